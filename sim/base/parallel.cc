@@ -1,0 +1,21 @@
+#include "sim/base/parallel.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+#include <vector>
+
+namespace goodputsim {
+
+void ParallelFor(size_t count, int threads, const std::function<void(size_t)>& task) {
+  const size_t wanted = threads > 0 ? threads : std::thread::hardware_concurrency();
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < count; index = next++) task(index);
+  };
+  std::vector<std::jthread> others;
+  for (size_t i = 1; i < std::min(wanted, count); ++i) others.emplace_back(work);
+  work();
+}
+
+}  // namespace goodputsim

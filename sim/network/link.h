@@ -1,0 +1,21 @@
+// What the flow network knows of the hardware: directed links, and the share of a flow on each.
+#pragma once
+
+#include "sim/base/units.h"
+
+namespace goodputsim::sim {
+
+struct Link {
+  Bandwidth capacity;
+  // False where the link cannot fill before others do, as in a non-blocking tier with adaptive
+  // routing. The solver skips such a link; its bytes are still counted.
+  bool can_bind = true;
+};
+
+// A flow at rate r loads `link` with weight x r.
+struct LinkShare {
+  LinkId link;
+  double weight;
+};
+
+}  // namespace goodputsim::sim

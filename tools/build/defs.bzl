@@ -1,0 +1,106 @@
+"""The project's build macros: one library or test program per folder."""
+
+# No fused multiply-add, so that results are the same bytes on every processor.
+COPTS = ["-std=c++20", "-ffp-contract=off"]
+
+def _sources(name, srcs):
+    """Returns srcs or, under --define=unity=true, one file that includes them all.
+
+    The sanitizer build and clang-tidy use the single file, and so parse the libraries' headers
+    once per folder. Names in anonymous namespaces must therefore be unique within a folder.
+    """
+    lines = " ".join(["'#include \"{}/{}\"'".format(native.package_name(), src) for src in srcs])
+    native.genrule(
+        name = name + "_unity",
+        outs = [name + "_unity.cc"],
+        cmd = "printf '%s\\n' {} >$@".format(lines),
+    )
+    native.cc_library(name = name + "_parts", textual_hdrs = srcs)
+    return select({"//tools/build:unity": [name + "_unity.cc"], "//conditions:default": srcs})
+
+def _layer_visibility():
+    layer = native.package_name().split("/")[0]
+    return ["//:{}_and_above".format("tools" if layer in ["bench", "tests"] else layer)]
+
+def goodput_library(name, deps = [], srcs = None, hdrs = None, visibility = None, **kwargs):
+    """A library of the folder's sources, visible to its own layer and those above."""
+    srcs = native.glob(["*.cc"], exclude = ["*_test.cc", "*_main.cc"]) if srcs == None else srcs
+    native.cc_library(
+        name = name,
+        srcs = _sources(name, srcs),
+        hdrs = native.glob(["*.h"]) if hdrs == None else hdrs,
+        copts = COPTS,
+        deps = deps + [name + "_parts"],
+        linkstatic = True,
+        visibility = visibility or _layer_visibility(),
+        **kwargs
+    )
+
+def goodput_binary(name, srcs, deps = [], **kwargs):
+    """A program."""
+    native.cc_binary(name = name, srcs = srcs, copts = COPTS, deps = deps, **kwargs)
+
+def goodput_test(name, deps = [], srcs = None, **kwargs):
+    """One GoogleTest program from the folder's *_test.cc files, which compile unoptimised."""
+    srcs = native.glob(["*_test.cc"]) if srcs == None else srcs
+    native.cc_test(
+        name = name,
+        srcs = _sources(name, srcs),
+        copts = COPTS + ["-O0", "-U_FORTIFY_SOURCE"],
+        deps = deps + [name + "_parts", "@system//:gtest_main"],
+        **kwargs
+    )
+
+def goodput_protos(name, deps = []):
+    """Compiles the folder's .proto files with the system protoc.
+
+    Args:
+      name: the library to define.
+      deps: other goodput_protos libraries whose files these import, as full labels.
+    """
+    srcs = native.glob(["*.proto"])
+    stems = [src[:-len(".proto")] for src in srcs]
+    native.filegroup(
+        name = name + "_protos",
+        srcs = srcs + [dep + "_protos" for dep in deps],
+        visibility = _layer_visibility(),
+    )
+    native.genrule(
+        name = name + "_gen",
+        srcs = [name + "_protos"] + srcs[:1],
+        outs = [stem + suffix for stem in stems for suffix in [".pb.cc", ".pb.h"]],
+        # Run from the repository's root, which is external/NAME in a dependent workspace.
+        cmd = "root=$$(dirname $(location {})); root=$${{root%{}}}; ".format(srcs[0], native.package_name()) +
+              "$(location @system//:protoc) -I./$$root -I/usr/include --cpp_out=$(GENDIR)/$$root " +
+              " ".join(["./$${{root}}{}/{}".format(native.package_name(), src) for src in srcs]),
+        tools = ["@system//:protoc"],
+    )
+    native.cc_library(
+        name = name,
+        srcs = [stem + ".pb.cc" for stem in stems],
+        hdrs = [stem + ".pb.h" for stem in stems],
+        copts = COPTS + ["-O0", "-U_FORTIFY_SOURCE"],
+        deps = deps + ["@system//:protobuf"],
+        linkstatic = True,
+        visibility = _layer_visibility(),
+    )
+
+def goodput_embed(name, srcs, function):
+    """Defines `function()` in <name>.h: the contents of srcs, by path within this folder."""
+    script = Label("//tools/build:embed.sh")
+    native.genrule(
+        name = name + "_gen",
+        srcs = srcs,
+        outs = [name + ".h", name + ".cc"],
+        cmd = "$(location {}) {} {} $(OUTS) $(SRCS)".format(script, function, native.package_name()),
+        tools = [script],
+    )
+    native.cc_library(
+        name = name,
+        srcs = [name + ".cc"],
+        hdrs = [name + ".h"],
+        copts = COPTS,
+        deps = ["@system//:absl"],
+        linkstatic = True,
+        visibility = _layer_visibility(),
+    )

@@ -1,0 +1,57 @@
+// A built cluster as workloads see it: where accelerators sit, and the links between two of them.
+// It is immutable, cheap to copy, and safe to share between threads.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "sim/base/units.h"
+#include "sim/network/link.h"
+
+namespace goodputsim::topology {
+
+class Cluster {
+ public:
+  int accelerators() const;
+  int nodes() const;
+  // Accelerator a is in node a / accelerators_per_node().
+  int accelerators_per_node() const;
+  int nics_per_node() const;
+  // Accelerators with the same value share a scale-up switch.
+  int ScaleUpDomain(AcceleratorId accelerator) const;
+
+  // Nominal figures, for closed forms and a library's choice of algorithm.
+  Bandwidth scale_up_bandwidth() const;  // Per accelerator.
+  Duration scale_up_latency() const;     // Accelerator to accelerator.
+  Bandwidth nic_bandwidth() const;       // Per NIC, after the transport's efficiency.
+  Duration nic_gap() const;              // LogGP: least time between two messages of a NIC.
+  bool scale_up_reduces() const;         // NVLS.
+  bool fabric_reduces() const;           // SHARP.
+
+  // The solver's links, by LinkId. Under adaptive routing parallel cables form one link.
+  std::span<const sim::Link> links() const;
+  // "scale-up", "nic", "leaf-spine", ...: the names of the tiers, and the tier of a link.
+  const std::vector<std::string>& tier_names() const;
+  int TierOf(LinkId link) const;
+  std::string LinkName(LinkId link) const;
+
+  // Appends the links that traffic between two different accelerators crosses, each with `weight`
+  // times the share of the traffic on it, and returns the one-way latency. A link may be appended
+  // more than once. `connection` tells apart connections of one pair for ECMP.
+  absl::StatusOr<Duration> Route(AcceleratorId from, AcceleratorId to, uint32_t connection,
+                                 double weight, std::vector<sim::LinkShare>& shares) const;
+
+  // The sum of Route(members[i], members[j], 0, send[i] * receive[j]) over all i != j, with each
+  // link once, and the largest latency. Under adaptive routing it does not visit every pair.
+  absl::StatusOr<Duration> RouteAllPairs(std::span<const AcceleratorId> members,
+                                         std::span<const double> send,
+                                         std::span<const double> receive,
+                                         std::vector<sim::LinkShare>& shares) const;
+};
+
+}  // namespace goodputsim::topology

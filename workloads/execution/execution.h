@@ -1,0 +1,43 @@
+// Runs rank programs on a cluster: lays each transfer onto links, then calls the executor.
+#pragma once
+
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "sim/base/progress.h"
+#include "sim/base/units.h"
+#include "sim/program/outcome.h"
+#include "sim/program/program.h"
+#include "topology/cluster/cluster.h"
+#include "workloads/collectives/library.h"
+
+namespace goodputsim::workloads {
+
+// The hardware and the software that moves data over it.
+struct Network {
+  topology::Cluster cluster;
+  CollectiveLibrary library;
+};
+
+struct ExecutionOptions {
+  bool fold = true;
+  bool per_message = false;
+  sim::TimelineRequest timeline;
+  ProgressCallback progress;
+};
+
+// Rank r runs on accelerator placement[r].
+absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,
+                                     std::span<const AcceleratorId> placement,
+                                     const ExecutionOptions& options);
+
+// The time of one transfer that has the network to itself, without simulating anything.
+absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Network& network,
+                                         std::span<const AcceleratorId> members);
+
+// The alpha-beta form for the algorithm that the library would choose, from nominal latencies and
+// bandwidths alone: no routes and no contention. For the Fleet Law and for lower bounds.
+absl::StatusOr<double> ClosedFormSeconds(const sim::Transfer& transfer, const Network& network,
+                                         std::span<const AcceleratorId> members);
+
+}  // namespace goodputsim::workloads
