@@ -64,8 +64,8 @@ system_libs(
             "protobuf",
         ],
         "yaml": [
-            "libyaml-cpp-dev",
-            "yaml-cpp",
+            "libyaml-dev",
+            "yaml-0.1",
         ],
         "zlib": [
             "zlib1g-dev",

@@ -1,0 +1,56 @@
+// The two output streams, and the progress bar that shares one of them.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <ostream>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "tools/terminal/style.h"
+
+namespace goodputsim::tools {
+
+class Console {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Abilities {
+    bool colour_out = false;
+    bool colour_err = false;
+    size_t progress_columns = 0;  // 0: no progress bar.
+  };
+  // What the process's own streams can show. Respects NO_COLOR and TERM=dumb.
+  static Abilities Detect();
+
+  Console(std::ostream& out, std::ostream& err, Abilities abilities);
+
+  // Clears the progress bar first.
+  std::ostream& out();
+  const Style& style() const { return out_style_; }
+
+  void Note(absl::string_view message);
+  void Warn(absl::string_view message);
+  void Fail(absl::string_view message);
+
+  // From any thread. The bar appears once the program has run for a second.
+  void Progress(absl::string_view activity, double fraction, Clock::time_point now = Clock::now());
+
+ private:
+  void ClearBar();
+  void Say(const std::string& lines);
+
+  std::ostream& out_;
+  std::ostream& err_;
+  Style out_style_;
+  Style err_style_;
+  size_t progress_columns_;
+  std::mutex mutex_;
+  bool bar_shown_ = false;
+  Clock::time_point next_draw_;
+  std::string activity_;
+  Clock::time_point activity_start_;
+  double start_fraction_ = 0;
+};
+
+}  // namespace goodputsim::tools
