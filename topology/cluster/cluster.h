@@ -1,22 +1,40 @@
 // A built cluster as workloads see it: where accelerators sit, and the links between two of them.
 // It is immutable, cheap to copy, and safe to share between threads.
+//
+//   ASSIGN_OR_RETURN(Cluster cluster, BuildCluster({.nodes = 128}));
+//   std::vector<sim::LinkShare> shares;
+//   ASSIGN_OR_RETURN(Duration latency, cluster.Route(from, to, 0, 1.0, shares));
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
+#include "topology/hardware/spec.h"
 
 namespace goodputsim::topology {
 
+struct ClusterParts;
+
+// Where to draw a link.
+struct LinkPlace {
+  int tier = 0;
+  int rail = -1;        // -1 where it serves several rails.
+  int position = 0;     // Counts the links of a tier in wiring order, so neighbours are near.
+  bool upward = false;  // Away from the accelerators, or from the lower-numbered switch.
+};
+
 class Cluster {
  public:
+  explicit Cluster(std::shared_ptr<const ClusterParts> parts) : parts_(std::move(parts)) {}
+
   int accelerators() const;
   int nodes() const;
   // Accelerator a is in node a / accelerators_per_node().
@@ -33,12 +51,14 @@ class Cluster {
   bool scale_up_reduces() const;         // NVLS.
   bool fabric_reduces() const;           // SHARP.
 
-  // The solver's links, by LinkId. Under adaptive routing parallel cables form one link.
+  // The solver's links, by LinkId. Under adaptive routing parallel cables form one link. A
+  // removed link has no capacity and is on no route.
   std::span<const sim::Link> links() const;
   // "scale-up", "nic", "leaf-spine", ...: the names of the tiers, and the tier of a link.
   const std::vector<std::string>& tier_names() const;
   int TierOf(LinkId link) const;
   std::string LinkName(LinkId link) const;
+  LinkPlace PlaceOf(LinkId link) const;
 
   // Appends the links that traffic between two different accelerators crosses, each with `weight`
   // times the share of the traffic on it, and returns the one-way latency. A link may be appended
@@ -47,11 +67,28 @@ class Cluster {
                                  double weight, std::vector<sim::LinkShare>& shares) const;
 
   // The sum of Route(members[i], members[j], 0, send[i] * receive[j]) over all i != j, with each
-  // link once, and the largest latency. Under adaptive routing it does not visit every pair.
+  // link once, and the largest latency of a pair with traffic. The members are all different.
+  // Under adaptive routing it does not visit every pair.
   absl::StatusOr<Duration> RouteAllPairs(std::span<const AcceleratorId> members,
                                          std::span<const double> send,
                                          std::span<const double> receive,
                                          std::vector<sim::LinkShare>& shares) const;
+
+  // Fails, naming the cut, unless every node reaches every other. Route fails only for its pair.
+  absl::Status CheckConnected() const;
+
+  // To build the same cluster in another state, copy this and add faults.
+  const ClusterSpec& spec() const;
+  // Sentences on settings that had no effect, or another one than the user may expect.
+  const std::vector<std::string>& warnings() const;
+  // For the other packages of this layer.
+  const ClusterParts& parts() const { return *parts_; }
+
+ private:
+  std::shared_ptr<const ClusterParts> parts_;
 };
+
+// Refuses a fabric that cannot be wired, and names the nearest one that can.
+absl::StatusOr<Cluster> BuildCluster(const ClusterSpec& spec);
 
 }  // namespace goodputsim::topology

@@ -1,0 +1,2 @@
+# Nodes in order, from the first.
+kind: packed

@@ -1,0 +1,2 @@
+# Nodes drawn by the seed, as a busy scheduler might hand them out.
+kind: random

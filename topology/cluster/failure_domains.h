@@ -1,0 +1,50 @@
+// The parts of a cluster that can fail, and the nodes that each takes with it.
+//
+//   FailureDomains domains(cluster);
+//   ClusterSpec degraded = cluster.spec();
+//   degraded.switch_faults.push_back({domains.Switch(7).name, 0});
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "sim/base/units.h"
+#include "topology/cluster/cluster.h"
+
+namespace goodputsim::topology {
+
+struct FabricPart {
+  std::string name;  // As `conditions` and a Fault take it: "spine3", "leaf0/spine3".
+  // Parts of one kind in the same tier are alike: "leaf", "spine"; "nic", "leaf-spine".
+  std::string tier;
+  // The nodes, ascending, that lose a NIC's only cable with it. Empty above the leaves.
+  std::vector<NodeId> nodes;
+};
+
+class FailureDomains {
+ public:
+  explicit FailureDomains(Cluster cluster) : cluster_(std::move(cluster)) {}
+
+  // Node n is in rack n / nodes_per_rack().
+  int nodes_per_rack() const;
+  int racks() const;
+
+  // The fabric's switches and cables. Cables start with those of the NICs, in node order.
+  int switches() const;
+  int cables() const;
+  FabricPart Switch(int index) const;
+  FabricPart Cable(int index) const;
+
+  // Indices by name. The error has no key, and suggests a name that exists.
+  absl::StatusOr<int> FindSwitch(absl::string_view name) const;
+  absl::StatusOr<int> FindCable(absl::string_view name) const;
+  absl::StatusOr<NodeId> FindNode(absl::string_view name) const;  // "3", "node3" or a host name.
+
+ private:
+  Cluster cluster_;
+};
+
+}  // namespace goodputsim::topology
