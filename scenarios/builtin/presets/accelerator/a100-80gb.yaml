@@ -1,0 +1,25 @@
+# NVIDIA A100 SXM4, 80 GB.
+name: a100-80gb
+architecture: ampere
+peak_flops:
+  fp32: 19.5 TFLOP/s
+  tf32: 156 TFLOP/s
+  fp16: 312 TFLOP/s
+  bf16: 312 TFLOP/s
+memory: 80 GiB
+memory_bandwidth: 2000 GB/s
+multiprocessors: 108
+scale_up_bandwidth: 300 GB/s
+scale_up_reduces: false
+nic_bandwidth: 200 Gb/s
+host_bandwidth: 25 GB/s
+power: 400 W
+kernels:
+  matmul_efficiency: 0.85
+  matmul_ramp: 128
+  attention_efficiency: 0.62
+  portable_attention_efficiency: 0.45
+  attention_ramp: 256
+  memory_efficiency: 0.8
+  latency: 4 us
+  speed_spread: 0.005

@@ -1,0 +1,28 @@
+# NVIDIA B200 SXM.
+name: b200
+architecture: blackwell
+peak_flops:
+  fp32: 80 TFLOP/s
+  tf32: 1125 TFLOP/s
+  fp16: 2250 TFLOP/s
+  bf16: 2250 TFLOP/s
+  fp8: 4500 TFLOP/s
+  fp4: 9000 TFLOP/s
+memory: 180 GiB
+memory_bandwidth: 8000 GB/s
+multiprocessors: 148
+scale_up_bandwidth: 900 GB/s
+scale_up_reduces: true
+nic_bandwidth: 400 Gb/s
+host_bandwidth: 50 GB/s
+power: 1000 W
+kernels:
+  matmul_efficiency: 0.68
+  narrow_matmul_efficiency: 0.66
+  matmul_ramp: 128
+  attention_efficiency: 0.5
+  portable_attention_efficiency: 0.16
+  attention_ramp: 256
+  memory_efficiency: 0.8
+  latency: 4 us
+  speed_spread: 0.005

@@ -1,0 +1,29 @@
+# One GPU of an NVIDIA GB200 NVL72 rack.
+name: gb200
+architecture: blackwell
+peak_flops:
+  fp32: 80 TFLOP/s
+  tf32: 1250 TFLOP/s
+  fp16: 2500 TFLOP/s
+  bf16: 2500 TFLOP/s
+  fp8: 5000 TFLOP/s
+  fp4: 10000 TFLOP/s
+memory: 186 GiB
+memory_bandwidth: 8000 GB/s
+multiprocessors: 148
+scale_up_bandwidth: 900 GB/s
+scale_up_domain: 72
+scale_up_reduces: true
+nic_bandwidth: 400 Gb/s
+host_bandwidth: 200 GB/s
+power: 1200 W
+kernels:
+  matmul_efficiency: 0.68
+  narrow_matmul_efficiency: 0.66
+  matmul_ramp: 128
+  attention_efficiency: 0.5
+  portable_attention_efficiency: 0.16
+  attention_ramp: 256
+  memory_efficiency: 0.8
+  latency: 4 us
+  speed_spread: 0.005

@@ -1,0 +1,27 @@
+# NVIDIA H800: an H100 with slower NVLink. Power and kernel constants are the H100's.
+name: h800
+architecture: hopper
+peak_flops:
+  fp32: 67 TFLOP/s
+  tf32: 494.5 TFLOP/s
+  fp16: 989 TFLOP/s
+  bf16: 989 TFLOP/s
+  fp8: 1979 TFLOP/s
+memory: 80 GiB
+memory_bandwidth: 3350 GB/s
+multiprocessors: 132
+scale_up_bandwidth: 200 GB/s
+scale_up_reduces: true
+nic_bandwidth: 400 Gb/s
+host_bandwidth: 50 GB/s
+power: 700 W
+kernels:
+  matmul_efficiency: 0.74
+  narrow_matmul_efficiency: 0.66
+  matmul_ramp: 128
+  attention_efficiency: 0.55
+  portable_attention_efficiency: 0.25
+  attention_ramp: 256
+  memory_efficiency: 0.8
+  latency: 4 us
+  speed_spread: 0.005
