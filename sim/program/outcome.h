@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "sim/base/units.h"
@@ -51,6 +52,12 @@ struct Timeline {
   std::vector<LinkSample> links;
 };
 
+// Which algorithm carried some of the transfers.
+struct AlgorithmUse {
+  Collective collective;
+  std::string algorithm;
+};
+
 struct Outcome {
   double seconds(Activity activity) const { return activity_s[static_cast<int>(activity)]; }
 
@@ -63,9 +70,10 @@ struct Outcome {
   std::array<double, kActivityCount> transfer_s{};
   // Likewise, the time that they would have taken with the network to themselves.
   std::array<double, kActivityCount> uncontended_transfer_s{};
-  std::vector<double> link_bytes;  // By LinkId.
-  int64_t events = 0;              // Operations and flows simulated, after folding.
-  int64_t simulated_ranks = 0;     // After folding.
+  std::vector<double> link_bytes;  // Payload, by LinkId.
+  std::vector<AlgorithmUse> algorithms;
+  int64_t events = 0;           // Operations and flows simulated, after folding.
+  int64_t simulated_ranks = 0;  // After folding.
   Timeline timeline;
 };
 

@@ -10,11 +10,12 @@
 //   send                  Post(port, t)               on the sender's port of a two-rank group
 //   receive               Post(port, t), Wait(port)   on a port with `receives_only` set
 //
-// Ranks with the same role share a program, and a program calls shared blocks of operations, so
-// its size follows the schedule and not the number of events.
+// Only one stream may use a port. Ranks with the same role share a program, and a program calls
+// shared blocks of operations, so its size follows the schedule and not the number of events.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,9 @@ enum class Collective : uint8_t {
   kSend,      // The first member sends to the second.
 };
 
+// "all_reduce", as on the command line.
+const char* NameOf(Collective collective);
+
 struct Transfer {
   Collective collective = Collective::kAllReduce;
   // As in the size column of nccl-tests. A transfer of no bytes takes no time.
@@ -84,7 +88,7 @@ struct Operation {
   static Operation Wait(int port, int leave = 0) {
     return {Kind::kWait, Activity::kOtherComm, false, port, leave, {}};
   }
-  // Counting semaphores order the streams of one rank. Each has one stream that acquires it.
+  // Counting semaphores order the streams of one rank. One stream signals each, and one acquires.
   static Operation Signal(int semaphore) {
     return {Kind::kSignal, Activity::kOtherComm, false, semaphore, 1, {}};
   }
@@ -149,6 +153,12 @@ struct Workload {
     group_begin.push_back(static_cast<int64_t>(members.size()));
   }
   size_t group_count() const { return group_begin.size() - 1; }
+  std::span<const Member> MembersOf(size_t group) const {
+    return {members.data() + group_begin[group], members.data() + group_begin[group + 1]};
+  }
+  const Port& PortOf(Member member) const {
+    return programs[ranks[Index(member.rank)].program].ports[member.port];
+  }
 
   std::vector<Program> programs;
   std::vector<Transfer> transfers;

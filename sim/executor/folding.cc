@@ -1,0 +1,104 @@
+#include "sim/executor/folding.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/executor/colouring.h"
+
+namespace goodputsim::sim {
+namespace {
+
+Workload FoldWorkload(const Workload& full, const Colouring& colouring) {
+  Workload folded;
+  folded.programs = full.programs;
+  folded.transfers = full.transfers;
+  for (const uint32_t rank : colouring.ranks.first) folded.ranks.push_back(full.ranks[rank]);
+  for (const uint32_t group : colouring.groups.first) {
+    std::vector<Member> members;
+    for (const Member& member : full.MembersOf(group)) {
+      members.push_back(
+          {MakeId<RankId>(colouring.ranks.class_of[Index(member.rank)]), member.port});
+    }
+    const auto key = [](const Member& member) { return std::pair(member.rank, member.port); };
+    std::ranges::sort(members, {}, key);
+    members.erase(std::ranges::unique(members, {}, key).begin(), members.end());
+    folded.AddGroup(members);
+  }
+  return folded;
+}
+
+FlowSystem FoldSystem(const FlowSystem& full, const Colouring& colouring) {
+  std::vector<Link> links;
+  for (const uint32_t link : colouring.links.first) links.push_back(full.links()[link]);
+  ShareSum sum(links.size());
+  FlowSystem folded(std::move(links));
+  for (size_t type = 0; type < colouring.footprints.first.size(); ++type) {
+    const auto first = MakeId<FootprintId>(colouring.footprints.first[type]);
+    sum.Clear();
+    // The class's whole weight on a class of links falls evenly on those links.
+    for (const LinkShare& share : full.shares(first)) {
+      const uint32_t link = colouring.links.class_of[Index(share.link)];
+      sum.Add(MakeId<LinkId>(link),
+              share.weight * colouring.footprints.size[type] / colouring.links.size[link]);
+    }
+    folded.Add(sum.shares(), full.owner(first), full.solo_rate(first));
+  }
+  return folded;
+}
+
+Phase FoldPhase(Phase phase, const Colouring& colouring) {
+  phase.footprint = MakeId<FootprintId>(colouring.footprints.class_of[Index(phase.footprint)]);
+  return phase;
+}
+
+// A class of connections belongs to one plan of one class of groups, and its first member to the
+// first of those groups. So classes, in order, are already laid out plan by plan.
+void FoldConnections(const Traffic& full, const Colouring& colouring, Traffic& folded) {
+  for (const uint32_t first : colouring.connections.first) {
+    Connection connection = full.connections[first];
+    connection.message = FoldPhase(connection.message, colouring);
+    const uint32_t begin = NextIndex(folded.inputs);
+    for (const Input& input : connection.inputs.Of(full.inputs)) {
+      folded.inputs.push_back({colouring.connections.class_of[input.connection], input.lead});
+    }
+    connection.inputs = {begin, NextIndex(folded.inputs)};
+    folded.connections.push_back(connection);
+  }
+}
+
+Traffic FoldTraffic(const Traffic& full, const Colouring& colouring) {
+  Traffic folded;
+  folded.system = FoldSystem(full.system, colouring);
+  FoldConnections(full, colouring, folded);
+  const std::vector<uint32_t>& firsts = colouring.connections.first;
+  const auto classes_before = [&](uint32_t connection) {
+    return static_cast<uint32_t>(std::ranges::lower_bound(firsts, connection) - firsts.begin());
+  };
+  for (const uint32_t group : colouring.groups.first) {
+    const uint32_t first_plan = NextIndex(folded.plans);
+    for (Plan plan : full.group_plans[group].Of(full.plans)) {
+      const uint32_t first_phase = NextIndex(folded.phases);
+      for (const Phase& phase : plan.phases.Of(full.phases))
+        folded.phases.push_back(FoldPhase(phase, colouring));
+      plan.phases = {first_phase, NextIndex(folded.phases)};
+      plan.connections = {classes_before(plan.connections.begin),
+                          classes_before(plan.connections.end)};
+      folded.plans.push_back(plan);
+    }
+    folded.group_plans.push_back({first_plan, NextIndex(folded.plans)});
+  }
+  return folded;
+}
+
+}  // namespace
+
+std::optional<Folded> Fold(const Workload& workload, const Traffic& traffic) {
+  std::optional<Colouring> colouring = FindClasses(workload, traffic);
+  if (!colouring) return std::nullopt;
+  Folded folded{FoldWorkload(workload, *colouring), FoldTraffic(traffic, *colouring), {}};
+  folded.classes = {std::move(colouring->ranks.class_of), std::move(colouring->footprints.class_of),
+                    std::move(colouring->ranks.first), std::move(colouring->ranks.size)};
+  return folded;
+}
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,70 @@
+// Keeps the timeline of chosen ranks and links while their classes are simulated.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "sim/executor/folding.h"
+#include "sim/network/flow_network.h"
+#include "sim/network/flow_system.h"
+#include "sim/program/outcome.h"
+#include "sim/program/program.h"
+
+namespace goodputsim::sim {
+
+// A link with the footprints that cross it, noted before links are dropped and folded.
+struct WatchedLink {
+  struct Crossing {
+    FootprintId footprint;
+    double utilisation_per_rate;
+  };
+  LinkId link;
+  std::vector<Crossing> crossings;
+};
+std::vector<WatchedLink> WatchLinks(const FlowSystem& system, std::span<const LinkId> links);
+
+// Ranks, footprints and ports in the calls below are those of the simulated, perhaps folded,
+// system.
+class Recorder {
+ public:
+  // The critical path is a chain of legs, each on the ranks of one program.
+  using LegId = int32_t;
+  static constexpr LegId kNoLeg = -1;
+
+  Recorder(const Workload& full, const Classes& classes, std::span<const RankId> ranks,
+           const std::vector<WatchedLink>& links);
+
+  bool Watches(size_t rank) const { return watched_[rank]; }
+  void AddSpan(const Span& span);
+  void AddTransfer(const TransferSpan& span) { transfers_[Index(span.rank)].push_back(span); }
+  // Empty if no link is watched.
+  FlowNetwork::RateObserver RateObserver();
+  // The path that ends with `leg` goes on in `program` from `time`.
+  LegId Continue(LegId leg, int32_t program, Duration time);
+
+  Timeline Finish(LegId last_leg) const;
+
+ private:
+  struct Leg {
+    LegId previous;
+    int32_t program;
+    Duration since;
+  };
+
+  void FinishRanks(LegId last_leg, Timeline& timeline) const;
+  void FinishLinks(Timeline& timeline) const;
+
+  const Workload& full_;
+  const Classes& classes_;
+  const std::vector<WatchedLink>& links_;
+  std::vector<RankId> ranks_;
+  std::vector<bool> watched_;
+  std::map<size_t, std::vector<Span>> spans_;
+  std::map<size_t, std::vector<TransferSpan>> transfers_;
+  std::map<size_t, std::vector<std::pair<Duration, double>>> rates_;
+  std::vector<Leg> legs_;
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,131 @@
+#include "sim/executor/transport.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace goodputsim::sim {
+
+Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
+    : traffic_(traffic),
+      observed_(observer != nullptr),
+      network_(traffic.system, std::move(observer)),
+      groups_(traffic.group_plans.size()),
+      connections_(traffic.connections.size()),
+      dependant_begin_(traffic.connections.size() + 2),
+      dependants_(traffic.inputs.size()) {
+  for (const Plan& plan : traffic.plans) {
+    bool fixed = plan.connections.empty();
+    Duration time;
+    for (const Phase& phase : plan.phases.Of(traffic.phases)) {
+      fixed = fixed && IsPrivate(phase);
+      time += phase.latency + SoloTime(phase);
+    }
+    fixed_.push_back(fixed);
+    fixed_time_.push_back(time);
+  }
+  // A counting sort, whose running offsets end as the beginnings.
+  for (const Input& input : traffic.inputs) ++dependant_begin_[input.connection + 2];
+  std::partial_sum(dependant_begin_.begin(), dependant_begin_.end(), dependant_begin_.begin());
+  for (uint32_t c = 0; c < connections_.size(); ++c) {
+    for (const Input& input : traffic.connections[c].inputs.Of(traffic.inputs)) {
+      dependants_[dependant_begin_[input.connection + 1]++] = c;
+    }
+  }
+}
+
+bool Transport::IsPrivate(const Phase& phase) const {
+  return !observed_ && traffic_.system.shares(phase.footprint).empty();
+}
+
+Duration Transport::SoloTime(const Phase& phase) const {
+  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.footprint));
+  return Duration::Seconds(phase.bytes / rate.bytes_per_s());
+}
+
+void Transport::Begin(uint32_t group, uint32_t plan, Duration start) {
+  const Range phases = traffic_.plans[plan].phases;
+  GOODPUT_CHECK(!phases.empty());
+  groups_[group] = {.plan = plan, .phase = phases.begin};
+  network_.SetAlarm(start + traffic_.phases[phases.begin].latency,
+                    TokenOf(Signal::kLatencyOver, group));
+}
+
+bool Transport::Step(std::optional<uint32_t>& finished) {
+  const std::optional<FlowNetwork::Token> token = network_.Next();
+  if (!token) return false;
+  const uint32_t index = *token >> kSignalBits;
+  switch (static_cast<Signal>(*token % (1U << kSignalBits))) {
+    case Signal::kLatencyOver: {
+      const Phase& phase = traffic_.phases[groups_[index].phase];
+      network_.Start(phase.footprint, phase.bytes, phase.max_rate,
+                     TokenOf(Signal::kPhaseDrained, index));
+      ++flows_;
+      break;
+    }
+    case Signal::kPhaseDrained:
+      if (OnPhaseDrained(index)) finished = index;
+      break;
+    case Signal::kMessageDrained:
+      connections_[index].draining = false;
+      network_.SetAlarm(now() + traffic_.connections[index].message.latency,
+                        TokenOf(Signal::kMessageArrived, index));
+      SendWhatIsReady(index);
+      break;
+    case Signal::kMessageArrived:
+      if (OnMessageArrived(index)) finished = connections_[index].group;
+      break;
+  }
+  return true;
+}
+
+bool Transport::OnPhaseDrained(uint32_t group) {
+  Progress& progress = groups_[group];
+  const Plan& plan = traffic_.plans[progress.plan];
+  if (++progress.phase < plan.phases.end) {
+    network_.SetAlarm(now() + traffic_.phases[progress.phase].latency,
+                      TokenOf(Signal::kLatencyOver, group));
+    return false;
+  }
+  progress.open_connections = plan.connections.end - plan.connections.begin;
+  for (uint32_t c = plan.connections.begin; c < plan.connections.end; ++c) {
+    connections_[c] = {.group = group, .free_at = now()};
+  }
+  for (uint32_t c = plan.connections.begin; c < plan.connections.end; ++c) SendWhatIsReady(c);
+  return plan.connections.empty();
+}
+
+bool Transport::OnMessageArrived(uint32_t connection) {
+  ConnectionState& state = connections_[connection];
+  ++state.arrived;
+  for (uint32_t d = dependant_begin_[connection]; d < dependant_begin_[connection + 1]; ++d) {
+    SendWhatIsReady(dependants_[d]);
+  }
+  return state.arrived == traffic_.connections[connection].messages &&
+         --groups_[state.group].open_connections == 0;
+}
+
+void Transport::SendWhatIsReady(uint32_t index) {
+  const Connection& connection = traffic_.connections[index];
+  const Phase& message = connection.message;
+  ConnectionState& state = connections_[index];
+  while (!state.draining && state.sent < connection.messages) {
+    for (const Input& input : connection.inputs.Of(traffic_.inputs)) {
+      const int32_t needed =
+          std::min(state.sent + input.lead, traffic_.connections[input.connection].messages);
+      if (connections_[input.connection].arrived < needed) return;
+    }
+    ++state.sent;
+    ++flows_;
+    if (IsPrivate(message)) {
+      state.free_at = std::max(state.free_at, now()) + SoloTime(message);
+      network_.SetAlarm(state.free_at + message.latency, TokenOf(Signal::kMessageArrived, index));
+    } else {
+      state.draining = true;
+      network_.Start(message.footprint, message.bytes, message.max_rate,
+                     TokenOf(Signal::kMessageDrained, index));
+    }
+  }
+}
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,74 @@
+// Carries out plans on the flow network, one at a time for each group.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/network/flow_network.h"
+#include "sim/program/traffic.h"
+
+namespace goodputsim::sim {
+
+class Transport {
+ public:
+  // With an observer every flow goes through the network, so that it sees them all.
+  Transport(const Traffic& traffic, FlowNetwork::RateObserver observer);
+
+  Duration now() const { return network_.now(); }
+  int64_t flows() const { return flows_; }
+
+  // The time of a plan that shares no link with other traffic, and so need not be simulated.
+  std::optional<Duration> FixedTime(uint32_t plan) const {
+    return fixed_[plan] ? std::optional(fixed_time_[plan]) : std::nullopt;
+  }
+
+  // Runs a plan from `start`, which is now or later.
+  void Begin(uint32_t group, uint32_t plan, Duration start);
+
+  // Handles one event of the network. False if there is none. If the event ends a group's plan,
+  // `finished` is set to that group.
+  bool Step(std::optional<uint32_t>& finished);
+
+ private:
+  enum class Signal : uint32_t { kLatencyOver, kPhaseDrained, kMessageDrained, kMessageArrived };
+  static constexpr int kSignalBits = 2;
+  static FlowNetwork::Token TokenOf(Signal signal, uint32_t index) {
+    return index << kSignalBits | static_cast<uint32_t>(signal);
+  }
+
+  struct Progress {
+    uint32_t plan = 0;
+    uint32_t phase = 0;
+    uint32_t open_connections = 0;
+  };
+  struct ConnectionState {
+    uint32_t group = 0;
+    int32_t sent = 0;
+    int32_t arrived = 0;
+    bool draining = false;
+    Duration free_at;  // For a connection that shares no link.
+  };
+
+  bool IsPrivate(const Phase& phase) const;
+  Duration SoloTime(const Phase& phase) const;
+  // Each returns whether the group's plan has ended.
+  bool OnPhaseDrained(uint32_t group);
+  bool OnMessageArrived(uint32_t connection);
+  void SendWhatIsReady(uint32_t connection);
+
+  const Traffic& traffic_;
+  const bool observed_;
+  FlowNetwork network_;
+  std::vector<bool> fixed_;
+  std::vector<Duration> fixed_time_;
+  std::vector<Progress> groups_;
+  std::vector<ConnectionState> connections_;
+  // The connections that have connection c as an input: dependants_ from dependant_begin_[c] on.
+  std::vector<uint32_t> dependant_begin_;
+  std::vector<uint32_t> dependants_;
+  int64_t flows_ = 0;
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,78 @@
+// Links, and the footprints of all the flows that may ever cross them.
+//
+// A footprint is the set of links that one flow loads, with a weight on each: a single message has
+// weight 1 on its path, a whole ring has a weight on every link of every hop. Footprints are known
+// before a simulation starts, and each carries one flow at a time, so a flow needs no allocation.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/network/link.h"
+
+namespace goodputsim::sim {
+
+enum class FootprintId : int32_t {};
+
+class FlowSystem {
+ public:
+  FlowSystem() = default;
+  explicit FlowSystem(std::vector<Link> links) : links_(std::move(links)) {}
+
+  // `shares` names each link at most once. Footprints with the same `owner` never carry flows at
+  // the same time, and must be added one after another.
+  FootprintId Add(std::span<const LinkShare> shares, int32_t owner,
+                  Bandwidth max_rate = Bandwidth::Unlimited());
+
+  const std::vector<Link>& links() const { return links_; }
+  size_t footprint_count() const { return footprints_.size(); }
+  std::span<const LinkShare> shares(FootprintId id) const {
+    return {shares_.data() + begin_[Index(id)], shares_.data() + begin_[Index(id) + 1]};
+  }
+  int32_t owner(FootprintId id) const { return footprints_[Index(id)].owner; }
+  // The rate of the flow when it has the network to itself.
+  Bandwidth solo_rate(FootprintId id) const { return footprints_[Index(id)].solo_rate; }
+
+  // The same footprints with the same rates in every situation, over only the links that flows can
+  // compete for. A link goes if it holds all its users at their solo rates. A footprint that is
+  // left without links always runs at its solo rate.
+  FlowSystem WithContendedLinksOnly() const;
+
+ private:
+  struct Footprint {
+    int32_t owner;
+    Bandwidth solo_rate;
+  };
+
+  std::vector<Link> links_;
+  std::vector<Footprint> footprints_;
+  std::vector<LinkShare> shares_;
+  std::vector<size_t> begin_ = {0};
+};
+
+// Adds up shares by link, in time proportional to the shares and not to the number of links.
+class ShareSum {
+ public:
+  explicit ShareSum(size_t links) : position_(links, 0) {}
+
+  void Add(LinkId link, double weight) {
+    uint32_t& position = position_[Index(link)];
+    if (position < shares_.size() && shares_[position].link == link) {
+      shares_[position].weight += weight;
+    } else {
+      position = static_cast<uint32_t>(shares_.size());
+      shares_.push_back({link, weight});
+    }
+  }
+  void Clear() { shares_.clear(); }
+  // In order of first appearance.
+  std::span<const LinkShare> shares() const { return shares_; }
+
+ private:
+  std::vector<uint32_t> position_;  // Believed only where shares_ confirms it.
+  std::vector<LinkShare> shares_;
+};
+
+}  // namespace goodputsim::sim

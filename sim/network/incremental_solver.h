@@ -1,0 +1,93 @@
+// Max-min fair rates, kept up to date as flows come and go, touching only what changes.
+//
+// Each full link has a level: the rate that it allows to the flows that it holds back. A flow runs
+// at the lowest level along its footprint, or at its own limit. A link's level is where its
+// capacity runs out if flows held back elsewhere keep their rates and the others rise together.
+// Rates that satisfy both rules are the max-min fair ones, since every flow is then among the
+// fastest on some full link.
+//
+// Solve() applies the two rules in turns, to the links and flows whose inputs moved. The lowest
+// level is right after one turn, the next after the following turn, and so on. A change therefore
+// spreads only through full links, and stops where it no longer moves a rate by kTolerance.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/network/flow_system.h"
+
+namespace goodputsim::sim {
+
+class IncrementalSolver {
+ public:
+  // Relative. It also absorbs rounding, so that equal levels do not take turns at being the lower.
+  static constexpr double kTolerance = 1e-10;
+
+  explicit IncrementalSolver(const FlowSystem& system);
+
+  // `max_rate` must be finite and at most the footprint's solo rate.
+  void Add(FootprintId flow, Bandwidth max_rate);
+  void Remove(FootprintId flow);
+
+  // Returns the flows that were added, or whose rate may have changed, since the last call.
+  std::span<const FootprintId> Solve();
+
+  Bandwidth rate(FootprintId flow) const { return Bandwidth(flows_[Index(flow)].rate); }
+
+ private:
+  static constexpr int32_t kOwnLimit = -1;
+  static constexpr double kNotFull = __builtin_inf();
+
+  // A flow's place on a link, seen from each side. A link keeps its active users in front.
+  struct Crossing {
+    double weight;
+    int32_t link;
+    uint32_t user;
+  };
+  struct User {
+    double weight;
+    int32_t flow;
+    uint32_t crossing;
+  };
+  struct LinkState {
+    double capacity = 0;
+    double load = 0;
+    double level = kNotFull;
+    uint32_t first_user = 0;
+    uint32_t users : 31 = 0;
+    uint32_t stale : 1 = 0;
+  };
+  struct FlowState {
+    double rate = 0;
+    double max_rate = 0;
+    uint32_t first_crossing = 0;
+    uint32_t crossings = 0;
+    int32_t bottleneck = kOwnLimit;
+    bool stale = false;
+    bool changed = false;
+  };
+
+  std::span<Crossing> CrossingsOf(const FlowState& flow) {
+    return {crossings_.data() + flow.first_crossing, flow.crossings};
+  }
+  void MarkLink(int32_t link);
+  void MarkFlow(int32_t flow);
+  void MarkChanged(int32_t flow);
+  void UpdateLevel(int32_t link);
+  void UpdateRate(int32_t flow);
+
+  std::vector<LinkState> links_;
+  std::vector<FlowState> flows_;
+  std::vector<Crossing> crossings_;
+  std::vector<User> users_;
+  std::vector<int32_t> stale_links_;
+  std::vector<int32_t> stale_flows_;
+  std::vector<FootprintId> changed_;
+  std::vector<FootprintId> reported_;
+  std::vector<double> demands_;
+  double tolerance_ = kTolerance;
+};
+
+}  // namespace goodputsim::sim

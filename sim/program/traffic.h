@@ -1,0 +1,78 @@
+// What a workload's transfers do to the network: a plan for each transfer of each group.
+//
+// A streamed plan is a few phases, one after another, each a single flow that stands for many
+// messages. A per-message plan goes on with connections, each of which sends its messages in turn
+// as the messages that they depend on arrive.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/network/flow_system.h"
+
+namespace goodputsim::sim {
+
+// A half-open run of indices into one of Traffic's arrays.
+struct Range {
+  template <typename T>
+  std::span<const T> Of(const std::vector<T>& items) const {
+    return {items.data() + begin, items.data() + end};
+  }
+  bool empty() const { return begin == end; }
+
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
+// Waits out `latency`, then drains `bytes` over the footprint.
+struct Phase {
+  FootprintId footprint{};
+  double bytes = 0;
+  Duration latency;
+  Bandwidth max_rate = Bandwidth::Unlimited();
+};
+
+// Message k of a connection, counted from 0, needs the first k + `lead` messages of `connection`,
+// or all of them if there are fewer.
+struct Input {
+  static constexpr int32_t kPreviousRound = 0;  // A ring.
+  static constexpr int32_t kSameChunk = 1;      // A pipeline.
+  static constexpr int32_t kAll = 1 << 30;
+
+  uint32_t connection;
+  int32_t lead;
+};
+
+struct Connection {
+  // Here the latency follows the bytes: the next message can leave while this one is in flight.
+  Phase message;
+  int32_t messages = 1;
+  Range inputs;
+};
+
+struct Plan {
+  int32_t transfer = 0;  // In Workload::transfers: the first entry that has this value.
+  Range phases;
+  Range connections;
+  Duration uncontended;  // With the network to itself.
+};
+
+// A footprint belongs to one group's phases or to one connection.
+struct Traffic {
+  FlowSystem system;
+  std::vector<Range> group_plans;  // By group; a group's plans are sorted by transfer.
+  std::vector<Plan> plans;
+  std::vector<Phase> phases;
+  std::vector<Connection> connections;
+  std::vector<Input> inputs;
+};
+
+// The index that the next item of `items` will have.
+template <typename T>
+uint32_t NextIndex(const std::vector<T>& items) {
+  return static_cast<uint32_t>(items.size());
+}
+
+}  // namespace goodputsim::sim
