@@ -1,0 +1,95 @@
+// Which checkpoints exist, and which of them a job would restore.
+//
+// A tier remembers only its newest checkpoint, and numbers them. Silent corruption needs older
+// ones, so each corruption notes the newest clean checkpoint of every tier; when it is found, the
+// numbers tell whether that one is still retained.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/checkpoints/tier_policy.h"
+
+namespace goodputsim::sim {
+
+// A point in the job's progress.
+struct Milestone {
+  int64_t step = 0;
+  RunDuration compute;  // What the steps up to here took.
+};
+
+// A checkpoint that came to count.
+struct Landing {
+  RunDuration time;
+  int tier = 0;
+  int64_t step = 0;
+  int64_t count = 1;  // With those that were jumped over since the tier's last landing.
+};
+
+class CheckpointStore {
+ public:
+  // Landings are appended to `journal`, unless that is null.
+  CheckpointStore(std::span<const TierPolicy> policies, std::vector<Landing>* journal);
+
+  // Replaces a write of this tier that is still under way.
+  void BeginWrite(int tier, Milestone saved, RunDuration taken_at, RunDuration durable_at) {
+    tiers_[tier].write = {saved, taken_at, durable_at};
+  }
+  // `count` checkpoints were begun and completed, the last of them at `newest`.
+  void AddCompleted(int tier, int64_t count, Milestone newest);
+  // Completes the tier's write, if it ends by `now`.
+  void Land(int tier, RunDuration now) {
+    if (tiers_[tier].write.durable_at <= now) CompleteWrite(tier);
+  }
+  void AbandonWrites();
+  void Erase(int tier);
+
+  // All that is saved from now on is corrupt. Returns a handle for Purge.
+  int64_t Taint(RunDuration now);
+  // Deletes the checkpoints that this corruption reached.
+  void Purge(int64_t taint);
+  bool tainted() const { return !taints_.empty(); }
+
+  // The start of the run, if the tier holds nothing.
+  const Milestone& newest(int tier) const { return tiers_[tier].newest.at; }
+  // The tier with the most progress, and among equals the quickest to load. If all are empty, the
+  // first that is not in memory.
+  int TierToRestore() const;
+  int64_t written(int tier) const { return tiers_[tier].written; }
+
+ private:
+  struct Numbered {
+    Milestone at;
+    int64_t number = 0;
+  };
+  struct Write {
+    Milestone saved;
+    RunDuration taken_at;
+    RunDuration durable_at = RunDuration::Never();
+  };
+  struct Tier {
+    Numbered newest;
+    int64_t oldest_retained = 1;
+    Write write;
+    int64_t written = 0;
+    int64_t journalled = 0;
+  };
+  struct Corruption {
+    int64_t handle = 0;
+    RunDuration since;
+    std::array<Numbered, kMaxTiers> clean;
+  };
+
+  void CompleteWrite(int tier);
+
+  std::span<const TierPolicy> policies_;
+  std::vector<Landing>* journal_;
+  std::array<Tier, kMaxTiers> tiers_;
+  std::vector<Corruption> taints_;
+  int64_t next_handle_ = 0;
+};
+
+}  // namespace goodputsim::sim

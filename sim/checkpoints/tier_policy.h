@@ -1,0 +1,41 @@
+// When and how one tier of checkpoints is written.
+//
+// Every mode is a stall, then a write behind the job's back, after which the checkpoint counts.
+// A blocking checkpoint is all stall.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "sim/base/units.h"
+
+namespace goodputsim::sim {
+
+inline constexpr int kMaxTiers = 4;
+// More steps than any run has, and still safe to add to.
+inline constexpr int64_t kEndlessSteps = INT64_MAX / 4;
+
+struct TierPolicy {
+  double interval_s = INFINITY;  // Of useful compute.
+  bool adaptive = false;         // The interval follows the square root of the observed MTBF.
+  bool on_notice = false;
+  RunDuration stall;
+  RunDuration background;
+  RunDuration load;
+  int64_t keep = kEndlessSteps;
+  int copies = 0;  // For a tier in nodes' memory: how many nodes hold a node's state.
+  bool adjacent_peers = false;
+
+  bool in_memory() const { return copies > 0; }
+
+  // Whole steps: at least one, and enough for a write to end before the next begins.
+  int64_t IntervalSteps(RunDuration step_time, double stretch = 1) const {
+    const double steps = interval_s * stretch / step_time.seconds();
+    if (!(steps < static_cast<double>(kEndlessSteps))) return kEndlessSteps;
+    const int64_t for_write = (background.ticks() + step_time.ticks() - 1) / step_time.ticks();
+    return std::max({int64_t{1}, for_write, static_cast<int64_t>(std::llround(steps))});
+  }
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,87 @@
+// A job between interruptions: steps, and checkpoints at their boundaries.
+//
+// Advance jumps over whole runs of intervals. With a step time T, and tiers that stall s_i every
+// k_i steps, n steps take at most n (T + sum s_i / k_i) + sum s_i. That gives an n that surely
+// fits, and where each tier stands after it follows by division. The plain loop does the rest, so
+// the cost does not depend on the distance, and the outcome is the same to the tick.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+#include "sim/checkpoints/checkpoint_store.h"
+#include "sim/checkpoints/tier_policy.h"
+
+namespace goodputsim::sim {
+
+// How far Advance goes at a time. All three give the same outcome.
+enum class Stride : uint8_t { kJump, kCheckpoint, kStep };
+
+class Training {
+ public:
+  enum class Pause : uint8_t { kTimeUp, kFinished, kStopped };
+
+  Training(std::span<const TierPolicy> policies, RunDuration step_time, int64_t total_steps,
+           Stride stride, std::vector<Landing>* journal);
+
+  // Moves `now` up to `until`, or less far if the job finishes or stops as requested. Whatever
+  // ends exactly at `until` has ended.
+  Pause Advance(RunDuration& now, RunDuration until);
+
+  // The rest of the step under way goes at the new pace, which is no faster than the healthy one.
+  void SetStepTime(RunDuration step_time);
+  // Multiplies the adaptive tiers' intervals, from the next Resume on.
+  void StretchIntervals(double stretch);
+
+  // At the next step boundary, the on-notice tiers write what they can complete by `deadline`.
+  void RequestSaveBy(RunDuration deadline);
+  // How long before a deadline that request finds the last boundary that will do.
+  RunDuration SaveLeadTime() const;
+  // At the next step boundary, save to storage and stop.
+  void RequestStop(bool wanted) { stop_wanted_ = wanted; }
+
+  // Drops writes under way and falls back to the store's best checkpoint. Returns the lost work.
+  RunDuration RollBack();
+  // Schedules the next checkpoints after a RollBack.
+  void Resume();
+
+  CheckpointStore& store() { return store_; }
+  int64_t step() const { return done_.step; }
+  RunDuration step_time() const { return step_time_; }
+  RunDuration kept_compute() const { return done_.compute; }
+  RunDuration unfinished_step() const { return step_spent_; }
+  RunDuration stalled() const { return stalled_; }
+
+ private:
+  int tiers() const { return static_cast<int>(policies_.size()); }
+  void LandWrites(RunDuration now);
+  bool BeginDueWrite(RunDuration now);
+  bool BeginRequestedWrite(RunDuration now);
+  void BeginWrite(int tier, RunDuration now, RunDuration stall, RunDuration background);
+  void Compute(RunDuration& now, RunDuration until);
+  void Jump(RunDuration& now, RunDuration until);
+  int64_t CheckpointsThrough(int tier, int64_t step) const;
+
+  std::span<const TierPolicy> policies_;
+  RunDuration healthy_step_time_;
+  int64_t total_steps_;
+  Stride stride_;
+  int stop_tier_ = 0;
+  CheckpointStore store_;
+
+  RunDuration step_time_;
+  Milestone done_;
+  RunDuration step_spent_;  // Zero at a step boundary.
+  RunDuration step_left_;
+  RunDuration stall_left_;
+  RunDuration stalled_;
+  std::array<int64_t, kMaxTiers> interval_steps_ = {};
+  std::array<int64_t, kMaxTiers> due_step_ = {};
+  RunDuration save_by_ = RunDuration::Never();
+  bool stop_wanted_ = false;
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,110 @@
+// Faults as data: what can break, what that does to a job, and a stream of such events.
+//
+// Faults strike positions in the cluster, in wall time, whatever the job is doing. Two policies
+// that read the same stream therefore meet the same faults.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/base/units.h"
+
+namespace goodputsim::sim {
+
+enum class Effect : uint8_t {
+  kCrash,
+  kHang,
+  kSlow,
+  kLinkDown,
+  kFlap,
+  kCorruption,
+  kMaintenance,
+  kPreemption,
+};
+
+// The job goes on, more slowly.
+constexpr bool Degrades(Effect effect) {
+  return effect == Effect::kSlow || effect == Effect::kLinkDown || effect == Effect::kFlap;
+}
+
+// The job is told beforehand.
+constexpr bool IsAnnounced(Effect effect) {
+  return effect == Effect::kMaintenance || effect == Effect::kPreemption;
+}
+
+// The parts of one sort, such as all NICs, and the nodes that each takes down with it.
+class Parts {
+ public:
+  enum class Place : uint8_t {
+    kInNode,    // It leaves with its node when that is swapped.
+    kShared,    // A rack, a switch or a link between switches.
+    kWholeJob,  // Nothing can be swapped: the job stays down for the repair.
+  };
+
+  // Part p is in node p / per_node.
+  static Parts InNodes(int nodes, int per_node);
+  static Parts WholeJob();
+  // No parts yet: call Add for each.
+  explicit Parts(Place place) : place_(place) {}
+  void Add(std::span<const int32_t> nodes);
+
+  Place place() const { return place_; }
+  int count() const { return static_cast<int>(starts_.size()) - 1; }
+  std::span<const int32_t> NodesOf(int part) const {
+    return {nodes_.data() + starts_[part], nodes_.data() + starts_[part + 1]};
+  }
+
+ private:
+  Place place_;
+  std::vector<int32_t> starts_ = {0};
+  std::vector<int32_t> nodes_;
+};
+
+// What faults of one kind have in common.
+struct FaultKind {
+  int cause = 0;  // The line of the results that it counts towards.
+  int parts = 0;  // An index into the run's list of Parts.
+  Effect effect = Effect::kCrash;
+  // Until a crash, a hang or corruption is found; for an announced fault, the notice.
+  RunDuration delay;
+  RunDuration evict_after = RunDuration::Never();
+  // The slowdown of a slow part, or the share of time for which a flapping one is down.
+  double severity = 0;
+};
+
+struct Fault {
+  // For an announced fault this is the time of the notice, which may lie before the start.
+  RunDuration time = RunDuration::Never();
+  RunDuration repair;  // Never(): a degraded part stays so until it is evicted.
+  int32_t kind = 0;
+  int32_t part = 0;
+
+  friend bool operator==(const Fault&, const Fault&) = default;
+};
+
+// Faults happen on whole microseconds, so that a log with decimal seconds holds them exactly.
+constexpr RunDuration OnFaultClock(double seconds) {
+  using Microseconds = Ticks<1'000'000>;
+  return RunDuration::FromTicks(Microseconds::Seconds(seconds).ticks()).Times(1000);
+}
+
+// The faults of one replication, in order of time.
+class FaultStream {
+ public:
+  virtual ~FaultStream() = default;
+  // After the last fault, one whose time is Never().
+  virtual Fault Next() = 0;
+};
+
+// Where faults come from. Immutable, and so shared between threads; it must outlive its streams.
+class FaultModel {
+ public:
+  virtual ~FaultModel() = default;
+  virtual std::unique_ptr<FaultStream> Open(uint64_t seed, uint64_t replication) const = 0;
+  // False if every replication meets the same faults.
+  virtual bool is_random() const = 0;
+};
+
+}  // namespace goodputsim::sim

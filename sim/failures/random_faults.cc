@@ -1,0 +1,200 @@
+#include "sim/failures/random_faults.h"
+
+#include <algorithm>
+#include <boost/random/discrete_distribution.hpp>
+#include <boost/random/exponential_distribution.hpp>
+#include <boost/random/uniform_int_distribution.hpp>
+#include <functional>
+#include <numeric>
+#include <queue>
+#include <utility>
+
+#include "sim/base/random.h"
+
+namespace goodputsim::sim {
+namespace {
+
+int64_t DrawBelow(int64_t count, RandomStream& stream) {
+  return boost::random::uniform_int_distribution<int64_t>(0, count - 1)(stream);
+}
+
+double DrawUnitExponential(RandomStream& stream) {
+  return boost::random::exponential_distribution<double>()(stream);
+}
+
+// A source, with what all its replications share.
+struct PreparedSource {
+  explicit PreparedSource(FaultSource from)
+      : source(std::move(from)),
+        trigger(source.lifetime.Stretched(source.MeanBurstSize())),
+        first_failures(trigger, source.new_hardware),
+        mean_gap_s(1 / source.BurstsPerSecond()),
+        has_bursts(source.MeanBurstSize() > 1),
+        burst_choice(source.burst_weights) {}
+
+  FaultSource source;
+  TimeDistribution trigger;  // The time until one unit sets off its next burst.
+  FirstFailureTimes first_failures;
+  double mean_gap_s;
+  bool has_bursts;
+  boost::random::discrete_distribution<size_t> burst_choice;
+};
+
+// The faults of one source in one replication.
+class SourceProcess {
+ public:
+  SourceProcess(const PreparedSource& prepared, uint64_t seed, uint64_t replication)
+      : prepared_(prepared),
+        source_(prepared.source),
+        times_(MakeRandomStream(seed, source_.name, 2 * replication)),
+        repairs_(MakeRandomStream(seed, source_.name, 2 * replication + 1)) {
+    if (!memoryless()) StartRenewals();
+    BeginBurst();
+  }
+
+  RunDuration next_time() const { return time_.never() ? time_ : time_ - source_.notice; }
+
+  Fault Take() {
+    const int64_t part =
+        source_.units == source_.parts ? unit_ : unit_ * source_.parts / source_.units;
+    const Fault fault = {.time = next_time(),
+                         .repair = OnFaultClock(source_.repair.Draw(repairs_)),
+                         .kind = source_.kind,
+                         .part = static_cast<int32_t>(part)};
+    if (--burst_left_ > 0) {
+      unit_ = (unit_ + burst_stride_) % source_.units;
+    } else {
+      BeginBurst();
+    }
+    return fault;
+  }
+
+ private:
+  using Renewal = std::pair<RunDuration, int64_t>;  // When which unit fails next.
+
+  bool memoryless() const {
+    return source_.lifetime.family() == TimeDistribution::Family::kExponential;
+  }
+
+  void BeginBurst() {
+    if (memoryless()) {
+      time_ += OnFaultClock(prepared_.mean_gap_s * DrawUnitExponential(times_));
+      unit_ = DrawBelow(source_.units, times_);
+    } else {
+      TakeEarliestRenewal();
+    }
+    if (!prepared_.has_bursts) return;
+    burst_left_ = std::min(source_.burst_sizes[prepared_.burst_choice(times_)], source_.units);
+    // Equal strides within one lap cannot strike a unit twice.
+    burst_stride_ = source_.burst_adjacent ? 1 : 1 + DrawBelow(source_.units / burst_left_, times_);
+  }
+
+  // Units fail for the first time in the order of a random walk that visits each once.
+  void StartRenewals() {
+    untouched_ = source_.units;
+    first_.second = DrawBelow(source_.units, times_);
+    do {
+      walk_stride_ = 1 + DrawBelow(source_.units, times_);
+    } while (std::gcd(walk_stride_, source_.units) != 1);
+    DrawFirstFailure();
+  }
+
+  void DrawFirstFailure() {
+    if (untouched_ == 0) {
+      first_.first = RunDuration::Never();
+      return;
+    }
+    hazard_ += DrawUnitExponential(times_) / static_cast<double>(untouched_--);
+    first_ = {OnFaultClock(prepared_.first_failures.SecondsAt(hazard_)),
+              (first_.second + walk_stride_) % source_.units};
+  }
+
+  void TakeEarliestRenewal() {
+    if (renewals_.empty() || first_.first <= renewals_.top().first) {
+      std::tie(time_, unit_) = first_;
+      DrawFirstFailure();
+    } else {
+      std::tie(time_, unit_) = renewals_.top();
+      renewals_.pop();
+    }
+    renewals_.emplace(time_ + OnFaultClock(prepared_.trigger.Draw(times_)), unit_);
+  }
+
+  const PreparedSource& prepared_;
+  const FaultSource& source_;
+  RandomStream times_;
+  RandomStream repairs_;
+  RunDuration time_;
+  int64_t unit_ = 0;
+  int64_t burst_left_ = 0;
+  int64_t burst_stride_ = 1;
+
+  int64_t untouched_ = 0;
+  int64_t walk_stride_ = 1;
+  double hazard_ = 0;
+  Renewal first_;
+  std::priority_queue<Renewal, std::vector<Renewal>, std::greater<>> renewals_;
+};
+
+class MergedSources final : public FaultStream {
+ public:
+  MergedSources(const std::vector<PreparedSource>& sources, uint64_t seed, uint64_t replication) {
+    processes_.reserve(sources.size());
+    next_ticks_.reserve(sources.size());
+    for (const PreparedSource& source : sources) {
+      next_ticks_.push_back(processes_.emplace_back(source, seed, replication).next_time().ticks());
+    }
+  }
+
+  // Sources are few, so a scan without branches beats a heap.
+  Fault Next() override {
+    size_t earliest = 0;
+    int64_t ticks = RunDuration::Never().ticks();
+    for (size_t i = 0; i < next_ticks_.size(); ++i) {
+      earliest = next_ticks_[i] < ticks ? i : earliest;
+      ticks = std::min(ticks, next_ticks_[i]);
+    }
+    if (ticks == RunDuration::Never().ticks()) return {};
+    const Fault fault = processes_[earliest].Take();
+    next_ticks_[earliest] = processes_[earliest].next_time().ticks();
+    return fault;
+  }
+
+ private:
+  std::vector<SourceProcess> processes_;
+  std::vector<int64_t> next_ticks_;
+};
+
+class RandomFaults final : public FaultModel {
+ public:
+  explicit RandomFaults(std::vector<FaultSource> sources) {
+    sources_.reserve(sources.size());
+    for (FaultSource& source : sources) sources_.emplace_back(std::move(source));
+  }
+
+  std::unique_ptr<FaultStream> Open(uint64_t seed, uint64_t replication) const override {
+    return std::make_unique<MergedSources>(sources_, seed, replication);
+  }
+  bool is_random() const override { return !sources_.empty(); }
+
+ private:
+  std::vector<PreparedSource> sources_;
+};
+
+}  // namespace
+
+double FaultSource::MeanBurstSize() const {
+  double struck = 0;
+  double weight = 0;
+  for (size_t i = 0; i < burst_sizes.size(); ++i) {
+    struck += burst_weights[i] * static_cast<double>(std::min(burst_sizes[i], units));
+    weight += burst_weights[i];
+  }
+  return struck / weight;
+}
+
+std::unique_ptr<FaultModel> MakeRandomFaults(std::vector<FaultSource> sources) {
+  return std::make_unique<RandomFaults>(std::move(sources));
+}
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,47 @@
+// Faults drawn from lifetimes. The cost follows the number of faults, not the number of parts.
+//
+// Exponential parts have no memory, so n of them are one process at n times the rate, and each
+// fault picks its part at random.
+//
+// Other parts each renew when they fail. Their first failures come in order without drawing them
+// all: on the scale of cumulative hazard every lifetime is a unit exponential, so the next of m
+// untouched parts fails Exp(1) / m later (Renyi, 1953). Only parts that have failed join a queue.
+//
+// Each source has its own streams, addressed by its name, so changing one leaves the others alone.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/failures/fault.h"
+#include "sim/failures/time_distribution.h"
+
+namespace goodputsim::sim {
+
+struct FaultSource {
+  std::string name;  // Different for each source.
+  int kind = 0;
+  int parts = 1;
+  // What fails on its own. Two power supplies in each node are twice as many units as parts.
+  int64_t units = 1;
+  TimeDistribution lifetime;  // Of one unit.
+  bool new_hardware = false;
+  TimeDistribution repair;
+  RunDuration notice;
+  // How many units fail at once, and how often each size occurs. A unit keeps its mean rate.
+  std::vector<int64_t> burst_sizes = {1};
+  std::vector<double> burst_weights = {1};
+  bool burst_adjacent = false;
+
+  double MeanBurstSize() const;
+  // A burst counts once.
+  double BurstsPerSecond() const {
+    return static_cast<double>(units) / lifetime.mean_s() / MeanBurstSize();
+  }
+};
+
+std::unique_ptr<FaultModel> MakeRandomFaults(std::vector<FaultSource> sources);
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,135 @@
+// The state machine behind SimulateReplication. Its phases are in replication.cc, and what each
+// kind of fault does is in effects.cc.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <queue>
+#include <span>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/checkpoints/peer_copies.h"
+#include "sim/checkpoints/training.h"
+#include "sim/run/node_pool.h"
+#include "sim/run/replication.h"
+
+namespace goodputsim::sim {
+
+class JobState {
+ public:
+  JobState(const RunModel& model, std::vector<RunEvent>* log);
+  RunOutcome Run(FaultStream& faults) &&;
+
+ private:
+  enum class Phase : uint8_t { kDetection, kWaiting, kRestart, kLoad, kWarmup, kTraining, kDone };
+
+  struct Timer {
+    enum class Action : uint8_t { kHeal, kSave, kStrike, kFindCorruption, kEvict, kGrow };
+
+    RunDuration time;
+    Action action = Action::kHeal;
+    Fault fault = {};
+    int64_t handle = 0;  // Of the degraded part, the corruption, or the launch that is to grow.
+    int64_t sequence = 0;
+
+    bool operator>(const Timer& other) const {
+      return std::tie(time, action, sequence) > std::tie(other.time, other.action, other.sequence);
+    }
+  };
+
+  struct DegradedPart {
+    int64_t handle = 0;
+    Fault fault;
+    RunDuration heals_at;
+    bool eviction_due = false;
+  };
+
+  // Phases.
+  RunDuration NextAppointment() const;
+  void AdvanceTo(RunDuration until);
+  void Train(RunDuration until);
+  bool EndPhase();
+  void Enter(Phase phase, RunDuration length);
+  bool TryRestart();
+  void Resume();
+  void Interrupt(int cause, RunDuration detection);
+  void AdaptIntervals();
+  void Finish();
+
+  // Nodes.
+  void TakeBackNodes();
+  bool InUse(int node) const { return roster_.empty() ? !pool_.is_empty(node) : roster_[node]; }
+  bool Concerns(const Fault& fault) const;
+  int PossibleReplicas() const;
+  void DrawUpRoster();
+
+  // Effects.
+  void Meet(const Fault& fault);
+  void Fire(const Timer& timer);
+  void Strike(const Fault& fault, RunDuration detection);
+  void SendToRepair(const Fault& fault);
+  void RemoveNode(int node, RunDuration back, int cause);
+  void Degrade(const Fault& fault);
+  void Heal(int64_t handle);
+  bool EvictOne();
+  void ReviewPlannedStop();
+  void UpdatePace();
+  void SetTimer(Timer timer);
+
+  const FaultKind& KindOf(const Fault& fault) const { return failures_.kinds[fault.kind]; }
+  const Parts& PartsOf(const Fault& fault) const { return failures_.parts[KindOf(fault).parts]; }
+  std::span<const int32_t> NodesOf(const Fault& fault) const {
+    return PartsOf(fault).NodesOf(fault.part);
+  }
+
+  // Takes a function, so that a run without a log does not even build the event.
+  template <typename MakeEvent>
+  void Log(MakeEvent make_event) {
+    if (log_ != nullptr) Record(make_event());
+  }
+  void Record(RunEvent event);
+  void RecordLandings();
+
+  const RunModel& model_;
+  const FailureModel& failures_;
+  std::vector<RunEvent>* log_;
+  std::vector<Landing> landings_;
+  Training training_;
+  NodePool pool_;
+  std::vector<std::pair<int, PeerCopies>> memory_tiers_;
+  std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
+  int64_t next_handle_ = 0;
+
+  RunDuration now_;
+  Phase phase_ = Phase::kTraining;
+  RunDuration phase_end_;
+  std::array<RunDuration, static_cast<size_t>(Phase::kTraining)> time_in_phase_ = {};
+  RunDuration blocked_until_;  // By a fault of the whole job.
+  RunDuration interrupted_at_ = RunDuration::Never();
+  RunDuration outage_cost_;
+  int outage_cause_ = 0;
+  int planned_stop_cause_ = 0;
+  double observed_mtbf_s_;
+
+  int replicas_;
+  std::vector<bool> roster_;  // Which positions a shrunken job uses. Empty at full size.
+  int shortage_cause_ = 0;
+  int64_t launches_ = 0;
+  bool growth_planned_ = false;
+  bool growth_due_ = false;
+  RunDuration struck_at_;
+  std::vector<int> struck_;  // The nodes that went down at that instant.
+
+  std::vector<DegradedPart> degraded_;
+  std::vector<Impairment> impairments_;  // Those of degraded_ that the job feels.
+  bool cut_off_ = false;
+  int slowness_cause_ = 0;
+  std::vector<double> slowness_by_cause_;
+
+  RunOutcome outcome_;
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,46 @@
+// One entry in the log of a replication.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/base/units.h"
+#include "sim/failures/fault.h"
+
+namespace goodputsim::sim {
+
+struct RunEvent {
+  enum class Kind : uint8_t {
+    kStart,
+    kCheckpoint,  // It has come to count.
+    kFault,       // Every fault of the stream has one of these two, whether or not it mattered.
+    kNotice,
+    kInterrupt,  // The job has stopped and fallen back.
+    kSwap,       // A spare took the node's place.
+    kVacant,     // No spare could.
+    kRepaired,
+    kWait,
+    kRestart,
+    kResume,
+    kSpeed,   // The step time changed while the job ran.
+    kHealed,  // A degraded part is well again.
+    kFinish,
+  };
+
+  Kind kind = Kind::kStart;
+  Fault fault = {};  // kFault and kNotice; its kind and part also for kHealed.
+  int cause = -1;
+  int node = -1;  // For kRepaired, the position that it fills, if one was empty.
+  int tier = -1;
+  int64_t saved_step = 0;
+  int64_t count = 0;  // Of checkpoints, or of steps lost.
+  RunDuration cost = {};
+
+  // The state just after the event.
+  RunDuration time = {};
+  int64_t step = 0;
+  RunDuration step_time = {};
+  int replicas = 0;
+  int nodes_down = 0;
+};
+
+}  // namespace goodputsim::sim
