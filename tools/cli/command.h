@@ -64,6 +64,7 @@ struct Command {
   std::vector<Common> common = {};
   std::vector<std::string> examples = {};  // Whole command lines.
   bool hidden = false;
+  std::string heading = "";  // In --help. Set from the topic's file.
   // InvalidArgument exits with 2, and any other error with 1.
   std::function<absl::Status(Invocation&)> run;
 };

@@ -1,0 +1,90 @@
+#include "tools/terminal/style.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "scenarios/text/text_file.h"
+
+namespace goodputsim::tools {
+namespace {
+
+std::string Paint(bool colour, const char* code, absl::string_view text) {
+  return colour ? absl::StrCat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
+}
+
+// C0 and C1 controls, and the marks that reorder text.
+bool IsControl(absl::string_view character) {
+  const auto last = static_cast<unsigned char>(character.back());
+  if (character.size() == 1) return last < 0x20 || last == 0x7F;
+  if (character.size() == 2) return character[0] == '\xC2' && last < 0xA0;
+  return (character.substr(0, 2) == "\xE2\x80" && last >= 0xAA && last <= 0xAE) ||
+         (character.substr(0, 2) == "\xE2\x81" && last >= 0xA6 && last <= 0xA9);
+}
+
+}  // namespace
+
+std::string Style::Bold(absl::string_view text) const { return Paint(colour, "1", text); }
+std::string Style::Dim(absl::string_view text) const { return Paint(colour, "2", text); }
+std::string Style::Good(absl::string_view text) const { return Paint(colour, "32", text); }
+std::string Style::Caution(absl::string_view text) const { return Paint(colour, "1;33", text); }
+std::string Style::Bad(absl::string_view text) const { return Paint(colour, "1;31", text); }
+
+std::string Printable(absl::string_view text) {
+  std::string printable;
+  while (!text.empty()) {
+    const size_t length = scenarios::CharacterLength(text);
+    const absl::string_view character = text.substr(0, std::max<size_t>(length, 1));
+    if (length == 0 || IsControl(character)) {
+      for (const char byte : character) {
+        absl::StrAppendFormat(&printable, "\\x%02x", static_cast<unsigned char>(byte));
+      }
+    } else {
+      printable.append(character.data(), length);
+    }
+    text.remove_prefix(character.size());
+  }
+  return printable;
+}
+
+size_t DisplayWidth(absl::string_view text) {
+  size_t width = 0;
+  for (const char each : text) {
+    const auto byte = static_cast<unsigned char>(each);
+    // The first byte tells East Asian scripts and emoji, which take two columns.
+    const bool wide = (byte >= 0xE3 && byte <= 0xED) || byte >= 0xF0;
+    width += wide ? 2 : byte >> 6 == 2 ? 0 : 1;
+  }
+  return width;
+}
+
+std::string Wrap(absl::string_view text, size_t indent, size_t columns) {
+  std::string wrapped;
+  for (const absl::string_view paragraph : absl::StrSplit(text, '\n')) {
+    size_t used = 0;
+    for (const absl::string_view raw : absl::StrSplit(paragraph, ' ')) {
+      const std::string word = Printable(raw);
+      const size_t width = DisplayWidth(word);
+      if (used > indent + 1 && used + width > columns) {
+        wrapped += '\n';
+        used = 0;
+      }
+      wrapped.append(used == 0 ? indent : 1, ' ').append(word);
+      used += (used == 0 ? indent : 0) + width + 1;
+    }
+    wrapped.erase(wrapped.find_last_not_of(' ') + 1);
+    wrapped += '\n';
+  }
+  return wrapped;
+}
+
+std::string Bar(double fraction, size_t columns) {
+  std::string bar;
+  const double blocks = fraction > 0 ? std::min(fraction, 1.0) * static_cast<double>(columns) : 0;
+  for (auto left = std::lround(blocks); left > 0; --left) bar += "█";
+  return bar;
+}
+
+}  // namespace goodputsim::tools
