@@ -27,7 +27,7 @@ struct ClusterParts;
 struct LinkPlace {
   int tier = 0;
   int rail = -1;        // -1 where it serves several rails.
-  int position = 0;     // Counts the links of a tier in wiring order, so neighbours are near.
+  int position = 0;     // Rises in wiring order. A link and its reverse have the same.
   bool upward = false;  // Away from the accelerators, or from the lower-numbered switch.
 };
 

@@ -38,7 +38,7 @@ class FailureDomains {
   FabricPart Switch(int index) const;
   FabricPart Cable(int index) const;
 
-  // Indices by name. The error has no key, and suggests a name that exists.
+  // Indices by name; of parallel cables, the first. The error has no key, and says what exists.
   absl::StatusOr<int> FindSwitch(absl::string_view name) const;
   absl::StatusOr<int> FindCable(absl::string_view name) const;
   absl::StatusOr<NodeId> FindNode(absl::string_view name) const;  // "3", "node3" or a host name.

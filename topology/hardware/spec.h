@@ -15,13 +15,12 @@
 namespace goodputsim::topology {
 
 // These keep every link's index within 32 bits, and a cluster within a few gigabytes.
-inline constexpr int64_t kMaxAccelerators = int64_t{1} << 22;
-inline constexpr int64_t kMaxNics = int64_t{1} << 22;
+inline constexpr int64_t kMaxAccelerators = int64_t{1} << 22;  // And as many NICs.
 inline constexpr int64_t kMaxCables = int64_t{1} << 24;
 
 struct ScaleUpSpec {
   Bandwidth bandwidth{450e9};  // Per accelerator.
-  Duration latency = Duration::Seconds(1e-6);
+  Duration latency = Duration::Seconds(500e-9);
   int domain = 0;  // Accelerators on one switch. 0: one node, or one block if there are blocks.
   // The nodes in each block, in node order. No domain spans two blocks.
   std::vector<int> blocks = {};

@@ -1,0 +1,220 @@
+// Cluster::RouteAllPairs. A pair's traffic is a product, so a sender's load on its own links is its
+// weight times the sum over its receivers, and only the fabric has to know who they are. The pairs
+// fall into classes within which each end keeps to one NIC: by lane and, where traffic changes
+// rail, by the receiver's index in its node. Ends that a fault has parted from most of their class
+// are routed pair by pair.
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "sim/base/status.h"
+#include "topology/cluster/cluster.h"
+#include "topology/cluster/parts.h"
+#include "topology/cluster/passage.h"
+#include "topology/routing/link_loads.h"
+
+namespace goodputsim::topology {
+namespace {
+
+// A member as a sender or as a receiver.
+struct PairEnd {
+  int32_t accelerator;
+  int32_t domain;  // Numbered among the members.
+  double weight;
+  Gateway gateway = {};
+};
+
+// The weight of the ends outside each domain.
+std::vector<double> WeightElsewhere(std::span<const PairEnd> ends, int domains) {
+  std::vector<double> weights(domains);
+  for (const PairEnd& end : ends) weights[end.domain] += end.weight;
+  double total = 0;
+  for (const double weight : weights) total += weight;
+  for (double& weight : weights) weight = total - weight;
+  return weights;
+}
+
+class AllPairs {
+ public:
+  AllPairs(const ClusterParts& parts, size_t members)
+      : parts_(parts),
+        loads_(parts.links.size(), parts.hashes() ? members * members : 16 * members) {}
+
+  absl::StatusOr<Duration> Route(std::span<const AcceleratorId> members,
+                                 std::span<const double> send, std::span<const double> receive,
+                                 std::vector<sim::LinkShare>& shares) {
+    ListEnds(members, send, receive);
+    const int per_node = parts_.spec.accelerators_per_node;
+    std::vector<std::vector<PairEnd>> classes(ChangesRail(parts_) ? per_node : 1);
+    for (const PairEnd& end : receivers_) {
+      classes[ChangesRail(parts_) ? end.accelerator % per_node : 0].push_back(end);
+    }
+    for (int lane = 0; lane < parts_.lanes; ++lane) {
+      for (const std::vector<PairEnd>& receivers : classes) {
+        if (!receivers.empty()) RETURN_IF_ERROR(AddClass(receivers, lane));
+      }
+    }
+    loads_.AppendTo(shares);
+    return latency_;
+  }
+
+ private:
+  // Also adds the traffic within each domain.
+  void ListEnds(std::span<const AcceleratorId> members, std::span<const double> send,
+                std::span<const double> receive) {
+    std::vector<std::pair<std::pair<int32_t, int32_t>, size_t>> order;
+    for (size_t i = 0; i < members.size(); ++i) {
+      order.push_back(
+          {{parts_.scale_up.domains[Index(members[i])], static_cast<int32_t>(members[i])}, i});
+    }
+    std::ranges::sort(order);
+    for (auto first = order.begin(), last = first; first != order.end(); first = last, ++domains_) {
+      double sent = 0;
+      double received = 0;
+      for (; last != order.end() && last->first.first == first->first.first; ++last) {
+        sent += send[last->second];
+        received += receive[last->second];
+      }
+      for (const auto& [place, i] : std::span(first, last)) {
+        const int accelerator = place.second;
+        const double outward = send[i] * (received - receive[i]);
+        loads_.Add(ClusterParts::ScaleUpLink(accelerator, false), outward);
+        loads_.Add(ClusterParts::ScaleUpLink(accelerator, true), receive[i] * (sent - send[i]));
+        if (outward > 0) latency_ = parts_.spec.scale_up.latency;
+        if (send[i] > 0) senders_.push_back({accelerator, domains_, send[i] / parts_.lanes});
+        if (receive[i] > 0) receivers_.push_back({accelerator, domains_, receive[i]});
+      }
+    }
+  }
+
+  absl::Status AddClass(std::vector<PairEnd> receivers, int lane) {
+    std::vector<PairEnd> senders = senders_;
+    const int to_index = receivers.front().accelerator % parts_.spec.accelerators_per_node;
+    for (PairEnd& end : senders)
+      end.gateway = SendingGateway(parts_, end.accelerator, to_index, lane);
+    for (PairEnd& end : receivers) end.gateway = OwnGateway(parts_, end.accelerator, lane);
+
+    const int32_t island = MajorityIsland(receivers);
+    const auto is_joined = [&](const PairEnd& end) {
+      return island >= 0 && parts_.nic_islands[end.gateway.nic] == island;
+    };
+    const auto parted_senders = std::stable_partition(senders.begin(), senders.end(), is_joined);
+    const auto parted_receivers =
+        std::stable_partition(receivers.begin(), receivers.end(), is_joined);
+    RETURN_IF_ERROR(AddEachPair({parted_senders, senders.end()}, receivers, lane));
+    RETURN_IF_ERROR(
+        AddEachPair({senders.begin(), parted_senders}, {parted_receivers, receivers.end()}, lane));
+
+    // The two differ in latency.
+    const auto relayed = std::stable_partition(
+        senders.begin(), parted_senders,
+        [](const PairEnd& end) { return end.gateway.accelerator == end.accelerator; });
+    AddJoined({senders.begin(), relayed}, {receivers.begin(), parted_receivers}, lane, Duration());
+    AddJoined({relayed, parted_senders}, {receivers.begin(), parted_receivers}, lane,
+              parts_.spec.scale_up.latency);
+    return absl::OkStatus();
+  }
+
+  // Boyer and Moore's vote. Without a majority any island serves, only more slowly.
+  int32_t MajorityIsland(std::span<const PairEnd> ends) const {
+    int32_t leader = -1;
+    int lead = 0;
+    for (const PairEnd& end : ends) {
+      if (lead == 0) leader = parts_.nic_islands[end.gateway.nic];
+      lead += parts_.nic_islands[end.gateway.nic] == leader ? 1 : -1;
+    }
+    return leader;
+  }
+
+  absl::Status AddEachPair(std::span<const PairEnd> senders, std::span<const PairEnd> receivers,
+                           int lane) {
+    for (const PairEnd& from : senders) {
+      for (const PairEnd& to : receivers) {
+        if (from.domain == to.domain) continue;
+        ASSIGN_OR_RETURN(const Duration latency,
+                         RouteLane(parts_, from.accelerator, to.accelerator, lane, 0,
+                                   from.weight * to.weight, scratch_));
+        latency_ = std::max(latency_, latency);
+        loads_.Take(scratch_);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void AddJoined(std::span<const PairEnd> senders, std::span<const PairEnd> receivers, int lane,
+                 Duration relay_latency) {
+    const std::vector<double> received = WeightElsewhere(receivers, domains_);
+    const std::vector<double> sent = WeightElsewhere(senders, domains_);
+    bool has_traffic = false;
+    for (const PairEnd& end : senders) {
+      const double load = end.weight * received[end.domain];
+      has_traffic |= load > 0;
+      loads_.Add(parts_.NicLink(end.gateway.nic, false), load);
+      if (end.gateway.accelerator == end.accelerator) continue;
+      loads_.Add(ClusterParts::ScaleUpLink(end.accelerator, false), load);
+      loads_.Add(ClusterParts::ScaleUpLink(end.gateway.accelerator, true), load);
+    }
+    if (!has_traffic) return;
+    for (const PairEnd& end : receivers) {
+      loads_.Add(parts_.NicLink(end.gateway.nic, true), end.weight * sent[end.domain]);
+    }
+    const Duration fabric_latency =
+        parts_.hashes()
+            ? HashEachPair(senders, receivers, lane)
+            : parts_.router->SpreadAll(TerminalsOf(senders), TerminalsOf(receivers), loads_);
+    latency_ = std::max(latency_, relay_latency + parts_.nic_latency + fabric_latency);
+  }
+
+  int32_t LeafOf(const PairEnd& end) const {
+    return parts_.wiring.nic_cables[end.gateway.nic].leaf;
+  }
+
+  std::vector<Terminal> TerminalsOf(std::span<const PairEnd> ends) const {
+    std::vector<Terminal> terminals;
+    for (const PairEnd& end : ends) {
+      if (terminals.empty() || terminals.back().leaf != LeafOf(end) ||
+          terminals.back().domain != end.domain) {
+        terminals.push_back({LeafOf(end), end.domain, 0});
+      }
+      terminals.back().weight += end.weight;
+    }
+    return terminals;
+  }
+
+  Duration HashEachPair(std::span<const PairEnd> senders, std::span<const PairEnd> receivers,
+                        int lane) {
+    Duration latency = parts_.spec.fabric.hop_latency;
+    for (const PairEnd& from : senders) {
+      const uint64_t hash = SenderHash(parts_, from.accelerator, lane, 0);
+      const int32_t leaf = LeafOf(from);
+      for (const PairEnd& to : receivers) {
+        if (from.domain == to.domain || leaf == LeafOf(to)) continue;
+        latency = std::max(latency, HashConnections(parts_, leaf, LeafOf(to), hash, to.accelerator,
+                                                    from.weight * to.weight, scratch_));
+        loads_.Take(scratch_);
+      }
+    }
+    return latency;
+  }
+
+  const ClusterParts& parts_;
+  LinkLoads loads_;
+  Duration latency_;
+  int32_t domains_ = 0;
+  std::vector<PairEnd> senders_;  // With the weight of one lane.
+  std::vector<PairEnd> receivers_;
+  std::vector<sim::LinkShare> scratch_;
+};
+
+}  // namespace
+
+absl::StatusOr<Duration> Cluster::RouteAllPairs(std::span<const AcceleratorId> members,
+                                                std::span<const double> send,
+                                                std::span<const double> receive,
+                                                std::vector<sim::LinkShare>& shares) const {
+  GOODPUT_CHECK(send.size() == members.size() && receive.size() == members.size());
+  return AllPairs(*parts_, members.size()).Route(members, send, receive, shares);
+}
+
+}  // namespace goodputsim::topology

@@ -1,0 +1,100 @@
+#include "topology/cluster/partition.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::topology {
+namespace {
+
+// All that one node's NICs still reach.
+struct Side {
+  int node = 0;
+  std::vector<bool> islands = {};
+  std::vector<int> nodes = {};
+};
+
+Side SideOf(const ClusterParts& parts, int accelerator) {
+  const int nics = parts.spec.nics_per_node();
+  Side side{accelerator / parts.spec.accelerators_per_node};
+  side.islands.resize(parts.wiring.switches.size());
+  for (int nic = side.node * nics; nic < (side.node + 1) * nics; ++nic) {
+    side.islands[parts.switch_islands[parts.wiring.nic_cables[nic].leaf]] =
+        parts.nic_islands[nic] >= 0;
+  }
+  for (int nic = 0; nic < parts.spec.nics(); ++nic) {
+    const int island = parts.nic_islands[nic];
+    const bool is_in = nic / nics == side.node || (island >= 0 && side.islands[island]);
+    if (is_in && (side.nodes.empty() || side.nodes.back() != nic / nics))
+      side.nodes.push_back(nic / nics);
+  }
+  return side;
+}
+
+bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side) {
+  const auto inside = [&](int index) -> bool { return side.islands[parts.switch_islands[index]]; };
+  return std::ranges::any_of(removal.cables,
+                             [&](int index) {
+                               const Cable& cable = parts.wiring.cables[index];
+                               return inside(cable.a) != inside(cable.b);
+                             }) ||
+         std::ranges::any_of(
+             removal.nics,
+             [&](int nic) { return nic / parts.spec.nics_per_node() == side.node; }) ||
+         std::ranges::any_of(removal.accelerators, [&](int accelerator) {
+           return accelerator / parts.spec.accelerators_per_node == side.node;
+         });
+}
+
+// "a, b, c, d, e, f and 12 more"
+std::string FirstFew(std::vector<std::string> names) {
+  constexpr int kShown = 6;
+  const int64_t more = std::ssize(names) - kShown;
+  if (more <= 0) return absl::StrJoin(names, ", ");
+  names.resize(kShown);
+  return absl::StrCat(absl::StrJoin(names, ", "), " and ", FormatCount(more), " more");
+}
+
+}  // namespace
+
+absl::Status PartitionError(const ClusterParts& parts, int from, int to) {
+  Side small = SideOf(parts, from);
+  Side large = SideOf(parts, to);
+  if (large.nodes.size() < small.nodes.size()) std::swap(small, large);
+  std::string key;
+  std::vector<std::string> cut;
+  // Sides that overlap are parted by faults near either end.
+  const bool overlap = std::ranges::binary_search(small.nodes, large.node);
+  for (const Removal& removal : parts.removals) {
+    if (!Borders(parts, removal, small) && !(overlap && Borders(parts, removal, large))) continue;
+    if (cut.empty()) key = removal.fault.key;
+    cut.push_back(removal.fault.name);
+  }
+  const std::string problem = absl::StrCat("the network is partitioned: no route leads from ",
+                                           AcceleratorName(parts.spec, from), " to ",
+                                           AcceleratorName(parts.spec, to), ". ");
+  std::vector<std::string> nodes;
+  nodes.reserve(small.nodes.size());
+  for (const int node : small.nodes) nodes.push_back(NodeName(parts.spec, node));
+  if (cut.empty()) {
+    return BadInput(
+        "cluster.fabric", problem,
+        overlap ? "Their NICs are on separate networks. Join them, or set cluster.fabric.pxn."
+                : absl::StrCat("No link joins ", FirstFew(nodes),
+                               " to the rest. Add one, or keep the job on one side with "
+                               "cluster.placement.nodes."));
+  }
+  return BadInput(key, problem, "The cut is ", FirstFew(cut),
+                  overlap ? "" : absl::StrCat(", which isolates ", FirstFew(nodes)), ". ",
+                  cut.size() == 1 ? "Restore it" : "Restore one of them",
+                  parts.spec.fabric.pxn ? "" : ", set cluster.fabric.pxn",
+                  ", or keep the job off those nodes with cluster.placement.nodes.");
+}
+
+}  // namespace goodputsim::topology

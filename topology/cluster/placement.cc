@@ -1,0 +1,80 @@
+#include "topology/cluster/placement.h"
+
+#include <boost/random/uniform_int_distribution.hpp>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "sim/base/format.h"
+#include "sim/base/random.h"
+#include "sim/base/status.h"
+#include "topology/cluster/parts.h"
+
+namespace goodputsim::topology {
+namespace {
+
+absl::StatusOr<std::vector<int>> ListedNodes(const Cluster& cluster, const PlacementSpec& placement,
+                                             int64_t ranks, int needed) {
+  constexpr char kKey[] = "cluster.placement.nodes";
+  std::vector<int> nodes;
+  std::vector<bool> taken(cluster.nodes());
+  for (const std::string& name : placement.nodes) {
+    const absl::StatusOr<int> node = cluster.parts().names().FindNode(name);
+    if (!node.ok()) return BadInput(kKey, node.status().message());
+    if (taken[*node]) {
+      return BadInput(kKey, NodeName(cluster.spec(), *node),
+                      " is listed twice. List each node once.");
+    }
+    taken[*node] = true;
+    nodes.push_back(*node);
+  }
+  if (std::ssize(nodes) >= needed) return nodes;
+  return BadInput(kKey, FormatCount(ranks), " ranks need ", FormatCount(needed),
+                  " nodes, but the list has ", FormatCount(std::ssize(nodes)),
+                  ". List more nodes, or use fewer ranks.");
+}
+
+// At least `needed` nodes, in rank order.
+absl::StatusOr<std::vector<int>> ChooseNodes(const Cluster& cluster, const PlacementSpec& placement,
+                                             int64_t ranks, int needed) {
+  if (placement.kind == PlacementSpec::Kind::kExplicit) {
+    return ListedNodes(cluster, placement, ranks, needed);
+  }
+  std::vector<int> nodes(cluster.nodes());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  if (placement.kind == PlacementSpec::Kind::kRandom) {
+    // std::shuffle differs between standard libraries.
+    RandomStream stream = MakeRandomStream(placement.seed, "placement", 0);
+    for (int i = 0; i < needed; ++i) {
+      std::swap(
+          nodes[i],
+          nodes[boost::random::uniform_int_distribution<int>(i, cluster.nodes() - 1)(stream)]);
+    }
+  }
+  return nodes;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
+                                                      const PlacementSpec& placement,
+                                                      int64_t ranks) {
+  const int per_node = cluster.accelerators_per_node();
+  const int64_t needed = ranks / per_node + (ranks % per_node > 0 ? 1 : 0);
+  if (ranks > cluster.accelerators()) {
+    return BadInput("cluster.nodes", FormatCount(ranks), " ranks do not fit on ",
+                    FormatCount(cluster.accelerators()), " accelerators. Use ", FormatCount(needed),
+                    " nodes, or fewer ranks.");
+  }
+  ASSIGN_OR_RETURN(const std::vector<int> nodes,
+                   ChooseNodes(cluster, placement, ranks, static_cast<int>(needed)));
+  std::vector<AcceleratorId> accelerators;
+  accelerators.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    accelerators.push_back(
+        MakeId<AcceleratorId>(nodes[rank / per_node] * per_node + rank % per_node));
+  }
+  return accelerators;
+}
+
+}  // namespace goodputsim::topology

@@ -1,0 +1,31 @@
+#include "topology/hardware/wiring.h"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <cstdint>
+#include <vector>
+
+namespace goodputsim::topology {
+
+bool HasRemovedCables(const Wiring& wiring) {
+  return std::ranges::any_of(wiring.cables,
+                             [](const Cable& cable) { return cable.bytes_per_s == 0; });
+}
+
+std::vector<int32_t> FindIslands(const Wiring& wiring) {
+  const size_t count = wiring.switches.size();
+  boost::disjoint_sets_with_storage<> sets(count);
+  for (const Cable& cable : wiring.cables) {
+    if (cable.bytes_per_s > 0) sets.union_set(Index(cable.a), Index(cable.b));
+  }
+  std::vector<int32_t> lowest(count, -1);
+  std::vector<int32_t> islands(count);
+  for (size_t i = 0; i < count; ++i) {
+    int32_t& island = lowest[sets.find_set(i)];
+    if (island < 0) island = static_cast<int32_t>(i);
+    islands[i] = island;
+  }
+  return islands;
+}
+
+}  // namespace goodputsim::topology
