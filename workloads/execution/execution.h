@@ -22,8 +22,9 @@ struct Network {
 struct ExecutionOptions {
   bool fold = true;
   bool per_message = false;
-  sim::TimelineRequest timeline;
-  ProgressCallback progress;
+  sim::TimelineRequest timeline = {};
+  ProgressCallback progress = {};
+  double max_events = 2e10;  // After folding. Several minutes' work.
 };
 
 // Rank r runs on accelerator placement[r].
@@ -39,5 +40,8 @@ absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Ne
 // bandwidths alone: no routes and no contention. For the Fleet Law and for lower bounds.
 absl::StatusOr<double> ClosedFormSeconds(const sim::Transfer& transfer, const Network& network,
                                          std::span<const AcceleratorId> members);
+
+// A workload in which all ranks make one transfer together.
+sim::Workload SingleTransfer(const sim::Transfer& transfer, int ranks);
 
 }  // namespace goodputsim::workloads

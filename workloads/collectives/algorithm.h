@@ -1,0 +1,62 @@
+// A collective algorithm: which collectives it has, its messages, and its alpha-beta form.
+//
+// To add one, write a file that defines an Algorithm, and list it in algorithms.cc.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "absl/strings/string_view.h"
+#include "sim/program/program.h"
+#include "workloads/collectives/library.h"
+#include "workloads/collectives/pattern.h"
+#include "workloads/collectives/shape.h"
+
+namespace goodputsim::workloads {
+
+// Time = latency + size x seconds per byte.
+struct LinearTime {
+  double Seconds(double bytes) const { return latency_s + bytes * seconds_per_byte; }
+  LinearTime operator+(LinearTime other) const {
+    return {latency_s + other.latency_s, seconds_per_byte + other.seconds_per_byte};
+  }
+  LinearTime Times(double count) const { return {latency_s * count, seconds_per_byte * count}; }
+
+  double latency_s = 0;
+  double seconds_per_byte = 0;
+};
+
+// All functions are for groups of two or more members. The first member is the root.
+struct Algorithm {
+  const char* name;
+  bool (*supports)(sim::Collective, const Shape&);
+  void (*describe)(sim::Collective, const Shape&, Pattern&);
+  // From nominal hops alone: it knows no routes and no contention.
+  LinearTime (*closed_form)(sim::Collective, const Shape&, const Hops&);
+  // Unset: any of LL, LL128 and Simple.
+  std::optional<Protocol> protocol = std::nullopt;
+  // Whether it pays the library's tree factors when it spans islands.
+  bool is_tree = false;
+};
+
+std::span<const Algorithm* const> AllAlgorithms();
+// Null if there is none of that name.
+const Algorithm* FindAlgorithm(absl::string_view name);
+
+// A reduce-scatter and an all-gather are one pass each, and an all-reduce is both.
+constexpr bool IsMadeOfPasses(sim::Collective collective) {
+  return collective == sim::Collective::kAllReduce || collective == sim::Collective::kAllGather ||
+         collective == sim::Collective::kReduceScatter;
+}
+constexpr bool IsRooted(sim::Collective collective) {
+  return collective == sim::Collective::kBroadcast || collective == sim::Collective::kReduce;
+}
+constexpr int PassesOf(sim::Collective collective) {
+  return collective == sim::Collective::kAllReduce ? 2 : 1;
+}
+constexpr TreeFlow TreeFlowOf(sim::Collective collective) {
+  if (collective == sim::Collective::kAllReduce) return TreeFlow::kUpThenDown;
+  return collective == sim::Collective::kReduce ? TreeFlow::kUp : TreeFlow::kDown;
+}
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,41 @@
+// The software that moves data: what it costs on top of the wires. The defaults cost nothing.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace goodputsim::workloads {
+
+// How a library moves the bytes of a message. The first three are NCCL's, for rings and trees: LL
+// sends a flag with every word, LL128 one with every 120 bytes, and Simple synchronises by chunk.
+enum class Protocol : uint8_t { kLl, kLl128, kSimple, kInNetwork, kPointToPoint };
+inline constexpr int kProtocolCount = 5;
+
+struct ProtocolCosts {
+  double setup_s = 0;         // Once for each collective.
+  double scale_up_hop_s = 0;  // For each hop, on top of the wire's latency.
+  double network_hop_s = 0;
+  double scale_up_efficiency = 1;  // The share of a link's bandwidth that is payload.
+  double network_efficiency = 1;
+  // Each rank also copies its own part of the buffer. That costs this share of the time to send it.
+  double local_copy = 0;
+};
+
+struct CollectiveLibrary {
+  const ProtocolCosts& costs(Protocol protocol) const {
+    return protocols[static_cast<int>(protocol)];
+  }
+
+  // Whether `auto` takes the fastest algorithm and protocol by the library's own estimate, as NCCL
+  // does. If not, it takes the textbook's: ring, and pairwise for AllToAll.
+  bool tunes = false;
+  std::array<ProtocolCosts, kProtocolCount> protocols{};
+  // A tree's node serves three neighbours where a ring's serves one. Factors on the above.
+  double tree_efficiency = 1;
+  double tree_hop_factor = 1;
+  // Used for every collective that has it.
+  std::string algorithm = "auto";
+};
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,63 @@
+#include "workloads/collectives/pattern.h"
+
+namespace goodputsim::workloads {
+
+void Pattern::BeginStage() {
+  if (!stages_.empty() && stages_.back().edges.empty() &&
+      stages_.back().exchange == Stage::Exchange::kNone)
+    return;
+  stages_.emplace_back().edges = {sim::NextIndex(edges_), sim::NextIndex(edges_)};
+}
+
+int Pattern::Connect(Edge edge, std::span<const int> after) {
+  if (stages_.empty()) BeginStage();
+  edge.inputs.begin = sim::NextIndex(inputs_);
+  for (const int input : after) {
+    if (input != TreeNode::kNone)
+      inputs_.push_back({static_cast<uint32_t>(input), sim::Input::kSameChunk});
+  }
+  edge.inputs.end = sim::NextIndex(inputs_);
+  edges_.push_back(edge);
+  return static_cast<int>(stages_.back().edges.end++);
+}
+
+void Pattern::AddRing(std::span<const int> order, int channel, double share, int rounds) {
+  const auto size = static_cast<uint32_t>(order.size());
+  if (size < 2) return;
+  const uint32_t first = sim::NextIndex(edges_);
+  for (uint32_t i = 0; i < size; ++i) {
+    Connect({order[i], order[(i + 1) % size], channel, share * rounds, rounds});
+    inputs_.push_back({first + (i + size - 1) % size, sim::Input::kPreviousRound});
+    ++edges_.back().inputs.end;
+  }
+  stages_.back().rings.push_back({first, first + size});
+}
+
+std::vector<int> Pattern::AddTree(std::span<const TreeNode> tree, int channel, double share,
+                                  TreeFlow flow) {
+  const auto edge = [&](size_t from, size_t to) {
+    return Edge{tree[from].member, tree[to].member, channel, share, Edge::kInChunks};
+  };
+  std::vector<std::vector<int>> gathered(tree.size());
+  for (size_t n = 0; n < tree.size(); ++n) gathered[n] = {tree[n].source};
+  if (flow != TreeFlow::kDown) {
+    for (size_t n = tree.size() - 1; n > 0; --n) {
+      gathered[tree[n].parent].push_back(Connect(edge(n, tree[n].parent), gathered[n]));
+    }
+  }
+  std::vector<int> arrivals(tree.size(), Connect(edge(0, 0), gathered[0]));
+  if (flow != TreeFlow::kUp) {
+    for (size_t n = 1; n < tree.size(); ++n) {
+      arrivals[n] = Connect(edge(tree[n].parent, n), {&arrivals[tree[n].parent], 1});
+    }
+  }
+  return arrivals;
+}
+
+void Pattern::AddExchange(Stage::Exchange exchange, double share) {
+  BeginStage();
+  stages_.back().exchange = exchange;
+  stages_.back().share = share;
+}
+
+}  // namespace goodputsim::workloads

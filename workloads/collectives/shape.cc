@@ -1,0 +1,49 @@
+#include "workloads/collectives/shape.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::workloads {
+
+absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
+                              std::span<const AcceleratorId> members) {
+  Shape shape;
+  shape.members = static_cast<int>(members.size());
+  shape.scale_up_reduces = cluster.scale_up_reduces();
+  shape.fabric_reduces = cluster.fabric_reduces();
+  absl::flat_hash_map<int, int> island_of_domain;
+  for (int m = 0; m < shape.members; ++m) {
+    const auto [entry, is_new] =
+        island_of_domain.try_emplace(cluster.ScaleUpDomain(members[m]), shape.island_count());
+    if (is_new) shape.islands.emplace_back();
+    shape.islands[entry->second].push_back(m);
+  }
+  int smallest_island = shape.members;
+  for (const std::vector<int>& island : shape.islands) {
+    shape.largest_island = std::max(shape.largest_island, static_cast<int>(island.size()));
+    smallest_island = std::min(smallest_island, static_cast<int>(island.size()));
+  }
+  shape.wires.inside = {cluster.scale_up_latency().seconds(),
+                        cluster.scale_up_bandwidth().bytes_per_s()};
+  if (shape.island_count() < 2) return shape;
+
+  shape.channels = smallest_island;
+  // Members that share a NIC share its bandwidth.
+  const int per_node = cluster.accelerators_per_node();
+  const double nics_each = static_cast<double>(cluster.nics_per_node()) / per_node;
+  const double nics = std::max(nics_each, 1.0 / std::min(shape.channels, per_node));
+  const double bandwidth = nics * cluster.nic_bandwidth().bytes_per_s();
+  std::vector<sim::LinkShare> unused;
+  const auto latency_to = [&](int island) {
+    return cluster.Route(members[0], members[shape.islands[island][0]], 0, 1, unused);
+  };
+  ASSIGN_OR_RETURN(const Duration near, latency_to(1));
+  ASSIGN_OR_RETURN(const Duration far, latency_to(shape.island_count() / 2));
+  shape.wires.near = {near.seconds(), bandwidth};
+  shape.wires.far = {far.seconds(), bandwidth};
+  return shape;
+}
+
+}  // namespace goodputsim::workloads

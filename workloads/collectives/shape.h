@@ -1,0 +1,44 @@
+// A group as an algorithm sees it: members sorted into islands, and the nominal links between them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/base/units.h"
+#include "sim/closed_forms/alpha_beta.h"
+#include "topology/cluster/cluster.h"
+
+namespace goodputsim::workloads {
+
+// Latency and bandwidth for one member.
+struct Hops {
+  sim::AlphaBeta inside;  // Within an island.
+  sim::AlphaBeta near;    // To the next island.
+  sim::AlphaBeta far;     // To the island halfway round the group.
+};
+
+// An island is the members that share a scale-up domain: usually a node.
+struct Shape {
+  int island_count() const { return static_cast<int>(islands.size()); }
+
+  int members = 0;
+  std::vector<std::vector<int>> islands;  // In order of their first members.
+  int largest_island = 0;
+  // Traffic between islands runs on this many channels, channel c through the NIC of each island's
+  // member c, so that it uses every rail and stays on it. 1 for a single island.
+  int channels = 1;
+  Hops wires;
+  bool scale_up_reduces = false;
+  bool fabric_reduces = false;
+};
+
+// The hop between members whose numbers differ by `distance`, in an aligned block.
+inline sim::AlphaBeta HopAtDistance(const Shape& shape, const Hops& hops, int distance) {
+  return distance < shape.largest_island ? hops.inside : hops.far;
+}
+
+absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
+                              std::span<const AcceleratorId> members);
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,71 @@
+#include "workloads/collectives/tuner.h"
+
+#include <initializer_list>
+
+namespace goodputsim::workloads {
+namespace {
+
+using sim::Collective;
+
+sim::AlphaBeta WithCosts(sim::AlphaBeta wire, double hop_s, double efficiency) {
+  return {wire.alpha_s + hop_s, wire.beta_bytes_per_s * efficiency};
+}
+
+Method Price(const sim::Transfer& transfer, const Shape& shape, const CollectiveLibrary& library,
+             const Algorithm& algorithm, Protocol protocol) {
+  Method method{&algorithm, protocol, library.costs(protocol)};
+  ProtocolCosts& costs = method.costs;
+  if (algorithm.is_tree && shape.island_count() > 1) {
+    costs.scale_up_efficiency *= library.tree_efficiency;
+    costs.network_hop_s *= library.tree_hop_factor;
+  }
+  const Hops hops = {WithCosts(shape.wires.inside, costs.scale_up_hop_s, costs.scale_up_efficiency),
+                     WithCosts(shape.wires.near, costs.network_hop_s, costs.network_efficiency),
+                     WithCosts(shape.wires.far, costs.network_hop_s, costs.network_efficiency)};
+  method.overhead_s = costs.setup_s;
+  if (IsMadeOfPasses(transfer.collective) || transfer.collective == Collective::kAllToAll) {
+    // An all-reduce's two passes share the step in which the part is copied.
+    const double own_part = transfer.size.value() / shape.members / PassesOf(transfer.collective);
+    method.overhead_s += costs.local_copy * own_part / hops.inside.beta_bytes_per_s;
+  }
+  method.closed_form_s =
+      method.overhead_s +
+      algorithm.closed_form(transfer.collective, shape, hops).Seconds(transfer.size.value());
+  return method;
+}
+
+}  // namespace
+
+Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
+                    const CollectiveLibrary& library) {
+  Method best;
+  const auto consider = [&](absl::string_view name) {
+    const Algorithm* algorithm = FindAlgorithm(name);
+    if (algorithm == nullptr || !algorithm->supports(transfer.collective, shape)) return;
+    for (const Protocol protocol : {Protocol::kSimple, Protocol::kLl128, Protocol::kLl}) {
+      const Method method =
+          Price(transfer, shape, library, *algorithm, algorithm->protocol.value_or(protocol));
+      if (best.algorithm == nullptr || method.closed_form_s < best.closed_form_s) best = method;
+      if (algorithm->protocol) break;
+    }
+  };
+  consider(library.algorithm);
+  if (best.algorithm != nullptr) return best;
+
+  consider("ring");
+  if (library.tunes && transfer.collective == Collective::kAllReduce) {
+    // NCCL's tree within one node is a chain, which gains nothing over its ring.
+    if (shape.island_count() > 1) consider("tree");
+    if (shape.members > 2) consider("in_network");
+  }
+  if (best.algorithm == nullptr && !library.tunes) consider("pairwise");
+  if (best.algorithm == nullptr) consider("direct");
+  return best;
+}
+
+const char* NameOf(Protocol protocol) {
+  constexpr const char* kNames[kProtocolCount] = {"LL", "LL128", "Simple", "", ""};
+  return kNames[static_cast<int>(protocol)];
+}
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,27 @@
+// Chooses how to run a collective. Like NCCL, it prices every allowed pair of algorithm and
+// protocol as latency plus size over bandwidth, and takes the cheapest. It does not see contention.
+#pragma once
+
+#include "sim/program/program.h"
+#include "workloads/collectives/algorithm.h"
+#include "workloads/collectives/library.h"
+#include "workloads/collectives/shape.h"
+
+namespace goodputsim::workloads {
+
+struct Method {
+  const Algorithm* algorithm = nullptr;
+  Protocol protocol = Protocol::kSimple;
+  ProtocolCosts costs;    // With the tree factors, where they apply.
+  double overhead_s = 0;  // Set-up and the local copy, for this size.
+  double closed_form_s = 0;
+};
+
+// For two or more members. The library's pinned algorithm is taken if it supports the collective.
+Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
+                    const CollectiveLibrary& library);
+
+// "LL", "LL128", "Simple"; empty for the others, which follow from the algorithm.
+const char* NameOf(Protocol protocol);
+
+}  // namespace goodputsim::workloads

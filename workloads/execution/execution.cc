@@ -1,0 +1,94 @@
+#include "workloads/execution/execution.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "sim/base/status.h"
+#include "sim/executor/simulate.h"
+#include "sim/program/usage.h"
+#include "workloads/execution/planner.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+absl::Status PlanGroups(const sim::Workload& workload, const sim::Usage& usage,
+                        std::span<const AcceleratorId> placement, const ProgressCallback& progress,
+                        Planner& planner) {
+  constexpr size_t kMembersPerReport = 1 << 18;
+  size_t unreported = 0;
+  std::vector<AcceleratorId> accelerators;
+  std::vector<double> loads;
+  for (size_t g = 0; g < workload.group_count(); ++g) {
+    accelerators.clear();
+    loads.clear();
+    // All senders post the same, or the executor reports that they do not.
+    std::span<const sim::PortUsage::Posts> posts;
+    for (const sim::Member& member : workload.MembersOf(g)) {
+      const sim::Rank& rank = workload.ranks[Index(member.rank)];
+      accelerators.push_back(placement[Index(member.rank)]);
+      loads.push_back(rank.load);
+      if (posts.empty() && !workload.PortOf(member).receives_only)
+        posts = usage.programs[rank.program].ports[member.port].posts;
+    }
+    RETURN_IF_ERROR(planner.AddGroup({accelerators, loads, workload.transfers, posts}));
+    unreported += accelerators.size();
+    if (progress && unreported >= kMembersPerReport) {
+      unreported = 0;
+      progress("Routing", static_cast<double>(workload.group_begin[g]) /
+                              static_cast<double>(workload.members.size()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,
+                                     std::span<const AcceleratorId> placement,
+                                     const ExecutionOptions& options) {
+  GOODPUT_CHECK(placement.size() >= workload.ranks.size());
+  ASSIGN_OR_RETURN(const sim::Usage usage, sim::CountUsage(workload));
+  Planner planner(network.cluster, network.library, options.per_message);
+  RETURN_IF_ERROR(PlanGroups(workload, usage, placement, options.progress, planner));
+  ASSIGN_OR_RETURN(
+      sim::Outcome outcome,
+      sim::Simulate(workload, usage, std::move(planner.traffic()),
+                    {options.fold, options.max_events, options.timeline, options.progress}));
+  outcome.link_bytes = std::move(planner.link_bytes());
+  outcome.algorithms = planner.algorithms();
+  return outcome;
+}
+
+absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Network& network,
+                                         std::span<const AcceleratorId> members) {
+  Planner planner(network.cluster, network.library, /*per_message=*/false);
+  const std::vector<double> loads(members.size(), 1);
+  const sim::PortUsage::Posts once = {0, 1};
+  RETURN_IF_ERROR(planner.AddGroup({members, loads, {&transfer, 1}, {&once, 1}}));
+  return planner.traffic().plans.front().uncontended;
+}
+
+absl::StatusOr<double> ClosedFormSeconds(const sim::Transfer& transfer, const Network& network,
+                                         std::span<const AcceleratorId> members) {
+  if (members.size() < 2 || transfer.size.count() <= 0) return 0.0;
+  ASSIGN_OR_RETURN(const Shape shape, ShapeOf(network.cluster, members));
+  return ChooseMethod(transfer, shape, network.library).closed_form_s;
+}
+
+sim::Workload SingleTransfer(const sim::Transfer& transfer, int ranks) {
+  sim::Workload workload;
+  workload.transfers = {transfer};
+  workload.programs = {{.name = sim::NameOf(transfer.collective),
+                        .ports = {{"all ranks"}},
+                        .blocks = {{"", {sim::Operation::Post(0, 0), sim::Operation::Wait(0)}}},
+                        .streams = {{sim::Call()}}}};
+  workload.ranks.resize(ranks);
+  std::vector<sim::Member> members;
+  members.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) members.push_back({MakeId<RankId>(rank), 0});
+  workload.AddGroup(members);
+  return workload;
+}
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,139 @@
+#include "workloads/execution/messages.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+class MessageLayout {
+ public:
+  MessageLayout(const Pattern& pattern, const Wiring& wiring, Bytes size, sim::ShareSum& scratch,
+                sim::Traffic& traffic)
+      : pattern_(pattern),
+        wiring_(wiring),
+        size_(size.value()),
+        sum_(scratch),
+        traffic_(traffic),
+        pending_(wiring.members()) {
+    // Enough chunks that filling the pipeline costs about 1%, while a chunk is worth a message.
+    constexpr double kSmallestChunk = 8192;
+    constexpr double kMostChunks = 1024;
+    double largest = 0;
+    for (const Edge& edge : pattern.edges()) largest = std::max(largest, edge.share * size_);
+    chunks_ = static_cast<int>(std::clamp(largest / kSmallestChunk, 1.0, kMostChunks));
+  }
+
+  absl::Status Add(const Stage& stage) {
+    if (stage.exchange == Stage::Exchange::kNone)
+      return AddStage(stage.edges.Of(pattern_.edges()), stage.edges.begin);
+    const int members = wiring_.members();
+    std::vector<Edge> edges;
+    for (int shift = 1; shift < members; ++shift) {
+      for (int from = 0; from < members; ++from)
+        edges.push_back(wiring_.ExchangeEdge(from, (from + shift) % members, stage.share));
+      if (stage.exchange == Stage::Exchange::kAtOnce && shift < members - 1) continue;
+      RETURN_IF_ERROR(AddStage(edges, 0));
+      edges.clear();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status AddStage(std::span<const Edge> edges, uint32_t first_edge) {
+    std::vector<int> network_edges(wiring_.members());
+    for (const Edge& edge : edges) {
+      JoinPending(edge.from);
+      if (wiring_.LeavesIsland(edge.from, edge.to)) ++network_edges[edge.from];
+    }
+    const uint32_t first = sim::NextIndex(traffic_.connections);
+    for (const Edge& edge : edges) {
+      const uint32_t first_input = sim::NextIndex(traffic_.inputs);
+      for (const sim::Input& input : pattern_.InputsOf(edge)) {
+        traffic_.inputs.push_back({input.connection - first_edge + first, input.lead});
+      }
+      WaitForPending(edge.from);
+      const int messages = edge.messages == Edge::kInChunks ? chunks_ : edge.messages;
+      // A NIC's gap is shared by the connections that its member has open.
+      const int sharing = wiring_.LeavesIsland(edge.from, edge.to) ? network_edges[edge.from] : 0;
+      ASSIGN_OR_RETURN(const sim::Phase message,
+                       MessageOn(edge, messages, wiring_.cluster().nic_gap().Times(sharing)));
+      traffic_.connections.push_back(
+          {message, messages, {first_input, sim::NextIndex(traffic_.inputs)}});
+    }
+    // A sender's new connections end after all that it waited for.
+    for (const Edge& edge : edges) pending_[edge.from].clear();
+    for (uint32_t e = 0; e < edges.size(); ++e) {
+      pending_[edges[e].from].push_back(first + e);
+      pending_[edges[e].to].push_back(first + e);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<sim::Phase> MessageOn(const Edge& edge, int messages, Duration gap) {
+    route_.clear();
+    sum_.Clear();
+    ASSIGN_OR_RETURN(const Duration latency, wiring_.Route(edge, 1, route_));
+    for (const sim::LinkShare& share : route_)
+      sum_.Add(share.link, share.weight / wiring_.Efficiency(share.link));
+    sim::Phase message{NewFootprint(sum_.shares()), edge.share * size_ / messages, latency};
+    if (gap > Duration() && message.bytes > 0)
+      message.max_rate = Bandwidth(message.bytes / gap.seconds());
+    return message;
+  }
+
+  sim::FootprintId NewFootprint(std::span<const sim::LinkShare> shares) {
+    return traffic_.system.Add(shares, static_cast<int32_t>(traffic_.system.footprint_count()));
+  }
+
+  void WaitForPending(int member) {
+    for (const uint32_t connection : pending_[member])
+      traffic_.inputs.push_back({connection, sim::Input::kAll});
+  }
+
+  // An empty message stands for many earlier ones, so that N sends after N receives need 2 N
+  // inputs.
+  void JoinPending(int member) {
+    if (pending_[member].size() <= 2) return;
+    const uint32_t first_input = sim::NextIndex(traffic_.inputs);
+    WaitForPending(member);
+    pending_[member] = {sim::NextIndex(traffic_.connections)};
+    traffic_.connections.push_back(
+        {{NewFootprint({}), 0, Duration()}, 1, {first_input, sim::NextIndex(traffic_.inputs)}});
+  }
+
+  const Pattern& pattern_;
+  const Wiring& wiring_;
+  const double size_;
+  sim::ShareSum& sum_;
+  sim::Traffic& traffic_;
+  int chunks_ = 1;
+  std::vector<std::vector<uint32_t>> pending_;  // By member: its connections of earlier stages.
+  std::vector<sim::LinkShare> route_;
+};
+
+}  // namespace
+
+absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const Wiring& wiring, Bytes size,
+                                       sim::ShareSum& scratch, sim::Traffic& traffic) {
+  auto connections = static_cast<int64_t>(traffic.connections.size() + pattern.edges().size());
+  for (const Stage& stage : pattern.stages()) {
+    if (stage.exchange != Stage::Exchange::kNone)
+      connections += int64_t{wiring.members()} * (wiring.members() - 1);
+  }
+  if (connections > kMaxConnections) {
+    return BadInput("", "--per-message would follow at least ", FormatCount(connections),
+                    " connections, above the limit of ", FormatCount(kMaxConnections),
+                    ". Use fewer ranks, or leave it out to stream the collective.");
+  }
+  const uint32_t first = sim::NextIndex(traffic.connections);
+  MessageLayout layout(pattern, wiring, size, scratch, traffic);
+  for (const Stage& stage : pattern.stages()) RETURN_IF_ERROR(layout.Add(stage));
+  return sim::Range{first, sim::NextIndex(traffic.connections)};
+}
+
+}  // namespace goodputsim::workloads

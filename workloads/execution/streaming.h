@@ -1,0 +1,47 @@
+// Streams a pattern: each stage becomes one flow, however many messages it has.
+//
+// A stage's rounds repeat, and its edges advance together, so it loads each link in a fixed
+// proportion. The flow's rate is that of one connection, which makes it compete with other traffic
+// as its messages would. Its latency is that of the longest chain of dependent messages; pipelined
+// chunks pay it once.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/base/units.h"
+#include "sim/network/flow_system.h"
+#include "workloads/collectives/pattern.h"
+#include "workloads/execution/wiring.h"
+
+namespace goodputsim::workloads {
+
+// A stage for a collective of size 1.
+struct StreamedStage {
+  std::vector<sim::LinkShare> payload;  // Each link once.
+  double connection_share = 0;          // What the flow's one connection sends.
+  Duration latency;
+  // Lower bounds on the time to drain: by a slowest link in each round, and by the NICs' gap.
+  double seconds_per_byte = 0;
+  Duration gap_time;
+};
+
+class Streamer {
+ public:
+  explicit Streamer(const topology::Cluster& cluster) : sum_(cluster.links().size()) {}
+
+  absl::StatusOr<std::vector<StreamedStage>> Stream(const Pattern& pattern, const Wiring& wiring);
+
+ private:
+  absl::Status StreamEdges(const Pattern& pattern, const Stage& stage, const Wiring& wiring,
+                           StreamedStage& streamed);
+  absl::Status StreamExchange(const Stage& stage, const Wiring& wiring, StreamedStage& streamed);
+  absl::Status AddUpRounds(const Stage& stage, const Wiring& wiring, StreamedStage& streamed);
+  absl::StatusOr<Duration> AddToSum(const Edge& edge, const Wiring& wiring);
+
+  sim::ShareSum sum_;
+  std::vector<sim::LinkShare> route_;
+  std::vector<Duration> latencies_;
+};
+
+}  // namespace goodputsim::workloads
