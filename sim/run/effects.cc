@@ -184,7 +184,7 @@ bool JobState::EvictOne() {
 }
 
 void JobState::ReviewPlannedStop() {
-  bool wanted = growth_due_ && PossibleReplicas() > replicas_;
+  bool wanted = growth_due_ && GrowthPays();
   planned_stop_cause_ = shortage_cause_;
   for (const DegradedPart& part : degraded_) {
     if (!part.eviction_due || !pool_.has_spare() || !Concerns(part.fault)) continue;

@@ -64,6 +64,7 @@ class JobState {
   bool InUse(int node) const { return roster_.empty() ? !pool_.is_empty(node) : roster_[node]; }
   bool Concerns(const Fault& fault) const;
   int PossibleReplicas() const;
+  bool GrowthPays() const;
   void DrawUpRoster();
 
   // Effects.

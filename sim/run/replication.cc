@@ -199,7 +199,7 @@ void JobState::TakeBackNodes() {
     const int position = pool_.TakeBack();
     Log([&] { return RunEvent{.kind = RunEvent::Kind::kRepaired, .node = position}; });
     if (position < 0 || growth_planned_ || phase_ <= Phase::kWaiting) continue;
-    if (PossibleReplicas() <= replicas_) continue;
+    if (!GrowthPays()) continue;
     growth_planned_ = true;
     SetTimer({.time = now_ + model_.recovery.grow_after,
               .action = Timer::Action::kGrow,
@@ -212,8 +212,17 @@ int JobState::PossibleReplicas() const {
   if (pool_.vacancies() == 0) return model_.replicas;
   if (!model_.recovery.shrink) return 0;
   const int64_t filled = model_.nodes - pool_.vacancies();
-  const auto replicas = static_cast<int>(filled * model_.replicas / model_.nodes);
+  auto replicas = static_cast<int>(filled * model_.replicas / model_.nodes);
+  replicas -= replicas % model_.replica_multiple;
   return replicas >= model_.recovery.min_replicas ? replicas : 0;
+}
+
+// More replicas need not be faster, when the batch does not divide among them.
+bool JobState::GrowthPays() const {
+  const int replicas = PossibleReplicas();
+  if (replicas <= replicas_) return false;
+  return model_.paces->PaceOf({}, replicas).step_time <
+         model_.paces->PaceOf({}, replicas_).step_time;
 }
 
 // A shrunken job takes the lowest filled positions, and the others stand idle.

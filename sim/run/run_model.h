@@ -57,7 +57,8 @@ inline constexpr RunDuration kLongestRun = RunDuration::Seconds(100 * 365 * 8640
 
 struct RunModel {
   int nodes = 1;
-  int replicas = 1;  // Data-parallel, each on an equal share of the nodes.
+  int replicas = 1;          // Data-parallel, each on an equal share of the nodes.
+  int replica_multiple = 1;  // A shrunken job keeps a multiple of this many.
   RunDuration step_time;
   // The run ends with whichever comes first.
   int64_t steps = kEndlessSteps;
@@ -71,7 +72,7 @@ struct RunModel {
 
   uint64_t seed = 1;
   Stride stride = Stride::kJump;
-  int64_t max_faults = 20'000'000;  // In one replication; past it the run is given up.
+  int64_t max_faults = 5'000'000;  // In one replication; past it the run is given up.
 };
 
 }  // namespace goodputsim::sim
