@@ -38,8 +38,8 @@ struct NicSpec {
 
 // One entry of an `explicit` fabric. An end is a node, one of its NICs ("node3/nic0") or a switch.
 struct LinkSpec {
-  std::string from;
-  std::string to;
+  std::string from = {};
+  std::string to = {};
   std::optional<Bandwidth> bandwidth = {};
   int count = 1;
   Duration latency = {};

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <string>
+
+#include "scenarios/cluster/cluster.h"
+#include "scenarios/cluster/slurm_topology.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr int64_t kUsualAcceleratorsPerNode = 8;
+constexpr int64_t kUsualNodesPerRack = 4;
+
+// Empty unless the fabric's kind is slurm.
+absl::StatusOr<SlurmTopology> ReadFabricFile(const schema::Fabric& fabric) {
+  if (fabric.kind() != "slurm") {
+    if (!fabric.has_file()) return SlurmTopology();
+    return BadInput("cluster.fabric.file", "a fabric of kind ", fabric.kind(),
+                    " reads no file. Set cluster.fabric.kind to slurm, or remove file.");
+  }
+  if (fabric.has_file()) return ReadSlurmTopology(fabric.file());
+  return BadInput("cluster.fabric.kind", "a slurm fabric needs a file. Add file: topology.conf.");
+}
+
+absl::Status ResolveNodes(schema::Cluster& cluster, int64_t hosts) {
+  const char* key = cluster.has_accelerators() ? "cluster.accelerators" : "cluster.nodes";
+  if (!cluster.has_accelerators_per_node()) {
+    cluster.set_accelerators_per_node(
+        cluster.has_accelerators() ? std::min(cluster.accelerators(), kUsualAcceleratorsPerNode)
+                                   : kUsualAcceleratorsPerNode);
+  }
+  const int64_t per_node = cluster.accelerators_per_node();
+  if (cluster.has_accelerators()) {
+    const int64_t nodes = cluster.accelerators() / per_node;
+    if (nodes * per_node != cluster.accelerators()) {
+      return BadInput(key, FormatCount(cluster.accelerators()),
+                      " accelerators do not fill nodes of ", per_node, ". Use ",
+                      nodes > 0 ? absl::StrCat(nodes * per_node, " or ") : "",
+                      (nodes + 1) * per_node, ", or set cluster.accelerators_per_node.");
+    }
+    cluster.set_nodes(nodes);
+  }
+  if (!cluster.has_nodes() && hosts == 0) {
+    return BadInput("cluster", "has no size. Add nodes: 16, or accelerators: 128.");
+  }
+  if (!cluster.has_nodes()) cluster.set_nodes(hosts);
+  if (hosts == 0 || hosts == cluster.nodes()) return absl::OkStatus();
+  return BadInput(key, "the cluster has ", FormatCount(cluster.nodes()), " nodes, but ",
+                  cluster.fabric().file(), " lists ", FormatCount(hosts), ". Use nodes: ", hosts,
+                  ". To run on some of them, list those in cluster.placement.nodes.");
+}
+
+void ResolveLinks(schema::Cluster& cluster, const SlurmTopology& slurm) {
+  const schema::Accelerator& accelerator = cluster.accelerator();
+  const int64_t per_node = cluster.accelerators_per_node();
+  schema::ScaleUp& scale_up = *cluster.mutable_scale_up();
+  if (!scale_up.has_bandwidth()) scale_up.set_bandwidth(accelerator.scale_up_bandwidth());
+  // Blocks are the domains, and may differ in size.
+  if (!scale_up.has_domain() && slurm.blocks.empty()) {
+    scale_up.set_domain(accelerator.has_scale_up_domain() ? accelerator.scale_up_domain()
+                                                          : per_node);
+  }
+  if (!scale_up.has_in_network_reduction())
+    scale_up.set_in_network_reduction(accelerator.scale_up_reduces());
+
+  schema::Nic& nic = *cluster.mutable_nic();
+  if (!nic.has_count()) nic.set_count(per_node);
+  if (!nic.has_bandwidth()) nic.set_bandwidth(accelerator.nic_bandwidth());
+  if (!nic.has_latency()) nic.set_latency(nic.transport().latency());
+
+  if (!cluster.has_nodes_per_rack()) {
+    const int64_t domain_nodes =
+        scale_up.has_domain() ? scale_up.domain() / per_node : std::ranges::max(slurm.blocks);
+    cluster.set_nodes_per_rack(domain_nodes > 1 ? domain_nodes : kUsualNodesPerRack);
+  }
+}
+
+absl::Status ResolvePlacement(schema::Placement& placement) {
+  const bool has_list = !placement.nodes().empty();
+  if (!placement.has_kind()) placement.set_kind(has_list ? "explicit" : "packed");
+  if (has_list == (placement.kind() == "explicit")) return absl::OkStatus();
+  return BadInput(
+      "cluster.placement",
+      has_list ? "a list of nodes needs kind: explicit. Change the kind, or remove the list."
+               : "an explicit placement needs a list, such as nodes: [3, 1, \"node[8-15]\"].");
+}
+
+}  // namespace
+
+absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
+  schema::Cluster& cluster = *scenario.mutable_cluster();
+  ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
+  RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
+  ResolveLinks(cluster, slurm);
+  RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
+  schema::Storage& storage = *cluster.mutable_storage();
+  if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());
+
+  ASSIGN_OR_RETURN(const topology::Cluster built, BuildCluster(scenario));
+  warnings.insert(warnings.end(), built.warnings().begin(), built.warnings().end());
+  return PlaceRanks(scenario, built, 1).status();
+}
+
+int64_t AcceleratorCount(const schema::Cluster& cluster) {
+  return cluster.nodes() * cluster.accelerators_per_node();
+}
+
+}  // namespace goodputsim::scenarios
