@@ -60,13 +60,23 @@ absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Networ
   return outcome;
 }
 
+TransferTimer::TransferTimer(const Network& network, std::span<const AcceleratorId> members)
+    : members_(members.begin(), members.end()),
+      planner_(std::make_unique<Planner>(network.cluster, network.library, /*per_message=*/false)) {
+}
+
+TransferTimer::~TransferTimer() = default;
+
+absl::StatusOr<Duration> TransferTimer::Time(const sim::Transfer& transfer) {
+  const std::vector<double> loads(members_.size(), 1);
+  const sim::PortUsage::Posts once = {0, 1};
+  RETURN_IF_ERROR(planner_->AddPlans({members_, loads, {&transfer, 1}, {&once, 1}}));
+  return planner_->traffic().plans.back().uncontended;
+}
+
 absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Network& network,
                                          std::span<const AcceleratorId> members) {
-  Planner planner(network.cluster, network.library, /*per_message=*/false);
-  const std::vector<double> loads(members.size(), 1);
-  const sim::PortUsage::Posts once = {0, 1};
-  RETURN_IF_ERROR(planner.AddGroup({members, loads, {&transfer, 1}, {&once, 1}}));
-  return planner.traffic().plans.front().uncontended;
+  return TransferTimer(network, members).Time(transfer);
 }
 
 absl::StatusOr<double> ClosedFormSeconds(const sim::Transfer& transfer, const Network& network,

@@ -1,7 +1,9 @@
 // Runs rank programs on a cluster: lays each transfer onto links, then calls the executor.
 #pragma once
 
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "sim/base/progress.h"
@@ -12,6 +14,8 @@
 #include "workloads/collectives/library.h"
 
 namespace goodputsim::workloads {
+
+class Planner;
 
 // The hardware and the software that moves data over it.
 struct Network {
@@ -24,7 +28,7 @@ struct ExecutionOptions {
   bool per_message = false;
   sim::TimelineRequest timeline = {};
   ProgressCallback progress = {};
-  double max_events = 2e10;  // After folding. Several minutes' work.
+  double max_events = 1e10;  // After folding.
 };
 
 // Rank r runs on accelerator placement[r].
@@ -35,6 +39,19 @@ absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Networ
 // The time of one transfer that has the network to itself, without simulating anything.
 absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Network& network,
                                          std::span<const AcceleratorId> members);
+
+// UncontendedTime for many transfers of one group, which routes each pattern only once.
+class TransferTimer {
+ public:
+  // `network` must outlive the timer.
+  TransferTimer(const Network& network, std::span<const AcceleratorId> members);
+  ~TransferTimer();
+  absl::StatusOr<Duration> Time(const sim::Transfer& transfer);
+
+ private:
+  std::vector<AcceleratorId> members_;
+  std::unique_ptr<Planner> planner_;
+};
 
 // The alpha-beta form for the algorithm that the library would choose, from nominal latencies and
 // bandwidths alone: no routes and no contention. For the Fleet Law and for lower bounds.

@@ -38,6 +38,21 @@ std::vector<sim::AlgorithmUse> Planner::algorithms() const {
 absl::Status Planner::AddGroup(const GroupTransfers& group) {
   const uint32_t first_plan = sim::NextIndex(traffic_.plans);
   owner_ = static_cast<int32_t>(traffic_.system.footprint_count());
+  shape_.reset();
+  routed_.clear();
+  RETURN_IF_ERROR(AddPlans(group));
+  traffic_.group_plans.push_back({first_plan, sim::NextIndex(traffic_.plans)});
+  for (const Routed& routed : routed_) {
+    algorithms_.emplace(routed.kind.collective, routed.algorithm->name);
+    for (const StreamedStage& stage : routed.stages) {
+      for (const sim::LinkShare& share : stage.payload)
+        link_bytes_[Index(share.link)] += routed.bytes * share.weight;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Planner::AddPlans(const GroupTransfers& group) {
   const auto transfer_of = [&](const sim::PortUsage::Posts& posts) {
     return group.transfers[posts.transfer];
   };
@@ -47,13 +62,10 @@ absl::Status Planner::AddGroup(const GroupTransfers& group) {
   const auto is_empty = [](const sim::Transfer& transfer) { return transfer.size.count() <= 0; };
   if (group.members.size() < 2 || std::ranges::all_of(group.posts, is_empty, transfer_of)) {
     for (const sim::PortUsage::Posts& posts : group.posts) AddEmptyPlan(posts.transfer);
-  } else if (std::ranges::all_of(group.posts, is_send, transfer_of)) {
-    RETURN_IF_ERROR(AddSends(group));
-  } else {
-    RETURN_IF_ERROR(AddCollectives(group));
+    return absl::OkStatus();
   }
-  traffic_.group_plans.push_back({first_plan, sim::NextIndex(traffic_.plans)});
-  return absl::OkStatus();
+  return std::ranges::all_of(group.posts, is_send, transfer_of) ? AddSends(group)
+                                                                : AddCollectives(group);
 }
 
 // Most groups of a pipelined job are pairs. A send is one message with nothing to choose.
@@ -77,8 +89,10 @@ absl::Status Planner::AddSends(const GroupTransfers& group) {
 }
 
 absl::Status Planner::AddCollectives(const GroupTransfers& group) {
-  ASSIGN_OR_RETURN(const Shape shape, ShapeOf(cluster_, group.members));
-  routed_.clear();
+  if (!shape_) {
+    ASSIGN_OR_RETURN(shape_, ShapeOf(cluster_, group.members));
+  }
+  const Shape& shape = *shape_;
   for (const sim::PortUsage::Posts& posts : group.posts) {
     const sim::Transfer& transfer = group.transfers[posts.transfer];
     if (transfer.size.count() <= 0) {
@@ -90,13 +104,6 @@ absl::Status Planner::AddCollectives(const GroupTransfers& group) {
     ASSIGN_OR_RETURN(Routed* const routed, FindOrRoute(transfer, method, shape, wiring));
     routed->bytes += posts.count * transfer.size.value();
     RETURN_IF_ERROR(AddPlan(posts.transfer, transfer, method, *routed, wiring));
-  }
-  for (const Routed& routed : routed_) {
-    algorithms_.emplace(routed.kind.collective, routed.algorithm->name);
-    for (const StreamedStage& stage : routed.stages) {
-      for (const sim::LinkShare& share : stage.payload)
-        link_bytes_[Index(share.link)] += routed.bytes * share.weight;
-    }
   }
   return absl::OkStatus();
 }

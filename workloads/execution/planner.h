@@ -2,6 +2,7 @@
 // bytes.
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 #include <utility>
@@ -30,6 +31,8 @@ class Planner {
 
   // Groups are numbered in the order in which they are added.
   absl::Status AddGroup(const GroupTransfers& group);
+  // Plans alone, for the same members as the last call. They belong to no group.
+  absl::Status AddPlans(const GroupTransfers& group);
 
   sim::Traffic& traffic() { return traffic_; }
   std::vector<double>& link_bytes() { return link_bytes_; }
@@ -67,6 +70,7 @@ class Planner {
   std::vector<double> link_bytes_;
   std::set<std::pair<sim::Collective, absl::string_view>> algorithms_;
   // For the current group.
+  std::optional<Shape> shape_;
   std::vector<Routed> routed_;
   std::vector<sim::LinkShare> route_;
   int32_t owner_ = 0;

@@ -1,1 +1,2 @@
+# NCCL, with the constants for the architecture of the cluster's accelerator.
 kind: nccl

@@ -1,0 +1,91 @@
+#include "scenarios/simulate/simulate.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "scenarios/cluster/cluster.h"
+#include "scenarios/context/version.h"
+#include "scenarios/network/network.h"
+#include "scenarios/run/resolve_run.h"
+#include "scenarios/step/resolve_job.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// A pinned algorithm cannot serve every collective, and the user must know where it did not.
+void WarnOfOtherAlgorithms(const std::string& pinned, const sim::Outcome& outcome,
+                           Warnings& warnings) {
+  if (pinned == "auto") return;
+  for (const sim::AlgorithmUse& use : outcome.algorithms) {
+    if (use.algorithm == pinned || use.collective == sim::Collective::kSendRecv) continue;
+    warnings.push_back(absl::StrCat(
+        "job.collective_algorithm is ", pinned, ", which has no ", sim::NameOf(use.collective),
+        " for some of the job's groups. Those use ", use.algorithm, "."));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
+  Resolved resolved{std::move(scenario), {}};
+  RETURN_IF_ERROR(ResolveCluster(resolved.scenario, resolved.warnings));
+  RETURN_IF_ERROR(ResolveLibrary(*resolved.scenario.mutable_cluster()));
+  RETURN_IF_ERROR(ResolveJob(resolved.scenario, resolved.warnings));
+  RETURN_IF_ERROR(ResolveRun(resolved.scenario, resolved.warnings));
+  return resolved;
+}
+
+absl::StatusOr<SimulatedStep> SimulateOneStep(const schema::Scenario& resolved,
+                                              const Options& options,
+                                              const sim::TimelineRequest& timeline) {
+  ASSIGN_OR_RETURN(workloads::Network network, BuildNetwork(resolved));
+  ASSIGN_OR_RETURN(Step step, SimulateStep(resolved, network, options, timeline));
+  WarnOfOtherAlgorithms(network.library.algorithm, step.outcome, step.warnings);
+  schema::NetworkResult traffic;
+  if (!step.outcome.link_bytes.empty()) {
+    traffic =
+        SummariseNetwork(network.cluster, step.outcome.link_bytes, step.outcome.time.seconds());
+  }
+  return SimulatedStep{std::move(network), std::move(step), std::move(traffic)};
+}
+
+absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved,
+                                            const SimulatedStep& simulated, const Options& options,
+                                            const RunRequest& request) {
+  const schema::Scenario& scenario = resolved.scenario;
+  const Step& step = simulated.step;
+  Simulation simulation;
+  schema::Result& result = simulation.result;
+  result.set_format(kFormatVersion);
+  result.set_version(kVersion);
+  result.set_seed(scenario.seed());
+  *result.mutable_scenario() = scenario;
+  result.set_ranks(step.ranks);
+  if (step.model) *result.mutable_model() = *step.model;
+  *result.mutable_step() = step.result;
+  *result.mutable_memory() = step.memory;
+  *result.mutable_network() = simulated.traffic;
+
+  Warnings warnings = resolved.warnings;
+  warnings.insert(warnings.end(), step.warnings.begin(), step.warnings.end());
+  if (HasRun(scenario)) {
+    ASSIGN_OR_RETURN(simulation.run,
+                     SimulateRun(scenario, simulated.network, step, options, warnings, request));
+    *result.mutable_run() = simulation.run->result;
+  }
+  for (const std::string& warning : warnings) {
+    if (std::ranges::count(result.warnings(), warning) == 0) result.add_warnings(warning);
+  }
+  return simulation;
+}
+
+absl::StatusOr<schema::Result> Simulate(const schema::Scenario& scenario, const Options& options) {
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
+  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved.scenario, options));
+  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, step, options));
+  return std::move(simulation.result);
+}
+
+}  // namespace goodputsim::scenarios
