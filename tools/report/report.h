@@ -1,0 +1,26 @@
+// Each command's report, as one HTML page that needs no other file and no network.
+//
+//   if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", CollectivePage(result)));
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "scenarios/schema/collective_result.pb.h"
+#include "scenarios/schema/validation.pb.h"
+#include "scenarios/simulate/simulate.h"
+
+namespace goodputsim::tools {
+
+// Simulate with the requests of scenarios/report/recording.h.
+absl::StatusOr<std::string> RunPage(const scenarios::SimulatedStep& step,
+                                    const scenarios::Simulation& simulation);
+
+// Needs only the story: simulate with RunRequest::story_of set.
+std::string ReplayPage(const scenarios::Simulation& simulation);
+
+std::string CollectivePage(const schema::CollectiveResult& result);
+
+std::string ValidationPage(const schema::Validation& validation);
+
+}  // namespace goodputsim::tools
