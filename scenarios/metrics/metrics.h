@@ -1,0 +1,52 @@
+// The figures by which studies rank results.
+//
+//   const schema::Summary summary = Summarise(result);
+//   const Metric& metric = *FindMetric("cost");
+//   metric.Format(summary);  // "$41.2M"
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "scenarios/schema/result.pb.h"
+#include "scenarios/schema/study_result.pb.h"
+
+namespace goodputsim::scenarios {
+
+schema::Summary Summarise(const schema::Result& result);
+
+struct Metric {
+  const char* name;   // As flags and results spell it: "step_time".
+  const char* label;  // "step time"
+  const char* field;  // Of Summary.
+  bool more_is_better;
+  std::string (*format)(double value, absl::string_view work_unit);
+
+  // nullopt if the summary has no such figure.
+  std::optional<double> Of(const schema::Summary& summary) const;
+  // Less is better. Infinite for a job that does not fit or has no such figure.
+  double Score(const schema::Summary& summary) const;
+  std::string Format(const schema::Summary& summary) const;
+};
+
+std::span<const Metric> Metrics();
+std::vector<std::string> MetricNames();
+// nullptr if there is none.
+const Metric* FindMetric(absl::string_view name);
+
+// Totals compare only between jobs that do the same work. Otherwise rates take their place:
+// throughput for time, unit_cost for cost and unit_energy for energy.
+bool DoTheSameWork(std::span<const schema::Summary> summaries);
+const Metric& RateFor(const Metric& total);
+
+// The first of the best, or nullopt if none fits.
+std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
+
+// For each summary: whether it fits, and no other is as good by every metric and better by one.
+std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
+                              std::span<const Metric* const> metrics);
+
+}  // namespace goodputsim::scenarios
