@@ -122,6 +122,15 @@ bool IsDecoration(const std::vector<std::string>& cells) {
          });
 }
 
+// Only a number, with a unit at most, is evidence: "1,2 and 3 failed" is none.
+DecimalMark MarkShownByCell(absl::string_view text) {
+  const DecimalMark mark = MarkShownBy(text);
+  if (mark == DecimalMark::kUnknown) return mark;
+  const absl::string_view rest = Trim(text.substr(LeadingNumber(text).size()));
+  return rest.find_first_of(" 0123456789") == absl::string_view::npos ? mark
+                                                                      : DecimalMark::kUnknown;
+}
+
 }  // namespace
 
 absl::StatusOr<Table> Table::Read(const std::string& path,
@@ -175,23 +184,24 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, const std::string& na
     }
     table.lines_.push_back(scanner.line());
   }
-  table.InferConventions();
+  table.InferConventions(header->separator);
   return table;
 }
 
-void Table::InferConventions() {
+void Table::InferConventions(char separator) {
   marks_.assign(columns_.size(), DecimalMark::kUnknown);
   for (size_t row = 0; row < rows(); ++row) {
     for (size_t column = 0; column < columns_.size(); ++column) {
       const absl::string_view text = cell(row, column);
-      if (marks_[column] == DecimalMark::kUnknown) marks_[column] = MarkShownBy(text);
+      if (marks_[column] == DecimalMark::kUnknown) marks_[column] = MarkShownByCell(text);
       if (date_order_ == DateOrder::kUnknown) date_order_ = OrderShownBy(text);
     }
   }
   // A column that proves nothing follows the others, if they agree.
   const bool point = std::ranges::count(marks_, DecimalMark::kPoint) > 0;
   const bool comma = std::ranges::count(marks_, DecimalMark::kComma) > 0;
-  if (point == comma) return;
+  // Where commas separate the cells, a quoted "1,2" is as likely a list.
+  if (point == comma || (comma && separator == ',')) return;
   std::ranges::fill(marks_, point ? DecimalMark::kPoint : DecimalMark::kComma);
 }
 

@@ -58,7 +58,7 @@ class Table {
   DateOrder date_order() const { return date_order_; }
 
  private:
-  void InferConventions();
+  void InferConventions(char separator);
   template <typename T>
   absl::StatusOr<T> Placed(size_t row, size_t column, absl::StatusOr<T> value) const;
 

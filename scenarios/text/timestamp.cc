@@ -155,7 +155,7 @@ std::optional<DateParts> SplitTimestamp(absl::string_view text) {
       understood = TakeNumber(text, parts);
     } else if (absl::ascii_isalpha(text[0])) {
       understood = TakeWord(text, parts);
-    } else if (parts.has_clock && parts.count > 1 - (parts.named_month > 0 ? 1U : 0U) &&
+    } else if (parts.has_clock && (parts.count == 3 || parts.named_month > 0) &&
                (text[0] == '+' || text[0] == '-')) {
       understood = TakeOffset(text, parts);
     } else if (!absl::ConsumePrefix(&text, "\u00A0") && !absl::ConsumePrefix(&text, "\u202F")) {

@@ -19,6 +19,9 @@
 namespace goodputsim::scenarios {
 namespace {
 
+// Not UTF-8, so that no key as written, such as a quoted "<<", can be taken for it.
+constexpr char kMergeKey[] = "<<\xFF";
+
 const char* Characters(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
@@ -93,7 +96,8 @@ class YamlEvents {
     const auto& scalar = event.data.scalar;
     std::string text(Characters(scalar.value), scalar.length);
     if (tree_.wants_key()) {
-      tree_.Key(std::move(text), line_);
+      const bool merge = text == "<<" && scalar.plain_implicit != 0;
+      tree_.Key(merge ? kMergeKey : std::move(text), line_);
       return absl::OkStatus();
     }
     const Node::Kind kind = scalar.plain_implicit != 0 ? KindOfPlain(text) : Node::Kind::kString;
@@ -142,7 +146,7 @@ class YamlEvents {
 
   // "<<: *base" adds the keys of base that the map lacks.
   absl::Status ExpandMerge(Node& map) const {
-    const auto merge = std::ranges::find(map.children, "<<", &Node::key);
+    const auto merge = std::ranges::find(map.children, kMergeKey, &Node::key);
     if (merge == map.children.end()) return absl::OkStatus();
     Node bases = std::move(*merge);
     map.children.erase(merge);
