@@ -104,3 +104,28 @@ def goodput_embed(name, srcs, function):
         linkstatic = True,
         visibility = _layer_visibility(),
     )
+
+def goodput_fuzzers(name, deps = []):
+    """One libFuzzer program for each *_fuzzer.cc of the folder. tests/fuzz/run builds them."""
+    programs = [src[:-len(".cc")] for src in native.glob(["*_fuzzer.cc"])]
+    for program in programs:
+        native.cc_binary(
+            name = program,
+            srcs = [program + ".cc"],
+            copts = COPTS,
+            linkopts = ["-fsanitize=fuzzer"],
+            tags = ["manual", "fuzzer"],
+            deps = deps,
+        )
+    native.filegroup(name = name, srcs = programs, tags = ["manual"])
+
+def goodput_script_test(name, script, data = [], args = [], **kwargs):
+    """A script that tests the program, whose path is its first argument."""
+    program = "//tools:goodputsim"
+    native.sh_test(
+        name = name,
+        srcs = [script],
+        args = ["$(location {})".format(program)] + args,
+        data = data + [program],
+        **kwargs
+    )

@@ -1,0 +1,29 @@
+// Scenarios, --set and stored results. A scenario that loads must load the same once written.
+#include <cstdint>
+
+#include "absl/strings/match.h"
+#include "scenarios/load/load.h"
+#include "scenarios/schema/result.pb.h"
+#include "scenarios/serialize/serialize.h"
+#include "sim/base/status.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  namespace scenarios = goodputsim::scenarios;
+  const absl::string_view text(reinterpret_cast<const char*>(data), size);
+  // Keeps `extends` within the fuzzer's own folder. A backslash could spell a slash.
+  for (const char* escape :
+       {" /", ":/", "=/", "\"/", "'/", "\n/", "\r/", "\t/", "[/", ",/", "..", "~/", "\\"}) {
+    if (absl::StrContains(text, escape)) return 0;
+  }
+  if (absl::StrContains(text, '\0')) return 0;
+  goodputsim::schema::Result result;
+  scenarios::FromJson(text, "fuzz", result).IgnoreError();
+  const auto setting = scenarios::ParseSetting(text);
+  const auto scenario = setting.ok()
+                            ? scenarios::ParseScenario("extends: llama3-405b-16k", {*setting})
+                            : scenarios::ParseScenario(text);
+  if (!scenario.ok()) return 0;
+  const auto again = scenarios::ParseScenario(scenarios::ToYaml(*scenario));
+  GOODPUT_CHECK(again.ok() && scenarios::ToJson(*again) == scenarios::ToJson(*scenario));
+  return 0;
+}
