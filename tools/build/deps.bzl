@@ -25,6 +25,7 @@ def goodputsim_dependencies(name = "system"):
     # Target name -> Debian package, then the pkg-config modules it provides.
     system_libs(
         name = name,
+        files = {"/usr/share/javascript/chart.js/chart.min.js": "libjs-chart.js"},
         libs = {
             "absl": [
                 "libabsl-dev",

@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   bazel-bootstrap g++ pkg-config protobuf-compiler libabsl-dev libbenchmark-dev libboost-graph-dev
   libboost-math-dev libboost-random-dev libcli11-dev libgmock-dev libgtest-dev libprotobuf-dev
-  libyaml-dev nlohmann-json3-dev zlib1g-dev
+  libjs-chart.js libyaml-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # Installs those of the packages that are missing. This is the only use of sudo.
