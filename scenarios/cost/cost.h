@@ -1,0 +1,49 @@
+// Energy, carbon and dollars.
+//
+// Each kind of equipment draws one power when busy and a share of it when idle. An accelerator is
+// busy while it computes, lost work and warm-up included. Hosts and the network are busy while the
+// job takes steps. Nodes that the job leaves unused, and spares, are always idle. Then
+//
+//   energy  = PUE x the sum over equipment of (busy power x busy time + idle power x idle time)
+//   owned   = purchase price x (time / lifetime + upkeep x years) + energy x electricity price
+//   rental  = accelerators, spares included, x hours x rental price
+//   carbon  = energy x grid intensity + embodied carbon x accelerators x time / lifetime
+#pragma once
+
+#include <cstdint>
+
+#include "scenarios/schema/cost.pb.h"
+#include "scenarios/schema/run_result.pb.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "topology/cluster/cluster.h"
+
+namespace goodputsim::scenarios {
+
+// Call after ResolveCluster. Fills the prices and power draws that follow from the hardware.
+void ResolveCost(schema::Scenario& scenario);
+
+// What the cluster did, over a run or a step.
+struct Activity {
+  bool whole_run = false;
+  int64_t ranks = 0;
+  double wall_s = 0;
+  double stepping_s = 0;
+  double computing_s = 0;  // The mean over ranks.
+  double useful_flops = 0;
+};
+
+// The figures of a simulated step that its cost depends on.
+struct StepActivity {
+  int64_t ranks = 0;
+  double time_s = 0;
+  double busy_fraction = 0;
+  double model_flops = 0;
+};
+// `run` is nullptr for a job without a length.
+Activity ActivityOf(const StepActivity& step, const schema::RunResult* run);
+
+// The purchase price and the peak power do not depend on the activity.
+schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
+                          const Activity& activity);
+
+}  // namespace goodputsim::scenarios
