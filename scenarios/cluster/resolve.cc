@@ -76,6 +76,20 @@ void ResolveLinks(schema::Cluster& cluster, const SlurmTopology& slurm) {
   }
 }
 
+// Some sites use blocks for racks or leaves, which a user should not mistake for NVLink.
+void WarnOfLargeBlocks(const schema::Cluster& cluster, const SlurmTopology& slurm,
+                       Warnings& warnings) {
+  if (slurm.blocks.empty() || cluster.scale_up().has_domain()) return;
+  const int64_t per_node = cluster.accelerators_per_node();
+  const int64_t block = std::ranges::max(slurm.blocks) * per_node;
+  const int64_t usual = std::max(cluster.accelerator().scale_up_domain(), per_node);
+  if (block <= usual) return;
+  warnings.push_back(absl::StrCat("Each Slurm block is taken as one scale-up domain, of up to ",
+                                  FormatCount(block), " accelerators, though ", usual,
+                                  " is usual for this accelerator. If that is not so, set "
+                                  "cluster.scale_up.domain or cluster.accelerators_per_node."));
+}
+
 absl::Status ResolvePlacement(schema::Placement& placement) {
   const bool has_list = !placement.nodes().empty();
   if (!placement.has_kind()) placement.set_kind(has_list ? "explicit" : "packed");
@@ -93,6 +107,7 @@ absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
   ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
   RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
   ResolveLinks(cluster, slurm);
+  WarnOfLargeBlocks(cluster, slurm, warnings);
   RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());

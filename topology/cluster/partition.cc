@@ -25,8 +25,7 @@ Side SideOf(const ClusterParts& parts, int accelerator) {
   Side side{accelerator / parts.spec.accelerators_per_node};
   side.islands.resize(parts.wiring.switches.size());
   for (int nic = side.node * nics; nic < (side.node + 1) * nics; ++nic) {
-    side.islands[parts.switch_islands[parts.wiring.nic_cables[nic].leaf]] =
-        parts.nic_islands[nic] >= 0;
+    if (parts.nic_islands[nic] >= 0) side.islands[parts.nic_islands[nic]] = true;
   }
   for (int nic = 0; nic < parts.spec.nics(); ++nic) {
     const int island = parts.nic_islands[nic];

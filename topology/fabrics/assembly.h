@@ -10,6 +10,8 @@
 
 namespace goodputsim::topology {
 
+inline constexpr int kLargestRadix = 1 << 16;
+
 constexpr int64_t CeilDiv(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 // The oversubscription of a tier, counted from the leaves.

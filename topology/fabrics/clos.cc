@@ -16,7 +16,7 @@
 namespace goodputsim::topology {
 namespace {
 
-constexpr int kLargestRadix = 1 << 16;
+constexpr int kMostTiers = 24;
 
 // A ratio in lowest terms.
 struct PortRatio {
@@ -185,6 +185,12 @@ absl::StatusOr<Wiring> WireClos(const ClusterSpec& spec, LeafLayout layout) {
   const int trees = layout == LeafLayout::kTreePerRail ? spec.nics_per_node() : 1;
   const int rails = layout == LeafLayout::kByRail ? spec.nics_per_node() : 1;
   const int nics = spec.nics() / trees;
+  if (const int most = fabric.tiers > 0 ? fabric.tiers : kMostTiers;
+      std::ssize(fabric.down_ports) >= most) {
+    return BadInput("cluster.fabric.down_ports", "has ", fabric.down_ports.size(),
+                    " entries, but a tree of ", most, " tiers takes at most ", most - 1,
+                    ", one for each tier below the top. Shorten the list.");
+  }
   ASSIGN_OR_RETURN(const std::vector<TierSize> sizes, SizeTree(fabric, fabric.radix, nics, rails));
   if (fabric.tiers > 0 && std::ssize(sizes) > fabric.tiers) {
     return TooFewTiers(fabric, nics, rails, sizes.size());
@@ -200,6 +206,12 @@ absl::StatusOr<Wiring> WireClos(const ClusterSpec& spec, LeafLayout layout) {
   const bool one_switch = wiring.switches.size() == 1;
   AttachNics(spec, one_switch ? LeafLayout::kByNode : layout, sizes.front(), wiring);
   WarnOfUnusedRatios(fabric, wiring);
+  if (rails > 1 && sizes.front().groups == rails && fabric.pxn && RatioAt(fabric, 0) != 1) {
+    wiring.warnings.emplace_back(
+        "Each rail fits on one leaf, and PXN keeps traffic on its rail, so none crosses the "
+        "oversubscribed "
+        "uplinks. Set cluster.fabric.pxn to false, or the kind to fat_tree, to load them.");
+  }
   return wiring;
 }
 

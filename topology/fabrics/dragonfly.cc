@@ -4,7 +4,7 @@
 // cables up. Where they divide the group evenly, a node's NICs go to different switches.
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -47,7 +47,7 @@ absl::Status CheckDragonfly(const ClusterSpec& spec, const DragonflyShape& shape
   const int radix = spec.fabric.radix;
   if (shape.ports_needed() <= radix && shape.joins_all_groups()) return absl::OkStatus();
   std::string remedy = "Change nics_per_switch, switches_per_group or oversubscription.";
-  for (int larger = radix + 1; larger <= 1 << 16; ++larger) {
+  for (int larger = radix + 1; larger <= kLargestRadix; ++larger) {
     const DragonflyShape other = ShapeDragonfly(spec, larger);
     if (other.ports_needed() > larger || !other.joins_all_groups()) continue;
     remedy = absl::StrCat("The smallest radix that works is ", larger, ".");
@@ -61,6 +61,31 @@ absl::Status CheckDragonfly(const ClusterSpec& spec, const DragonflyShape& shape
   return BadInput("cluster.fabric.radix", FormatCount(spec.nics()), " NICs need ", shape.groups,
                   " dragonfly groups, but a group has only ", shape.group_size * shape.global_ports,
                   " global ports to reach the others. ", remedy);
+}
+
+void AddDragonflyCables(const DragonflyShape& shape, int local_cables, int64_t global_cables,
+                        double bytes_per_s, Wiring& wiring) {
+  const int size = shape.group_size;
+  const int groups = shape.groups;
+  // A group deals its global cables to its switches in turn, other group by other group.
+  const auto global_end = [&](int group, int other, int64_t cable) {
+    const int64_t port = (other - group - 1 + groups) % groups * global_cables + cable;
+    return group * size + static_cast<int>(port % size);
+  };
+  for (int group = 0; group < groups; ++group) {
+    for (int a = group * size; a < (group + 1) * size; ++a) {
+      for (int b = a + 1; b < (group + 1) * size; ++b) {
+        wiring.cables.insert(wiring.cables.end(), local_cables, {a, b, 0, bytes_per_s});
+      }
+    }
+    for (int other = group + 1; other < groups; ++other) {
+      for (int64_t i = 0; i < global_cables; ++i) {
+        wiring.cables.push_back(
+            {global_end(group, other, i), global_end(other, group, i), 1, bytes_per_s});
+      }
+    }
+  }
+  std::ranges::stable_sort(wiring.cables, {}, &Cable::a);
 }
 
 }  // namespace
@@ -91,26 +116,13 @@ absl::StatusOr<Wiring> WireDragonfly(const ClusterSpec& spec) {
     const int leaf = nic / shape.rails / shape.nics * shape.rails + nic % shape.rails;
     wiring.nic_cables.push_back({leaf, spec.nic.bandwidth.bytes_per_s()});
   }
-  const double bytes_per_s = LinkBytesPerSecond(spec);
-  // A group deals its global cables to its switches in turn, other group by other group.
-  const auto global_end = [&](int group, int other, int64_t cable) {
-    const int64_t port = (other - group - 1 + groups) % groups * global_cables + cable;
-    return group * size + static_cast<int>(port % size);
-  };
-  for (int group = 0; group < groups; ++group) {
-    for (int a = group * size; a < (group + 1) * size; ++a) {
-      for (int b = a + 1; b < (group + 1) * size; ++b) {
-        wiring.cables.insert(wiring.cables.end(), local_cables, {a, b, 0, bytes_per_s});
-      }
-    }
-    for (int other = group + 1; other < groups; ++other) {
-      for (int64_t i = 0; i < global_cables; ++i) {
-        wiring.cables.push_back(
-            {global_end(group, other, i), global_end(other, group, i), 1, bytes_per_s});
-      }
-    }
+  AddDragonflyCables(shape, local_cables, global_cables, LinkBytesPerSecond(spec), wiring);
+  if (groups > 2) {
+    wiring.warnings.emplace_back(
+        "This dragonfly routes over shortest paths only. Real ones also detour through a third "
+        "group, which "
+        "speeds up traffic from one whole group to another.");
   }
-  std::ranges::stable_sort(wiring.cables, {}, &Cable::a);
   if (groups == 1 && RatioAt(spec.fabric, 0) != 1) {
     wiring.warnings.emplace_back(
         "cluster.fabric.oversubscription has no effect: this dragonfly has only one group.");

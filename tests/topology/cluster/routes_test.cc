@@ -103,6 +103,21 @@ TEST(AllPairs, LoadsAnOversubscribedUplinkByHand) {
   EXPECT_EQ(LinkCalled(cluster, "leaf0/spine0").capacity.bytes_per_s(), 100e9);
 }
 
+// Folding finds symmetry by comparing weights exactly.
+TEST(AllPairs, GivesLinksThatAreAlikeTheSameBits) {
+  const Cluster cluster = Built(SpecOf("rail_optimized", 36, 3, 12));
+  const std::vector<double> weights(108, 1.0 / 107);
+  std::vector<sim::LinkShare> shares;
+  ASSERT_TRUE(cluster.RouteAllPairs(*PlaceRanks(cluster, {}, 108), weights, weights, shares).ok());
+  std::map<std::pair<int, bool>, std::set<double>> seen;
+  for (const sim::LinkShare& share : shares) {
+    const LinkPlace place = cluster.PlaceOf(share.link);
+    seen[{place.tier, place.upward}].insert(share.weight);
+  }
+  EXPECT_EQ(seen.size(), 2U * 4);
+  for (const auto& [kind, distinct] : seen) EXPECT_EQ(distinct.size(), 1U) << kind.first;
+}
+
 TEST(Ecmp, HashesEvenlyAndBySeed) {
   ClusterSpec spec = SpecOf("fat_tree", 16, 1, 4);
   spec.fabric.routing = Routing::kEcmp;

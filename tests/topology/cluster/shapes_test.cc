@@ -182,6 +182,8 @@ TEST(ImpossibleFabric, ExplicitLinksMustCoverTheNodes) {
 }
 
 TEST(SettingsWithoutEffect, AreWarnedOf) {
+  EXPECT_THAT(Built(WithRatios(SpecOf("rail_optimized", 32, 8), {4})).warnings(),
+              ElementsAre(HasSubstr("PXN")));
   EXPECT_THAT(Built(WithRatios(SpecOf("fat_tree", 8, 8), {4})).warnings(),
               ElementsAre(HasSubstr("only 1 tier")));
   EXPECT_THAT(Built(WithRatios(SpecOf("torus", 8, 8), {4})).warnings(),
