@@ -1,0 +1,68 @@
+// How long one kernel takes: a roofline whose ceiling depends on the kernel's shape.
+//
+// A matmul runs as tiles of its output, one on each multiprocessor at a time. It loses time in
+// three ways: the output is padded to whole tiles; each tile has a start and an end, which cost as
+// much as `matmul_ramp` more steps along the inner dimension; and the last wave of tiles leaves
+// multiprocessors idle. Libraries choose among tile sizes and split long inner dimensions, so the
+// last wave is priced at its average, not as a staircase. Flash attention is priced likewise, by
+// tiles of queries. Every kernel also needs the time to move its bytes, and a fixed latency.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace goodputsim::workloads {
+
+enum class Precision : uint8_t { kFp32, kTf32, kFp16, kBf16, kFp8, kFp4 };
+inline constexpr size_t kPrecisionCount = 6;
+
+// Of a matmul's inputs.
+double OperandBytes(Precision precision);
+// Of weights and activations between kernels: narrow formats exist only inside matmuls.
+double StoredBytes(Precision precision);
+
+// `batch` products of an m x k and a k x n matrix.
+struct MatmulShape {
+  double m;
+  double n;
+  double k;
+  double batch = 1;
+};
+
+struct AttentionShape {
+  double queries;         // Over all sequences and heads.
+  double keys_per_query;  // The mean, after masks.
+  double head_dim;
+  double value_dim;
+};
+
+struct Accelerator {
+  double peak(Precision precision) const { return peak_flops[static_cast<size_t>(precision)]; }
+  // What attention and the output layer run in when the other matmuls run in `precision`.
+  Precision Wide(Precision precision) const;
+
+  double MatmulSeconds(const MatmulShape& shape, Precision precision) const;
+  // The forward pass.
+  double FlashAttentionSeconds(const AttentionShape& shape, Precision precision,
+                               bool portable_kernels) const;
+  double MemoryBoundSeconds(double bytes) const;
+  // How much longer than the average device the slowest of `devices` takes.
+  double SlowestOf(int devices) const;
+
+  std::array<double, kPrecisionCount> peak_flops{};  // 0 where it lacks the format.
+  double memory_bytes_per_s = 0;
+  int multiprocessors = 1;
+
+  double matmul_efficiency = 1;
+  double narrow_matmul_efficiency = 1;
+  double matmul_ramp = 0;
+  double attention_efficiency = 1;
+  double portable_attention_efficiency = 1;
+  double attention_ramp = 0;
+  double memory_efficiency = 1;
+  double kernel_latency_s = 0;
+  double speed_spread = 0;
+};
+
+}  // namespace goodputsim::workloads

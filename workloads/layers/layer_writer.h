@@ -1,0 +1,106 @@
+// Describes a layer once, as a list of operators. Each has its forward and backward work, its
+// traffic and what it saves; lowering.h derives every kind of pass, and the memory, from that list.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sim/program/program.h"
+#include "workloads/accelerator/accelerator.h"
+#include "workloads/layers/transformer_job.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+struct Work {
+  friend Work operator+(const Work& a, const Work& b) {
+    return {a.seconds + b.seconds, a.kernels + b.kernels};
+  }
+  friend Work operator*(double times, const Work& work) {
+    return {times * work.seconds, times * work.kernels};
+  }
+
+  double seconds = 0;
+  double kernels = 0;
+};
+
+struct Exchange {
+  Channel channel;
+  sim::Transfer transfer;
+  int count = 1;
+  // The share of the operator's work that runs beside it; 0 if it blocks.
+  double cover = 0;
+};
+
+struct Operator {
+  Work forward = {};
+  Work input_gradient = {};
+  Work weight_gradient = {};
+  std::vector<Exchange> forward_traffic = {};
+  std::vector<Exchange> backward_traffic = {};
+  double saved_bytes = 0;
+  // Selective recomputation runs it again if that frees anything, and then saves this much less.
+  double freed_bytes = 0;
+  bool routed = false;  // It grows with the tokens that the rank's experts get.
+};
+
+// `groups` matmuls of rows x in by in x out.
+struct LinearShape {
+  double rows;
+  double in;
+  double out;
+  double groups = 1;
+};
+
+class LayerWriter {
+ public:
+  // The arguments must outlive it.
+  LayerWriter(const TransformerJob& job, const Strategy& strategy);
+
+  // Sizes on this rank, for one microbatch.
+  double tokens() const;
+  double own_tokens() const;  // Outside the tensor-parallel regions.
+  double vocab() const;       // Padded.
+  double whole_stream_bytes() const { return tokens() * model.hidden * value_bytes; }
+  double own_stream_bytes() const { return own_tokens() * model.hidden * value_bytes; }
+
+  Work Matmul(const MatmulShape& shape, Precision precision) const;
+  Work MemoryBound(double bytes, double kernels = 1) const;
+  // Given the bytes of a fully fused kernel.
+  Work Elementwise(double bytes) const;
+
+  // These append an operator and return it; the reference lasts until the next is added.
+  Operator& Add(Operator op) { return operators.emplace_back(std::move(op)); }
+  Operator& Norm();
+  Operator& Residual();
+  Operator& Activation(double rows, double width);
+  Operator& Linear(const LinearShape& shape, Precision precision);
+  // The first and the last matmul of a tensor-parallel region, with `width` on this rank.
+  Operator& ColumnLinear(double in, double width, Precision precision);
+  Operator& RowLinear(double width);
+  void Mlp(double ffn);
+
+  const TransformerJob& job;
+  const Transformer& model;
+  const Strategy& strategy;
+  const Layout& layout;
+  const double value_bytes;
+
+  std::vector<Operator> operators;
+  double parameters = 0;
+  double expert_parameters = 0;
+  double working_bytes = 0;
+  double host_s = 0;  // In the forward pass, on top of launches.
+
+ private:
+  Exchange TensorExchange(sim::Collective collective, double bytes) const;
+};
+
+void WriteAttention(bool windowed, LayerWriter& layer);
+void WriteMlp(LayerWriter& layer);
+void WriteExperts(LayerWriter& layer);
+void WriteEmbedding(LayerWriter& layer);
+void WriteOutput(LayerWriter& layer);
+
+}  // namespace goodputsim::workloads

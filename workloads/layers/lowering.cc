@@ -1,0 +1,156 @@
+#include "workloads/layers/lowering.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+namespace goodputsim::workloads {
+namespace {
+
+// The exponent of the norm that rounds the corner between host-bound and device-bound.
+constexpr double kHostCornerSharpness = 4;
+
+class PassWriter {
+ public:
+  PassWriter(const LayerWriter& layer, const TransferSeconds& seconds)
+      : layer_(layer),
+        framework_(layer.job.framework),
+        seconds_(seconds),
+        pace_(layer.job.accelerator.SlowestOf(layer.layout.ranks())) {}
+
+  void Forward(sim::Activity activity) {
+    for (const Operator& op : layer_.operators) Run(op, op.forward, op.forward_traffic, activity);
+    host_s_ += layer_.host_s;
+  }
+
+  void Recomputation(Recompute recompute) {
+    if (recompute == Recompute::kFull) Forward(sim::Activity::kRecompute);
+    if (recompute != Recompute::kSelective) return;
+    for (const Operator& op : layer_.operators) {
+      if (op.freed_bytes > 0) Run(op, op.forward, op.forward_traffic, sim::Activity::kRecompute);
+    }
+  }
+
+  void Backward(bool with_weights) {
+    for (auto op = layer_.operators.rbegin(); op != layer_.operators.rend(); ++op) {
+      const Work work =
+          with_weights ? op->input_gradient + op->weight_gradient : op->input_gradient;
+      Run(*op, work, op->backward_traffic, sim::Activity::kCompute);
+    }
+    host_s_ += layer_.host_s;
+  }
+
+  void WeightGradients() {
+    for (const Operator& op : layer_.operators) {
+      Run(op, op.weight_gradient, {}, sim::Activity::kCompute);
+    }
+  }
+
+  Pass Finish() {
+    const double device_s = pass_.cost.elapsed_s();
+    const double both_s =
+        std::pow(std::pow(device_s, kHostCornerSharpness) + std::pow(host_s_, kHostCornerSharpness),
+                 1 / kHostCornerSharpness);
+    const double starved_s = std::max(0.0, both_s - device_s);
+    Append(Item::Compute(starved_s), pass_.items);
+    pass_.cost.compute_s += starved_s;
+    return std::move(pass_);
+  }
+
+ private:
+  double Post(const Exchange& exchange) {
+    for (int i = 0; i < exchange.count; ++i) {
+      Append(Item::Post(exchange.channel, exchange.transfer), pass_.items);
+    }
+    host_s_ += exchange.count * framework_.launch_s;
+    const double seconds = exchange.count * seconds_(exchange.channel, exchange.transfer);
+    pass_.cost.comm_s += seconds;
+    if (exchange.channel == Channel::kExpert) pass_.cost.expert_comm_s += seconds;
+    return seconds;
+  }
+
+  void Run(const Operator& op, const Work& work, const std::vector<Exchange>& traffic,
+           sim::Activity activity) {
+    double work_s = work.seconds * pace_;
+    host_s_ += work.kernels * framework_.launch_s;
+    pass_.cost.compute_s += work_s;
+    // An operator's covered traffic is all on one channel.
+    const Exchange* covered = nullptr;
+    double covered_s = 0;
+    for (const Exchange& exchange : traffic) {
+      if (exchange.cover == 0) continue;
+      if (covered == nullptr) covered = &exchange;
+      covered_s += Post(exchange);
+    }
+    if (covered != nullptr) {
+      const double beside_s = covered->cover * work_s;
+      const double slowed_s = std::min(beside_s, covered_s) * SlowdownOf(covered->channel);
+      Append(Item::Compute(beside_s + slowed_s, activity, op.routed), pass_.items);
+      Append(Item::Wait(covered->channel), pass_.items);
+      pass_.cost.exposed_s += std::max(slowed_s, covered_s - beside_s);
+      work_s -= beside_s;
+    }
+    Append(Item::Compute(work_s, activity, op.routed), pass_.items);
+    for (const Exchange& exchange : traffic) {
+      if (exchange.cover > 0) continue;
+      pass_.cost.exposed_s += Post(exchange);
+      Append(Item::Wait(exchange.channel), pass_.items);
+    }
+  }
+
+  double SlowdownOf(Channel channel) const {
+    return channel == Channel::kTensor ? framework_.tensor_overlap_slowdown
+                                       : framework_.overlap_slowdown;
+  }
+
+  const LayerWriter& layer_;
+  const Framework& framework_;
+  const TransferSeconds& seconds_;
+  double pace_;
+  double host_s_ = 0;
+  Pass pass_;
+};
+
+void CountMemory(const LayerWriter& layer, Recompute recompute, Unit& unit) {
+  double all_bytes = 0;
+  for (const Operator& op : layer.operators) {
+    const double kept = op.saved_bytes - (recompute == Recompute::kSelective ? op.freed_bytes : 0);
+    all_bytes += op.saved_bytes;
+    unit.saved_bytes += kept;
+    if (op.routed) unit.routed_bytes += kept;
+  }
+  if (recompute == Recompute::kFull) {
+    unit.saved_bytes = layer.own_stream_bytes();
+    unit.routed_bytes = 0;
+  }
+  unit.working_bytes = layer.working_bytes + std::max(0.0, all_bytes - unit.saved_bytes);
+}
+
+}  // namespace
+
+Unit LowerLayer(const LayerWriter& layer, Recompute recompute, const TransferSeconds& seconds) {
+  const auto backward = [&](bool with_weights) {
+    PassWriter writer(layer, seconds);
+    writer.Recomputation(recompute);
+    writer.Backward(with_weights);
+    return writer.Finish();
+  };
+  Unit unit;
+  PassWriter forward(layer, seconds);
+  forward.Forward(sim::Activity::kCompute);
+  unit.forward = forward.Finish();
+  unit.backward = backward(true);
+  if (layer.strategy.schedule->splits_backward) {
+    unit.input_gradient = backward(false);
+    PassWriter weights(layer, seconds);
+    weights.WeightGradients();
+    unit.weight_gradient = weights.Finish();
+  }
+  unit.parameters = layer.parameters;
+  unit.expert_parameters = layer.expert_parameters;
+  CountMemory(layer, recompute, unit);
+  return unit;
+}
+
+}  // namespace goodputsim::workloads

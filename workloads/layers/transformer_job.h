@@ -1,0 +1,53 @@
+// Prices a transformer operator by operator, as one rank runs it.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workloads/accelerator/accelerator.h"
+#include "workloads/models/transformer.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/expert_load.h"
+#include "workloads/training/staged_model.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+// What the training software's own work costs. framework.proto explains each.
+struct Framework {
+  bool portable_attention = false;
+  double launch_s = 0;
+  double routing_s = 0;
+  double elementwise_traffic = 1;
+  double weight_traffic_bytes = 0;
+  double optimizer_traffic_bytes = 0;
+  double overlap_slowdown = 0;
+  double tensor_overlap_slowdown = 0;
+  double handoff_s = 0;
+  double step_overhead_s = 0;
+};
+
+enum class Recompute : uint8_t { kNone, kSelective, kFull };
+
+struct TransformerJob {
+  Transformer model;
+  Accelerator accelerator;
+  Framework framework;
+  Precision precision = Precision::kBf16;
+  bool fp32_gradients = false;
+  int sequence_length = 1;
+  int micro_batch = 1;
+  bool sequence_parallel = false;
+  bool ring_attention = true;  // Or else all-to-all, under context parallelism.
+  bool flash_attention = true;
+  bool dropout = false;
+  Recompute recompute = Recompute::kNone;
+  ExpertRouting routing;
+  int scale_up_domain = 8;
+  std::vector<int> layers_by_position;
+};
+
+StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy,
+                             const TransferSeconds& seconds);
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,45 @@
+// The two ends of the model: the embedding, and the output layer with its loss. Tensor ranks
+// divide the vocabulary.
+#include "workloads/layers/layer_writer.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+// The loss works in fp32.
+constexpr double kLossValueBytes = 4;
+
+}  // namespace
+
+void WriteEmbedding(LayerWriter& layer) {
+  using enum sim::Collective;
+  const double table = (layer.vocab() + layer.model.learned_positions) * layer.model.hidden;
+  layer.parameters += table;
+  const Work lookup = layer.Elementwise(2 * layer.whole_stream_bytes());
+  // The gradient is as large as the table: it is cleared, filled, and added to the running one.
+  const double gradient_bytes = layer.value_bytes + layer.job.framework.weight_traffic_bytes;
+  Operator& op = layer.Add(
+      {.forward = lookup, .weight_gradient = lookup + layer.MemoryBound(table * gradient_bytes)});
+  if (layer.layout.tensor == 1) return;
+  const Bytes size = Bytes::Round(layer.whole_stream_bytes());
+  const bool scattered = layer.job.sequence_parallel;
+  op.forward_traffic = {{Channel::kTensor, {scattered ? kReduceScatter : kAllReduce, size}}};
+  if (scattered) op.backward_traffic = {{Channel::kTensor, {kAllGather, size}}};
+}
+
+void WriteOutput(LayerWriter& layer) {
+  layer.Norm();
+  layer.ColumnLinear(layer.model.hidden, layer.vocab(),
+                     layer.job.accelerator.Wide(layer.job.precision));
+  const double logits = layer.tokens() * layer.vocab();
+  const double bytes = logits * (layer.value_bytes + kLossValueBytes);
+  Operator& loss =
+      layer.Add({.forward = layer.Elementwise(bytes), .input_gradient = layer.Elementwise(bytes)});
+  if (layer.layout.tensor > 1) {
+    // Each token's largest logit, and its sum of exponentials.
+    const Bytes size = Bytes::Round(layer.tokens() * kLossValueBytes);
+    loss.forward_traffic = {{Channel::kTensor, {sim::Collective::kAllReduce, size}, 2}};
+  }
+  layer.working_bytes = bytes;
+}
+
+}  // namespace goodputsim::workloads

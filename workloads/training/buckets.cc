@@ -1,0 +1,103 @@
+#include "workloads/training/buckets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace goodputsim::workloads {
+namespace {
+
+bool HasPeers(const Strategy& strategy, Channel channel) {
+  const Layout& layout = strategy.layout;
+  return (channel == Channel::kShard ? layout.peers() : layout.expert_peers()) > 1;
+}
+
+void PackBuckets(const StagedModel& model, const Strategy& strategy, int position, Channel channel,
+                 std::vector<Bucket>& buckets) {
+  const std::vector<int>& units = model.positions[position];
+  double pending = 0;
+  int earliest = 0;
+  for (int i = static_cast<int>(units.size()); i-- > 0;) {
+    const Unit& unit = model.units[units[i]];
+    const double parameters = channel == Channel::kShard ? unit.parameters : unit.expert_parameters;
+    if (parameters == 0) continue;
+    if (strategy.zero == 3) {
+      buckets.push_back({channel, parameters, i});
+      continue;
+    }
+    earliest = i;
+    const int pieces = static_cast<int>(
+        std::clamp<double>(std::floor(parameters / strategy.bucket_parameters), 1, unit.pieces));
+    for (int piece = pieces; piece-- > 0;) {
+      pending += parameters / pieces;
+      if (pending < strategy.bucket_parameters) continue;
+      buckets.push_back({channel, pending, i, static_cast<double>(piece) / pieces});
+      pending = 0;
+    }
+  }
+  if (pending > 0) buckets.push_back({channel, pending, earliest});
+}
+
+Bytes GradientOnWire(const StagedModel& model, const Strategy& strategy, double parameters) {
+  return Bytes::Round(parameters * model.gradient_bytes / strategy.compression.ratio);
+}
+
+}  // namespace
+
+std::vector<Bucket> BucketsOf(const StagedModel& model, const Strategy& strategy, int position) {
+  std::vector<Bucket> buckets;
+  for (const Channel channel : {Channel::kShard, Channel::kExpertShard}) {
+    if (HasPeers(strategy, channel)) PackBuckets(model, strategy, position, channel, buckets);
+  }
+  std::stable_sort(buckets.begin(), buckets.end(), [](const Bucket& a, const Bucket& b) {
+    return std::tie(a.unit, a.fraction) < std::tie(b.unit, b.fraction);
+  });
+  return buckets;
+}
+
+std::vector<Bucket> WholeStage(const StagedModel& model, const Strategy& strategy, int stage) {
+  const StageParameters parameters = ParametersOf(model, strategy, stage);
+  std::vector<Bucket> buckets = {{Channel::kShard, parameters.dense},
+                                 {Channel::kExpertShard, parameters.expert}};
+  std::erase_if(buckets, [&](const Bucket& bucket) {
+    return bucket.parameters == 0 || !HasPeers(strategy, bucket.channel);
+  });
+  return buckets;
+}
+
+sim::Transfer Reduction(const StagedModel& model, const Strategy& strategy, const Bucket& bucket) {
+  return {strategy.zero == 0 ? sim::Collective::kAllReduce : sim::Collective::kReduceScatter,
+          GradientOnWire(model, strategy, bucket.parameters)};
+}
+
+sim::Transfer Gather(const StagedModel& model, const Bucket& bucket) {
+  return {sim::Collective::kAllGather, Bytes::Round(bucket.parameters * model.weight_bytes)};
+}
+
+bool IsReplicated(const Strategy& strategy, const Bucket& bucket) {
+  return bucket.channel == Channel::kShard && strategy.shards() < strategy.layout.peers();
+}
+
+sim::Transfer ReplicaReduction(const StagedModel& model, const Strategy& strategy,
+                               const Bucket& bucket) {
+  return {sim::Collective::kAllReduce,
+          GradientOnWire(model, strategy, bucket.parameters / strategy.shards())};
+}
+
+std::vector<Item> SharedWeightReduction(const StagedModel& model, const Strategy& strategy,
+                                        int stage) {
+  StageParameters shared;
+  Channel channel = Channel::kMirror;
+  if (strategy.schedule->bidirectional) {
+    shared = ParametersOf(model, strategy, stage);
+  } else if (stage == 0 || stage == strategy.layout.pipeline - 1) {
+    channel = Channel::kTiedEmbedding;
+    shared.dense = model.tied_parameters;
+  }
+  if (shared.total() == 0) return {};
+  const double parameters = strategy.zero > 0 ? shared.Shard(strategy) : shared.total();
+  const Bytes size = Bytes::Round(parameters * model.gradient_bytes);
+  return {Item::Post(channel, {sim::Collective::kAllReduce, size}), Item::Wait(channel)};
+}
+
+}  // namespace goodputsim::workloads

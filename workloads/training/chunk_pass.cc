@@ -1,0 +1,248 @@
+#include "workloads/training/chunk_pass.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+
+namespace goodputsim::workloads {
+
+// Writes the items of one pass.
+class ChunkPasses::Weaver {
+ public:
+  Weaver(const ChunkPasses& stage, const PassRole& role)
+      : stage_(stage),
+        model_(stage.model_),
+        strategy_(stage.strategy_),
+        role_(role),
+        units_(model_.positions[strategy_.PositionOf(stage.stage_, role.chunk)]),
+        buckets_(stage.buckets_[role.chunk]),
+        gathers_(strategy_.zero == 3 && role.kind != PassKind::kWeightGradient),
+        tickets_(buckets_.size()) {
+    if (role.kind != PassKind::kForward) std::reverse(buckets_.begin(), buckets_.end());
+  }
+
+  std::vector<Item> Run(const std::vector<Item>& inputs) {
+    if (role_.awaits_weights) CountGathersAtStart();
+    // The last pass's gradients must have left before there is room for these.
+    if (role_.reduces && strategy_.zero == 2) WaitForAllBuckets();
+    if (gathers_) GatherThrough(0);
+    for (const Item& item : inputs) Append(item, items_);
+    if (role_.paired) PostExpertTraffic();
+    for (size_t turn = 0; turn < units_.size(); ++turn) RunUnit(static_cast<int>(turn));
+    ReduceBetweenReplicas();
+    if (role_.paired && role_.kind != PassKind::kForward)
+      Append(Item::Wait(Channel::kExpert), items_);
+    return std::move(items_);
+  }
+
+ private:
+  bool forward() const { return role_.kind == PassKind::kForward; }
+  // Units and fractions counted in the direction of this pass.
+  int TurnOf(int unit) const {
+    return forward() ? unit : static_cast<int>(units_.size()) - 1 - unit;
+  }
+  double FractionOf(const Bucket& bucket) const {
+    return forward() ? bucket.fraction : 1 - bucket.fraction;
+  }
+  const Pass& PassAt(int turn) const { return model_.units[units_[TurnOf(turn)]].pass(role_.kind); }
+
+  // Returns a ticket for WaitFor.
+  int Post(Channel channel, const sim::Transfer& transfer, bool overlapped) {
+    Append(Item::Post(channel, transfer), items_);
+    if (overlapped) concurrent_s_ += stage_.seconds_(channel, transfer);
+    return ++posted_[Index(channel)];
+  }
+  void WaitFor(Channel channel, int ticket) {
+    Append(Item::Wait(channel, posted_[Index(channel)] - ticket), items_);
+  }
+  void WaitForAllBuckets() {
+    for (const Bucket& bucket : WholeStage(model_, strategy_, stage_.stage_)) {
+      Append(Item::Wait(bucket.channel), items_);
+    }
+  }
+
+  // Numbers the gathers as StartOfStep posts them.
+  void CountGathersAtStart() {
+    for (size_t chunk = 0; chunk < stage_.buckets_.size(); ++chunk) {
+      for (size_t i = 0; i < stage_.buckets_[chunk].size(); ++i) {
+        const int ticket = ++posted_[Index(stage_.buckets_[chunk][i].channel)];
+        if (static_cast<int>(chunk) == role_.chunk) tickets_[i] = ticket;
+      }
+    }
+    // Later stages have their weights by the time that the pipeline has filled.
+    if (stage_.stage_ > 0) return;
+    for (const Bucket& bucket : buckets_) {
+      concurrent_s_ += stage_.seconds_(bucket.channel, Gather(model_, bucket));
+    }
+  }
+
+  void GatherThrough(int turn) {
+    for (; gathered_ < buckets_.size() && TurnOf(buckets_[gathered_].unit) <= turn; ++gathered_) {
+      const Bucket& bucket = buckets_[gathered_];
+      const bool ahead = strategy_.overlap.parameter && turn > 0;
+      tickets_[gathered_] = Post(bucket.channel, Gather(model_, bucket), ahead);
+    }
+  }
+
+  void PostExpertTraffic() {
+    for (size_t turn = 0; turn < units_.size(); ++turn) {
+      for (const Item& item : PassAt(static_cast<int>(turn)).items) {
+        if (item.kind == Item::Kind::kPost && item.channel == Channel::kExpert) {
+          Post(item.channel, item.transfer, /*overlapped=*/true);
+        }
+      }
+    }
+  }
+
+  void Reduce(const Bucket& bucket) {
+    const double encode_s = strategy_.compression.encode_s * stage_.CodecShare(bucket);
+    Append(Item::Compute(encode_s, sim::Activity::kDataComm), items_);
+    if (IsReplicated(strategy_, bucket)) ReduceBetweenReplicas();
+    const bool overlapped = strategy_.overlap.gradient;
+    const int ticket = Post(bucket.channel, Reduction(model_, strategy_, bucket), overlapped);
+    if (!overlapped) WaitFor(bucket.channel, ticket);
+    if (role_.last_reduction && IsReplicated(strategy_, bucket)) scattered_ = {bucket, ticket};
+  }
+
+  // Follows one bucket behind, by when its reduce-scatter has usually ended.
+  void ReduceBetweenReplicas() {
+    if (!scattered_) return;
+    const auto [bucket, ticket] = *scattered_;
+    scattered_.reset();
+    WaitFor(bucket.channel, ticket);
+    const bool overlapped = strategy_.overlap.gradient;
+    Post(Channel::kReplica, ReplicaReduction(model_, strategy_, bucket), overlapped);
+    if (!overlapped) Append(Item::Wait(Channel::kReplica), items_);
+  }
+
+  void RunUnit(int turn) {
+    size_t end = next_;
+    while (end < buckets_.size() && TurnOf(buckets_[end].unit) == turn) ++end;
+    if (gathers_) {
+      GatherThrough(turn);
+      for (size_t i = next_; i < end; ++i) WaitFor(buckets_[i].channel, tickets_[i]);
+      if (strategy_.overlap.parameter) GatherThrough(turn + strategy_.prefetch);
+    }
+    const Pass& pass = PassAt(turn);
+    double total_s = 0;
+    for (const Item& item : pass.items) total_s += item.seconds;
+    SlowDown(pass.cost.elapsed_s());
+
+    double done_s = 0;
+    for (Item item : pass.items) {
+      if (role_.paired && item.kind != Item::Kind::kCompute && item.channel == Channel::kExpert) {
+        continue;
+      }
+      // A bucket that falls inside this item cuts it in two.
+      while ((role_.reduces || role_.awaits_weights) && next_ < end &&
+             FractionOf(buckets_[next_]) < 1) {
+        Item before = item;
+        before.seconds = std::max(0.0, FractionOf(buckets_[next_]) * total_s - done_s);
+        if (before.seconds > item.seconds) break;
+        if (before.seconds > 0) Append(before, items_);
+        item.seconds -= before.seconds;
+        done_s += before.seconds;
+        ReachBucket();
+      }
+      Append(item, items_);
+      done_s += item.seconds;
+    }
+    while (next_ < end) ReachBucket();
+  }
+
+  void ReachBucket() {
+    if (role_.reduces) Reduce(buckets_[next_]);
+    if (role_.awaits_weights) WaitFor(buckets_[next_].channel, tickets_[next_]);
+    ++next_;
+  }
+
+  // Traffic that is under way takes multiprocessors and memory bandwidth from a unit's kernels.
+  void SlowDown(double unit_s) {
+    const double beside_s = std::min(concurrent_s_, unit_s);
+    concurrent_s_ -= beside_s;
+    Append(Item::Compute(model_.overlap_slowdown * beside_s), items_);
+  }
+
+  const ChunkPasses& stage_;
+  const StagedModel& model_;
+  const Strategy& strategy_;
+  PassRole role_;
+  const std::vector<int>& units_;
+  std::vector<Bucket> buckets_;  // In the order of this pass.
+  bool gathers_;
+  std::vector<int> tickets_;  // Of each bucket's gather.
+  std::array<int, kChannelCount> posted_{};
+  size_t gathered_ = 0;
+  size_t next_ = 0;
+  double concurrent_s_ = 0;
+  std::optional<std::pair<Bucket, int>> scattered_;
+  std::vector<Item> items_;
+};
+
+ChunkPasses::ChunkPasses(const StagedModel& model, const Strategy& strategy,
+                         const TransferSeconds& seconds, int stage)
+    : model_(model), strategy_(strategy), seconds_(seconds), stage_(stage) {
+  for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
+    buckets_.push_back(BucketsOf(model, strategy, strategy.PositionOf(stage, chunk)));
+    for (const Bucket& bucket : buckets_.back()) bucketed_parameters_ += bucket.parameters;
+  }
+}
+
+bool ChunkPasses::gathers_at_start() const {
+  return (strategy_.zero == 1 || strategy_.zero == 2) && strategy_.overlap.parameter;
+}
+
+bool ChunkPasses::reduces_in_passes() const {
+  return strategy_.zero >= 2 || strategy_.overlap.gradient;
+}
+
+std::vector<Item> ChunkPasses::StartOfStep() const {
+  std::vector<Item> items;
+  if (!gathers_at_start()) return items;
+  for (const std::vector<Bucket>& chunk : buckets_) {
+    for (const Bucket& bucket : chunk)
+      Append(Item::Post(bucket.channel, Gather(model_, bucket)), items);
+  }
+  return items;
+}
+
+std::vector<Item> ChunkPasses::Build(const PassRole& role, const std::vector<Item>& inputs) const {
+  return Weaver(*this, role).Run(inputs);
+}
+
+std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
+  std::vector<Item> items;
+  const std::vector<Bucket> whole = WholeStage(model_, strategy_, stage_);
+  const Compression& compression = strategy_.compression;
+  if (!reduces_in_passes() && !whole.empty()) {
+    Append(Item::Compute(compression.encode_s, sim::Activity::kDataComm), items);
+    for (const Bucket& bucket : whole) {
+      Append(Item::Post(bucket.channel, Reduction(model_, strategy_, bucket)), items);
+    }
+  }
+  for (const Bucket& bucket : whole) {
+    Append(Item::Wait(bucket.channel), items);
+    if (!IsReplicated(strategy_, bucket)) continue;
+    if (!reduces_in_passes()) {
+      Append(Item::Post(Channel::kReplica, ReplicaReduction(model_, strategy_, bucket)), items);
+    }
+    Append(Item::Wait(Channel::kReplica), items);
+  }
+  if (!whole.empty()) {
+    Append(Item::Compute(reductions * compression.decode_s, sim::Activity::kDataComm), items);
+  }
+  for (const Item& item : SharedWeightReduction(model_, strategy_, stage_)) Append(item, items);
+  Append(Item::Compute(OptimizerSeconds(model_, strategy_, stage_), sim::Activity::kOptimizer),
+         items);
+  if ((strategy_.zero == 1 || strategy_.zero == 2) && !gathers_at_start()) {
+    for (const Bucket& bucket : whole) {
+      Append(Item::Post(bucket.channel, Gather(model_, bucket)), items);
+    }
+    for (const Bucket& bucket : whole) Append(Item::Wait(bucket.channel), items);
+  }
+  Append(Item::Delay(model_.serial_s, sim::Activity::kSerial), items);
+  return items;
+}
+
+}  // namespace goodputsim::workloads

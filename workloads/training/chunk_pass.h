@@ -1,0 +1,67 @@
+// One pass of one chunk, with the data-parallel traffic woven into its layers.
+//
+//   ZeRO 0, 1  A chunk's last backward pass reduces each bucket as it completes.
+//   ZeRO 2     Every backward pass does, or with virtual stages the last of each round.
+//   ZeRO 1, 2  Weights are gathered from the start of the step, and a chunk's first forward pass
+//              waits for each bucket where it needs it.
+//   ZeRO 3     As ZeRO 2, and every pass gathers each unit's weights, `prefetch` units ahead.
+//
+// A channel carries its transfers in order, so waiting for one of them is waiting for all but
+// those posted since.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <vector>
+
+#include "workloads/schedules/schedule.h"
+#include "workloads/training/buckets.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/staged_model.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+// What sets one run of a chunk's pass apart from another.
+struct PassRole {
+  friend auto operator<=>(const PassRole&, const PassRole&) = default;
+
+  PassKind kind = PassKind::kForward;
+  int chunk = 0;
+  bool awaits_weights = false;
+  bool reduces = false;
+  bool last_reduction = false;
+  // A forward and a backward pass that hide each other's expert traffic.
+  bool paired = false;
+};
+
+class ChunkPasses {
+ public:
+  // The arguments must outlive it.
+  ChunkPasses(const StagedModel& model, const Strategy& strategy, const TransferSeconds& seconds,
+              int stage);
+
+  // Whether PassRole::awaits_weights and PassRole::reduces have any use.
+  bool gathers_at_start() const;
+  bool reduces_in_passes() const;
+
+  std::vector<Item> StartOfStep() const;
+  // `inputs` waits for what the pass receives; weights are asked for before it.
+  std::vector<Item> Build(const PassRole& role, const std::vector<Item>& inputs) const;
+  // What is left of the gradients, then the optimizer. `reductions` counts whole gradients sent.
+  std::vector<Item> EndOfStep(double reductions) const;
+
+ private:
+  class Weaver;
+
+  double CodecShare(const Bucket& bucket) const { return bucket.parameters / bucketed_parameters_; }
+
+  const StagedModel& model_;
+  const Strategy& strategy_;
+  const TransferSeconds& seconds_;
+  int stage_;
+  std::vector<std::vector<Bucket>> buckets_;  // By chunk.
+  double bucketed_parameters_ = 0;
+};
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,41 @@
+// Uneven routing: how many tokens each rank's experts get.
+//
+// Each expert's share is drawn from a log-normal distribution, anew for each stage. It is the
+// model that favours an expert, so all replicas of the expert get the same share.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/program/program.h"
+#include "workloads/layout/layout.h"
+
+namespace goodputsim::workloads {
+
+struct ExpertRouting {
+  bool is_padded() const { return capacity_factor > 0 && pad; }
+
+  double imbalance = 0;        // Standard deviation of an expert's share, over the even share.
+  double capacity_factor = 0;  // 0: no limit.
+  bool pad = true;
+  bool deduplicate = false;
+};
+
+struct ExpertLoads {
+  // Sets Rank::load.
+  void ApplyTo(const Layout& layout, std::vector<sim::Rank>& ranks) const;
+  double Heaviest(int stage) const;
+
+  // By stage and place in the expert group, relative to the tokens that layers are priced for:
+  // the even share, or the capacity if that is padded or is less.
+  std::vector<std::vector<double>> by_stage;
+  double dropped_fraction = 0;
+};
+
+ExpertLoads DrawExpertLoads(const ExpertRouting& routing, int experts, const Layout& layout,
+                            uint64_t seed);
+
+// The tokens that layers are priced for, over the even share.
+double PricedLoad(const ExpertRouting& routing);
+
+}  // namespace goodputsim::workloads

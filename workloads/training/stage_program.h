@@ -1,0 +1,28 @@
+// The program of one pipeline stage: its schedule as calls of a few shared blocks.
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "sim/program/program.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/staged_model.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+// Numbers the distinct transfers of a workload.
+using TransferNumbers = std::map<sim::Transfer, int>;
+
+struct StageProgram {
+  sim::Program program;
+  std::array<int, kChannelCount> ports{};  // By channel; -1 where the stage does not use it.
+};
+
+// The step begins with `input_stall_s` of waiting for its batch.
+StageProgram BuildStageProgram(const StagedModel& model, const Strategy& strategy,
+                               const TransferSeconds& seconds, int stage, double input_stall_s,
+                               TransferNumbers& transfers);
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,31 @@
+// The terms of the Fleet Law for a staged model, from its inputs alone.
+//
+//   compute  A stage's passes and optimizer step, as a mean over stages.
+//   comm     The alpha-beta time of every transfer that a rank takes part in.
+//   overlap  For each kind of traffic, the smaller of its time and the compute that can hide it,
+//            less the compute that it slows.
+//   sync     The schedule's bubble form, the slowest stage's excess over the mean, the transfers
+//            that fill and drain the pipeline, and serial time.
+#pragma once
+
+#include "sim/fleet_law/fleet_law.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/staged_model.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+struct StepEstimate {
+  sim::FleetLaw law;
+  double bubble_fraction = 0;
+  double imbalance_s = 0;  // The part of sync that unequal stages cause.
+};
+
+StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
+                          const TransferSeconds& seconds);
+
+// A bound that holds on any network: the busiest stage's compute, after the first microbatch has
+// reached it and before the last has left.
+double LowerBoundSeconds(const StagedModel& model, const Strategy& strategy);
+
+}  // namespace goodputsim::workloads

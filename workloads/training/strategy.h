@@ -1,0 +1,44 @@
+// How a job is spread over ranks and ordered in time, whatever it computes.
+#pragma once
+
+#include "workloads/layout/layout.h"
+#include "workloads/schedules/schedule.h"
+
+namespace goodputsim::workloads {
+
+// Which traffic runs beside compute.
+struct Overlap {
+  bool gradient = false;
+  bool parameter = false;
+  bool tensor = false;
+  bool context = false;
+  bool pipeline = false;
+  bool expert = false;
+};
+
+struct Compression {
+  double ratio = 1;
+  double encode_s = 0;  // For a rank's whole gradient.
+  double decode_s = 0;
+};
+
+struct Strategy {
+  PipelineShape shape() const { return {layout.pipeline, microbatches, virtual_stages}; }
+  int chunks_per_stage() const { return schedule->ChunksPerStage(shape()); }
+  int PositionOf(int stage, int chunk) const { return schedule->PositionOf(shape(), stage, chunk); }
+  // Peers that divide one copy of the dense state among them, or that all-reduce under ZeRO 0.
+  int shards() const { return shard_group > 0 ? shard_group : layout.peers(); }
+
+  Layout layout;
+  const Schedule* schedule = nullptr;
+  int microbatches = 1;
+  int virtual_stages = 1;
+  int zero = 0;
+  int shard_group = 0;  // 0: all peers.
+  int prefetch = 1;
+  double bucket_parameters = 40e6;
+  Overlap overlap;
+  Compression compression;
+};
+
+}  // namespace goodputsim::workloads

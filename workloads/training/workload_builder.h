@@ -1,0 +1,15 @@
+// From a staged model to rank programs. The ranks of stage s share program s, and the cost is
+// linear in the number of ranks.
+#pragma once
+
+#include "sim/program/program.h"
+#include "workloads/training/channels.h"
+#include "workloads/training/staged_model.h"
+#include "workloads/training/strategy.h"
+
+namespace goodputsim::workloads {
+
+sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& strategy,
+                                    const TransferSeconds& seconds, double input_stall_s = 0);
+
+}  // namespace goodputsim::workloads
