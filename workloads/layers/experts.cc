@@ -28,7 +28,6 @@ std::pair<Operator, Operator> DispatchAndCombine(double bytes, const LayerWriter
   const Layout& layout = layer.layout;
   const TransformerJob& job = layer.job;
   std::vector<Exchange> out;
-  std::vector<Exchange> back;
   const bool deduplicate = job.routing.deduplicate && !job.routing.is_padded();
   const double per_rank = deduplicate ? DistinctShare(layer.model, layout.expert) : 1;
   if (layout.expert > 1) {
@@ -40,12 +39,16 @@ std::pair<Operator, Operator> DispatchAndCombine(double bytes, const LayerWriter
     const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
     out.push_back(
         {Channel::kExpert, {kAllToAll, size, even ? Skew::kEven : Skew::kByReceiverLoad}});
-    back.push_back({Channel::kExpert, {kAllToAll, size, even ? Skew::kEven : Skew::kBySenderLoad}});
   }
   if (layout.expert_tensor > 1) {
     const Bytes size = Bytes::Round(bytes * per_rank * layout.expert_tensor);
     out.push_back({Channel::kExpertTensor, {kAllGather, size}});
-    back.insert(back.begin(), {Channel::kExpertTensor, {kReduceScatter, size}});
+  }
+  std::vector<Exchange> back(out.rbegin(), out.rend());
+  for (Exchange& exchange : back) {
+    sim::Transfer& transfer = exchange.transfer;
+    if (transfer.collective == kAllGather) transfer.collective = kReduceScatter;
+    if (transfer.skew == Skew::kByReceiverLoad) transfer.skew = Skew::kBySenderLoad;
   }
   return {{.forward_traffic = out, .backward_traffic = back},
           {.forward_traffic = back, .backward_traffic = out}};

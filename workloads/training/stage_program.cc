@@ -37,8 +37,7 @@ class StageWriter {
     result_.program.streams.resize(1);
   }
 
-  StageProgram Write(double input_stall_s) {
-    CallOnce("input", {Item::Delay(input_stall_s, sim::Activity::kInputStall)});
+  StageProgram Write() {
     CallOnce("gather weights", passes_.StartOfStep());
     const std::vector<Action> actions =
         strategy_.schedule->order(strategy_.shape(), stage_, std::numeric_limits<size_t>::max());
@@ -168,9 +167,9 @@ class StageWriter {
 }  // namespace
 
 StageProgram BuildStageProgram(const StagedModel& model, const Strategy& strategy,
-                               const TransferSeconds& seconds, int stage, double input_stall_s,
+                               const TransferSeconds& seconds, int stage,
                                TransferNumbers& transfers) {
-  return StageWriter(model, strategy, seconds, stage, transfers).Write(input_stall_s);
+  return StageWriter(model, strategy, seconds, stage, transfers).Write();
 }
 
 }  // namespace goodputsim::workloads

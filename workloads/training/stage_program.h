@@ -20,9 +20,8 @@ struct StageProgram {
   std::array<int, kChannelCount> ports{};  // By channel; -1 where the stage does not use it.
 };
 
-// The step begins with `input_stall_s` of waiting for its batch.
 StageProgram BuildStageProgram(const StagedModel& model, const Strategy& strategy,
-                               const TransferSeconds& seconds, int stage, double input_stall_s,
+                               const TransferSeconds& seconds, int stage,
                                TransferNumbers& transfers);
 
 }  // namespace goodputsim::workloads

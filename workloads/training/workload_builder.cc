@@ -57,7 +57,7 @@ void ConnectBetweenStages(const Strategy& strategy, Channel channel,
 }  // namespace
 
 sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& strategy,
-                                    const TransferSeconds& seconds, double input_stall_s) {
+                                    const TransferSeconds& seconds) {
   const Layout& layout = strategy.layout;
   sim::Workload workload;
   workload.ranks.resize(layout.ranks());
@@ -65,8 +65,7 @@ sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& st
   std::vector<StagePorts> stages;
   size_t ports = 0;
   for (int stage = 0; stage < layout.pipeline; ++stage) {
-    StageProgram built =
-        BuildStageProgram(model, strategy, seconds, stage, input_stall_s, transfers);
+    StageProgram built = BuildStageProgram(model, strategy, seconds, stage, transfers);
     ports += built.program.ports.size();
     workload.programs.push_back(std::move(built.program));
     stages.push_back({built.ports, std::vector<int>(layout.ranks_per_stage())});

@@ -10,6 +10,6 @@
 namespace goodputsim::workloads {
 
 sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& strategy,
-                                    const TransferSeconds& seconds, double input_stall_s = 0);
+                                    const TransferSeconds& seconds);
 
 }  // namespace goodputsim::workloads
