@@ -84,6 +84,21 @@ workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario) {
           .layers_by_position = LayersByPosition(job)};
 }
 
+schema::MemoryResult::Stage StageMemoryOf(const workloads::Footprint& footprint,
+                                          double capacity_bytes) {
+  schema::MemoryResult::Stage stage;
+  schema::MemoryResult::Breakdown& parts = *stage.mutable_breakdown_bytes();
+  parts.set_weights(std::round(footprint.weight_bytes));
+  parts.set_gradients(std::round(footprint.gradient_bytes));
+  parts.set_optimizer(std::round(footprint.optimizer_bytes));
+  parts.set_activations(std::round(footprint.activation_bytes));
+  parts.set_buffers(std::round(footprint.buffer_bytes));
+  stage.set_peak_bytes(parts.weights() + parts.gradients() + parts.optimizer() +
+                       parts.activations() + parts.buffers());
+  stage.set_capacity_bytes(capacity_bytes);
+  return stage;
+}
+
 class PreparedModel : public PreparedJob {
  public:
   explicit PreparedModel(const schema::Scenario& resolved)
@@ -143,29 +158,22 @@ class PreparedModel : public PreparedJob {
   }
 
   schema::MemoryResult Memory(std::span<const double> capacity_bytes) const override {
-    workloads::Footprint worst;
-    int worst_stage = 0;
+    schema::MemoryResult memory;
+    double fullest = 0;
     for (int stage = 0; stage < strategy_.layout.pipeline; ++stage) {
-      const workloads::Footprint footprint =
-          workloads::FootprintOf(alone_, strategy_, stage, loads_.Heaviest(stage));
-      if (footprint.total_bytes() / capacity_bytes[stage] >
-          worst.total_bytes() / capacity_bytes[worst_stage]) {
-        worst = footprint;
-        worst_stage = stage;
+      const schema::MemoryResult::Stage& own = *memory.add_stages() =
+          StageMemoryOf(workloads::FootprintOf(alone_, strategy_, stage, loads_.Heaviest(stage)),
+                        capacity_bytes[stage]);
+      if (own.peak_bytes() / own.capacity_bytes() > fullest) {
+        fullest = own.peak_bytes() / own.capacity_bytes();
+        memory.set_stage(stage);
       }
     }
-    schema::MemoryResult memory;
-    schema::MemoryResult::Breakdown& parts = *memory.mutable_breakdown_bytes();
-    parts.set_weights(std::round(worst.weight_bytes));
-    parts.set_gradients(std::round(worst.gradient_bytes));
-    parts.set_optimizer(std::round(worst.optimizer_bytes));
-    parts.set_activations(std::round(worst.activation_bytes));
-    parts.set_buffers(std::round(worst.buffer_bytes));
-    memory.set_peak_bytes(parts.weights() + parts.gradients() + parts.optimizer() +
-                          parts.activations() + parts.buffers());
-    memory.set_capacity_bytes(capacity_bytes[worst_stage]);
-    memory.set_fits(memory.peak_bytes() <= memory.capacity_bytes());
-    memory.set_stage(worst_stage);
+    const schema::MemoryResult::Stage& worst = memory.stages(static_cast<int>(memory.stage()));
+    *memory.mutable_breakdown_bytes() = worst.breakdown_bytes();
+    memory.set_peak_bytes(worst.peak_bytes());
+    memory.set_capacity_bytes(worst.capacity_bytes());
+    memory.set_fits(fullest <= 1);
     memory.set_peak_microbatches_in_flight(workloads::PeakMicrobatchesInFlight(strategy_));
     return memory;
   }

@@ -14,6 +14,7 @@
 #include "scenarios/step/job_kind.h"
 #include "scenarios/step/job_strategy.h"
 #include "scenarios/step/memory_remedies.h"
+#include "scenarios/text/limits.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -54,7 +55,8 @@ absl::StatusOr<sim::Outcome> RunOnce(const schema::Job& job, const sim::Workload
   const workloads::ExecutionOptions how = {.fold = options.fold,
                                            .per_message = options.per_message,
                                            .timeline = timeline,
-                                           .progress = options.progress};
+                                           .progress = options.progress,
+                                           .max_events = kMaxEvents};
   ASSIGN_OR_RETURN(sim::Outcome outcome,
                    workloads::Execute(workload, site.network, site.placement, how));
   const Duration stall = Duration::Seconds(InputStallSeconds(job, outcome.time.seconds()));
@@ -194,6 +196,9 @@ absl::StatusOr<Step> SimulateStep(const schema::Scenario& resolved,
   step.result =
       ExplainStep(mean, healthy.value_or(mean), built.job->Estimate(site), resolved.job());
   step.result.set_events(step.outcome.events);
+  for (const sim::AlgorithmUse& use : step.outcome.algorithms) {
+    step.result.add_algorithms(absl::StrCat(sim::NameOf(use.collective), ": ", use.algorithm));
+  }
   step.result.set_simulated_ranks(step.outcome.simulated_ranks);
   step.result.set_sampled_steps(static_cast<int64_t>(samples.size()));
   step.result.set_time_stddev_s(StandardDeviation(samples, mean.time_s));
