@@ -41,12 +41,9 @@ void DescribeCounts(const topology::Cluster& cluster, schema::TopologyResult& re
   }
 }
 
-void DescribePaths(const topology::Cluster& cluster, schema::TopologyResult& result) {
-  const int half = cluster.nodes() / 2;
-  result.set_bisection_bytes_per_s(topology::BisectionBandwidth(cluster).bytes_per_s());
-  result.set_full_bisection_bytes_per_s(cluster.spec().nic.bandwidth.bytes_per_s() * half *
-                                        cluster.nics_per_node());
-  const topology::HopCounts hops = topology::CountHops(cluster);
+void DescribePaths(const topology::Cluster& cluster, const ProgressCallback& progress,
+                   schema::TopologyResult& result) {
+  const topology::HopCounts hops = topology::CountHops(cluster, progress);
   result.set_hops_sampled(hops.sampled);
   for (int switches = 0; switches < std::ssize(hops.fractions); ++switches) {
     if (hops.fractions[switches] == 0) continue;
@@ -56,11 +53,17 @@ void DescribePaths(const topology::Cluster& cluster, schema::TopologyResult& res
     result.set_mean_hops(result.mean_hops() + switches * hops.fractions[switches]);
     result.set_max_hops(switches);
   }
+  if (progress) progress("Finding the bisection", 0);
+  const int half = cluster.nodes() / 2;
+  result.set_bisection_bytes_per_s(topology::BisectionBandwidth(cluster).bytes_per_s());
+  result.set_full_bisection_bytes_per_s(cluster.spec().nic.bandwidth.bytes_per_s() * half *
+                                        cluster.nics_per_node());
 }
 
 }  // namespace
 
 absl::StatusOr<schema::TopologyResult> DescribeTopology(schema::Scenario scenario,
+                                                        const Options& options,
                                                         std::string* graphviz) {
   Warnings warnings;
   RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
@@ -77,7 +80,7 @@ absl::StatusOr<schema::TopologyResult> DescribeTopology(schema::Scenario scenari
   result.set_kind(scenario.cluster().fabric().kind());
   result.set_routing(scenario.cluster().fabric().routing());
   DescribeCounts(cluster, result);
-  DescribePaths(cluster, result);
+  DescribePaths(cluster, options.progress, result);
   if (graphviz != nullptr) *graphviz = topology::ToGraphviz(cluster);
   return result;
 }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "scenarios/text/limits.h"
@@ -62,7 +63,7 @@ class SlurmRecordReader {
       line = line.substr(0, line.find('#'));
       line = absl::StripTrailingAsciiWhitespace(line);
       const bool continues = absl::ConsumeSuffix(&line, "\\");
-      absl::StrAppend(&joined, line);
+      absl::StrAppend(&joined, absl::StrReplaceAll(line, {{"\u00a0", " "}}));
       if (continues) continue;
       RETURN_IF_ERROR(ReadLine(Trim(joined), path, first_number, depth));
       joined.clear();

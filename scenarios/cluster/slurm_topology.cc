@@ -132,9 +132,9 @@ class SlurmTopologyBuilder {
                                  const std::vector<std::string>& names) {
     absl::flat_hash_set<std::string> seen;
     for (const std::string& name : names) {
-      if (name.find_first_of(" \t/") != std::string::npos) {
+      if (name.find_first_of(" \t/\"") != std::string::npos) {
         return record.Error(key, ": the name ", Excerpt(name),
-                            " has a space or a slash. Separate names with commas.");
+                            " has a space, a slash or a quote. Separate names with commas alone.");
       }
       if (!seen.insert(absl::AsciiStrToLower(name)).second) {
         return record.Error(key, ": ", Excerpt(name), " is listed twice. Keep one.");

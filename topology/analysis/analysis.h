@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/progress.h"
 #include "sim/base/units.h"
 #include "topology/cluster/cluster.h"
 
@@ -43,7 +44,7 @@ struct HopCounts {
   bool sampled = false;  // From some of the leaves, on a very large fabric.
 };
 
-HopCounts CountHops(const Cluster& cluster);
+HopCounts CountHops(const Cluster& cluster, const ProgressCallback& progress = {});
 
 // The nodes and switches in Graphviz's language, with parallel cables as one labelled edge.
 std::string ToGraphviz(const Cluster& cluster);

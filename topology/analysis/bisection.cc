@@ -75,8 +75,8 @@ class CutNetwork {
   std::vector<Edge> reverses_;
 };
 
-// For each tier of a Clos network, the node at which a subtree starts, just before the middle if
-// one does and else just after it.
+// For each oversubscribed tier of a Clos network, the node at which a subtree starts: just before
+// the middle if one does, and else just after it.
 std::set<int> SubtreeEdges(const Cluster& cluster) {
   const Wiring& wiring = cluster.parts().wiring;
   std::vector<int> groups(cluster.nodes());
@@ -90,7 +90,8 @@ std::set<int> SubtreeEdges(const Cluster& cluster) {
          ++node) {
       if (groups[node] != groups[node - 1]) edge = node;
     }
-    if (edge > 0) edges.insert(edge);
+    const std::vector<double>& ratios = cluster.spec().fabric.oversubscription;
+    if (edge > 0 && t < ratios.size() && ratios[t] > 1) edges.insert(edge);
     for (int& group : groups) group = wiring.clos[t].parents[group];
   }
   return edges;

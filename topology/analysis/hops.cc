@@ -16,7 +16,7 @@ constexpr double kFewestSources = 16;
 
 }  // namespace
 
-HopCounts CountHops(const Cluster& cluster) {
+HopCounts CountHops(const Cluster& cluster, const ProgressCallback& progress) {
   const Wiring& wiring = cluster.parts().wiring;
   const SwitchGraph graph(wiring);
   std::vector<std::vector<int>> nics_on(wiring.switches.size());
@@ -40,6 +40,9 @@ HopCounts CountHops(const Cluster& cluster) {
   };
   const int per_node = cluster.nics_per_node();
   for (size_t i = 0; i < sources; ++i) {
+    if (progress && i % (1 + sources / 100) == 0) {
+      progress("Counting hops", static_cast<double>(i) / static_cast<double>(sources));
+    }
     const int source = leaves[i * leaves.size() / sources];
     const std::vector<uint16_t> distances = graph.Distances(source);
     for (const int leaf : leaves) {

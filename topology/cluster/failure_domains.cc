@@ -1,11 +1,22 @@
 #include "topology/cluster/failure_domains.h"
 
+#include <utility>
 #include <vector>
 
 #include "sim/base/status.h"
 #include "topology/cluster/parts.h"
 
 namespace goodputsim::topology {
+
+FailureDomains::FailureDomains(Cluster cluster)
+    : cluster_(std::move(cluster)), nodes_by_switch_(switches()) {
+  const std::vector<NicCable>& cables = cluster_.parts().wiring.nic_cables;
+  for (int nic = 0; nic < std::ssize(cables); ++nic) {
+    const auto node = MakeId<NodeId>(nic / cluster_.nics_per_node());
+    std::vector<NodeId>& nodes = nodes_by_switch_[cables[nic].leaf];
+    if (nodes.empty() || nodes.back() != node) nodes.push_back(node);
+  }
+}
 
 int FailureDomains::nodes_per_rack() const { return cluster_.spec().nodes_per_rack; }
 int FailureDomains::racks() const { return (cluster_.nodes() - 1) / nodes_per_rack() + 1; }
@@ -20,14 +31,8 @@ int FailureDomains::cables() const {
 
 FabricPart FailureDomains::Switch(int index) const {
   const Wiring& wiring = cluster_.parts().wiring;
-  const int tier = wiring.switches[index].tier;
-  FabricPart part{wiring.switches[index].name, wiring.switch_tiers[tier], {}};
-  for (int nic = 0; tier == 0 && nic < std::ssize(wiring.nic_cables); ++nic) {
-    if (wiring.nic_cables[nic].leaf != index) continue;
-    const auto node = MakeId<NodeId>(nic / cluster_.nics_per_node());
-    if (part.nodes.empty() || part.nodes.back() != node) part.nodes.push_back(node);
-  }
-  return part;
+  const auto& found = wiring.switches[index];
+  return {found.name, wiring.switch_tiers[found.tier], nodes_by_switch_[index]};
 }
 
 FabricPart FailureDomains::Cable(int index) const {

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -26,7 +25,7 @@ struct FabricPart {
 
 class FailureDomains {
  public:
-  explicit FailureDomains(Cluster cluster) : cluster_(std::move(cluster)) {}
+  explicit FailureDomains(Cluster cluster);
 
   // Node n is in rack n / nodes_per_rack().
   int nodes_per_rack() const;
@@ -45,6 +44,7 @@ class FailureDomains {
 
  private:
   Cluster cluster_;
+  std::vector<std::vector<NodeId>> nodes_by_switch_;
 };
 
 }  // namespace goodputsim::topology

@@ -1,6 +1,7 @@
 #include "topology/cluster/partition.h"
 
 #include <algorithm>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,6 +37,21 @@ Side SideOf(const ClusterParts& parts, int accelerator) {
   return side;
 }
 
+// Nodes without a live NIC are each alone, but are worth naming together.
+std::vector<std::string> IsolatedNodeNames(const ClusterParts& parts, const Side& side) {
+  const int nics = parts.spec.nics_per_node();
+  const auto is_dark = [&](int node) {
+    return std::ranges::max(std::span(parts.nic_islands).subspan(Index(node) * nics, nics)) < 0;
+  };
+  std::vector<std::string> names;
+  for (int node = 0; node < parts.spec.nodes; ++node) {
+    if (is_dark(side.node) ? is_dark(node) : std::ranges::binary_search(side.nodes, node)) {
+      names.push_back(NodeName(parts.spec, node));
+    }
+  }
+  return names;
+}
+
 bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side) {
   const auto inside = [&](int index) -> bool { return side.islands[parts.switch_islands[index]]; };
   return std::ranges::any_of(removal.cables,
@@ -51,9 +67,9 @@ bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side
          });
 }
 
-// "a, b, c, d, e, f and 12 more"
+// "a, b, c and 12 more"
 std::string FirstFew(std::vector<std::string> names) {
-  constexpr int kShown = 6;
+  constexpr int kShown = 8;
   const int64_t more = std::ssize(names) - kShown;
   if (more <= 0) return absl::StrJoin(names, ", ");
   names.resize(kShown);
@@ -78,9 +94,7 @@ absl::Status PartitionError(const ClusterParts& parts, int from, int to) {
   const std::string problem = absl::StrCat("the network is partitioned: no route leads from ",
                                            AcceleratorName(parts.spec, from), " to ",
                                            AcceleratorName(parts.spec, to), ". ");
-  std::vector<std::string> nodes;
-  nodes.reserve(small.nodes.size());
-  for (const int node : small.nodes) nodes.push_back(NodeName(parts.spec, node));
+  const std::vector<std::string> nodes = IsolatedNodeNames(parts, small);
   if (cut.empty()) {
     return BadInput(
         "cluster.fabric", problem,

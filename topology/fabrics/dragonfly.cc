@@ -34,7 +34,8 @@ DragonflyShape ShapeDragonfly(const ClusterSpec& spec, int radix) {
   shape.global_ports = std::max(1, static_cast<int>(std::lround(shape.nics / RatioAt(fabric, 0))));
   const int most =
       fabric.switches_per_group > 0 ? fabric.switches_per_group : std::max(1, radix / 2);
-  if (most % spec.nics_per_node() == 0) shape.rails = spec.nics_per_node();
+  if (most % spec.nics_per_node() == 0 && spec.nodes >= shape.nics)
+    shape.rails = spec.nics_per_node();
   const int64_t sets = CeilDiv(spec.nics() / shape.rails, shape.nics);
   shape.groups = static_cast<int>(CeilDiv(sets, most / shape.rails));
   shape.group_size = fabric.switches_per_group > 0
@@ -110,7 +111,7 @@ absl::StatusOr<Wiring> WireDragonfly(const ClusterSpec& spec) {
   Wiring wiring;
   wiring.switch_tiers = {"switch"};
   wiring.cable_tiers = {"local", "global"};
-  wiring.has_rails = shape.rails > 1;
+  // No has_rails: traffic kept to its rail would leave most local cables idle.
   AddSwitches("switch", 0, int64_t{groups} * size, wiring);
   for (int nic = 0; nic < spec.nics(); ++nic) {
     const int leaf = nic / shape.rails / shape.nics * shape.rails + nic % shape.rails;

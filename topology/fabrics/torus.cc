@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -40,7 +41,7 @@ absl::StatusOr<std::vector<int>> TorusShape(const ClusterSpec& spec) {
   for (const int side : shape) nodes *= side;
   if (nodes != spec.nodes) {
     const std::vector<int> nearest = RoundestShape(spec.nodes, static_cast<int>(shape.size()));
-    return BadInput(kKey, absl::StrJoin(shape, " x "), " is ", FormatNumber(nodes),
+    return BadInput(kKey, absl::StrJoin(shape, " x "), " is ", absl::StrFormat("%.0f", nodes),
                     " nodes, but the cluster has ", FormatCount(spec.nodes), ". Use [",
                     absl::StrJoin(nearest, ", "), "], or change cluster.nodes.");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/property_map.hpp>
 #include <cstdint>
 #include <vector>
 
@@ -14,7 +15,14 @@ bool HasRemovedCables(const Wiring& wiring) {
 
 std::vector<int32_t> FindIslands(const Wiring& wiring) {
   const size_t count = wiring.switches.size();
-  boost::disjoint_sets_with_storage<> sets(count);
+  std::vector<size_t> ranks(count);
+  std::vector<size_t> parents(count);
+  // Boost's own storage uses bare pointers, whose get() other Boost.Graph headers hide from clang.
+  const auto as_map = [](std::vector<size_t>& values) {
+    return boost::make_iterator_property_map(values.begin(), boost::identity_property_map());
+  };
+  boost::disjoint_sets sets(as_map(ranks), as_map(parents));
+  for (size_t i = 0; i < count; ++i) sets.make_set(i);
   for (const Cable& cable : wiring.cables) {
     if (cable.bytes_per_s > 0) sets.union_set(Index(cable.a), Index(cable.b));
   }

@@ -89,6 +89,15 @@ TEST(ResolveCluster, RefusesWithKeyAndRemedy) {
   }
 }
 
+TEST(ResolveCluster, TakesBareKindsAndAListOfNodesAlone) {
+  const schema::Cluster cluster =
+      Resolved(H100s("nodes: 2, fabric: torus, placement: random"))->cluster();
+  EXPECT_EQ(cluster.fabric().kind(), "torus");
+  EXPECT_EQ(cluster.placement().kind(), "random");
+  EXPECT_EQ(Resolved(H100s("nodes: 2, placement: {nodes: [1]}"))->cluster().placement().kind(),
+            "explicit");
+}
+
 TEST(BuildCluster, SlurmTreesGetUplinksByRatio) {
   const std::string fabric =
       SlurmFabric("tree.conf",

@@ -44,7 +44,7 @@ TEST(SlurmFile, ReadsATreeInAnyOrderAndSpelling) {
   for (const char* text :
        {"SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n0\nSwitchName=top Switches=a,b",
         "Our cluster\n\nswitchname=top SWITCHES=a,\\\n  b LinkSpeed=900 # root\n"
-        "SwitchName = b\tNodes=\"n0\"\nNodes=n1,n2 SwitchName=a\n"}) {
+        "SwitchName = b\tNodes=\"n0\"\nNodes=n1,n2\u00a0SwitchName=a\n"}) {
     const absl::StatusOr<SlurmTopology> slurm = ParseSlurmTopology(text, "t.conf");
     ASSERT_TRUE(slurm.ok()) << slurm.status();
     EXPECT_THAT(slurm->hosts, ElementsAre("n1", "n2", "n0"));
@@ -79,6 +79,7 @@ TEST(SlurmFile, ErrorsNameTheLine) {
                                           {"SwitchName=b Nodes=n2,n2", "twice"},
                                           {"SwitchName=b Nodes=n2 n3", "commas"},
                                           {"SwitchName= Nodes=n2", "no value"},
+                                          {"SwitchName=\"b Nodes=n2\"", "quote"},
                                           {"SwitchName=b Nodes=n[2-", "brackets"},
                                           {"BlockName=b Nodes=n2", "mixes"},
                                           {"RingName=b Nodes=n2", "torus"},

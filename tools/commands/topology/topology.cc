@@ -80,8 +80,9 @@ std::string TopologyView(const schema::TopologyResult& result, const Style& styl
 absl::Status RunTopology(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
   std::string graphviz;
-  ASSIGN_OR_RETURN(const schema::TopologyResult result,
-                   scenarios::DescribeTopology(scenario, call.Has("dot") ? &graphviz : nullptr));
+  ASSIGN_OR_RETURN(
+      const schema::TopologyResult result,
+      scenarios::DescribeTopology(scenario, call.options(), call.Has("dot") ? &graphviz : nullptr));
   call.WarnAll(result.warnings());
   if (call.Has("dot")) RETURN_IF_ERROR(call.WriteOutput("dot", graphviz));
   if (!call.PrintData(result)) call.out() << TopologyView(result, call.style());

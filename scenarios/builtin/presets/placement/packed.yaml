@@ -1,2 +1,0 @@
-# Nodes in order, from the first.
-kind: packed

@@ -1,2 +1,0 @@
-# Nodes drawn by the seed, as a busy scheduler might hand them out.
-kind: random
