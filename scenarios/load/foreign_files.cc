@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "scenarios/load/keys.h"
-#include "scenarios/schema/model.pb.h"
+#include "scenarios/models/hugging_face.h"
 #include "scenarios/text/limits.h"
 #include "scenarios/text/node.h"
 #include "scenarios/text/text_file.h"
@@ -28,7 +28,9 @@ bool IsForeignFile(const std::string& path, const google::protobuf::Message& sec
 }
 
 absl::Status ReadForeignFile(const std::string& path, google::protobuf::Message& section) {
-  return absl::UnimplementedError(path + ": cannot be read yet as " + section.GetTypeName());
+  ASSIGN_OR_RETURN(const schema::Model model, ReadHuggingFaceConfig(path));
+  section.CopyFrom(model);
+  return absl::OkStatus();
 }
 
 }  // namespace goodputsim::scenarios
