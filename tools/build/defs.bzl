@@ -3,6 +3,14 @@
 # No fused multiply-add, so that results are the same bytes on every processor.
 COPTS = ["-std=c++20", "-ffp-contract=off"]
 
+UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
+
+def _if_precompiled(values):
+    return select({"//tools/build:precompile": values, "//conditions:default": []})
+
+_PRECOMPILED_COPTS = _if_precompiled(["-include", "tools/build/precompiled.h"])
+_PRECOMPILED_DEPS = _if_precompiled(["//tools/build:precompiled"])
+
 def _sources(name, srcs):
     """Returns srcs or, under --define=unity=true, one file that includes them all.
 
@@ -29,8 +37,8 @@ def goodput_library(name, deps = [], srcs = None, hdrs = None, visibility = None
         name = name,
         srcs = _sources(name, srcs),
         hdrs = native.glob(["*.h"]) if hdrs == None else hdrs,
-        copts = COPTS,
-        deps = deps + [name + "_parts"],
+        copts = COPTS + _PRECOMPILED_COPTS,
+        deps = deps + [name + "_parts"] + _PRECOMPILED_DEPS,
         linkstatic = True,
         visibility = visibility or _layer_visibility(),
         **kwargs
@@ -46,8 +54,8 @@ def goodput_test(name, deps = [], srcs = None, **kwargs):
     native.cc_test(
         name = name,
         srcs = _sources(name, srcs),
-        copts = COPTS + ["-O0", "-U_FORTIFY_SOURCE"],
-        deps = deps + [name + "_parts", "@system//:gtest_main"],
+        copts = COPTS + UNOPTIMISED + _PRECOMPILED_COPTS,
+        deps = deps + [name + "_parts", "@system//:gtest_main"] + _PRECOMPILED_DEPS,
         **kwargs
     )
 
@@ -79,8 +87,8 @@ def goodput_protos(name, deps = []):
         name = name,
         srcs = [stem + ".pb.cc" for stem in stems],
         hdrs = [stem + ".pb.h" for stem in stems],
-        copts = COPTS + ["-O0", "-U_FORTIFY_SOURCE"],
-        deps = deps + ["@system//:protobuf"],
+        copts = COPTS + UNOPTIMISED + _PRECOMPILED_COPTS,
+        deps = deps + ["@system//:protobuf"] + _PRECOMPILED_DEPS,
         linkstatic = True,
         visibility = _layer_visibility(),
     )
