@@ -1,0 +1,68 @@
+#include "tools/report/report.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "scenarios/report/pages.h"
+#include "scenarios/serialize/serialize.h"
+#include "sim/base/status.h"
+#include "tools/report/chart_library.h"
+#include "tools/report/link_modules.h"
+#include "tools/report/page_files.h"
+#include "tools/report/study_report.h"
+
+namespace goodputsim::tools {
+namespace {
+
+// Users' text reaches a page only within its JSON, where "<" is escaped, and from there only as
+// text nodes. The replacements are made in one pass, so none is searched for further markers.
+std::string Page(absl::string_view kind, const google::protobuf::Message& data) {
+  std::string style;
+  for (const auto& [path, text] : PageFiles()) {
+    if (absl::EndsWith(path, ".css")) absl::StrAppend(&style, text);
+  }
+  const std::string entry = absl::StrCat("page/pages/", kind, ".js");
+  const std::string script =
+      absl::StrCat(LinkModules(PageFiles(), entry), "modules['", entry,
+                   "'].show(JSON.parse(document.getElementById('data').textContent));\n");
+  return absl::StrReplaceAll(PageFiles().at("page/page.html"),
+                             {{"{{kind}}", kind},
+                              {"/*{{style}}*/", style},
+                              {"{{data}}", scenarios::ToJson(data, scenarios::JsonStyle::kOneLine)},
+                              {"/*{{chart library}}*/", ChartLibrary().begin()->second},
+                              {"/*{{script}}*/", script}});
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> RunPage(const scenarios::SimulatedStep& step,
+                                    const scenarios::Simulation& simulation) {
+  ASSIGN_OR_RETURN(const schema::RunPageData data, scenarios::GatherRun(step, simulation));
+  return Page("run", data);
+}
+
+std::string ReplayPage(const scenarios::Simulation& simulation) {
+  return Page("replay", scenarios::GatherReplay(simulation));
+}
+
+std::string CollectivePage(const schema::CollectiveResult& result) {
+  return Page("collective", scenarios::GatherCollective(result));
+}
+
+std::string ValidationPage(const schema::Validation& validation) {
+  return Page("validate", validation);
+}
+
+std::string SweepPage(const schema::SweepResult& result, const scenarios::Options& options) {
+  return Page("sweep", scenarios::GatherSweep(result, options));
+}
+
+std::string PlanPage(const schema::PlanResult& result) {
+  return Page("plan", scenarios::GatherPlan(result));
+}
+
+std::string ComparePage(const schema::CompareResult& result) {
+  return Page("compare", scenarios::GatherComparison(result));
+}
+
+}  // namespace goodputsim::tools
