@@ -1,13 +1,25 @@
-// Simulated steps beside the published runs in builtin/data/training_runs.csv.
+// Simulated steps beside measured ones.
 #pragma once
+
+#include <span>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "scenarios/context/options.h"
 #include "scenarios/schema/validation.pb.h"
+#include "scenarios/step_validation/measured_steps.h"
 
 namespace goodputsim::scenarios {
 
-// Errors in all and by source, accelerator and kind of parallelism.
+// The published runs in builtin/data/training_runs.csv, against their targets.
 absl::StatusOr<schema::Accuracy> MeasureStepAccuracy(const Options& options);
+
+absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const MeasuredStep> steps,
+                                                          const Options& options);
+
+// Errors in all (the first slice) and by source, accelerator and kind of parallelism.
+schema::Accuracy CompareSteps(const std::string& name, std::span<const MeasuredStep> steps,
+                              std::span<const double> simulated_s);
 
 }  // namespace goodputsim::scenarios
