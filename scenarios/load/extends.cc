@@ -34,13 +34,18 @@ bool IsPresent(const std::string& path) {
 }
 
 std::string DescribeUnknownSource(const std::string& name, const std::string& path,
-                                  const std::string& presets) {
+                                  const std::string& presets,
+                                  const google::protobuf::Descriptor& section) {
   const std::vector<std::string> names = CatalogNames(presets);
   const bool file_like = absl::StrContains(name, '/') || absl::EndsWith(name, ".yaml") ||
                          absl::EndsWith(name, ".yml") || absl::EndsWith(name, ".json");
   if (file_like) return absl::StrCat("there is no file ", path, ". Check the path.");
+  if (NormaliseName(name) == "none") return "none is not a preset. Write null to unset the key.";
   if (names.empty()) {
-    return absl::StrCat(Excerpt(name), " is not a file. Write keys with values here.");
+    std::vector<std::string> keys;
+    for (int i = 0; i < section.field_count(); ++i) keys.push_back(section.field(i)->name());
+    return absl::StrCat(Excerpt(name), " is not a file. Write a map here, with keys from: ",
+                        absl::StrJoin(keys, ", "), ".");
   }
   const bool example = presets == kExampleKind;
   std::string hint = example ? DidYouMean(name, names) : SuggestOrList(name, names);
@@ -73,7 +78,7 @@ absl::Status Merger::MergeSource(const std::string& source, const std::string& p
   } else if (source == "-" || IsPresent(source)) {
     RETURN_IF_ERROR(MergeFromFile(source, target));
   } else {
-    return BadInput("", DescribeUnknownSource(source, source, presets));
+    return BadInput("", DescribeUnknownSource(source, source, presets, *root_.GetDescriptor()));
   }
   if (places_ != nullptr) places_->Set("", NameOfFile(source));
   return absl::OkStatus();
@@ -90,7 +95,8 @@ absl::Status Merger::Extend(const Node& name, const Origin& origin, const Target
                                ? AbsolutePath(name.text, origin.folder)
                                : (std::filesystem::path(origin.folder) / name.text).string();
   if (entry == nullptr && !IsPresent(path)) {
-    return refuse(DescribeUnknownSource(name.text, path, target.presets));
+    return refuse(
+        DescribeUnknownSource(name.text, path, target.presets, *target.message.GetDescriptor()));
   }
   std::error_code error;
   const std::string identity =

@@ -17,7 +17,7 @@ bool IsForeignFile(const std::string& path, const google::protobuf::Message& sec
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return true;
   const absl::StatusOr<std::string> text = ReadTextFile(path, kMaxDocumentBytes);
-  const absl::StatusOr<Node> json = ParseJson(text.value_or(""), path);
+  const absl::StatusOr<Node> json = ParseJson(text.value_or(""), path, kMaxDocumentValues);
   if (!json.ok()) return std::filesystem::path(path).extension() == ".json";
   // A model map of ours, saved as JSON, consists mostly of our keys.
   const auto ours = std::ranges::count_if(json->children, [&](const Node& member) {

@@ -6,7 +6,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "scenarios/text/limits.h"
 #include "scenarios/text/node.h"
 #include "scenarios/text/spelling.h"
 #include "scenarios/text/tree_builder.h"
@@ -36,8 +35,8 @@ struct ReportingIterator {
 // NOLINTBEGIN(readability-identifier-naming): the library names these.
 class JsonEvents {
  public:
-  JsonEvents(absl::string_view text, absl::string_view name)
-      : text_(text), counted_(text.data()), last_read_(text.data()), tree_(name, kMaxJsonValues) {}
+  JsonEvents(absl::string_view text, absl::string_view name, int64_t max_values)
+      : text_(text), counted_(text.data()), last_read_(text.data()), tree_(name, max_values) {}
 
   absl::StatusOr<Node> Parse() {
     const ReportingIterator begin{text_.data(), &last_read_};
@@ -122,12 +121,12 @@ std::string QuoteNonFinite(absl::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name) {
+absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name, int64_t max_values) {
   if (absl::StrContains(text, "NaN") || absl::StrContains(text, "Infinity")) {
     const std::string quoted = QuoteNonFinite(text);
-    return JsonEvents(quoted, name).Parse();
+    return JsonEvents(quoted, name, max_values).Parse();
   }
-  return JsonEvents(text, name).Parse();
+  return JsonEvents(text, name, max_values).Parse();
 }
 
 }  // namespace goodputsim::scenarios

@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "scenarios/text/limits.h"
 
 namespace goodputsim::scenarios {
 
@@ -46,7 +47,8 @@ struct Node {
 
 // `text` is decoded already, and `name` stands in messages. NaN and Infinity, which Python writes
 // into JSON files, become strings.
-absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name);
+absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name,
+                               int64_t max_values = kMaxJsonValues);
 
 // Takes JSON too. Aliases and "<<" merges are expanded.
 absl::StatusOr<Node> ParseYaml(absl::string_view text, absl::string_view name);

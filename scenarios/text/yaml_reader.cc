@@ -45,10 +45,18 @@ size_t HeightOf(const Node& node) {
   return height;
 }
 
+// Pasted text brings characters that look harmless.
+const char* LikelyRemedy(absl::string_view text) {
+  if (absl::StrContains(text, "```")) return "Remove the ``` lines around the text.";
+  if (absl::StrContains(text, "\n\t")) return "Indent with spaces, not tabs.";
+  if (absl::StrContains(text, "\u00A0")) return "Replace the no-break spaces with plain ones.";
+  return "Check the indentation, quotes and brackets.";
+}
+
 class YamlEvents {
  public:
   YamlEvents(absl::string_view text, absl::string_view name)
-      : text_(text), tree_(name, kMaxYamlValues) {
+      : text_(text), tree_(name, kMaxDocumentValues) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()),
                                  text.size());
@@ -177,9 +185,7 @@ class YamlEvents {
     if (inside && parser_.context_mark.line + 1 != line) {
       absl::StrAppend(&message, " that starts on line ", parser_.context_mark.line + 1);
     }
-    absl::StrAppend(&message, absl::StrContains(text_, "\n\t")
-                                  ? ". Indent with spaces, not tabs."
-                                  : ". Check the indentation, quotes and brackets.");
+    absl::StrAppend(&message, ". ", LikelyRemedy(text_));
     return tree_.Error(static_cast<int>(line), message);
   }
 
@@ -195,11 +201,11 @@ class YamlEvents {
 
 absl::StatusOr<Node> ParseYaml(absl::string_view text, absl::string_view name) {
   if (text.empty()) return Node();
-  // YAML takes most JSON, but not surrogate pairs, nor tabs in all places.
+  // YAML takes most JSON, but not surrogate pairs, // comments, nor tabs in all places.
   const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
-  if (absl::StartsWith(start, "{") &&
-      absl::StartsWith(absl::StripLeadingAsciiWhitespace(start.substr(1)), "\"")) {
-    if (absl::StatusOr<Node> json = ParseJson(text, name); json.ok()) return json;
+  if (absl::StartsWith(start, "{") || absl::StartsWith(start, "//")) {
+    absl::StatusOr<Node> json = ParseJson(text, name, kMaxDocumentValues);
+    if (json.ok() || !absl::StrContains(json.status().message(), "not valid JSON")) return json;
   }
   return YamlEvents(text, name).Parse();
 }

@@ -122,6 +122,7 @@ TEST(Yaml, RefusesWhatWouldLoseInputOrRunAway) {
   EXPECT_THAT(ParseYaml(std::string(100'000, '['), "y"), FailsWith("nested deeper"));
   EXPECT_THAT(ParseYaml("a:\n  b: 1\n  b: 2", "y"), FailsWith("y:3: duplicate key a.b"));
   EXPECT_THAT(ParseYaml("a: 1\n---\na: 2", "y"), FailsWith("y:3: a second YAML document"));
+  EXPECT_THAT(ParseYaml("a:\u00A01\nb: 2", "y"), FailsWith("no-break spaces"));
   EXPECT_THAT(ParseYaml("a:\n\tb: 1", "y"), FailsWith("spaces, not tabs"));
 }
 
