@@ -31,8 +31,9 @@ Side SideOf(const ClusterParts& parts, int accelerator) {
   for (int nic = 0; nic < parts.spec.nics(); ++nic) {
     const int island = parts.nic_islands[nic];
     const bool is_in = nic / nics == side.node || (island >= 0 && side.islands[island]);
-    if (is_in && (side.nodes.empty() || side.nodes.back() != nic / nics))
+    if (is_in && (side.nodes.empty() || side.nodes.back() != nic / nics)) {
       side.nodes.push_back(nic / nics);
+    }
   }
   return side;
 }
@@ -52,19 +53,20 @@ std::vector<std::string> IsolatedNodeNames(const ClusterParts& parts, const Side
   return names;
 }
 
-bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side) {
-  const auto inside = [&](int index) -> bool { return side.islands[parts.switch_islands[index]]; };
-  return std::ranges::any_of(removal.cables,
-                             [&](int index) {
-                               const Cable& cable = parts.wiring.cables[index];
-                               return inside(cable.a) != inside(cable.b);
-                             }) ||
-         std::ranges::any_of(
-             removal.nics,
-             [&](int nic) { return nic / parts.spec.nics_per_node() == side.node; }) ||
-         std::ranges::any_of(removal.accelerators, [&](int accelerator) {
-           return accelerator / parts.spec.accelerators_per_node == side.node;
-         });
+// Whether the removal parts the side from the rest or, if `or_within`, its islands from each other.
+bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side, bool or_within) {
+  const auto parts_islands = [&](int index) {
+    const int a = parts.switch_islands[parts.wiring.cables[index].a];
+    const int b = parts.switch_islands[parts.wiring.cables[index].b];
+    return side.islands[a] != side.islands[b] || (or_within && a != b && side.islands[a]);
+  };
+  const auto is_own_nic = [&](int nic) { return nic / parts.spec.nics_per_node() == side.node; };
+  const auto is_own_accelerator = [&](int accelerator) {
+    return accelerator / parts.spec.accelerators_per_node == side.node;
+  };
+  return std::ranges::any_of(removal.cables, parts_islands) ||
+         std::ranges::any_of(removal.nics, is_own_nic) ||
+         std::ranges::any_of(removal.accelerators, is_own_accelerator);
 }
 
 // "a, b, c and 12 more"
@@ -87,7 +89,9 @@ absl::Status PartitionError(const ClusterParts& parts, int from, int to) {
   // Sides that overlap are parted by faults near either end.
   const bool overlap = std::ranges::binary_search(small.nodes, large.node);
   for (const Removal& removal : parts.removals) {
-    if (!Borders(parts, removal, small) && !(overlap && Borders(parts, removal, large))) continue;
+    if (!Borders(parts, removal, small, overlap) &&
+        !(overlap && Borders(parts, removal, large, true)))
+      continue;
     if (cut.empty()) key = removal.fault.key;
     cut.push_back(removal.fault.name);
   }

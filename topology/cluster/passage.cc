@@ -1,10 +1,13 @@
 #include "topology/cluster/passage.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "sim/base/status.h"
 #include "topology/cluster/cluster.h"
 #include "topology/cluster/partition.h"
@@ -136,15 +139,35 @@ absl::StatusOr<Duration> Cluster::Route(AcceleratorId from, AcceleratorId to, ui
   return latency;
 }
 
+// Reaching is not transitive, as no node passes traffic from one of its NICs to another. Two
+// accelerators are joined if they can use a common island, so those that can use the same islands
+// stand in for each other.
 absl::Status Cluster::CheckConnected() const {
   const ClusterParts& parts = *parts_;
-  // The first and the last are in different domains if any two are.
-  for (const int to : {0, accelerators() - 1}) {
-    for (int from = 0; from < accelerators(); ++from) {
-      if (parts.scale_up.domains[from] == parts.scale_up.domains[to]) continue;
-      const Passage usual = UsualPassage(parts, from, to, 0);
-      if (parts.Joined(usual.entry.nic, usual.exit.nic)) continue;
-      if (FindDetours(parts, from, to).empty()) return PartitionError(parts, from, to);
+  const std::vector<int32_t>& domains = parts.scale_up.domains;
+  std::map<std::set<int32_t>, std::vector<int>> stand_ins;  // Two at most, in different domains.
+  absl::flat_hash_set<int32_t> domains_seen;
+  for (int accelerator = 0; accelerator < accelerators(); ++accelerator) {
+    // With PXN, a domain's accelerators all use the same NICs.
+    if (parts.spec.fabric.pxn && !domains_seen.insert(domains[accelerator]).second) continue;
+    std::set<int32_t> islands;
+    for (const Gateway& gateway : UsableGateways(parts, accelerator, true)) {
+      islands.insert(parts.nic_islands[gateway.nic]);
+    }
+    std::vector<int>& alike = stand_ins[islands];
+    if (alike.empty() || (alike.size() == 1 && domains[alike[0]] != domains[accelerator])) {
+      alike.push_back(accelerator);
+    }
+  }
+  std::vector<int> sample;
+  for (const auto& [islands, alike] : stand_ins)
+    sample.insert(sample.end(), alike.begin(), alike.end());
+  std::ranges::sort(sample);
+  for (size_t i = 0; i < sample.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      if (domains[sample[i]] == domains[sample[j]]) continue;
+      if (FindDetours(parts, sample[j], sample[i]).empty())
+        return PartitionError(parts, sample[j], sample[i]);
     }
   }
   return absl::OkStatus();

@@ -170,6 +170,43 @@ TEST_P(EveryFabric, AllPairsIsTheSumOfItsRoutes) {
   }
 }
 
+TEST_P(EveryFabric, RandomRemovalsRerouteOrNameTheCut) {
+  const FailureDomains parts(cluster_);
+  std::vector<AcceleratorId> members;
+  members.reserve(cluster_.accelerators());
+  for (int i = 0; i < cluster_.accelerators(); ++i) members.push_back(MakeId<AcceleratorId>(i));
+  const std::vector<double> ones(members.size(), 1);
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    ClusterSpec spec = Spec();
+    for (uint64_t i = 0; i <= seed % 6; ++i) {
+      spec.link_faults.push_back(
+          {parts.Cable(static_cast<int>(StableHash(seed, i) % parts.cables())).name});
+    }
+    if (seed % 2 == 1) {
+      spec.switch_faults.push_back(
+          {parts.Switch(static_cast<int>(StableHash(seed) % parts.switches())).name});
+    }
+    const Cluster cluster = Built(spec);
+    bool connected = true;
+    std::vector<sim::LinkShare> shares;
+    for (size_t pair = 0; connected && pair < members.size() * members.size(); ++pair) {
+      const AcceleratorId from = members[pair / members.size()];
+      const AcceleratorId to = members[pair % members.size()];
+      const absl::Status status = cluster.Route(from, to, 0, 1, shares).status();
+      connected = status.ok();
+      if (!connected) {
+        EXPECT_THAT(Explained(status), testing::HasSubstr("The cut is"));
+      }
+    }
+    EXPECT_EQ(cluster.CheckConnected().ok(), connected);
+    EXPECT_EQ(cluster.RouteAllPairs(members, ones, ones, shares).ok(), connected);
+    for (const sim::LinkShare& share : shares) {
+      ASSERT_GT(cluster.links()[Index(share.link)].capacity.bytes_per_s(), 0);
+    }
+  }
+}
+
 TEST_P(EveryFabric, EveryPartHasItsOwnNameAndIsFoundByIt) {
   const FailureDomains domains(cluster_);
   for (int i = 0; i < domains.switches(); ++i)
