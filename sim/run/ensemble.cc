@@ -71,6 +71,13 @@ double Quantile(const std::vector<double>& sorted, double share) {
   return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
 }
 
+double ConfidenceHalfWidth(double standard_deviation, int64_t count) {
+  if (count < 2) return 0;
+  const auto samples = static_cast<double>(count);
+  return boost::math::quantile(boost::math::students_t(samples - 1), 0.975) * standard_deviation /
+         std::sqrt(samples);
+}
+
 Statistic Summarise(std::vector<double> values) {
   if (values.empty()) return {};
   std::sort(values.begin(), values.end());
@@ -84,8 +91,7 @@ Statistic Summarise(std::vector<double> values) {
   if (values.size() == 1) return result;
   double squares = 0;
   for (const double value : values) squares += (value - result.mean) * (value - result.mean);
-  result.ci95 = boost::math::quantile(boost::math::students_t(count - 1), 0.975) *
-                std::sqrt(squares / (count - 1) / count);
+  result.ci95 = ConfidenceHalfWidth(std::sqrt(squares / (count - 1)), std::ssize(values));
   return result;
 }
 

@@ -36,6 +36,9 @@ struct Statistic {
 
 Statistic Summarise(std::vector<double> values);
 
+// Half the width of the 95% confidence interval of a mean of `count` values.
+double ConfidenceHalfWidth(double standard_deviation, int64_t count);
+
 // Interpolates between the two nearest values. `sorted` is not empty.
 double Quantile(const std::vector<double>& sorted, double share);
 

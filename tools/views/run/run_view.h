@@ -8,7 +8,7 @@
 
 namespace goodputsim::tools {
 
-// The answer in a line: "71.3 days (70.4 to 72.2), goodput 88.1%, 553 interruptions".
+// The answer in a line: "71.3 days, goodput 88.1%, 553 interruptions".
 std::string RunHeadline(const schema::Result& result);
 
 // Where the time went, the closed forms beside the simulation, causes, spares, trace and policies.
