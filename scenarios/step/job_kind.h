@@ -40,6 +40,10 @@ class PreparedJob {
     return std::nullopt;
   }
   virtual double LowerBoundSeconds() const { return 0; }
+  // A model's layers, priced with these transfer times. Empty for other kinds.
+  virtual workloads::StagedModel Staged(const workloads::TransferSeconds& /*seconds*/) const {
+    return {};
+  }
   // For each stage, or one for all: the factor on compute times on another accelerator. By
   // default, the ratio of the peak rates.
   virtual std::vector<double> SlowdownOn(const schema::Accelerator& other) const;

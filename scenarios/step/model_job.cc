@@ -128,6 +128,10 @@ class PreparedModel : public PreparedJob {
                                    prices);
   }
 
+  workloads::StagedModel Staged(const workloads::TransferSeconds& seconds) const override {
+    return workloads::StageTransformer(job_, strategy_, seconds);
+  }
+
   double LowerBoundSeconds() const override {
     // Time that the device waits for the host can be spent waiting for the network instead.
     workloads::TransformerJob prompt_host = job_;
