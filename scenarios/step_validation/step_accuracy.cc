@@ -34,7 +34,9 @@ absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const Measur
   std::vector<double> seconds(steps.size());
   std::vector<absl::Status> failures(steps.size());
   std::atomic<int> done = 0;
-  const Options each = {.fold = options.fold, .per_message = options.per_message, .threads = 1};
+  Options each = options;
+  each.threads = 1;
+  each.progress = nullptr;
   ParallelFor(steps.size(), options.threads, [&](size_t i) {
     const absl::StatusOr<SimulatedStep> simulated = SimulateOneStep(steps[i].resolved, each);
     failures[i] = simulated.status();

@@ -22,17 +22,19 @@ struct FormCase {
   int microbatches;
   int virtual_stages = 1;
   const char* schedule = "1f1b";
+  int tensor = 1;
   int oversubscription = 1;
 };
 
 std::string NameOfCase(const FormCase& c) {
   return absl::StrCat(FormatCount(c.ranks), " ranks, ", c.schedule, ", p=", c.stages,
                       " m=", c.microbatches, " V=", c.virtual_stages,
+                      c.tensor > 1 ? absl::StrCat(", ", c.tensor, " rings") : "",
                       c.oversubscription > 1 ? absl::StrCat(", ", c.oversubscription, ":1") : "");
 }
 
-// One accelerator to a node, so that every hop has the same bandwidth. Pipelines are numbered
-// first, which sends the data-parallel rings across the leaves.
+// One accelerator to a node, so that every hop has the same bandwidth. Tensor ranks send nothing
+// here, but each has a data-parallel ring of its own, and all of these leave every leaf.
 absl::StatusOr<schema::StepResult> SimulateCase(const FormCase& c, const char* gradient,
                                                 const Options& options) {
   ASSIGN_OR_RETURN(
@@ -48,13 +50,13 @@ cluster:
 job:
   synthetic: {forward: 10 ms, backward: 20 ms, gradient: %s}
   microbatches: %d
-  parallelism: {pipeline: %d, virtual_stages: %d, order: [pipeline]}
+  parallelism: {tensor: %d, pipeline: %d, virtual_stages: %d}
   schedule: %s
   overlap: {gradient: false}
   collective_algorithm: ring
 )",
-                                    c.ranks, c.oversubscription, gradient, c.microbatches, c.stages,
-                                    c.virtual_stages, c.schedule)));
+                                    c.ranks, c.oversubscription, gradient, c.microbatches, c.tensor,
+                                    c.stages, c.virtual_stages, c.schedule)));
   ASSIGN_OR_RETURN(const schema::Result result, Simulate(scenario, options));
   return result.step();
 }
@@ -82,12 +84,13 @@ absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options
                                                  {1024, 8, 16, 4},
                                                  {4096, 32, 32},
                                                  {16384, 16, 16, 8},
-                                                 {4096, 32, 32, 1, "1f1b", 7}}) {
+                                                 {4096, 1, 4, 1, "1f1b", 32},
+                                                 {4096, 1, 4, 1, "1f1b", 32, 7}}) {
     ASSIGN_OR_RETURN(const schema::StepResult step, SimulateCase(c, "1 GB", options));
-    checks.push_back(Compare(
-        "Step time against the Fleet Law", NameOfCase(c), CheckUnit::kSeconds, step.time_s(),
-        step.fleet_law().time_s(), kFleetLawTolerance,
-        c.oversubscription > 1 ? "the stages' rings contend for oversubscribed uplinks" : ""));
+    checks.push_back(
+        Compare("Step time against the Fleet Law", NameOfCase(c), CheckUnit::kSeconds,
+                step.time_s(), step.fleet_law().time_s(), kFleetLawTolerance,
+                c.oversubscription > 1 ? "the rings contend for oversubscribed uplinks" : ""));
   }
   return checks;
 }
