@@ -11,6 +11,7 @@ namespace {
 
 workloads::ProtocolCosts ToCosts(const schema::ProtocolCosts& costs) {
   return {.setup_s = costs.setup(),
+          .network_setup_s = costs.network_setup(),
           .scale_up_hop_s = costs.scale_up_hop(),
           .network_hop_s = costs.network_hop(),
           .scale_up_efficiency = costs.has_scale_up_efficiency() ? costs.scale_up_efficiency() : 1,

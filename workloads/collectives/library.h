@@ -13,8 +13,9 @@ enum class Protocol : uint8_t { kLl, kLl128, kSimple, kInNetwork, kPointToPoint 
 inline constexpr int kProtocolCount = 5;
 
 struct ProtocolCosts {
-  double setup_s = 0;         // Once for each collective.
-  double scale_up_hop_s = 0;  // For each hop, on top of the wire's latency.
+  double setup_s = 0;          // Once for each collective.
+  double network_setup_s = 0;  // Once more if it leaves the scale-up domain.
+  double scale_up_hop_s = 0;   // For each hop, on top of the wire's latency.
   double network_hop_s = 0;
   double scale_up_efficiency = 1;  // The share of a link's bandwidth that is payload.
   double network_efficiency = 1;

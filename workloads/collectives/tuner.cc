@@ -22,7 +22,7 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
   const Hops hops = {WithCosts(shape.wires.inside, costs.scale_up_hop_s, costs.scale_up_efficiency),
                      WithCosts(shape.wires.near, costs.network_hop_s, costs.network_efficiency),
                      WithCosts(shape.wires.far, costs.network_hop_s, costs.network_efficiency)};
-  method.overhead_s = costs.setup_s;
+  method.overhead_s = costs.setup_s + (shape.island_count() > 1 ? costs.network_setup_s : 0);
   if (IsMadeOfPasses(transfer.collective) || transfer.collective == Collective::kAllToAll) {
     // An all-reduce's two passes share the step in which the part is copied.
     const double own_part = transfer.size.value() / shape.members / PassesOf(transfer.collective);

@@ -75,13 +75,15 @@ absl::Status Planner::AddSends(const GroupTransfers& group) {
   route_.clear();
   ASSIGN_OR_RETURN(const Duration latency, wiring.Route({0, 1}, 1, route_));
   const sim::FootprintId footprint = AddFootprint(route_, 1, wiring);
-  const double gap_s = wiring.LeavesIsland(0, 1) ? cluster_.nic_gap().seconds() : 0;
+  const bool leaves_island = wiring.LeavesIsland(0, 1);
+  const Duration setup =
+      Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
+  const double gap_s = leaves_island ? cluster_.nic_gap().seconds() : 0;
   for (const sim::PortUsage::Posts& posts : group.posts) {
     AddEmptyPlan(posts.transfer);
     const double bytes = group.transfers[posts.transfer].size.value();
     if (bytes <= 0) continue;
-    AddPhase(
-        {footprint, bytes, latency + Duration::Seconds(costs.setup_s), RateToLast(bytes, gap_s)});
+    AddPhase({footprint, bytes, latency + setup, RateToLast(bytes, gap_s)});
     for (const sim::LinkShare& share : route_)
       link_bytes_[Index(share.link)] += posts.count * bytes * share.weight;
   }

@@ -1,0 +1,52 @@
+// Fits the nccl-ARCHITECTURE presets to the published nccl-tests times, and rewrites them:
+//
+//   bazel run //tools/fit_collectives -- "$PWD/scenarios/builtin/presets/collective_library"
+#include <iostream>
+#include <string>
+
+#include "scenarios/collective_validation/collective_accuracy.h"
+#include "scenarios/load/load.h"
+#include "scenarios/serialize/serialize.h"
+#include "scenarios/text/output_file.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::tools {
+namespace {
+
+// Where the fit starts, and what it is drawn back to. Hop times are those of NCCL 2.30's tuning
+// model less the wire's latency; efficiencies start just under each protocol's payload share.
+constexpr char kStart[] = R"(
+kind: nccl
+ll: {setup: 6.6 us, network_setup: 10 us, scale_up_hop: 0.2 us, network_hop: 1 us, scale_up_efficiency: 0.3, network_efficiency: 0.3, local_copy: 0.4}
+ll128: {setup: 14 us, network_setup: 10 us, scale_up_hop: 1.4 us, network_hop: 2 us, scale_up_efficiency: 0.7, network_efficiency: 0.89, local_copy: 0.4}
+simple: {setup: 20 us, network_setup: 10 us, scale_up_hop: 2.9 us, network_hop: 12 us, scale_up_efficiency: 0.8, network_efficiency: 0.97, local_copy: 0.4}
+in_network: {setup: 40 us, network_setup: 10 us, scale_up_hop: 5 us, network_hop: 12 us, scale_up_efficiency: 0.6, network_efficiency: 0.95, local_copy: 0}
+point_to_point: {setup: 8 us, network_setup: 10 us, scale_up_hop: 2 us, network_hop: 12 us, scale_up_efficiency: 0.75, network_efficiency: 0.92, local_copy: 0.3}
+tree_efficiency: 0.85
+tree_hop_factor: 1.5
+)";
+
+absl::Status WritePresets(const std::string& folder) {
+  ASSIGN_OR_RETURN(const auto start, scenarios::ParseSection<schema::CollectiveLibrary>(kStart));
+  ASSIGN_OR_RETURN(const auto fitted, scenarios::FitPublishedCollectives(start));
+  for (const auto& [architecture, library] : fitted) {
+    RETURN_IF_ERROR(scenarios::WriteWholeFile(
+        absl::StrCat(folder, "/nccl-", architecture, ".yaml"),
+        absl::StrCat(
+            "# NCCL on ", architecture,
+            ", fitted to published nccl-tests times.\n# Written by tools/fit_collectives.\n",
+            scenarios::ToYaml(library))));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace goodputsim::tools
+
+int main(int argc, char** argv) {
+  const absl::Status status =
+      argc == 2 ? goodputsim::tools::WritePresets(argv[1])
+                : absl::InvalidArgumentError("Usage: fit_collectives PRESET_FOLDER");
+  if (!status.ok()) std::cerr << status.message() << "\n";
+  return status.ok() ? 0 : 1;
+}
