@@ -68,7 +68,8 @@ absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(const schema::Scenario&
 schema::SweepPageData GatherSweep(const schema::SweepResult& result, const Options& options) {
   schema::SweepPageData page;
   const auto& rows = result.rows();
-  auto shown = std::ranges::find_if(rows, &schema::SweepResult::Row::best);
+  auto shown =
+      std::ranges::find_if(rows, [](const auto& row) { return row.best() && row.has_result(); });
   if (shown == rows.end())
     shown = std::ranges::find_if(rows, &schema::SweepResult::Row::has_result);
   if (shown != rows.end()) {

@@ -1,0 +1,14 @@
+name: lesson-ecmp
+description: 128 replicas, scattered over a two-tier fat-tree, all-reduce 2 GB in a ring after 30 ms of compute.
+cluster:
+  accelerator: h100-sxm
+  nodes: 128
+  accelerators_per_node: 1
+  fabric: {kind: fat_tree, radix: 24, oversubscription: 1, routing: adaptive}
+  placement: random
+  collective_library: ideal
+job:
+  synthetic: {forward: 10 ms, backward: 20 ms, gradient: 2 GB}
+  microbatches: 1
+  overlap: {gradient: false}
+  collective_algorithm: ring

@@ -1,0 +1,11 @@
+name: lesson-ring-tree
+description: A ring takes many small hops and a tree takes few. Which is faster, and at what size?
+cluster:
+  accelerator: h100-sxm
+  nodes: 256
+  accelerators_per_node: 1
+  fabric: {kind: single_switch}
+  collective_library: ideal
+job:
+  synthetic: {forward: 10 ms, backward: 20 ms, gradient: 1 GB}
+  microbatches: 1

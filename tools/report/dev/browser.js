@@ -1,0 +1,59 @@
+// Opens reports in headless Chromium: the one that CHROMIUM names, or else the one on the PATH.
+import { execFileSync } from 'node:child_process';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+
+export function launch() {
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+  const off = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'];
+  return chromium.launch({
+    executablePath,
+    args: ['--no-first-run', ...off.map((name) => `--disable-${name}`)],
+  });
+}
+
+/**
+ * Runs the program that GOODPUTSIM names, and returns its standard output.
+ * @param {string[]} words
+ * @param {string} cwd
+ */
+export function goodputsim(words, cwd) {
+  const program = process.env.GOODPUTSIM ?? 'goodputsim';
+  return execFileSync(program, words, { cwd, encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 });
+}
+
+/**
+ * Waits until what has changed is painted.
+ * @param {import('playwright-core').Page} page
+ */
+export async function painted(page) {
+  for (let frame = 0; frame < 3; frame++)
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+}
+
+/**
+ * `problems` collects console messages, exceptions and requests for anything but the page itself.
+ * @param {import('playwright-core').Browser} browser
+ * @param {string} file
+ * @param {import('playwright-core').BrowserContextOptions} [options]
+ */
+export async function open(browser, file, options = {}) {
+  const page = await browser.newPage({
+    viewport: { width: 1280, height: 800 },
+    offline: true,
+    ...options,
+  });
+  const address = pathToFileURL(file).href;
+  /** @type {string[]} */
+  const problems = [];
+  page.on('console', (message) => problems.push(`console: ${message.text()}`));
+  page.on('pageerror', (error) => problems.push(`exception: ${error.stack}`));
+  page.on(
+    'request',
+    (request) => request.url() !== address && problems.push(`request: ${request.url()}`),
+  );
+  await page.goto(address);
+  if (problems.length === 0) await page.waitForSelector('body[data-drawn-ms]');
+  return { page, problems };
+}

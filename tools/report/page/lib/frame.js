@@ -1,0 +1,49 @@
+// What every page has: masthead, title, warnings and footer.
+import { button } from './controls.js';
+import { fill, h } from './dom.js';
+import { toggleTheme } from './theme.js';
+
+/** @param {string[]} warnings */
+export function warningList(warnings) {
+  const items = warnings.map((text) => h('li', {}, h('b', {}, 'Warning: '), text));
+  return items.length > 0 && h('ul', { class: 'warnings' }, items);
+}
+
+/**
+ * @param {{command: string, title: string, about?: (string | undefined)[], version: string, seed?: number}} page
+ * @param {(import('./dom.js').Child | import('./dom.js').Child[])[]} sections
+ */
+export function showPage({ command, title, about = [], version, seed }, ...sections) {
+  document.title = `${title} · goodputsim ${command}`;
+  const lines = about.map((line) => line && h('p', { class: 'muted' }, line));
+  const main = h('main', {}, h('div', { class: 'title' }, h('h1', {}, title), lines), ...sections);
+  const nav = h('nav', { 'aria-label': 'Sections' });
+  const cards = [...main.querySelectorAll('section')];
+  fill(
+    nav,
+    cards.map((card) => h('a', { href: `#${card.id}` }, card.dataset.name)),
+  );
+  document.body.prepend(
+    h(
+      'header',
+      { class: 'masthead' },
+      h('b', {}, `goodputsim ${command}`),
+      nav,
+      button('Light / dark', toggleTheme),
+    ),
+    main,
+    h(
+      'footer',
+      {},
+      `Simulated by goodputsim ${version}`,
+      seed !== undefined && ` with seed ${seed}`,
+      '. Plots by Chart.js.',
+    ),
+  );
+  // Canvases learn their widths in one frame, and are painted in the next.
+  const afterFrames = (/** @type {number} */ frames) => {
+    if (frames > 0) requestAnimationFrame(() => afterFrames(frames - 1));
+    else document.body.dataset.drawnMs = performance.now().toFixed(0);
+  };
+  afterFrames(3);
+}

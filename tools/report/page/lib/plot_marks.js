@@ -1,0 +1,74 @@
+// Chart.js plugins for what it does not draw itself: error bars and labelled reference lines.
+import { clamp } from './numbers.js';
+import { colour, font } from './theme.js';
+
+/**
+ * @typedef {import('chart.js').Chart} Chart
+ * @typedef {import('./plot.js').Plot} Plot
+ */
+
+/**
+ * @param {Chart} chart
+ * @param {Plot} plot
+ */
+export function drawErrorBars({ ctx: pen, scales }, plot) {
+  pen.save();
+  pen.lineWidth = 1.5;
+  for (const series of plot.series) {
+    pen.strokeStyle = colour(series.colour);
+    pen.beginPath();
+    for (const { x, y, error } of series.points) {
+      if (!error) continue;
+      const at = scales.x.getPixelForValue(x);
+      const ends = [y - error, y + error].map((value) =>
+        clamp(scales.y.getPixelForValue(value), scales.y.top, scales.y.bottom),
+      );
+      pen.moveTo(at, ends[0]);
+      pen.lineTo(at, ends[1]);
+      for (const end of ends) {
+        pen.moveTo(at - 5, end);
+        pen.lineTo(at + 5, end);
+      }
+    }
+    pen.stroke();
+  }
+  pen.restore();
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Plot} plot
+ */
+export function drawRules({ ctx: pen, scales, chartArea: area }, plot) {
+  pen.save();
+  pen.font = font();
+  pen.textBaseline = 'middle';
+  pen.textAlign = 'left';
+  pen.lineJoin = 'round';
+  let takenUntil = -Infinity;
+  let row = 0;
+  for (const rule of plot.rules ?? []) {
+    const upright = rule.axis === 'x';
+    const at = scales[rule.axis].getPixelForValue(rule.value);
+    const width = pen.measureText(rule.label).width;
+    pen.strokeStyle = colour(rule.colour ?? 'ink');
+    pen.lineWidth = 1.25;
+    pen.setLineDash([4, 3]);
+    pen.beginPath();
+    pen.moveTo(upright ? at : area.left, upright ? area.top : at);
+    pen.lineTo(upright ? at : area.right, upright ? area.bottom : at);
+    pen.stroke();
+
+    const left = clamp(upright ? at - width / 2 : Infinity, area.left, area.right - width);
+    row = upright && left < takenUntil ? row + 1 : 0;
+    takenUntil = Math.max(takenUntil, left + width + 8);
+    const top = (upright ? area.top + 18 * row : at) - 9;
+    pen.setLineDash([]);
+    pen.lineWidth = 4;
+    pen.strokeStyle = colour('card');
+    pen.strokeText(rule.label, left, top);
+    pen.fillStyle = colour('ink');
+    pen.fillText(rule.label, left, top);
+  }
+  pen.restore();
+}

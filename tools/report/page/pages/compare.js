@@ -1,0 +1,135 @@
+// The page of `compare`: designs side by side, and what accounts for their differences.
+import { balanceBars, stackedBars } from '../lib/bars.js';
+import { card, figure, folded, h, note, tile, tiles } from '../lib/dom.js';
+import { capitalised, counted, percent, seconds, signed } from '../lib/format.js';
+import { showPage, warningList } from '../lib/frame.js';
+import { table } from '../lib/table.js';
+import { leadingMetrics, metricFigure, metricsOf, pickMetrics, spoken } from '../views/metrics.js';
+import { timeByFamily } from '../views/parts.js';
+import { scenarioView } from '../views/scenario.js';
+
+/** @typedef {import('../views/metrics.js').Metric} Metric */
+
+/**
+ * @param {Schema.CompareResult_Design} design
+ * @param {number} index
+ * @param {string} first The name of the first design.
+ * @param {Metric[]} metrics
+ */
+function differenceView(design, index, first, metrics) {
+  const rows = metrics.flatMap((metric) => {
+    const at = design.differences.findIndex((difference) => difference.metric === metric.name);
+    return at < 0 || design.differences[at].mean === 0
+      ? []
+      : [{ ...design.differences[at], metric, path: `designs.${index}.differences.${at}` }];
+  });
+  const amount = (/** @type {Metric} */ metric, /** @type {number} */ value) =>
+    metric.quantity(value * metric.scale).replace('%', ' points');
+  const parts = design.parts.map((part) => ({
+    label: capitalised(part.name),
+    value: part.seconds,
+  }));
+  const changes = h(
+    'ul',
+    { class: 'note' },
+    design.changed_keys.map((change) => h('li', {}, change)),
+  );
+  return card(
+    { name: `Design ${index + 1}`, title: `${design.name} against ${first}`, lead: design.verdict },
+    design.within_model_error &&
+      warningList([
+        `The difference in time is within the model's error of ${percent(design.model_error_fraction)}. Do not decide by it alone.`,
+      ]),
+    parts.length > 0 && [
+      h('h3', {}, 'What adds time, and what saves it'),
+      balanceBars(parts, seconds),
+    ],
+    rows.length > 0 &&
+      table('Differences', rows, [
+        { title: 'Figure', kind: 'text', cell: (row) => row.metric.label },
+        {
+          title: 'Difference',
+          cell: (row) => signed((value) => amount(row.metric, value))(row.mean),
+        },
+        {
+          title: 'Relative',
+          cell: (row) => figure(`${row.path}.relative`, row.relative, signed(percent)),
+        },
+        {
+          title: '95% interval',
+          cell: (row) =>
+            row.ci95 > 0 &&
+            `± ${amount(row.metric, row.ci95)}${row.significant ? '' : ', so it may be chance'}`,
+        },
+      ]),
+    design.changed_keys.length > 0 &&
+      folded(`${counted(design.changed_keys.length, 'setting')} changed`, changes),
+  );
+}
+
+/** @param {Schema.ComparePageData} page */
+export function show({ result: comparison, scenario_yamls: yamls }) {
+  const { designs } = comparison;
+  const all = metricsOf(designs.map((design) => design.summary));
+  const metrics = pickMetrics(all, [comparison.objective, ...all.map((metric) => metric.name)]);
+  const [objective] = leadingMetrics(all, comparison.objective);
+  const best = designs.find((design) => design.best);
+  const remark = (/** @type {Schema.CompareResult_Design} */ design) =>
+    design.summary.fits
+      ? spoken(objective) + (design.best ? ': the best' : '')
+      : h('span', { class: 'alarm' }, 'Does not fit in memory');
+  const close = designs.some(
+    (design) => design.within_model_error && (design.best || designs[0].best),
+  );
+  showPage(
+    {
+      command: 'compare',
+      title: `${counted(designs.length, 'design')} side by side`,
+      version: comparison.version,
+      about: [comparison.planned ? 'Each with its best layout.' : ''],
+    },
+    best
+      ? h(
+          'p',
+          { class: 'verdict' },
+          h('b', {}, best.name),
+          ` is the best by ${spoken(objective)}.`,
+          close && " A difference in time is within the model's error: see below.",
+        )
+      : h('p', { class: 'verdict alarm' }, 'No design fits in memory.'),
+    tiles(
+      designs.map((design, i) =>
+        tile(design.name, metricFigure(objective, design.summary, `designs.${i}`), remark(design)),
+      ),
+    ),
+    warningList(comparison.warnings),
+    card(
+      { name: 'Time', title: 'Where the time goes' },
+      stackedBars(
+        designs.map(({ name, result }) => ({
+          label: name,
+          parts: timeByFamily(result.step, result.run),
+        })),
+        seconds,
+      ),
+      table(
+        'Figures',
+        metrics,
+        [
+          { title: 'Figure', kind: 'text', cell: (metric) => metric.label },
+          ...designs.map((design, i) => ({
+            title: design.name,
+            cell: (/** @type {Metric} */ metric) =>
+              metricFigure(metric, design.summary, `designs.${i}`),
+          })),
+        ],
+        (metric) => metric === objective,
+      ),
+      designs.map(({ name, layout }) => layout?.label && note(`${name}: ${layout.label}`)),
+    ),
+    designs.slice(1).map((design, i) => differenceView(design, i + 1, designs[0].name, metrics)),
+    scenarioView(
+      designs.map((design, i) => ({ label: `Show the YAML of ${design.name}`, yaml: yamls[i] })),
+    ),
+  );
+}

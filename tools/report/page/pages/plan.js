@@ -1,0 +1,158 @@
+// The page of `plan`: the winner, why the others lose, and the cluster sizes that were tried.
+import { stackedBars } from '../lib/bars.js';
+import { card, h, note } from '../lib/dom.js';
+import { count, counted, dollars, percent, plain, seconds, watts } from '../lib/format.js';
+import { showPage, warningList } from '../lib/frame.js';
+import { plotOf } from '../lib/plot.js';
+import { table } from '../lib/table.js';
+import {
+  axisOf,
+  leadingMetrics,
+  metricFigure,
+  metricsOf,
+  metricTiles,
+  pickMetrics,
+  spoken,
+  valueOf,
+} from '../views/metrics.js';
+import { timeByFamily } from '../views/parts.js';
+import { scenarioView } from '../views/scenario.js';
+import { waterfallView } from '../views/waterfall.js';
+
+/** @typedef {import('../views/metrics.js').Metric} Metric */
+
+/**
+ * @param {Schema.PlanResult} plan
+ * @param {Metric[]} metrics
+ */
+function leadersView({ candidates, given, search, pinned }, metrics) {
+  const rows = candidates.map((candidate, i) => ({
+    ...candidate,
+    place: String(i + 1),
+    path: `candidates.${i}`,
+  }));
+  if (given) rows.push({ ...given, place: 'Given', path: 'given' });
+  const bars = rows.map(({ place, layout, result }) => ({
+    label: `${place}. ${layout.label}`,
+    parts: timeByFamily(result.step, result.run),
+  }));
+  return card(
+    {
+      name: 'Leaders',
+      title: 'The leading layouts',
+      lead: 'Where the time of each goes, the best first.',
+    },
+    stackedBars(bars, seconds),
+    table(
+      'Layouts',
+      rows,
+      [
+        { title: '', kind: 'text', cell: (row) => row.place },
+        ...metrics.map((metric) => ({
+          title: metric.label,
+          cell: (/** @type {(typeof rows)[number]} */ row) =>
+            metricFigure(metric, row.summary, row.path),
+        })),
+        { title: 'Why it loses', kind: 'prose', cell: (row) => row.loses_because },
+      ],
+      (_, i) => i === 0,
+    ),
+    note(
+      `Of ${counted(search.layouts, 'layout')}, ${count(search.too_large)} do not fit in memory, ${count(search.pruned)} were ruled out by a lower bound, ${count(search.failed)} could not run and ${count(search.simulated)} were simulated.`,
+      pinned.length > 0 && ` Held fixed: ${pinned.join(', ')}.`,
+    ),
+  );
+}
+
+/**
+ * @param {Schema.PlanResult} plan
+ * @param {Metric[]} metrics
+ */
+function sizesView(
+  { sizes, deadline_s: deadline, max_power_w: power, max_capital_dollars: price },
+  metrics,
+) {
+  if (sizes.length === 0) return undefined;
+  const shown = pickMetrics(metrics, ['time', 'cost', 'price', 'power']);
+  const [time] = shown;
+  const pointsOf = (/** @type {Schema.PlanResult_Size[]} */ some) =>
+    some
+      .filter((size) => size.summary?.time_s)
+      .map((size) => ({ x: size.nodes, y: valueOf(time, size.summary) }));
+  const limits = [
+    deadline && `a deadline of ${seconds(deadline)}`,
+    power && `at most ${watts(power)}`,
+    price && `at most ${dollars(price)} to buy`,
+  ];
+  return card(
+    {
+      name: 'Sizes',
+      title: 'Cluster sizes',
+      lead: `Those that were tried, for ${limits.filter(Boolean).join(' and ')}.`,
+    },
+    plotOf('Time against the size of the cluster', {
+      x: { title: 'Nodes', quantity: plain, whole: true },
+      y: { ...axisOf(time), fromZero: true },
+      series: [
+        { label: 'Tried', colour: 'blue', draw: 'line', marker: 'dot', points: pointsOf(sizes) },
+        {
+          label: 'Chosen',
+          colour: 'ink',
+          marker: 'ring',
+          radius: 9,
+          points: pointsOf(sizes.filter((size) => size.chosen)),
+        },
+      ],
+      rules: deadline ? [{ axis: 'y', value: deadline, label: 'deadline', colour: 'red' }] : [],
+    }).element,
+    table(
+      'Sizes',
+      sizes,
+      [
+        { title: 'Nodes', cell: (size) => count(size.nodes) },
+        ...shown.map((metric) => ({
+          title: metric.label,
+          cell: (/** @type {Schema.PlanResult_Size} */ size, /** @type {number} */ i) =>
+            Boolean(size.summary?.[metric.field]) &&
+            metricFigure(metric, size.summary, `sizes.${i}`),
+        })),
+        { title: 'Remark', kind: 'prose', cell: (size) => (size.chosen ? 'chosen' : size.note) },
+      ],
+      (size) => size.chosen,
+    ),
+  );
+}
+
+/** @param {Schema.PlanPageData} page */
+export function show({ result: plan, name, scenario_yaml: yaml }) {
+  const frame = { command: 'plan', title: name || 'Plan', version: plan.version };
+  const [winner] = plan.candidates;
+  if (!winner)
+    return showPage(
+      frame,
+      h('p', { class: 'verdict alarm' }, 'No layout fits.'),
+      warningList(plan.warnings),
+    );
+  const metrics = metricsOf(plan.candidates.map((candidate) => candidate.summary));
+  const leading = leadingMetrics(metrics, plan.objective);
+  const size = plan.sizes.find((one) => one.chosen);
+  const behind = plan.given?.summary.fits ? plan.given.behind_fraction : 0;
+  return showPage(
+    frame,
+    h(
+      'p',
+      { class: 'verdict' },
+      `The best layout by ${spoken(leading[0])} is `,
+      h('b', {}, winner.layout.label),
+      size && [', on ', h('b', {}, counted(size.nodes, 'node'))],
+      '.',
+      behind > 0 && ` The scenario's own is ${percent(behind)} behind.`,
+    ),
+    metricTiles(leading, winner.summary, 'candidates.0'),
+    warningList(plan.warnings),
+    sizesView(plan, metrics),
+    leadersView(plan, leading),
+    waterfallView(winner.result, 'candidates.0.result'),
+    scenarioView([{ label: 'Show the YAML of the winner', yaml }]),
+  );
+}

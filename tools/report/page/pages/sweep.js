@@ -1,0 +1,280 @@
+// The page of `sweep`: sliders choose among the points, and every picture follows.
+import { choice, controls, slider } from '../lib/controls.js';
+import { card, fill, h, note, pair } from '../lib/dom.js';
+import { count, counted } from '../lib/format.js';
+import { showPage, warningList } from '../lib/frame.js';
+import { plotOf } from '../lib/plot.js';
+import { table } from '../lib/table.js';
+import { onThemeChange } from '../lib/theme.js';
+import { fabricView, heatScaleFor } from '../views/fabric.js';
+import { fleetLawView } from '../views/fleet_law.js';
+import {
+  leadingMetrics,
+  metricFigure,
+  metricsOf,
+  metricTiles,
+  pickMetrics,
+  spoken,
+} from '../views/metrics.js';
+import { scenarioView } from '../views/scenario.js';
+import { Grid } from '../views/sweep_grid.js';
+import { heatMap, linesPlot, paretoPlot } from '../views/sweep_plots.js';
+import { timelineView } from '../views/timeline.js';
+import { waterfallView } from '../views/waterfall.js';
+
+/**
+ * @typedef {import('../views/metrics.js').Metric} Metric
+ * @typedef {import('../views/sweep_plots.js').Sight} Sight
+ * @typedef {{element: HTMLElement, update: () => void}} Follower
+ */
+
+const MOST_ROWS_LISTED = 1000;
+
+/**
+ * @param {() => import('../lib/dom.js').Child[]} build
+ * @returns {Follower}
+ */
+function rebuilt(build) {
+  const element = h('div', { class: 'flow' });
+  return { element, update: () => fill(element, build()) };
+}
+
+/**
+ * @param {Sight} sight
+ * @returns {Follower}
+ */
+function slidersOf(sight) {
+  const { grid } = sight;
+  const sliders = grid.dimensions.map(({ label, values, placeOf }, dimension) =>
+    // A shard lacks some points, and then any with the wanted value will do.
+    slider(label, values, (place) =>
+      sight.choose(grid.moved(sight.row, [dimension, place]) ?? placeOf.indexOf(place)),
+    ),
+  );
+  return {
+    element: h(
+      'div',
+      { class: 'card sliders' },
+      sliders.map((one) => one.element),
+    ),
+    update: () => grid.placeOf(sight.row).forEach((place, i) => sliders[i].set(place)),
+  };
+}
+
+/**
+ * @param {Sight} sight
+ * @param {Metric[]} metrics
+ * @returns {Follower}
+ */
+function trendOf(sight, metrics) {
+  const { dimensions } = sight.grid;
+  const lines = plotOf('The chosen figure against the settings', linesPlot(sight), 320);
+  const map = rebuilt(() => (sight.down < 0 ? [] : heatMap(sight)));
+  onThemeChange(map.element, map.update);
+  const lead = h('span');
+  const update = () => {
+    const { length } = dimensions[sight.down]?.values ?? [];
+    lead.textContent = `${length > 1 && length <= 8 ? `One line for each ${dimensions[sight.down].label}. ` : ''}The ring marks the chosen point, and closed forms are for its line.`;
+    lines.update(linesPlot(sight));
+    map.update();
+  };
+  const choices = controls(
+    choice(
+      'Figure',
+      metrics.map((metric) => metric.label),
+      0,
+      (i) => {
+        sight.metric = metrics[i];
+        update();
+      },
+    ),
+    dimensions.length > 1 &&
+      choice(
+        'Against',
+        dimensions.map((dimension) => dimension.label),
+        sight.across,
+        (i) => {
+          if (i === sight.down) sight.down = sight.across;
+          sight.across = i;
+          update();
+        },
+      ),
+  );
+  return {
+    element: card(
+      { name: 'Trend', title: 'How the answer moves', lead },
+      choices,
+      lines.element,
+      map.element,
+    ),
+    update,
+  };
+}
+
+/**
+ * @param {Sight} sight
+ * @param {Metric[]} metrics
+ * @returns {Follower | undefined}
+ */
+function paretoOf(sight, metrics) {
+  if (metrics.length < 2) return undefined;
+  const plot = plotOf('The Pareto front', paretoPlot(sight, metrics));
+  const front = sight.grid.rows.filter((row) => row.pareto).length;
+  const lead = `No other point is as good in ${metrics.map(spoken).join(' and ')} at once as ${front === 1 ? 'the one' : `the ${count(front)}`} on the front.`;
+  return {
+    element: card({ name: 'Pareto front', title: 'The Pareto front', lead }, plot.element),
+    update: () => plot.update(paretoPlot(sight, metrics)),
+  };
+}
+
+/**
+ * @param {Schema.SweepPageData} page
+ * @param {number} row
+ */
+function picturesOf({ result: { rows }, pictures }, row) {
+  const { result } = rows[row];
+  if (!result) return [];
+  const path = `rows.${row}.result`;
+  const picture = pictures.find((one) => one.rows.includes(row));
+  const scale = heatScaleFor(pictures.map((one) => one.fabric));
+  const pipelined = picture !== undefined && picture.timeline.lanes.length > 1;
+  const timeline = picture && timelineView(picture.timeline, result.step, `${path}.step`);
+  return [
+    pipelined && timeline,
+    picture && fabricView(picture.fabric, result.network, { scale, path: `${path}.network` }),
+    !pipelined && timeline,
+    !picture &&
+      pictures.length > 0 &&
+      note(
+        'This sweep is too large to draw every step. Only the best point has its timeline and its fabric.',
+      ),
+    pair(
+      waterfallView(result, path),
+      pictures.length > 0 && fleetLawView(result.step, `${path}.step`),
+    ),
+  ];
+}
+
+/**
+ * @param {Schema.SweepResult} sweep
+ * @param {Metric[]} metrics
+ */
+function rowsView({ keys, rows }, metrics) {
+  const all = rows.map((row, index) => ({ ...row, index }));
+  const listed = all.filter((row) => row.index < MOST_ROWS_LISTED || row.best);
+  const remark = (/** @type {Schema.SweepResult_Row} */ row) =>
+    row.error ??
+    (row.summary?.fits
+      ? [row.best && 'best', row.pareto && 'Pareto'].filter(Boolean).join(', ')
+      : 'does not fit');
+  return card(
+    {
+      name: 'Points',
+      title: 'Every point',
+      lead:
+        listed.length < all.length &&
+        `The first ${count(MOST_ROWS_LISTED)} and the best. --csv has them all.`,
+    },
+    table(
+      'Points',
+      listed,
+      [
+        ...keys.map((key, i) => ({
+          title: key,
+          kind: /** @type {const} */ ('text'),
+          cell: (/** @type {Schema.SweepResult_Row} */ row) => row.values[i],
+        })),
+        ...metrics.map((metric) => ({
+          title: metric.label,
+          cell: (/** @type {(typeof all)[number]} */ row) =>
+            metricFigure(metric, row.summary, `rows.${row.index}`),
+        })),
+        { title: 'Remark', kind: 'prose', cell: remark },
+      ],
+      (row) => row.best,
+    ),
+  );
+}
+
+/**
+ * @param {Grid} grid
+ * @param {Metric | undefined} objective
+ */
+function verdictOf(grid, objective) {
+  const best = grid.rows.findIndex((row) => row.best);
+  if (best < 0 || !objective)
+    return h('p', { class: 'verdict alarm' }, 'No point both runs and fits in memory.');
+  return h(
+    'p',
+    { class: 'verdict' },
+    `The best ${spoken(objective)} is `,
+    h('b', {}, metricFigure(objective, grid.rows[best].summary, `rows.${best}`)),
+    `, with ${grid.settingsOf(best).join(' and ')}.`,
+  );
+}
+
+/** @param {Schema.SweepPageData} page */
+export function show(page) {
+  const sweep = page.result;
+  const grid = new Grid(sweep);
+  const metrics = metricsOf(sweep.rows.flatMap((row) => row.summary ?? []));
+  const leading = leadingMetrics(metrics, sweep.objective);
+  const frame = {
+    command: 'sweep',
+    title: sweep.name || 'Sweep',
+    version: sweep.version,
+    about: [counted(sweep.rows.length, 'point'), page.description],
+  };
+  const opening = [verdictOf(grid, leading[0]), warningList(sweep.warnings)];
+  if (metrics.length === 0 || grid.dimensions.length === 0)
+    return showPage(frame, opening, rowsView(sweep, leading));
+
+  const bySize = grid.dimensions
+    .map((_, i) => i)
+    .sort((a, b) => grid.dimensions[b].values.length - grid.dimensions[a].values.length);
+  /** @type {Sight} */
+  const sight = {
+    grid,
+    row: 0,
+    metric: leading[0],
+    across: bySize[0],
+    down: bySize[1] ?? -1,
+    choose,
+  };
+  const answer = rebuilt(() => {
+    const { summary, result, error } = sweep.rows[sight.row];
+    if (!summary) return [warningList([`This point is impossible. ${error}`])];
+    return [
+      metricTiles(leading, summary, `rows.${sight.row}`),
+      warningList(result?.warnings ?? (summary.fits ? [] : ['This point does not fit in memory.'])),
+    ];
+  });
+  const followers = [
+    slidersOf(sight),
+    answer,
+    trendOf(
+      sight,
+      pickMetrics(metrics, [sweep.objective, ...metrics.map((metric) => metric.name)]),
+    ),
+    rebuilt(() => picturesOf(page, sight.row)),
+    paretoOf(sight, pickMetrics(metrics, sweep.pareto_metrics)),
+  ].flatMap((follower) => follower ?? []);
+  /** @param {number} row */
+  function choose(row) {
+    sight.row = row;
+    for (const follower of followers) follower.update();
+  }
+  choose(
+    Math.max(
+      sweep.rows.findIndex((row) => row.best),
+      0,
+    ),
+  );
+  return showPage(
+    frame,
+    opening,
+    followers.map((follower) => follower.element),
+    rowsView(sweep, leading),
+    scenarioView([{ label: 'Show the YAML of the best point', yaml: page.scenario_yaml }]),
+  );
+}

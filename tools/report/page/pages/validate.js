@@ -1,0 +1,236 @@
+// The page of `validate`: predicted against measured, and simulated against the closed forms.
+import { choice, controls } from '../lib/controls.js';
+import { card, figure, folded, h, pair, tile, tiles } from '../lib/dom.js';
+import { capitalised, count, counted, percent, plain, seconds, signed } from '../lib/format.js';
+import { showPage } from '../lib/frame.js';
+import { largest, smallest } from '../lib/numbers.js';
+import { markerOf, plotOf } from '../lib/plot.js';
+import { table } from '../lib/table.js';
+import { SERIES_COLOURS } from '../lib/theme.js';
+
+/**
+ * @param {Schema.Accuracy} accuracy
+ * @param {string | undefined} only The series to set off from the others.
+ * @param {boolean} asErrors
+ * @returns {import('../lib/plot.js').Plot}
+ */
+function accuracyPlot({ points }, only, asErrors) {
+  const names = [...new Set(points.map((point) => point.series))];
+  const pointsOf = (/** @type {(series: string) => boolean} */ wanted) =>
+    points
+      .filter((point) => wanted(point.series))
+      .map(({ id, series, predicted_s: predicted, measured_s: measured }) => ({
+        x: measured,
+        y: asErrors ? predicted / measured - 1 : predicted,
+        lines: [
+          id,
+          series,
+          `Predicted ${seconds(predicted)}, measured ${seconds(measured)}: ${signed(percent)(predicted / measured - 1)}`,
+        ],
+      }));
+  const radius = points.length > 200 ? 2.5 : 4;
+  /** @type {import('../lib/plot.js').Series[]} */
+  let series = names.map((name, i) => ({
+    label: name,
+    colour: SERIES_COLOURS[i],
+    marker: markerOf(i),
+    opacity: 0.85,
+    points: pointsOf((one) => one === name),
+  }));
+  if (only !== undefined) {
+    series = [
+      {
+        label: only,
+        colour: 'blue',
+        marker: 'dot',
+        radius: 4,
+        points: pointsOf((one) => one === only),
+      },
+      {
+        label: 'Others',
+        colour: 'grey',
+        marker: 'dot',
+        radius,
+        opacity: 0.4,
+        points: pointsOf((one) => one !== only),
+      },
+    ];
+  } else if (names.length > SERIES_COLOURS.length) {
+    series = [
+      {
+        label: 'Published measurements',
+        colour: 'blue',
+        marker: 'dot',
+        radius,
+        opacity: 0.6,
+        points: pointsOf(() => true),
+      },
+    ];
+  }
+  const measured = points.map((point) => point.measured_s);
+  const exact = [smallest(measured), largest(measured)].map((x) => ({ x, y: asErrors ? 0 : x }));
+  return {
+    x: { title: 'Measured time', quantity: seconds, log: true },
+    y: asErrors
+      ? { title: 'Error of the prediction', quantity: percent }
+      : { title: 'Predicted time', quantity: seconds, log: true },
+    series: [...series, { label: 'Exact', colour: 'ink', draw: 'dashed', points: exact }],
+  };
+}
+
+/** @param {Schema.Accuracy_Slice} slice */
+function targetOf({ median_target: median, p90_target: p90, met }) {
+  const targets = [median && `median ${percent(median)}`, p90 && `p90 ${percent(p90)}`].filter(
+    Boolean,
+  );
+  return (
+    targets.length > 0 &&
+    h(
+      'span',
+      { class: met ? undefined : 'alarm' },
+      `${met ? 'Meets' : 'Misses'} ${targets.join(', ')}`,
+    )
+  );
+}
+
+/**
+ * @param {Schema.Accuracy} accuracy
+ * @param {number} index
+ */
+function accuracyView(accuracy, index) {
+  const names = [...new Set(accuracy.points.map((point) => point.series))];
+  const plots = [false, true].map((asErrors) =>
+    plotOf(
+      `${accuracy.name}: ${asErrors ? 'errors' : 'predicted against measured'}`,
+      accuracyPlot(accuracy, undefined, asErrors),
+      340,
+    ),
+  );
+  const setOff = (/** @type {number} */ i) =>
+    plots.forEach((plot, which) => plot.update(accuracyPlot(accuracy, names[i - 1], which === 1)));
+  const error =
+    (/** @type {'median_error' | 'p90_error'} */ key) =>
+    (/** @type {Schema.Accuracy_Slice} */ slice, /** @type {number} */ i) =>
+      figure(`accuracy.${index}.slices.${i}.${key}`, slice[key], percent);
+  const name = capitalised(accuracy.name);
+  return card(
+    {
+      name,
+      title: `${name}: predicted against measured`,
+      lead: `${counted(accuracy.points.length, 'published measurement')}.`,
+    },
+    controls(choice('Show', ['All', ...names], 0, setOff)),
+    pair(...plots.map((plot) => plot.element)),
+    table(
+      `Errors of ${accuracy.name}`,
+      accuracy.slices,
+      [
+        {
+          title: 'Slice',
+          kind: 'prose',
+          cell: (slice) =>
+            slice.by === 'all'
+              ? capitalised(slice.name)
+              : `${capitalised(slice.by)}: ${slice.name}`,
+        },
+        { title: 'Median error', cell: error('median_error') },
+        { title: '90th percentile', cell: error('p90_error') },
+        { title: 'Rows', cell: (slice) => count(slice.rows) },
+        { title: 'Target', kind: 'text', cell: targetOf },
+      ],
+      (slice) => slice.by === 'all',
+    ),
+  );
+}
+
+/** @param {Schema.Check[]} checks */
+function checksView(checks) {
+  const numbered = checks.map((check, index) => ({ ...check, index }));
+  const value =
+    (/** @type {'simulated' | 'expected'} */ key) =>
+    (/** @type {(typeof numbered)[number]} */ check) =>
+      figure(
+        `checks.${check.index}.${key}`,
+        check[key],
+        { s: seconds, fraction: percent }[check.unit] ?? plain,
+      );
+  const small = (/** @type {number} */ share) =>
+    Math.abs(share) < 1e-6 ? '0%' : `${plain(100 * share)}%`;
+  const groups = [...new Set(checks.map((check) => check.group))].map((group) => {
+    const rows = numbered.filter((check) => check.group === group);
+    const passed = rows.filter((check) => check.passed).length;
+    const details = folded(
+      `${group}: ${passed} of ${rows.length} pass`,
+      table(group, rows, [
+        { title: 'Case', kind: 'prose', cell: (check) => check.name },
+        { title: 'Simulated', cell: value('simulated') },
+        { title: 'Closed form', cell: value('expected') },
+        { title: 'Error', cell: (check) => small(check.error) },
+        { title: 'Allowed', cell: (check) => small(check.tolerance) },
+        {
+          title: 'Verdict',
+          kind: 'prose',
+          cell: (check) => [
+            check.passed ? 'Passes' : h('span', { class: 'alarm' }, 'Fails'),
+            check.parts_because && `. They should differ: ${check.parts_because}`,
+          ],
+        },
+      ]),
+    );
+    details.open = passed < rows.length;
+    return details;
+  });
+  return card(
+    {
+      name: 'Closed forms',
+      title: 'Simulated against the closed forms',
+      lead: 'Each closed form is computed from the inputs alone.',
+    },
+    groups,
+  );
+}
+
+/** @param {Schema.Validation} validation */
+export function show(validation) {
+  const { checks, accuracy } = validation;
+  const passed = checks.filter((check) => check.passed).length;
+  const verdict = (
+    /** @type {boolean} */ good,
+    /** @type {string} */ yes,
+    /** @type {string} */ no,
+  ) => h('span', { class: good ? undefined : 'alarm' }, good ? yes : no);
+  showPage(
+    { command: 'validate', title: 'How far to trust the simulation', version: validation.version },
+    tiles(
+      checks.length > 0 &&
+        tile('Closed forms', `${count(passed)} of ${count(checks.length)}`, 'checks pass'),
+      accuracy.map(
+        ({ name, slices: [all] }, i) =>
+          all &&
+          tile(
+            `${capitalised(name)}: median error`,
+            figure(`accuracy.${i}.slices.0.median_error`, all.median_error, percent),
+            `Nine in ten of ${count(all.rows)} are within ${percent(all.p90_error)}`,
+          ),
+      ),
+    ),
+    h(
+      'p',
+      { class: 'verdict' },
+      checks.length > 0 &&
+        verdict(
+          validation.closed_forms_passed,
+          'Every check against a closed form passes. ',
+          'The simulation misses a closed form. ',
+        ),
+      accuracy.length > 0 &&
+        verdict(
+          validation.accuracy_met,
+          'Every accuracy target is met.',
+          'Some accuracy targets are missed: see the tables.',
+        ),
+    ),
+    accuracy.map(accuracyView),
+    checks.length > 0 && checksView(checks),
+  );
+}

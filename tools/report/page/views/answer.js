@@ -1,0 +1,176 @@
+// The figures that a run's page leads with, and its bottleneck in a sentence.
+import { figure, h, tile, tiles } from '../lib/dom.js';
+import {
+  binaryBytes,
+  count,
+  DAY,
+  dollars,
+  energy,
+  largeCount,
+  mass,
+  percent,
+  plain,
+  seconds,
+  watts,
+} from '../lib/format.js';
+import { dateAfter } from './calendar.js';
+import { waterfallRows } from './waterfall.js';
+
+/** @param {Schema.Result} result */
+function stepTile({ step }) {
+  const band = step.error_band;
+  return tile(
+    'Step time',
+    figure('step.time_s', step.time_s, seconds),
+    step.mfu > 0 &&
+      h(
+        'div',
+        {},
+        figure('step.mfu', step.mfu, percent),
+        ' MFU, ',
+        figure('step.tokens_per_s', step.tokens_per_s, largeCount),
+        ' tokens/s',
+      ),
+    band &&
+      band.high_s > 0 &&
+      h('div', {}, `Model error: ${seconds(band.low_s)} to ${seconds(band.high_s)}`),
+  );
+}
+
+/** @param {Schema.RunResult} run */
+function finishTile({ wall_time_s: time, steps }) {
+  const varies = time.p95 > time.p05;
+  return tile(
+    'Finishes in',
+    figure('run.wall_time_s.mean', time.mean, seconds),
+    varies &&
+      h(
+        'div',
+        {},
+        '90% of runs: ',
+        figure('run.wall_time_s.p05', time.p05, seconds),
+        ' to ',
+        figure('run.wall_time_s.p95', time.p95, seconds),
+      ),
+    !varies && h('div', {}, figure('run.steps.mean', steps.mean, count), ' steps'),
+    time.mean >= DAY && dateAfter(time.mean),
+  );
+}
+
+/** @param {Schema.RunResult} run */
+function goodputTile(run) {
+  const fails = run.system_mtbf_s !== undefined || run.interruptions.mean > 0;
+  return tile(
+    'Goodput',
+    figure('run.goodput.mean', run.goodput.mean, percent),
+    fails
+      ? h(
+          'div',
+          {},
+          figure('run.interruptions.mean', run.interruptions.mean, plain),
+          ' interruptions',
+        )
+      : 'Nothing fails in this scenario',
+    run.system_mtbf_s !== undefined &&
+      h('div', {}, 'MTBF ', figure('run.system_mtbf_s', run.system_mtbf_s, seconds)),
+  );
+}
+
+/** @param {Schema.CostResult} cost */
+function costTile(cost) {
+  return tile(
+    `Cost of the ${cost.per}`,
+    figure('cost.dollars', cost.dollars, dollars),
+    h(
+      'div',
+      {},
+      figure('cost.energy_j', cost.energy_j, energy),
+      ', ',
+      figure('cost.co2_kg', cost.co2_kg, mass),
+      ' of CO₂',
+    ),
+    h('div', {}, figure('cost.peak_power_w', cost.peak_power_w, watts), ' at peak'),
+  );
+}
+
+/** @param {Schema.MemoryResult} memory */
+function memoryTile(memory) {
+  return tile(
+    'Memory',
+    figure('memory.peak_bytes', memory.peak_bytes, binaryBytes),
+    h(
+      'div',
+      { class: memory.fits ? undefined : 'alarm' },
+      memory.fits ? 'Fits in ' : 'Does not fit in ',
+      figure('memory.capacity_bytes', memory.capacity_bytes, binaryBytes),
+    ),
+  );
+}
+
+/** @param {Schema.Result} result */
+export function answerTiles(result) {
+  const { run, cost, memory } = result;
+  return tiles(
+    stepTile(result),
+    run && [finishTile(run), goodputTile(run)],
+    cost && costTile(cost),
+    memory.peak_bytes > 0 && memoryTile(memory),
+  );
+}
+
+/** @param {Schema.Result} result */
+export function bottleneckSentence(result) {
+  const { step, memory } = result;
+  const path = new Map(Object.entries(step.critical_path_s ?? {})).get(step.bottleneck);
+  const measured = result.scenario.job?.step_time !== undefined;
+  const [worst] = waterfallRows(result)
+    .filter((row) => row.loss)
+    .sort((a, b) => (b.loss ?? 0) - (a.loss ?? 0));
+  return h(
+    'p',
+    { class: 'verdict' },
+    !memory.fits &&
+      h(
+        'span',
+        { class: 'alarm' },
+        'This job does not fit in memory, so it would not run as it stands. ',
+      ),
+    !measured &&
+      path !== undefined &&
+      step.time_s > 0 && [
+        'The bottleneck is ',
+        h('b', {}, step.bottleneck),
+        `, with ${percent(path / step.time_s)} of the step's critical path. `,
+      ],
+    worst?.loss !== undefined && [
+      'The largest loss is ',
+      h('b', {}, worst.label.toLowerCase()),
+      `, at ${percent(worst.loss)} of ${step.mfu > 0 ? 'peak' : 'the time'}.`,
+    ],
+  );
+}
+
+/**
+ * The job and its cluster, in a line.
+ * @param {Schema.Result} result
+ */
+export function describeJob({ scenario, ranks, model }) {
+  const { cluster, job } = scenario;
+  const axes = /** @type {const} */ (['tensor', 'context', 'data', 'pipeline']);
+  const degrees = axes
+    .filter((axis) => (job?.parallelism?.[axis] ?? 1) > 1)
+    .map((axis) => `${axis} ${job?.parallelism?.[axis]}`);
+  const experts = job?.parallelism?.expert ?? 1;
+  return [
+    model && (job?.model?.name ?? `${largeCount(model.parameters)} parameters`),
+    `${count(ranks)} × ${cluster?.accelerator?.name ?? 'accelerator'}`,
+    job?.step_time === undefined && [
+      `${cluster?.fabric?.kind} fabric`,
+      degrees.join(' × '),
+      experts > 1 && `expert ${experts}`,
+    ],
+  ]
+    .flat()
+    .filter(Boolean)
+    .join(' · ');
+}

@@ -1,0 +1,121 @@
+// What the failures cost, by cause, and what the other policies would have made of them.
+import { stackedBars } from '../lib/bars.js';
+import { card, figure, note } from '../lib/dom.js';
+import { count, counted, percent, plain, seconds } from '../lib/format.js';
+import { table } from '../lib/table.js';
+
+/** @param {Schema.TraceSummary} trace */
+function describeTrace(trace) {
+  const skipped = trace.skipped_because.map(({ records, reason }) => `${count(records)} ${reason}`);
+  return note(
+    `Of the trace's ${counted(trace.records, 'record')}, ${count(trace.used)} were used, ${count(trace.merged)} merged and ${count(trace.skipped)} skipped`,
+    skipped.length > 0 && ` (${skipped.join('; ')})`,
+    `. ${trace.mapping}`,
+  );
+}
+
+/** @param {Schema.RunResult | undefined} run */
+export function causesView(run) {
+  if (!run || run.causes.length === 0) return undefined;
+  const lead =
+    run.replications > 1
+      ? `Means over ${count(run.replications)} runs, the costliest first.`
+      : 'The costliest first.';
+  return card(
+    { name: 'Causes', title: 'Failures by cause', lead },
+    table('Causes', run.causes, [
+      { title: 'Cause', kind: 'prose', cell: (cause) => cause.name },
+      {
+        title: 'Time lost',
+        cell: (cause, i) => figure(`run.causes.${i}.lost_s`, cause.lost_s, seconds),
+      },
+      {
+        title: 'Faults',
+        cell: (cause, i) => figure(`run.causes.${i}.faults`, cause.faults, plain),
+      },
+      { title: 'Interruptions', cell: (cause) => plain(cause.interruptions) },
+      { title: 'Effect', kind: 'text', cell: (cause) => cause.effect.replace('_', ' ') },
+    ]),
+    run.trace && describeTrace(run.trace),
+  );
+}
+
+/**
+ * The scenario's own policy, then the others.
+ * @param {Schema.RunResult} run
+ */
+export function policiesOf(run) {
+  return [
+    { name: 'Base scenario', run, path: 'run' },
+    ...run.policies.map((policy, i) => ({ ...policy, path: `run.policies.${i}.run` })),
+  ];
+}
+
+/** @param {Schema.RunBreakdown} time */
+function lossesOf(time) {
+  return [
+    { label: 'Checkpoints', colour: 'green', value: time.checkpoint },
+    { label: 'Lost work', colour: 'red', value: time.lost_work },
+    {
+      label: 'Recovery',
+      colour: 'sky',
+      value: time.detection + time.restart + time.load + time.warmup,
+    },
+    { label: 'Waiting for repairs', colour: 'purple', value: time.waiting },
+    { label: 'Running degraded', colour: 'grey', value: time.degraded },
+  ];
+}
+
+/** @param {Schema.RunResult} run */
+export function bestPolicy(run) {
+  return policiesOf(run).reduce((best, one) =>
+    one.run.goodput.mean > best.run.goodput.mean ? one : best,
+  );
+}
+
+/** @param {Schema.RunResult | undefined} run */
+export function policiesView(run) {
+  if (!run || run.policies.length === 0) return undefined;
+  const policies = policiesOf(run);
+  const best = bestPolicy(run);
+  return card(
+    {
+      name: 'Policies',
+      title: 'Policies side by side',
+      lead: 'The time that each loses, on the same failures.',
+    },
+    stackedBars(
+      policies.map(({ name, run: one }) => ({ label: name, parts: lossesOf(one.breakdown_s) })),
+      seconds,
+    ),
+    table(
+      'Policies',
+      policies,
+      [
+        { title: 'Policy', kind: 'prose', cell: (one) => one.name },
+        {
+          title: 'Goodput',
+          cell: (one) => figure(`${one.path}.goodput.mean`, one.run.goodput.mean, percent),
+        },
+        {
+          title: 'Finishes in',
+          cell: (one) => figure(`${one.path}.wall_time_s.mean`, one.run.wall_time_s.mean, seconds),
+        },
+        { title: 'Interruptions', cell: (one) => plain(one.run.interruptions.mean) },
+        {
+          title: 'Saves every',
+          cell: ({ run: one }) =>
+            one.tiers
+              .map((tier) => (tier.interval_s ? seconds(tier.interval_s) : 'never'))
+              .join(', '),
+        },
+        {
+          title: 'Spares',
+          cell: ({ run: one }) =>
+            one.spares.pool === undefined ? 'unlimited' : count(one.spares.pool),
+        },
+      ],
+      (one) => one.path === best.path,
+    ),
+  );
+}

@@ -1,0 +1,71 @@
+// Money, energy and carbon.
+import { stackedBars } from '../lib/bars.js';
+import { card, figure, note } from '../lib/dom.js';
+import { dollars, energy } from '../lib/format.js';
+import { SERIES_COLOURS } from '../lib/theme.js';
+import { partsOf } from './parts.js';
+
+/**
+ * @template {string} Key
+ * @param {Record<Key, string>} labels
+ */
+function looksOf(labels) {
+  const looks = Object.entries(labels).map(([key, label], i) => [
+    key,
+    { label, colour: SERIES_COLOURS[i] },
+  ]);
+  return /** @type {Record<Key, import('./parts.js').Look>} */ (Object.fromEntries(looks));
+}
+
+const CAPITAL = looksOf({
+  accelerators: 'Accelerators',
+  hosts: 'Hosts',
+  nics: 'NICs',
+  switches: 'Switches',
+  optics: 'Optics',
+  storage: 'Storage',
+  spares: 'Spares',
+});
+const OWNED = looksOf({
+  hardware: 'Amortised hardware',
+  electricity: 'Electricity',
+  upkeep: 'Upkeep',
+});
+const ENERGY = looksOf({
+  accelerators_busy: 'Busy accelerators',
+  hosts: 'Hosts',
+  network: 'Network',
+  facility: 'Cooling and conversion',
+  accelerators_idle: 'Idle accelerators',
+});
+
+/** @param {Schema.CostResult | undefined} cost */
+export function costView(cost) {
+  if (!cost) return undefined;
+  const lead = [
+    `The ${cost.per} costs `,
+    figure('cost.owned_dollars', cost.owned_dollars, dollars),
+    ' on owned hardware, or ',
+    figure('cost.rental_dollars', cost.rental_dollars, dollars),
+    ' rented.',
+  ];
+  const purchase = figure('cost.capital_dollars', cost.capital_dollars, dollars);
+  return card(
+    { name: 'Cost', title: 'What it costs', lead },
+    stackedBars([{ label: 'Owned', parts: partsOf(OWNED, cost.breakdown_owned_dollars) }], dollars),
+    stackedBars(
+      [
+        {
+          label: 'Purchase',
+          parts: partsOf(CAPITAL, cost.breakdown_capital_dollars),
+          total: purchase,
+        },
+      ],
+      dollars,
+    ),
+    stackedBars([{ label: 'Energy', parts: partsOf(ENERGY, cost.breakdown_j) }], energy),
+    note(
+      'Prices and power draws are those under cost: in the scenario below. Set your own before you decide.',
+    ),
+  );
+}

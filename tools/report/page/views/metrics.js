@@ -1,0 +1,130 @@
+// The figures by which studies rank, under the names that `--objective` takes.
+import { figure, tile, tiles } from '../lib/dom.js';
+import {
+  binaryBytes,
+  dollars,
+  energy,
+  largeCount,
+  mass,
+  percent,
+  seconds,
+  watts,
+} from '../lib/format.js';
+
+/**
+ * @typedef {Exclude<keyof Schema.Summary, 'fits' | 'work_unit'>} Field
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} label
+ * @property {Field} field
+ * @property {import('../lib/format.js').Quantity} quantity
+ * @property {number} scale From the field to the figure shown.
+ * @property {boolean} moreIsBetter
+ */
+
+/**
+ * Those that some of the summaries have.
+ * @param {Schema.Summary[]} summaries
+ * @returns {Metric[]}
+ */
+export function metricsOf(summaries) {
+  const tokens = summaries.some((summary) => summary.work_unit === 'token');
+  const per = summaries.some((summary) => summary.goodput !== undefined) ? 'run' : 'step';
+  const work = tokens ? 'a million tokens' : 'a step';
+  /** @type {[string, string, Field, import('../lib/format.js').Quantity][]} */
+  const all = [
+    ['time', per === 'run' ? 'Time to train' : 'Step time', 'time_s', seconds],
+    ['step_time', 'Step time', 'step_time_s', seconds],
+    ['throughput', tokens ? 'Tokens a second' : 'Steps a second', 'work_per_s', largeCount],
+    ['goodput', 'Goodput', 'goodput', percent],
+    ['mfu', 'MFU', 'mfu', percent],
+    ['cost', `Cost of the ${per}`, 'dollars', dollars],
+    ['unit_cost', `Cost of ${work}`, 'dollars_per_work', dollars],
+    ['energy', `Energy of the ${per}`, 'energy_j', energy],
+    ['unit_energy', `Energy of ${work}`, 'joules_per_work', energy],
+    ['carbon', 'Carbon dioxide', 'co2_kg', mass],
+    ['price', 'Purchase price', 'capital_dollars', dollars],
+    ['power', 'Peak power', 'peak_power_w', watts],
+    ['memory', 'Memory', 'memory_bytes', binaryBytes],
+  ];
+  return all
+    .filter(([, , field]) => summaries.some((summary) => summary[field]))
+    .map(([name, label, field, quantity]) => ({
+      name,
+      label,
+      field,
+      quantity,
+      scale: tokens && field.endsWith('_per_work') ? 1e6 : 1,
+      moreIsBetter: ['throughput', 'goodput', 'mfu'].includes(name),
+    }));
+}
+
+/**
+ * Of metrics with one label, such as time and step time for a single step, only the first.
+ * @param {Metric[]} metrics
+ * @param {string[]} [names] Unset: all.
+ */
+export function pickMetrics(metrics, names = metrics.map((metric) => metric.name)) {
+  const named = names.flatMap((name) => metrics.filter((metric) => metric.name === name));
+  return named.filter((metric) => named.find(({ label }) => label === metric.label) === metric);
+}
+
+/**
+ * The objective, then what most people ask next.
+ * @param {Metric[]} metrics
+ * @param {string} objective
+ */
+export function leadingMetrics(metrics, objective) {
+  return pickMetrics(metrics, [objective, 'time', 'step_time', 'goodput', 'mfu', 'cost', 'memory']);
+}
+
+/**
+ * NaN where there is none.
+ * @param {Metric} metric
+ * @param {Schema.Summary | undefined} summary
+ */
+export function valueOf(metric, summary) {
+  return (summary?.[metric.field] ?? NaN) * metric.scale;
+}
+
+/**
+ * @param {Metric} metric
+ * @param {Schema.Summary | undefined} summary
+ * @param {string} path Of the summary's owner in the JSON.
+ */
+export function metricFigure(metric, summary, path) {
+  const value = summary?.[metric.field];
+  if (value === undefined) return '';
+  return figure(`${path}.summary.${metric.field}`, value, () =>
+    metric.quantity(value * metric.scale),
+  );
+}
+
+/**
+ * @param {Metric[]} metrics
+ * @param {Schema.Summary} summary
+ * @param {string} path
+ */
+export function metricTiles(metrics, summary, path) {
+  const spread = summary.time_ci95_s > 0 && `± ${seconds(summary.time_ci95_s)}, at 95% confidence`;
+  return tiles(
+    metrics
+      .slice(0, 5)
+      .map((metric) =>
+        tile(metric.label, metricFigure(metric, summary, path), metric.name === 'time' && spread),
+      ),
+  );
+}
+
+/** @param {Metric} metric */
+export function axisOf({ label, quantity }) {
+  return { title: label, quantity, ceiling: quantity === percent ? 1 : undefined };
+}
+
+/**
+ * As it stands within a sentence.
+ * @param {Metric} metric
+ */
+export function spoken({ label }) {
+  return label === 'MFU' ? label : label.toLowerCase();
+}

@@ -1,0 +1,148 @@
+// The state of a replayed run at any moment, worked out from its events.
+import { countUpTo } from '../lib/numbers.js';
+
+/**
+ * @typedef {object} Event
+ * @property {number} time
+ * @property {string} kind As in RunEvent.
+ * @property {string} effect
+ * @property {string} caption
+ * @property {number} step
+ * @property {number} stepsLost
+ * @property {number} cost
+ * @property {number} nodesDown
+ * @property {number[]} nodes
+ *
+ * @typedef {'healthy' | 'failed' | 'degraded' | 'vacant' | 'swapped' | 'repaired'} NodeState
+ */
+
+const DEGRADING = ['slow', 'link_down', 'flap', 'corruption'];
+
+/** @type {Record<string, string | undefined>} */
+const PHASES = {
+  start: 'Training',
+  resume: 'Training',
+  interrupt: 'Down',
+  wait: 'Waiting for a repair',
+  restart: 'Restarting',
+  finish: 'Finished',
+};
+
+/** @param {Schema.StoryDrawing} story */
+function eventsOf(story) {
+  let taken = 0;
+  return story.time_s.map((time, i) => ({
+    time,
+    kind: story.texts[story.kind[i]],
+    effect: story.texts[story.effect[i]],
+    caption: story.texts[story.caption[i]],
+    step: story.step[i],
+    stepsLost: story.steps_lost[i],
+    cost: story.cost_s[i],
+    nodesDown: story.nodes_down[i],
+    nodes: story.nodes.slice(taken, (taken += story.node_count[i])),
+  }));
+}
+
+/** @param {Event} event */
+function isFault({ kind }) {
+  return kind === 'fault' || kind === 'notice';
+}
+
+export class Story {
+  /**
+   * @param {Schema.StoryDrawing} drawing
+   * @param {number} nodes
+   */
+  constructor(drawing, nodes) {
+    /** @type {Event[]} */
+    this.events = eventsOf(drawing);
+    this.times = drawing.time_s;
+    this.end = this.times[this.times.length - 1];
+    this.stepTime = drawing.step_time_s;
+    this.faults = this.events.filter(isFault);
+    this.faultTimes = this.faults.map((fault) => fault.time);
+    /** @type {NodeState[]} */
+    this.nodes = new Array(nodes);
+    /** @type {Map<number, NodeState>} What the nodes of an outage will be once it is over. */
+    this.afterOutage = new Map();
+    this.played = 0;
+    this.phase = '';
+    this.interruptions = 0;
+    this.lastFault = -1;
+    this.rewind();
+  }
+
+  rewind() {
+    this.nodes.fill('healthy');
+    this.afterOutage.clear();
+    this.played = this.interruptions = 0;
+    this.lastFault = -1;
+  }
+
+  /** @param {number} time */
+  seek(time) {
+    const due = countUpTo(this.times, time);
+    if (due < this.played) this.rewind();
+    for (; this.played < due; this.played++) this.apply(this.events[this.played]);
+  }
+
+  /** @param {Event} event */
+  apply(event) {
+    const { kind, effect, nodes } = event;
+    this.phase = PHASES[kind] ?? this.phase;
+    if (kind === 'interrupt') this.interruptions++;
+    if (isFault(event)) this.lastFault = this.played;
+    for (const node of nodes) {
+      const state = this.nodes[node];
+      const well = state === 'failed' || state === 'degraded' ? 'healthy' : state;
+      if (kind === 'swap' && state === 'failed') {
+        this.afterOutage.set(node, 'swapped');
+      } else if (kind === 'swap' || kind === 'vacant' || kind === 'repaired') {
+        this.nodes[node] = kind === 'swap' ? 'swapped' : kind;
+        this.afterOutage.delete(node);
+      } else if (kind === 'healed' && state === 'degraded') {
+        this.nodes[node] = 'repaired';
+      } else if (isFault(event) && state !== 'vacant' && state !== 'failed') {
+        this.nodes[node] = DEGRADING.includes(effect) || kind === 'notice' ? 'degraded' : 'failed';
+        if (!DEGRADING.includes(effect)) this.afterOutage.set(node, well);
+      }
+    }
+    const goesOn = kind === 'restart' || kind === 'resume' || kind === 'finish';
+    if (!goesOn) return;
+    for (const [node, state] of this.afterOutage) this.nodes[node] = state;
+    this.afterOutage.clear();
+  }
+
+  get latest() {
+    return this.events[this.played - 1];
+  }
+
+  /**
+   * Progress is linear from each event up to the next, where it may fall.
+   * @param {number} time
+   */
+  stepAt(time) {
+    const next = countUpTo(this.times, time);
+    const [before, after] = [this.events[next - 1], this.events[next]];
+    if (!after) return before.step;
+    const share = (time - before.time) / (after.time - before.time);
+    return before.step + share * (after.step + after.stepsLost - before.step);
+  }
+
+  /** The latest fault, with all that follows from it up to the end of its outage. */
+  incident() {
+    if (this.lastFault < 0) return [];
+    const told = [this.events[this.lastFault]];
+    let down = false;
+    for (const event of this.events.slice(this.lastFault + 1, this.lastFault + 2000)) {
+      if (isFault(event) && !down && event.time > told[0].time) break;
+      down ||= event.kind === 'interrupt' || event.kind === 'restart';
+      const sameKind = told.some(({ kind }) => kind === event.kind);
+      if (!sameKind && ['interrupt', 'swap', 'vacant', 'speed', 'resume'].includes(event.kind))
+        told.push(event);
+      if (event.kind === 'resume') break;
+    }
+    return told;
+  }
+}

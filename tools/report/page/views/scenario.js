@@ -1,0 +1,30 @@
+// The scenario itself, fully resolved, which gives the same result when it is fed back in.
+import { button, controls } from '../lib/controls.js';
+import { card, folded, h } from '../lib/dom.js';
+
+/** @param {string} yaml */
+function download(yaml) {
+  const address = URL.createObjectURL(new Blob([yaml], { type: 'text/yaml' }));
+  h('a', { href: address, download: 'scenario.yaml' }).click();
+  URL.revokeObjectURL(address);
+}
+
+/** @param {{label: string, yaml: string}[]} scenarios */
+export function scenarioView(scenarios) {
+  const shown = scenarios.filter(({ yaml }) => yaml);
+  if (shown.length === 0) return undefined;
+  return card(
+    {
+      name: 'Scenario',
+      title: 'The scenario',
+      lead: 'With every preset and default filled in. Save it to run it again.',
+    },
+    shown.map(({ label, yaml }) =>
+      folded(
+        label,
+        controls(button('Save as YAML', () => download(yaml))),
+        h('pre', { tabindex: 0 }, yaml),
+      ),
+    ),
+  );
+}
