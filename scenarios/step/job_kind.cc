@@ -26,11 +26,9 @@ absl::StatusOr<JobKind> KindOf(const schema::Scenario& scenario) {
            ModelJobKind(),
            SyntheticJobKind(),
            StepTimeJobKind(),
+           ChakraJobKind(),
        }) {
     if (kind.which == scenario.job().kind_case()) return kind;
-  }
-  if (scenario.job().kind_case() == schema::Job::kChakra) {
-    return BadInput("job.chakra", "execution traces are not supported. Use model or synthetic.");
   }
   return BadInput("job", "say what runs: give one of job.model, job.synthetic, job.step_time ",
                   "and job.chakra.");

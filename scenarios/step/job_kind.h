@@ -71,6 +71,7 @@ struct JobKind {
 JobKind ModelJobKind();
 JobKind SyntheticJobKind();
 JobKind StepTimeJobKind();
+JobKind ChakraJobKind();
 
 absl::StatusOr<JobKind> KindOf(const schema::Scenario& scenario);
 absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareJob(const schema::Scenario& resolved);

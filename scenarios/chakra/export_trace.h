@@ -1,0 +1,19 @@
+// Exports a workload as a Chakra trace: PREFIX.0.et and so on, and PREFIX.groups.json.
+//
+//   ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved, network));
+//   ASSIGN_OR_RETURN(const std::string note, ExportChakraTrace(placed.workload, "out/job"));
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "sim/program/program.h"
+
+namespace goodputsim::scenarios {
+
+// Writes all the files or none, and returns a sentence that says what it wrote. An export that is
+// too large, or that has nowhere to go, is refused before any work.
+absl::StatusOr<std::string> ExportChakraTrace(const sim::Workload& workload,
+                                              const std::string& prefix);
+
+}  // namespace goodputsim::scenarios
