@@ -6,9 +6,12 @@
 
 #include "scenarios/cluster/cluster.h"
 #include "scenarios/context/version.h"
+#include "scenarios/cost/cost.h"
 #include "scenarios/network/network.h"
 #include "scenarios/run/resolve_run.h"
+#include "scenarios/step/estimates.h"
 #include "scenarios/step/resolve_job.h"
+#include "sim/base/format.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -34,6 +37,31 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
   RETURN_IF_ERROR(ResolveLibrary(*resolved.scenario.mutable_cluster()));
   RETURN_IF_ERROR(ResolveJob(resolved.scenario, resolved.warnings));
   RETURN_IF_ERROR(ResolveRun(resolved.scenario, resolved.warnings));
+  ResolveCost(resolved.scenario);
+  return resolved;
+}
+
+absl::StatusOr<Resolved> Check(schema::Scenario scenario) {
+  Resolved resolved{std::move(scenario), {}};
+  if (!resolved.scenario.has_job()) {
+    RETURN_IF_ERROR(ResolveCluster(resolved.scenario, resolved.warnings));
+    ASSIGN_OR_RETURN(const topology::Cluster cluster, BuildCluster(resolved.scenario));
+    RETURN_IF_ERROR(cluster.CheckConnected());
+    return resolved;
+  }
+  ASSIGN_OR_RETURN(resolved, Resolve(std::move(resolved.scenario)));
+  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(resolved.scenario));
+  // A cut matters only if the job's traffic crosses it, so that takes the step.
+  if (!network.cluster.CheckConnected().ok())
+    RETURN_IF_ERROR(StepSeconds(resolved.scenario, network, {}).status());
+  ASSIGN_OR_RETURN(const schema::MemoryResult memory, EstimateMemory(resolved.scenario));
+  if (!memory.fits()) {
+    resolved.warnings.push_back(
+        absl::StrCat("The job does not fit in memory: it needs ",
+                     FormatBinaryBytes(static_cast<double>(memory.peak_bytes())), " of ",
+                     FormatBinaryBytes(static_cast<double>(memory.capacity_bytes())),
+                     ". `run` says what would make it fit."));
+  }
   return resolved;
 }
 
@@ -75,6 +103,10 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved,
                      SimulateRun(scenario, simulated.network, step, options, warnings, request));
     *result.mutable_run() = simulation.run->result;
   }
+  const StepActivity activity = {step.ranks, step.result.time_s(), step.busy_fraction,
+                                 step.result.model_flops()};
+  *result.mutable_cost() = CostOf(scenario, simulated.network.cluster,
+                                  ActivityOf(activity, result.has_run() ? &result.run() : nullptr));
   for (const std::string& warning : warnings) {
     if (std::ranges::count(result.warnings(), warning) == 0) result.add_warnings(warning);
   }

@@ -27,6 +27,10 @@ struct Resolved {
 };
 absl::StatusOr<Resolved> Resolve(schema::Scenario scenario);
 
+// Resolves, and finds what else can be wrong short of simulating: a parted network, a job that does
+// not fit in memory. The scenario need not have a job.
+absl::StatusOr<Resolved> Check(schema::Scenario scenario);
+
 // A step on its network. It depends only on the seed, the cluster, the job and the conditions.
 struct SimulatedStep {
   workloads::Network network;

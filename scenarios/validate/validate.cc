@@ -7,13 +7,16 @@
 #include "scenarios/collective_validation/collective_accuracy.h"
 #include "scenarios/collective_validation/collective_forms.h"
 #include "scenarios/context/version.h"
+#include "scenarios/run_validation/run_validation.h"
+#include "scenarios/step_validation/step_accuracy.h"
+#include "scenarios/step_validation/step_forms.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
-  constexpr std::array kForms = {CheckCollectiveForms};
-  constexpr std::array kMeasurements = {MeasureCollectiveAccuracy};
+  constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};
+  constexpr std::array kMeasurements = {MeasureCollectiveAccuracy, MeasureStepAccuracy};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;

@@ -39,15 +39,15 @@ absl::StatusOr<ProgramUsage> CountProgram(const Program& program,
   Claims signals(program.semaphores);
   Claims acquires(program.semaphores);
   for (size_t stream = 0; stream < program.streams.size(); ++stream) {
-    std::vector<double> runs(program.blocks.size());
+    std::map<int32_t, double> runs_by_block;
     for (const Call& call : program.streams[stream]) {
-      if (!Holds(runs, call.block)) return malformed("calls a block that it does not have");
-      runs[call.block] += std::max(call.repeat, 0);
+      if (!Holds(program.blocks, call.block))
+        return malformed("calls a block that it does not have");
+      if (call.repeat > 0) runs_by_block[call.block] += call.repeat;
     }
-    for (size_t block = 0; block < runs.size(); ++block) {
-      if (runs[block] == 0) continue;
+    for (const auto& [block, runs] : runs_by_block) {
       for (const Operation& operation : program.blocks[block].operations) {
-        usage.operations += runs[block];
+        usage.operations += runs;
         bool valid = true;
         switch (operation.kind) {
           case Operation::Kind::kCompute:
@@ -56,7 +56,7 @@ absl::StatusOr<ProgramUsage> CountProgram(const Program& program,
             break;
           case Operation::Kind::kPost:
             valid = ports.Claim(operation.target, stream) && Holds(canonical, operation.argument);
-            if (valid) posts[operation.target][canonical[operation.argument]] += runs[block];
+            if (valid) posts[operation.target][canonical[operation.argument]] += runs;
             break;
           case Operation::Kind::kWait:
             valid = ports.Claim(operation.target, stream) && operation.argument >= 0;
