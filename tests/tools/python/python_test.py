@@ -1,0 +1,69 @@
+#!/usr/bin/python3
+"""The Python package, against the real program."""
+
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+import unittest
+import warnings
+
+os.environ["GOODPUTSIM"] = os.path.abspath(sys.argv.pop(1))
+sys.path.insert(0, "tools/python")
+sys.dont_write_bytecode = True
+import goodputsim  # noqa: E402
+
+CLUSTER = {"accelerator": "h100-sxm", "nodes": 1, "collective_library": "ideal"}
+PIPELINE = {
+    "cluster": CLUSTER,
+    "job": {"synthetic": {"forward": "10 ms", "backward": "20 ms"}, "microbatches": 4},
+}
+
+
+class PythonTest(unittest.TestCase):
+    def setUp(self):
+        warnings.simplefilter("ignore", goodputsim.GoodputsimWarning)
+
+    def test_run_takes_settings_and_flags(self):
+        result = goodputsim.run(PIPELINE, set={"job.microbatches": 10}, seed=7, no_fold=True)
+        self.assertAlmostEqual(goodputsim.flatten(result)["step.time_s"], 0.3, places=4)
+        self.assertEqual(result["seed"], 7)
+
+    def test_an_error_has_the_commands_message(self):
+        words = [os.environ["GOODPUTSIM"], "run", "llama3-405b-16k", "--set", "cluster.nods=1"]
+        with self.assertRaises(goodputsim.BadInputError) as caught:
+            goodputsim.run("llama3-405b-16k", set={"cluster.nods": 1})
+        printed = subprocess.run(words, capture_output=True, text=True).stderr
+        self.assertEqual(str(caught.exception), printed.strip())
+
+    def test_warnings_become_pythons(self):
+        with self.assertWarns(goodputsim.GoodputsimWarning):
+            goodputsim.run(PIPELINE, set={"job.parallelism.data": 2})
+
+    def test_collective_gives_a_row_for_each_size(self):
+        rows = goodputsim.collective({"cluster": CLUSTER}, "all_reduce", [1e6, "1GiB"])
+        self.assertEqual([row["size_bytes"] for row in rows], [10**6, 2**30])
+
+    def test_replay_takes_a_path(self):
+        scenario = {"cluster": CLUSTER, "job": {"step_time": "10 s", "steps": 1000}}
+        with tempfile.TemporaryDirectory() as folder:
+            trace = pathlib.Path(folder, "a trace.csv")
+            trace.write_text("time_s,node\n500,0\n2000,0\n")
+            result = goodputsim.replay(scenario, trace, set={"checkpoint.write_time": "1 s"})
+        self.assertEqual(result["run"]["interruptions"]["mean"], 2)
+
+    def test_sweep_gives_flat_rows(self):
+        rows = goodputsim.sweep(PIPELINE, {"job.microbatches": range(1, 3)})
+        self.assertEqual([int(row["job.microbatches"]) for row in rows], [1, 2])
+        self.assertEqual([round(row["step.time_s"], 3) for row in rows], [0.03, 0.06])
+
+    def test_a_plans_scenario_runs_again(self):
+        model = {"layers": 2, "hidden": 256, "heads": 2, "vocab": 1000}
+        job = {"model": model, "sequence_length": 128, "global_batch": 8, "steps": 100}
+        best = goodputsim.plan({"cluster": CLUSTER, "job": job})[0]
+        self.assertEqual(goodputsim.run(best["scenario"])["step"]["time_s"], best["step.time_s"])
+
+
+if __name__ == "__main__":
+    unittest.main()
