@@ -160,17 +160,25 @@ schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
 schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
                                const std::optional<workloads::StepEstimate>& estimate,
                                const schema::Job& job) {
-  const bool pipelined = job.parallelism().pipeline() > 1 && !job.has_step_time();
+  const bool pipelined =
+      job.has_chakra() || (job.parallelism().pipeline() > 1 && !job.has_step_time());
   const double bubble_s =
       pipelined ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
 
   schema::StepResult result;
+  result.set_bubble_fraction(BubbleShare(times));
+  double slow_devices_s = 0;
+  for (const Activity activity : {Activity::kCompute, Activity::kRecompute}) {
+    const double lost_s = estimate ? times[activity] * estimate->slow_devices_share : 0;
+    times[activity] -= lost_s;
+    slow_devices_s += lost_s;
+  }
   result.set_time_s(times.time_s);
   result.set_healthy_time_s(healthy.time_s);
   *result.mutable_breakdown_s() = BreakdownOf(times);
-  result.set_bubble_fraction(BubbleShare(times));
+  result.mutable_breakdown_s()->set_slow_devices(slow_devices_s);
   NameBottleneck(times, result);
   result.set_comm_to_compute_ratio(ShareOf(times.transfer_s, times.compute_s()));
   result.set_scaling_efficiency(

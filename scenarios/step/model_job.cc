@@ -32,7 +32,8 @@ workloads::Accelerator AcceleratorOf(const schema::Accelerator& accelerator) {
       .attention_ramp = kernels.attention_ramp(),
       .memory_efficiency = kernels.memory_efficiency(),
       .kernel_latency_s = kernels.latency(),
-      .speed_spread = kernels.speed_spread()};
+      .slow_device_share = kernels.slow_device_share(),
+      .slow_device_delay = kernels.slow_device_delay()};
 }
 
 workloads::Framework FrameworkOf(const schema::Framework& framework) {
@@ -41,6 +42,7 @@ workloads::Framework FrameworkOf(const schema::Framework& framework) {
           .routing_s = framework.routing_time(),
           .elementwise_traffic = framework.elementwise_traffic(),
           .weight_traffic_bytes = framework.weight_traffic(),
+          .loss_traffic_bytes = framework.loss_traffic(),
           .optimizer_traffic_bytes = framework.optimizer_traffic(),
           .overlap_slowdown = framework.overlap_slowdown(),
           .tensor_overlap_slowdown = framework.tensor_overlap_slowdown(),

@@ -202,7 +202,8 @@ absl::StatusOr<Step> SimulateStep(const schema::Scenario& resolved,
   step.result.set_simulated_ranks(step.outcome.simulated_ranks);
   step.result.set_sampled_steps(static_cast<int64_t>(samples.size()));
   step.result.set_time_stddev_s(StandardDeviation(samples, mean.time_s));
-  step.busy_fraction = mean.time_s > 0 ? mean.compute_s() / mean.time_s : 0;
+  const double busy_s = mean.compute_s() - step.result.breakdown_s().slow_devices();
+  step.busy_fraction = mean.time_s > 0 ? busy_s / mean.time_s : 0;
   step.memory = built.job->Memory(CapacityByStage(resolved, step.layout, step.placement));
   built.job->Describe(step);
   WarnOfMemory(resolved, step);

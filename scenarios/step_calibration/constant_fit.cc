@@ -16,7 +16,7 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-constexpr double kDegreesOfFreedom = 2;
+constexpr double kDegreesOfFreedom = 4;
 constexpr double kDerivativeStep = 0.02;
 constexpr double kLongestStep = 0.5;
 constexpr double kConverged = 0.01;

@@ -65,8 +65,7 @@ double Accelerator::MemoryBoundSeconds(double bytes) const {
 }
 
 double Accelerator::SlowestOf(int devices) const {
-  // The leading term of the expected largest of n normal draws.
-  return 1 + speed_spread * std::sqrt(2 * std::log(devices));
+  return 1 + slow_device_delay * (1 - std::pow(1 - slow_device_share, devices));
 }
 
 }  // namespace goodputsim::workloads

@@ -47,7 +47,7 @@ struct Accelerator {
   double FlashAttentionSeconds(const AttentionShape& shape, Precision precision,
                                bool portable_kernels) const;
   double MemoryBoundSeconds(double bytes) const;
-  // How much longer than the average device the slowest of `devices` takes.
+  // The expected factor on kernel times in a job that moves at the pace of its slowest device.
   double SlowestOf(int devices) const;
 
   std::array<double, kPrecisionCount> peak_flops{};  // 0 where it lacks the format.
@@ -62,7 +62,8 @@ struct Accelerator {
   double attention_ramp = 0;
   double memory_efficiency = 1;
   double kernel_latency_s = 0;
-  double speed_spread = 0;
+  double slow_device_share = 0;
+  double slow_device_delay = 0;
 };
 
 }  // namespace goodputsim::workloads

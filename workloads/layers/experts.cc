@@ -2,7 +2,6 @@
 // rank's experts as one grouped matmul, and undo it all.
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "workloads/layers/layer_writer.h"
 
@@ -21,37 +20,42 @@ double DistinctShare(const Transformer& model, double places) {
   return places * (1 - missed) / model.top_k;
 }
 
-// What leaves the rank and what comes back, as an operator for each direction.
-std::pair<Operator, Operator> DispatchAndCombine(double bytes, const LayerWriter& layer) {
-  using enum sim::Collective;
+// Padded buffers are sent whole.
+bool Deduplicates(const TransformerJob& job) {
+  return job.routing.deduplicate && !job.routing.is_padded();
+}
+
+// Sends the tokens to their experts, or with `back` returns them. Gradients go the other way.
+void WriteAllToAll(double bytes, bool back, LayerWriter& layer) {
   using Skew = sim::Transfer::Skew;
   const Layout& layout = layer.layout;
   const TransformerJob& job = layer.job;
-  std::vector<Exchange> out;
-  const bool deduplicate = job.routing.deduplicate && !job.routing.is_padded();
-  const double per_rank = deduplicate ? DistinctShare(layer.model, layout.expert) : 1;
-  if (layout.expert > 1) {
-    const double ranks = layout.expert * layout.expert_tensor;
-    const double domains = std::min<double>(layout.expert, std::ceil(ranks / job.scale_up_domain));
-    const double share =
-        deduplicate && domains > 1 ? DistinctShare(layer.model, domains) : per_rank;
-    const Bytes size = Bytes::Round(bytes * share);
-    const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
-    out.push_back(
-        {Channel::kExpert, {kAllToAll, size, even ? Skew::kEven : Skew::kByReceiverLoad}});
-  }
-  if (layout.expert_tensor > 1) {
-    const Bytes size = Bytes::Round(bytes * per_rank * layout.expert_tensor);
-    out.push_back({Channel::kExpertTensor, {kAllGather, size}});
-  }
-  std::vector<Exchange> back(out.rbegin(), out.rend());
-  for (Exchange& exchange : back) {
-    sim::Transfer& transfer = exchange.transfer;
-    if (transfer.collective == kAllGather) transfer.collective = kReduceScatter;
-    if (transfer.skew == Skew::kByReceiverLoad) transfer.skew = Skew::kBySenderLoad;
-  }
-  return {{.forward_traffic = out, .backward_traffic = back},
-          {.forward_traffic = back, .backward_traffic = out}};
+  if (layout.expert == 1) return;
+  const double ranks = layout.expert * layout.expert_tensor;
+  const double domains = std::min<double>(layout.expert, std::ceil(ranks / job.scale_up_domain));
+  // The copies that cross between domains, if any do, decide the time.
+  const double places = domains > 1 ? domains : layout.expert;
+  const Bytes size =
+      Bytes::Round(Deduplicates(job) ? bytes * DistinctShare(layer.model, places) : bytes);
+  const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
+  const auto exchange = [&](bool to_experts) {
+    const Skew skew = even ? Skew::kEven : to_experts ? Skew::kByReceiverLoad : Skew::kBySenderLoad;
+    return Exchange{Channel::kExpert, {sim::Collective::kAllToAll, size, skew}};
+  };
+  layer.Add({.forward_traffic = {exchange(!back)}, .backward_traffic = {exchange(back)}});
+}
+
+// The ranks that split an expert each need all of its tokens, and each has a part of the output.
+void AddExpertTensorTraffic(double rows, const LayerWriter& layer, Operator& up, Operator& down) {
+  const double distinct =
+      Deduplicates(layer.job) ? DistinctShare(layer.model, layer.layout.expert) : 1;
+  const Bytes size = Bytes::Round(rows * distinct * layer.model.hidden * layer.value_bytes);
+  const double cover = layer.strategy.overlap.tensor ? 1 - 1.0 / layer.layout.expert_tensor : 0;
+  up.forward_traffic = {{Channel::kExpertTensor, {sim::Collective::kAllGather, size}, 1, cover}};
+  down.forward_traffic = {
+      {Channel::kExpertTensor, {sim::Collective::kReduceScatter, size}, 1, cover}};
+  up.backward_traffic = down.forward_traffic;
+  down.backward_traffic = up.forward_traffic;
 }
 
 void WriteRoutedMlp(double rows, LayerWriter& layer) {
@@ -61,15 +65,19 @@ void WriteRoutedMlp(double rows, LayerWriter& layer) {
   const double hidden = model.hidden;
   const double dense_parameters = layer.parameters;
   const size_t first = layer.operators.size();
-  // Tokens arrive by sender, and are sorted by expert and back again.
-  const Work sort = layer.Elementwise(2 * rows * hidden * layer.value_bytes);
-  if (layer.layout.expert > 1 && groups > 1) {
+  // Tokens arrive by sender, and are sorted by expert and back again. A deduplicating exchange
+  // makes its copies on arrival, and so sorts only once.
+  if (layer.layout.expert > 1 && groups > 1 && !Deduplicates(layer.job)) {
+    const Work sort = layer.Elementwise(2 * rows * hidden * layer.value_bytes);
     layer.Add({.forward = 2 * sort, .input_gradient = 2 * sort});
   }
   const Precision precision = layer.job.precision;
+  const size_t up = layer.operators.size();
   layer.Linear({rows / groups, hidden, (model.gated_mlp ? 2 : 1) * width, groups}, precision);
   layer.Activation(rows, width);
-  layer.Linear({rows / groups, width, hidden, groups}, precision);
+  Operator& down = layer.Linear({rows / groups, width, hidden, groups}, precision);
+  if (layer.layout.expert_tensor > 1)
+    AddExpertTensorTraffic(rows, layer, layer.operators[up], down);
   for (size_t i = first; i < layer.operators.size(); ++i) layer.operators[i].routed = true;
   layer.expert_parameters += layer.parameters - dense_parameters;
   layer.parameters = dense_parameters;
@@ -94,10 +102,9 @@ void WriteExperts(LayerWriter& layer) {
   layer.Add({.forward = scoring + permute, .input_gradient = scoring + permute});
   layer.host_s += job.framework.routing_s;
 
-  auto [dispatch, combine] = DispatchAndCombine(copy_bytes, layer);
-  layer.Add(std::move(dispatch));
+  WriteAllToAll(copy_bytes, /*back=*/false, layer);
   WriteRoutedMlp(copies * layer.layout.expert_tensor, layer);
-  layer.Add(std::move(combine));
+  WriteAllToAll(copy_bytes, /*back=*/true, layer);
   Operator& merge = layer.Add({.forward = permute, .input_gradient = permute});
   if (layer.layout.tensor > 1 && !job.sequence_parallel) {
     const Bytes size = Bytes::Round(layer.whole_stream_bytes());

@@ -114,6 +114,7 @@ Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision
   } else {
     op.backward_traffic = {TensorExchange(kAllReduce, bytes)};
   }
+
   return op;
 }
 

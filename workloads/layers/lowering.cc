@@ -100,8 +100,9 @@ class PassWriter {
   }
 
   double SlowdownOf(Channel channel) const {
-    return channel == Channel::kTensor ? framework_.tensor_overlap_slowdown
-                                       : framework_.overlap_slowdown;
+    return channel == Channel::kTensor || channel == Channel::kExpertTensor
+               ? framework_.tensor_overlap_slowdown
+               : framework_.overlap_slowdown;
   }
 
   const LayerWriter& layer_;

@@ -64,6 +64,7 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
   staged.optimizer_bytes = staged.weight_bytes < 4 ? 12 : 8;
   staged.optimizer_s = job.framework.optimizer_traffic_bytes /
                        (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
+  staged.pace = accelerator.SlowestOf(strategy.layout.ranks());
   staged.serial_s = job.framework.step_overhead_s;
   staged.handoff_s = strategy.layout.pipeline > 1 ? job.framework.handoff_s : 0;
   staged.overlap_slowdown = job.framework.overlap_slowdown;

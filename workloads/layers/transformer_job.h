@@ -20,6 +20,7 @@ struct Framework {
   double routing_s = 0;
   double elementwise_traffic = 1;
   double weight_traffic_bytes = 0;
+  double loss_traffic_bytes = 0;
   double optimizer_traffic_bytes = 0;
   double overlap_slowdown = 0;
   double tensor_overlap_slowdown = 0;

@@ -31,15 +31,14 @@ void WriteOutput(LayerWriter& layer) {
   layer.ColumnLinear(layer.model.hidden, layer.vocab(),
                      layer.job.accelerator.Wide(layer.job.precision));
   const double logits = layer.tokens() * layer.vocab();
-  const double bytes = logits * (layer.value_bytes + kLossValueBytes);
-  Operator& loss =
-      layer.Add({.forward = layer.Elementwise(bytes), .input_gradient = layer.Elementwise(bytes)});
+  const Work each_way = layer.MemoryBound(logits * layer.job.framework.loss_traffic_bytes / 2);
+  Operator& loss = layer.Add({.forward = each_way, .input_gradient = each_way});
   if (layer.layout.tensor > 1) {
     // Each token's largest logit, and its sum of exponentials.
     const Bytes size = Bytes::Round(layer.tokens() * kLossValueBytes);
     loss.forward_traffic = {{Channel::kTensor, {sim::Collective::kAllReduce, size}, 2}};
   }
-  layer.working_bytes = bytes;
+  layer.working_bytes = logits * (layer.value_bytes + kLossValueBytes);
 }
 
 }  // namespace goodputsim::workloads

@@ -86,6 +86,7 @@ struct StagedModel {
   double optimizer_bytes = 12;
   double optimizer_s = 0;
 
+  double pace = 1;              // The factor that slow devices have put on the times of the passes.
   double serial_s = 0;          // Once in each step.
   double handoff_s = 0;         // For each pass, in a pipeline.
   double overlap_slowdown = 0;  // Compute time lost for each second of concurrent traffic.

@@ -220,10 +220,12 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   StepEstimate estimate;
   const double excess_s = std::max(0.0, slowest_s - mean.elapsed_s());
   estimate.imbalance_s = (m - 1.0 / strategy.virtual_stages) * excess_s;
-  estimate.law.compute_s = m * mean.compute_s + optimizer_s;
+  estimate.slow_devices_share = 1 - 1 / model.pace;
+  const double slow_s = m * mean.compute_s * estimate.slow_devices_share;
+  estimate.law.compute_s = m * mean.compute_s - slow_s + optimizer_s;
   estimate.law.comm_s = m * mean.comm_s + peers.total_s;
   estimate.law.overlap_s = estimate.law.comm_s - m * mean.exposed_s - peers.exposed_s;
-  estimate.law.sync_s = bubble_s + estimate.imbalance_s + travel_s + model.serial_s;
+  estimate.law.sync_s = bubble_s + estimate.imbalance_s + travel_s + slow_s + model.serial_s;
   if (bubble_s > 0) estimate.bubble_fraction = bubble_s / (bubble_s + m * mean.elapsed_s());
   return estimate;
 }

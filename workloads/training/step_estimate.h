@@ -5,7 +5,7 @@
 //   overlap  For each kind of traffic, the smaller of its time and the compute that can hide it,
 //            less the compute that it slows.
 //   sync     The schedule's bubble form, the slowest stage's excess over the mean, the transfers
-//            that fill and drain the pipeline, and serial time.
+//            that fill and drain the pipeline, slow devices, and serial time.
 #pragma once
 
 #include "sim/fleet_law/fleet_law.h"
@@ -18,7 +18,8 @@ namespace goodputsim::workloads {
 struct StepEstimate {
   sim::FleetLaw law;
   double bubble_fraction = 0;
-  double imbalance_s = 0;  // The part of sync that unequal stages cause.
+  double imbalance_s = 0;         // The part of sync that unequal stages cause.
+  double slow_devices_share = 0;  // Of the time that passes compute for.
 };
 
 StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,

@@ -12,13 +12,16 @@
 namespace goodputsim::tools {
 namespace {
 
+// Less would print as 0.0%.
+constexpr double kLeastShownShare = 0.0005;
+
 using Parts = std::vector<std::pair<const char*, double>>;
 
 std::string PartsTable(const Parts& parts, double whole, std::string (*format)(double),
                        const Style& style) {
   TextTable table({}, "lrrl");
   for (const auto& [name, value] : parts) {
-    if (value <= whole * 1e-6) continue;
+    if (value <= whole * kLeastShownShare) continue;
     table.Add({name, format(value), FormatPercent(value / whole), Bar(value / whole)});
   }
   return table.Render(style);
@@ -86,6 +89,7 @@ std::string BreakdownTable(const schema::StepResult& step, const Style& style) {
                      {"other exposed traffic", parts.other_comm()},
                      {"pipeline bubble", parts.bubble()},
                      {"waiting for stragglers", parts.straggler()},
+                     {"unnoticed slow devices", parts.slow_devices()},
                      {"input stall", parts.input_stall()},
                      {"serial", parts.serial()}},
                     step.time_s(), FormatSeconds, style);

@@ -20,4 +20,5 @@ kernels:
   attention_ramp: 256
   memory_efficiency: 0.8
   latency: 4 us
-  speed_spread: 0.005
+  slow_device_share: 0.0001
+  slow_device_delay: 0.15

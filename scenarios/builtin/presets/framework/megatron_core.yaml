@@ -15,6 +15,7 @@ launch_time: 30 us
 routing_time: 1 ms
 elementwise_traffic: 1.3
 weight_traffic: 4 B
+loss_traffic: 24 B
 optimizer_traffic: 44 B
 overlap_slowdown: 0.15
 tensor_overlap_slowdown: 0.4

@@ -15,6 +15,7 @@ launch_time: 50 us
 routing_time: 1 ms
 elementwise_traffic: 1.8
 weight_traffic: 8 B
+loss_traffic: 24 B
 optimizer_traffic: 60 B
 overlap_slowdown: 0.15
 tensor_overlap_slowdown: 0.4
