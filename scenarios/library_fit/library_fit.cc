@@ -30,15 +30,15 @@ struct CostKind {
 // multiplies them by thousands.
 constexpr CostKind kCostKinds[] = {
     {&ProtocolCosts::network_efficiency, true, true, 3, 0.02},
-    {&ProtocolCosts::scale_up_efficiency, false, true, 1, 0.02},
-    {&ProtocolCosts::setup_s, false, false, 0.05, 0.02},
+    {&ProtocolCosts::scale_up_efficiency, false, true, 3, 0.02},
+    {&ProtocolCosts::setup_s, false, false, 0.1, 0.02},
     {&ProtocolCosts::network_setup_s, true, false, 0.05, 0.02},
     {&ProtocolCosts::network_hop_s, true, false, 3, 1},
     {&ProtocolCosts::scale_up_hop_s, false, false, 0.5, 0.3},
     {&ProtocolCosts::local_copy, false, false, 0.1, 0.02},
 };
 // The payload's share of each protocol's bytes: no efficiency can be higher.
-constexpr double kPayloadShare[workloads::kProtocolCount] = {0.5, 120.0 / 128, 1, 1, 1};
+constexpr double kPayloadShare[workloads::kProtocolCount] = {0.5, 120.0 / 128, 1, 1, 1, 0.5};
 
 class LibraryFit {
  public:
@@ -181,8 +181,9 @@ absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,
   ASSIGN_OR_RETURN(row.shape, workloads::ShapeOf(network.cluster, members));
   ASSIGN_OR_RETURN(const Duration simulated,
                    workloads::UncontendedTime(transfer, network, members));
-  row.fabric_factor = simulated.seconds() /
-                      workloads::ChooseMethod(transfer, row.shape, network.library).closed_form_s;
+  row.simulated_s = simulated.seconds();
+  row.fabric_factor =
+      row.simulated_s / workloads::ChooseMethod(transfer, row.shape, network.library).closed_form_s;
   return row;
 }
 
@@ -194,9 +195,12 @@ std::vector<CollectiveLibrary> FitLibraries(std::vector<CollectiveLibrary> start
 schema::CollectiveLibrary ToSection(const CollectiveLibrary& library) {
   schema::CollectiveLibrary section;
   section.set_kind(library.tunes ? "nccl" : "ideal");
-  schema::ProtocolCosts* const protocols[] = {
-      section.mutable_ll(), section.mutable_ll128(), section.mutable_simple(),
-      section.mutable_in_network(), section.mutable_point_to_point()};
+  schema::ProtocolCosts* const protocols[] = {section.mutable_ll(),
+                                              section.mutable_ll128(),
+                                              section.mutable_simple(),
+                                              section.mutable_in_network(),
+                                              section.mutable_point_to_point(),
+                                              section.mutable_point_to_point_ll()};
   for (int p = 0; p < workloads::kProtocolCount; ++p)
     WriteCosts(library.protocols[p], *protocols[p]);
   section.set_tree_efficiency(ThreeDigits(library.tree_efficiency));

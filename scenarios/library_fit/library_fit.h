@@ -27,6 +27,7 @@ struct TimedCollective {
   // Simulated over closed-form time: the fit evaluates the form, and this keeps the fabric's
   // effect.
   double fabric_factor = 1;
+  double simulated_s = 0;
   double measured_s = 0;
 };
 

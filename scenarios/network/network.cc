@@ -34,7 +34,8 @@ absl::Status ResolveLibrary(schema::Cluster& cluster) {
 workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library) {
   return {.tunes = library.kind() == "nccl",
           .protocols = {ToCosts(library.ll()), ToCosts(library.ll128()), ToCosts(library.simple()),
-                        ToCosts(library.in_network()), ToCosts(library.point_to_point())},
+                        ToCosts(library.in_network()), ToCosts(library.point_to_point()),
+                        ToCosts(library.point_to_point_ll())},
           .tree_efficiency = library.has_tree_efficiency() ? library.tree_efficiency() : 1,
           .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1};
 }

@@ -20,8 +20,9 @@ kind: nccl
 ll: {setup: 6.6 us, network_setup: 10 us, scale_up_hop: 0.2 us, network_hop: 1 us, scale_up_efficiency: 0.3, network_efficiency: 0.3, local_copy: 0.4}
 ll128: {setup: 14 us, network_setup: 10 us, scale_up_hop: 1.4 us, network_hop: 2 us, scale_up_efficiency: 0.7, network_efficiency: 0.89, local_copy: 0.4}
 simple: {setup: 20 us, network_setup: 10 us, scale_up_hop: 2.9 us, network_hop: 12 us, scale_up_efficiency: 0.8, network_efficiency: 0.97, local_copy: 0.4}
-in_network: {setup: 40 us, network_setup: 10 us, scale_up_hop: 5 us, network_hop: 12 us, scale_up_efficiency: 0.6, network_efficiency: 0.95, local_copy: 0}
-point_to_point: {setup: 8 us, network_setup: 10 us, scale_up_hop: 2 us, network_hop: 12 us, scale_up_efficiency: 0.75, network_efficiency: 0.92, local_copy: 0.3}
+in_network: {setup: 60 us, network_setup: 10 us, scale_up_hop: 5 us, network_hop: 12 us, scale_up_efficiency: 0.6, network_efficiency: 0.95, local_copy: 0}
+point_to_point: {setup: 20 us, network_setup: 20 us, scale_up_hop: 3 us, network_hop: 12 us, scale_up_efficiency: 0.75, network_efficiency: 0.92, local_copy: 0.3}
+point_to_point_ll: {setup: 8 us, network_setup: 20 us, scale_up_hop: 1 us, network_hop: 5 us, scale_up_efficiency: 0.4, network_efficiency: 0.4, local_copy: 0.3}
 tree_efficiency: 0.85
 tree_hop_factor: 1.5
 )";

@@ -3,7 +3,6 @@
 // To add one, write a file that defines an Algorithm, and list it in algorithms.cc.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "absl/strings/string_view.h"
@@ -26,6 +25,11 @@ struct LinearTime {
   double seconds_per_byte = 0;
 };
 
+// Of equal choices, the first is taken.
+inline constexpr Protocol kRingProtocols[] = {Protocol::kSimple, Protocol::kLl128, Protocol::kLl};
+inline constexpr Protocol kPointToPointProtocols[] = {Protocol::kPointToPoint,
+                                                      Protocol::kPointToPointLl};
+
 // All functions are for groups of two or more members. The first member is the root.
 struct Algorithm {
   const char* name;
@@ -33,8 +37,7 @@ struct Algorithm {
   void (*describe)(sim::Collective, const Shape&, Pattern&);
   // From nominal hops alone: it knows no routes and no contention.
   LinearTime (*closed_form)(sim::Collective, const Shape&, const Hops&);
-  // Unset: any of LL, LL128 and Simple.
-  std::optional<Protocol> protocol = std::nullopt;
+  std::span<const Protocol> protocols = kRingProtocols;
   // Whether it pays the library's tree factors when it spans islands.
   bool is_tree = false;
 };

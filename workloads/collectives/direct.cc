@@ -47,6 +47,6 @@ LinearTime DirectForm(sim::Collective collective, const Shape& shape, const Hops
 }  // namespace
 
 extern const Algorithm kDirect = {"direct", DirectSupports, DescribeDirect, DirectForm,
-                                  Protocol::kPointToPoint};
+                                  kPointToPointProtocols};
 
 }  // namespace goodputsim::workloads

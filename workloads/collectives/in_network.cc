@@ -12,6 +12,8 @@
 namespace goodputsim::workloads {
 namespace {
 
+constexpr Protocol kInNetworkProtocols[] = {Protocol::kInNetwork};
+
 bool InNetworkSupports(sim::Collective collective, const Shape& shape) {
   if (collective != sim::Collective::kAllReduce) return false;
   return (shape.scale_up_reduces && shape.largest_island > 1) ||
@@ -92,7 +94,7 @@ LinearTime InNetworkForm(sim::Collective /*collective*/, const Shape& shape, con
 
 }  // namespace
 
-extern const Algorithm kInNetworkReduction = {
-    "in_network", InNetworkSupports, DescribeInNetwork, InNetworkForm, Protocol::kInNetwork, true};
+extern const Algorithm kInNetworkReduction = {"in_network",  InNetworkSupports,   DescribeInNetwork,
+                                              InNetworkForm, kInNetworkProtocols, true};
 
 }  // namespace goodputsim::workloads

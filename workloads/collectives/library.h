@@ -9,8 +9,8 @@ namespace goodputsim::workloads {
 
 // How a library moves the bytes of a message. The first three are NCCL's, for rings and trees: LL
 // sends a flag with every word, LL128 one with every 120 bytes, and Simple synchronises by chunk.
-enum class Protocol : uint8_t { kLl, kLl128, kSimple, kInNetwork, kPointToPoint };
-inline constexpr int kProtocolCount = 5;
+enum class Protocol : uint8_t { kLl, kLl128, kSimple, kInNetwork, kPointToPoint, kPointToPointLl };
+inline constexpr int kProtocolCount = 6;
 
 struct ProtocolCosts {
   double setup_s = 0;          // Once for each collective.

@@ -25,6 +25,6 @@ LinearTime PairwiseForm(sim::Collective collective, const Shape& shape, const Ho
 }  // namespace
 
 extern const Algorithm kPairwise = {"pairwise", PairwiseSupports, DescribePairwise, PairwiseForm,
-                                    Protocol::kPointToPoint};
+                                    kPointToPointProtocols};
 
 }  // namespace goodputsim::workloads

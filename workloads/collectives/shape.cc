@@ -7,6 +7,12 @@
 
 namespace goodputsim::workloads {
 
+Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders) {
+  const int per_node = cluster.accelerators_per_node();
+  const double nics_each = static_cast<double>(cluster.nics_per_node()) / per_node;
+  return cluster.nic_bandwidth().Scaled(std::max(nics_each, 1.0 / std::min(senders, per_node)));
+}
+
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
                               std::span<const AcceleratorId> members) {
   Shape shape;
@@ -30,11 +36,7 @@ absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
   if (shape.island_count() < 2) return shape;
 
   shape.channels = smallest_island;
-  // Members that share a NIC share its bandwidth.
-  const int per_node = cluster.accelerators_per_node();
-  const double nics_each = static_cast<double>(cluster.nics_per_node()) / per_node;
-  const double nics = std::max(nics_each, 1.0 / std::min(shape.channels, per_node));
-  const double bandwidth = nics * cluster.nic_bandwidth().bytes_per_s();
+  const double bandwidth = NetworkBandwidthEach(cluster, shape.channels).bytes_per_s();
   std::vector<sim::LinkShare> unused;
   const auto latency_to = [&](int island) {
     return cluster.Route(members[0], members[shape.islands[island][0]], 0, 1, unused);

@@ -38,6 +38,9 @@ inline sim::AlphaBeta HopAtDistance(const Shape& shape, const Hops& hops, int di
   return distance < shape.largest_island ? hops.inside : hops.far;
 }
 
+// For one of `senders` neighbouring accelerators, which may have several NICs or share one.
+Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders);
+
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
                               std::span<const AcceleratorId> members);
 

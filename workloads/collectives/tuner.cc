@@ -1,6 +1,6 @@
 #include "workloads/collectives/tuner.h"
 
-#include <initializer_list>
+#include <algorithm>
 
 namespace goodputsim::workloads {
 namespace {
@@ -42,11 +42,9 @@ Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
   const auto consider = [&](absl::string_view name) {
     const Algorithm* algorithm = FindAlgorithm(name);
     if (algorithm == nullptr || !algorithm->supports(transfer.collective, shape)) return;
-    for (const Protocol protocol : {Protocol::kSimple, Protocol::kLl128, Protocol::kLl}) {
-      const Method method =
-          Price(transfer, shape, library, *algorithm, algorithm->protocol.value_or(protocol));
+    for (const Protocol protocol : algorithm->protocols) {
+      const Method method = Price(transfer, shape, library, *algorithm, protocol);
       if (best.algorithm == nullptr || method.closed_form_s < best.closed_form_s) best = method;
-      if (algorithm->protocol) break;
     }
   };
   consider(library.algorithm);
@@ -63,8 +61,20 @@ Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
   return best;
 }
 
+Protocol ChooseSendProtocol(Bytes size, bool leaves_island, Bandwidth wire,
+                            const CollectiveLibrary& library) {
+  return std::ranges::min(kPointToPointProtocols, {}, [&](Protocol protocol) {
+    const ProtocolCosts& costs = library.costs(protocol);
+    const double efficiency = leaves_island ? costs.network_efficiency : costs.scale_up_efficiency;
+    return costs.setup_s +
+           (leaves_island ? costs.network_setup_s + costs.network_hop_s : costs.scale_up_hop_s) +
+           size.value() / (efficiency * wire.bytes_per_s());
+  });
+}
+
 const char* NameOf(Protocol protocol) {
-  constexpr const char* kNames[kProtocolCount] = {"LL", "LL128", "Simple", "", ""};
+  constexpr const char* kNames[kProtocolCount] = {"LL",     "LL128",  "Simple",
+                                                  "Simple", "Simple", "LL"};
   return kNames[static_cast<int>(protocol)];
 }
 

@@ -21,7 +21,11 @@ struct Method {
 Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
                     const CollectiveLibrary& library);
 
-// "LL", "LL128", "Simple"; empty for the others, which follow from the algorithm.
+// The same choice for one message over a wire, cheap enough for millions of pairs.
+Protocol ChooseSendProtocol(Bytes size, bool leaves_island, Bandwidth wire,
+                            const CollectiveLibrary& library);
+
+// "LL", "LL128" or "Simple".
 const char* NameOf(Protocol protocol);
 
 }  // namespace goodputsim::workloads

@@ -68,24 +68,35 @@ absl::Status Planner::AddPlans(const GroupTransfers& group) {
                                                                 : AddCollectives(group);
 }
 
-// Most groups of a pipelined job are pairs. A send is one message with nothing to choose.
+// Most groups of a pipelined job are pairs. A send is one message, and needs no shape or pattern.
 absl::Status Planner::AddSends(const GroupTransfers& group) {
-  const ProtocolCosts& costs = library_.costs(Protocol::kPointToPoint);
-  const Wiring wiring(cluster_, costs, group.members);
-  route_.clear();
-  ASSIGN_OR_RETURN(const Duration latency, wiring.Route({0, 1}, 1, route_));
-  const sim::FootprintId footprint = AddFootprint(route_, 1, wiring);
-  const bool leaves_island = wiring.LeavesIsland(0, 1);
-  const Duration setup =
-      Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
+  const bool leaves_island =
+      cluster_.ScaleUpDomain(group.members[0]) != cluster_.ScaleUpDomain(group.members[1]);
+  const Bandwidth wire =
+      leaves_island ? NetworkBandwidthEach(cluster_, 1) : cluster_.scale_up_bandwidth();
   const double gap_s = leaves_island ? cluster_.nic_gap().seconds() : 0;
+  std::optional<Protocol> routed;
+  sim::Phase phase;
   for (const sim::PortUsage::Posts& posts : group.posts) {
     AddEmptyPlan(posts.transfer);
-    const double bytes = group.transfers[posts.transfer].size.value();
-    if (bytes <= 0) continue;
-    AddPhase({footprint, bytes, latency + setup, RateToLast(bytes, gap_s)});
+    const Bytes size = group.transfers[posts.transfer].size;
+    if (size.count() <= 0) continue;
+    if (const Protocol protocol = ChooseSendProtocol(size, leaves_island, wire, library_);
+        routed != protocol) {
+      routed = protocol;
+      const ProtocolCosts& costs = library_.costs(protocol);
+      const Wiring wiring(cluster_, costs, group.members);
+      route_.clear();
+      ASSIGN_OR_RETURN(phase.latency, wiring.Route({0, 1}, 1, route_));
+      phase.latency +=
+          Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
+      phase.footprint = AddFootprint(route_, 1, wiring);
+    }
+    phase.bytes = size.value();
+    phase.max_rate = RateToLast(phase.bytes, gap_s);
+    AddPhase(phase);
     for (const sim::LinkShare& share : route_)
-      link_bytes_[Index(share.link)] += posts.count * bytes * share.weight;
+      link_bytes_[Index(share.link)] += posts.count * phase.bytes * share.weight;
   }
   return absl::OkStatus();
 }

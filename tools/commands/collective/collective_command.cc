@@ -7,6 +7,7 @@
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
+#include "tools/report/report.h"
 #include "tools/terminal/text_table.h"
 #include "tools/views/network/network_view.h"
 
@@ -63,6 +64,7 @@ absl::Status RunCollective(Invocation& call) {
                    scenarios::SimulateCollective(scenario, request, call.options()));
   call.WarnAll(result.warnings());
   if (!call.PrintData(result, "points")) call.out() << CollectiveView(result, call.style());
+  if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", CollectivePage(result)));
   return absl::OkStatus();
 }
 
@@ -92,7 +94,7 @@ std::vector<Command> CollectiveCommands() {
                  .choices = scenarios::AlgorithmNames()},
                 {.name = "ranks", .value = "N", .help = "Use the first N ranks instead of all"}},
       .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kSeed, Common::kThreads,
-                 Common::kNoFold, Common::kPerMessage},
+                 Common::kNoFold, Common::kPerMessage, Common::kReport},
       .examples =
           {"goodputsim collective llama3-405b-16k --op all_reduce --size 8B..8GiB --ranks 256"},
       .run = RunCollective,

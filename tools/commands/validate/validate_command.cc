@@ -10,6 +10,7 @@
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
+#include "tools/report/report.h"
 #include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {
@@ -85,6 +86,7 @@ std::string ValidationView(const schema::Validation& validation, const Style& st
 absl::Status RunValidate(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Validation validation, scenarios::Validate(call.options()));
   if (!call.PrintData(validation, "checks")) call.out() << ValidationView(validation, call.style());
+  if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", ValidationPage(validation)));
   if (!validation.closed_forms_passed())
     return absl::FailedPreconditionError("The simulation misses a closed form.");
   if (call.Has("strict") && !validation.accuracy_met())
@@ -100,7 +102,7 @@ std::vector<Command> ValidateCommands() {
       .summary = "Check the simulator against closed forms and published measurements",
       .description = "Exits with 1 if the simulation misses a closed form.",
       .flags = {{.name = "strict", .help = "Also exit with 1 if an accuracy target is missed"}},
-      .common = {Common::kJson, Common::kCsv, Common::kThreads},
+      .common = {Common::kJson, Common::kCsv, Common::kThreads, Common::kNoFold, Common::kReport},
       .examples = {"goodputsim validate --strict"},
       .run = RunValidate,
   }};

@@ -1,0 +1,120 @@
+#include "scenarios/calibrate/calibrate.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "scenarios/calibrate/calibrate_collectives.h"
+#include "scenarios/cluster/cluster.h"
+#include "scenarios/context/version.h"
+#include "scenarios/serialize/serialize.h"
+#include "scenarios/step_calibration/calibrate_steps.h"
+#include "scenarios/text/quantity.h"
+#include "scenarios/text/text_file.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Lists the numbers that differ between two sections of the same type.
+void AddChanges(const std::string& path, const google::protobuf::Message& before,
+                const google::protobuf::Message& after, schema::Calibration& report) {
+  const google::protobuf::Reflection& reflection = *after.GetReflection();
+  for (int f = 0; f < after.GetDescriptor()->field_count(); ++f) {
+    const google::protobuf::FieldDescriptor* field = after.GetDescriptor()->field(f);
+    const std::string key = absl::StrCat(path, ".", field->name());
+    if (field->message_type() != nullptr)
+      AddChanges(key, reflection.GetMessage(before, field), reflection.GetMessage(after, field),
+                 report);
+    if (field->type() != google::protobuf::FieldDescriptor::TYPE_DOUBLE ||
+        reflection.GetDouble(before, field) == reflection.GetDouble(after, field))
+      continue;
+    const schema::Unit unit = field->options().GetExtension(schema::key).unit();
+    schema::Calibration::Change& change = *report.add_changes();
+    change.set_key(key);
+    change.set_before(WriteQuantity(reflection.GetDouble(before, field), unit));
+    change.set_after(WriteQuantity(reflection.GetDouble(after, field), unit));
+  }
+}
+
+absl::Status ApplyChanges(const schema::Calibration& report, ScenarioDocument& document) {
+  for (const schema::Calibration::Change& change : report.changes())
+    RETURN_IF_ERROR(document.Apply({{change.key(), change.after(), "calibrate"}}));
+  return absl::OkStatus();
+}
+
+// The job stays out, but for its fitted framework, so that any job can extend the file.
+std::string CalibrationFile(const schema::Scenario& written, const schema::Calibration& report) {
+  schema::Scenario kept;
+  kept.set_format(kFormatVersion);
+  *kept.mutable_cluster() = written.cluster();
+  for (const schema::Calibration::Change& change : report.changes()) {
+    if (absl::StartsWith(change.key(), "job."))
+      *kept.mutable_job()->mutable_framework() = written.job().framework();
+  }
+  std::string text = absl::StrCat(kCalibrationHeading,
+                                  " Begin a scenario with `extends:` and this file's name.\n");
+  for (const schema::Calibration::Part& part : report.parts()) {
+    absl::StrAppend(&text, "# Median error on ", part.after().points_size(), " measured ",
+                    part.name(), ": ", FormatPercent(part.after().slices(0).median_error()), ".\n");
+  }
+  return text + ToYaml(kept);
+}
+
+}  // namespace
+
+absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<std::string>& paths,
+                                     NcclLogHints hints, const Options& options) {
+  Warnings warnings;
+  ASSIGN_OR_RETURN(LoadedScenario loaded, base.With());
+  RETURN_IF_ERROR(ResolveCluster(loaded.value, warnings));
+  hints.likely_ranks = AcceleratorCount(loaded.value.cluster());
+  std::vector<NamedNcclRun> runs;
+  std::vector<std::string> step_tables;
+  for (const std::string& path : paths) {
+    ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+    if (IsStepTable(text)) {
+      step_tables.push_back(path);
+      continue;
+    }
+    ASSIGN_OR_RETURN(std::vector<NcclRun> found, ParseNcclLog(text, NameOfFile(path), hints));
+    for (NcclRun& run : found) {
+      if (!run.could_also_be.empty()) {
+        warnings.push_back(absl::StrCat(
+            NameOfFile(path), ":", run.line, " is taken as ", run.op, ", but ", run.could_also_be,
+            " prints the same columns. If it is that, give --op ", run.could_also_be, "."));
+      }
+      runs.push_back({NameOfFile(path), std::move(run)});
+    }
+  }
+
+  schema::Calibration report;
+  report.set_format(kFormatVersion);
+  report.set_version(kVersion);
+  if (!runs.empty()) {
+    ASSIGN_OR_RETURN(const CollectiveCalibration fit,
+                     CalibrateCollectives(loaded.value, runs, warnings));
+    *report.add_parts() = fit.errors;
+    AddChanges("cluster.collective_library", fit.before, fit.after, report);
+    RETURN_IF_ERROR(ApplyChanges(report, base));
+  }
+  if (!step_tables.empty()) {
+    ASSIGN_OR_RETURN(const StepCalibration fit, CalibrateSteps(base, step_tables, options));
+    schema::Calibration::Part& part = *report.add_parts();
+    part.set_name("steps");
+    *part.mutable_before() = fit.before;
+    *part.mutable_after() = fit.after;
+    for (const StepCalibration::Change& setting : fit.settings) {
+      schema::Calibration::Change& change = *report.add_changes();
+      change.set_key(setting.path);
+      change.set_before(setting.before);
+      change.set_after(setting.value);
+    }
+    warnings.insert(warnings.end(), fit.warnings.begin(), fit.warnings.end());
+    RETURN_IF_ERROR(ApplyChanges(report, base));
+  }
+  report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
+  return Calibrated{report, CalibrationFile(base.written(), report)};
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,26 @@
+// Finds the settings that reproduce a user's own measurements: nccl-tests logs and tables of steps.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/calibrate/nccl_log.h"
+#include "scenarios/context/options.h"
+#include "scenarios/load/load.h"
+#include "scenarios/schema/collective_result.pb.h"
+
+namespace goodputsim::scenarios {
+
+inline constexpr char kCalibrationHeading[] = "# Written by goodputsim calibrate.";
+
+struct Calibrated {
+  schema::Calibration report;
+  std::string yaml;  // The cluster with the fitted settings, for a scenario to extend.
+};
+
+// Collectives are fitted first, and steps on top of them.
+absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<std::string>& paths,
+                                     NcclLogHints hints, const Options& options);
+
+}  // namespace goodputsim::scenarios

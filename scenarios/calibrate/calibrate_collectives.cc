@@ -1,0 +1,129 @@
+#include "scenarios/calibrate/calibrate_collectives.h"
+
+#include <algorithm>
+
+#include "scenarios/cluster/cluster.h"
+#include "scenarios/collective/operations.h"
+#include "scenarios/context/comparison.h"
+#include "scenarios/library_fit/library_fit.h"
+#include "scenarios/network/network.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// The log's hosts are the scenario's first nodes, each with the ranks that it had.
+absl::StatusOr<std::vector<AcceleratorId>> PlaceRun(const schema::Scenario& scenario,
+                                                    const topology::Cluster& cluster,
+                                                    const NamedNcclRun& named) {
+  const NcclRun& run = named.run;
+  const int per_node = cluster.accelerators_per_node();
+  std::vector<int> ranks_on_host;
+  std::vector<int64_t> slots;
+  for (const int host : run.host_of_rank) {
+    ranks_on_host.resize(std::max<size_t>(ranks_on_host.size(), host + 1));
+    slots.push_back(int64_t{host} * per_node + ranks_on_host[host]++);
+  }
+  const int64_t nodes =
+      slots.empty() ? (run.ranks + per_node - 1) / per_node : std::ssize(ranks_on_host);
+  const int widest = slots.empty() ? per_node : std::ranges::max(ranks_on_host);
+  if (nodes > cluster.nodes() || widest > per_node) {
+    return BadInput(widest > per_node ? "cluster.accelerators_per_node" : "cluster.nodes",
+                    named.file, ":", run.line, " ran ", FormatCount(run.ranks), " ranks on ",
+                    FormatCount(nodes), " nodes, but the cluster has ",
+                    FormatCount(cluster.nodes()), " nodes of ", per_node,
+                    " accelerators. Describe the cluster that the log was measured on.");
+  }
+  ASSIGN_OR_RETURN(const std::vector<AcceleratorId> placed,
+                   PlaceRanks(scenario, cluster, slots.empty() ? run.ranks : nodes * per_node));
+  if (slots.empty()) return placed;
+  std::vector<AcceleratorId> members;
+  members.reserve(slots.size());
+  for (const int64_t slot : slots) members.push_back(placed[slot]);
+  return members;
+}
+
+// Simulates every row, and adds it to `rows` for the fit.
+absl::StatusOr<schema::Accuracy> ScoreRuns(const schema::Scenario& scenario,
+                                           const std::vector<NamedNcclRun>& runs,
+                                           std::vector<TimedCollective>& rows) {
+  ASSIGN_OR_RETURN(workloads::Network network, BuildNetwork(scenario));
+  network.library.algorithm = "auto";
+  schema::Accuracy accuracy;
+  accuracy.set_name("nccl-tests");
+  accuracy.add_slices();
+  std::vector<double> all;
+  for (const NamedNcclRun& named : runs) {
+    ASSIGN_OR_RETURN(const std::vector<AcceleratorId> members,
+                     PlaceRun(scenario, network.cluster, named));
+    ASSIGN_OR_RETURN(const sim::Collective collective, ParseOperation(named.run.op));
+    const std::string series =
+        absl::StrCat(named.file.substr(named.file.rfind('/') + 1), ": ", named.run.op, " on ",
+                     FormatCount(named.run.ranks), " ranks");
+    std::vector<double> errors;
+    for (const NcclRun::Row& row : named.run.rows) {
+      ASSIGN_OR_RETURN(const TimedCollective timed,
+                       TimeOnNetwork({collective, row.size}, network, members, row.time_s));
+      rows.push_back(timed);
+      schema::Accuracy::Point& point = *accuracy.add_points();
+      point.set_id(absl::StrCat(row.size.count(), " B"));
+      point.set_series(series);
+      point.set_predicted_s(timed.simulated_s);
+      point.set_measured_s(row.time_s);
+      errors.push_back(timed.simulated_s / row.time_s - 1);
+    }
+    *accuracy.add_slices() = SummariseErrors("run", series, errors);
+    all.insert(all.end(), errors.begin(), errors.end());
+  }
+  *accuracy.mutable_slices(0) = SummariseErrors("all", "all rows", all);
+  return accuracy;
+}
+
+}  // namespace
+
+absl::StatusOr<CollectiveCalibration> CalibrateCollectives(const schema::Scenario& scenario,
+                                                           const std::vector<NamedNcclRun>& runs,
+                                                           Warnings& warnings) {
+  if (scenario.cluster().collective_library().kind() != "nccl") {
+    return BadInput("cluster.collective_library",
+                    "the ideal library has no costs to fit. Use nccl.");
+  }
+  schema::Scenario fitted = scenario;
+  RETURN_IF_ERROR(ResolveLibrary(*fitted.mutable_cluster()));
+  CollectiveCalibration calibration;
+  calibration.before = fitted.cluster().collective_library();
+  calibration.errors.set_name("collectives");
+  std::vector<TimedCollective> rows;
+  ASSIGN_OR_RETURN(*calibration.errors.mutable_before(), ScoreRuns(fitted, runs, rows));
+
+  // An even sample bounds the time of the fit; the errors are still those of all rows.
+  constexpr size_t kMostRows = 500;
+  std::vector<TimedCollective> sample;
+  const size_t count = std::min(rows.size(), kMostRows);
+  for (size_t r = 0; r < count; ++r) sample.push_back(rows[r * rows.size() / count]);
+  calibration.after = ToSection(FitLibraries({ToLibrary(calibration.before)}, sample).front());
+  *fitted.mutable_cluster()->mutable_collective_library() = calibration.after;
+  ASSIGN_OR_RETURN(*calibration.errors.mutable_after(), ScoreRuns(fitted, runs, rows));
+
+  const auto crosses = [](const TimedCollective& row) { return row.shape.island_count() > 1; };
+  if (std::ranges::none_of(rows, crosses) && scenario.cluster().nodes() > 1) {
+    warnings.emplace_back(
+        "No run leaves one scale-up domain, so the costs between nodes are not calibrated.");
+  }
+  constexpr double kSuspectDrop = 0.6;
+  if (calibration.after.simple().network_efficiency() <
+      kSuspectDrop * calibration.before.simple().network_efficiency()) {
+    warnings.push_back(absl::StrCat(
+        "The runs reach only ", FormatPercent(calibration.after.simple().network_efficiency()),
+        " of the NICs' bandwidth. Check cluster.nic.count and cluster.nic.bandwidth."));
+  }
+  if (calibration.errors.after().slices(0).median_error() > 0.15) {
+    warnings.emplace_back(
+        "The fit is poor. Check that all runs come from one cluster, and that the scenario "
+        "describes it.");
+  }
+  return calibration;
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,45 @@
+// Reads the output of nccl-tests, old or new, with or without the tags of mpirun and srun.
+//
+// Only recent versions name their operation. Otherwise it follows from the columns: `count` is the
+// whole buffer or one rank's part, `redop` and `root` are set or not, and busbw over algbw gives a
+// factor that depends on the operation and the number of ranks. File names are never trusted.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "sim/base/units.h"
+
+namespace goodputsim::scenarios {
+
+// One table.
+struct NcclRun {
+  struct Row {
+    Bytes size;
+    double time_s = 0;  // Out of place.
+  };
+  int line = 0;  // Of its first row.
+  std::string op;
+  // Another operation that would print the same columns, if there is one.
+  std::string could_also_be;
+  int64_t ranks = 0;
+  std::vector<int> host_of_rank;  // Hosts are numbered as they appear. Empty without a device list.
+  std::vector<Row> rows;          // By size, without those of size 0.
+};
+
+// What the user knows, or the cluster suggests, where a log is silent.
+struct NcclLogHints {
+  std::string op = "";
+  std::optional<int64_t> ranks = {};
+  int64_t likely_ranks = 0;
+};
+
+// `name` stands in messages. A log may hold several runs.
+absl::StatusOr<std::vector<NcclRun>> ParseNcclLog(absl::string_view text, absl::string_view name,
+                                                  const NcclLogHints& hints = {});
+
+}  // namespace goodputsim::scenarios
