@@ -58,6 +58,7 @@ int64_t CountNamedNodes(const Trace& trace, bool by_index) {
 struct SourceSample {
   std::vector<const TraceFault*> faults;
   std::map<int64_t, int64_t> bursts;  // How many, by size.
+  std::vector<int64_t> burst_times_us;
 };
 using SourceKey = std::tuple<std::string, Component, sim::Effect>;
 
@@ -86,7 +87,12 @@ class TraceFitter {
     }
     ListCauses();
     std::map<int64_t, int64_t> bursts;
-    for (const auto& [key, sample] : GroupIntoSources()) {
+    const std::map<SourceKey, SourceSample> samples = GroupIntoSources();
+    std::vector<std::pair<SourceKey, SourceSample>> by_rate(samples.begin(), samples.end());
+    std::stable_sort(by_rate.begin(), by_rate.end(), [](const auto& a, const auto& b) {
+      return a.second.faults.size() > b.second.faults.size();
+    });
+    for (const auto& [key, sample] : by_rate) {
       *result_.mutable_failures()->add_sources() = SourceFor(key, sample);
       for (const auto& [size, count] : sample.bursts) bursts[size] += count;
     }
@@ -176,6 +182,7 @@ class TraceFitter {
         const std::string rest = named.empty() ? WordFor(effect) : "other " + WordFor(effect);
         burst = {&samples[{named.contains(cause) ? cause : rest, component, effect}], fault.time_us,
                  0};
+        burst.sample->burst_times_us.push_back(fault.time_us);
       } else if (--burst.sample->bursts[burst.size] == 0) {
         burst.sample->bursts.erase(burst.size);
       }
@@ -202,9 +209,22 @@ class TraceFitter {
         source.mutable_burst_sizes()->add_weights(static_cast<double>(count));
       }
     }
+    SetWaves(sample.burst_times_us, source);
     SetRepair(FitRepairs(sample.faults), effect, source);
     SetEffect(sample, effect, source);
     return source;
+  }
+
+  // The gaps run around the end of the trace, so that a quiet start or end counts too.
+  void SetWaves(const std::vector<int64_t>& times_us, schema::FailureSource& source) const {
+    if (std::ssize(times_us) < kFewestEventsOfASource) return;
+    std::vector<double> gaps = {exposure_s_ - ToSeconds(times_us.back() - times_us.front())};
+    for (size_t i = 1; i < times_us.size(); ++i)
+      gaps.push_back(ToSeconds(times_us[i] - times_us[i - 1]));
+    // Independent failures have a CV of 1, give or take this.
+    const double standard_error = 1 / std::sqrt(static_cast<double>(gaps.size()));
+    const double cv = FitTimes(std::move(gaps)).cv();
+    if (cv > 1 + standard_error) source.set_fleet_shape(RoundToDigits(WeibullShapeForCv(cv), 2));
   }
 
   static void SetRepair(const schema::FitResult::Times& repairs, sim::Effect effect,

@@ -1,10 +1,10 @@
 // Finds the failure model that a trace suggests.
 //
 // Gaps across a fleet are burstier than any one node's, mostly because faults come together. A
-// fleet's Weibull shape is therefore reported, but not pasted as a node's. The model instead has
-// an exponential rate for each node, and the bursts that the trace shows. Repair times keep their
-// observed mean and spread, which decide the demand for spares; a maximum-likelihood lognormal
-// can be several times too long on average.
+// fleet's Weibull shape is therefore never pasted as a node's. Each cause instead has a rate for
+// each node, the bursts that the trace shows, and the shape of the gaps between its bursts where
+// they come in waves. Repair times keep their observed mean and spread, which decide the demand for
+// spares; a maximum-likelihood lognormal can be several times too long on average.
 #pragma once
 
 #include "absl/status/statusor.h"

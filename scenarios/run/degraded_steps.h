@@ -1,19 +1,12 @@
-// The step time in a degraded state of the cluster, composed from a few simulated steps.
+// Simulates the step in degraded states of the cluster, once for each state up to symmetry.
 //
-// A fault is simulated once for its class: the sort of part, what happened to it, and the role of
-// the pipeline stage that it serves. Faults in one bundle, such as several uplinks of one switch,
-// add to one another, so they are simulated together. A state is then composed as
-//
-//   step = step on that many replicas x (1 + largest compute delay + largest network delay)
-//
-// with each delay as a share of the healthy step: ranks wait for the slowest of their kind, and a
-// slow device does not hide a slow network. A flapping link runs at the mean of the rates with and
-// without it. Every entry of the cache depends on its key alone, so threads cannot change results.
+// Data-parallel replicas are alike, so a state does not name parts. It says what sort of part is
+// how badly off, which pipeline stage it serves, and which of the parts share a replica. Each entry
+// of the cache depends on its key alone, so threads cannot change a result.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -28,16 +21,40 @@
 
 namespace goodputsim::scenarios {
 
-// The arguments must outlive it, and it the models that it makes.
+// Where in the job a part works. Both are -1 for a part that serves all of it.
+struct Duty {
+  int stage = -1;
+  int replica = -1;
+  bool idle = false;
+};
+
+// One fault, or several on the parts of one bundle.
+struct Damage {
+  int group = 0;
+  double slowdown = 0;  // 0: the parts are gone.
+  int stage = -1;
+  int count = 1;
+  bool in_other_replica = false;  // Than the state's other damage.
+
+  friend auto operator<=>(const Damage&, const Damage&) = default;
+};
+
+// The arguments must outlive it. Each factor is a step time over the healthy one: at least 1, and
+// infinite if the job is cut in two.
 class DegradedSteps {
  public:
   DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
                 const Step& step, const JobHardware& hardware, const Options& options);
 
-  std::shared_ptr<const sim::PaceModel> MakePaceModel(
-      std::shared_ptr<const sim::FailureModel> failures);
+  const JobHardware& hardware() const { return hardware_; }
+  double healthy_step_s() const { return step_.result.time_s(); }
 
-  // The plain path: the step with exactly these faults, over the healthy one. None may flap.
+  // A long pipeline's stages are sampled: `stage` is the nearest that is simulated.
+  Duty DutyOf(int group, int part);
+  double FactorWith(std::vector<Damage> damage);
+  double FactorOnReplicas(int replicas);
+
+  // The plain path: exactly these faults, none of which may flap.
   absl::StatusOr<double> SimulateDirectly(const sim::FailureModel& failures,
                                           std::span<const sim::Impairment> impairments);
 
@@ -46,32 +63,25 @@ class DegradedSteps {
   int64_t simulated() const { return std::ssize(cache_); }
 
  private:
-  class Composer;
-
-  // With a group of -1, the healthy job on `count` replicas.
   struct State {
-    int group = -1;
-    double slowdown = 0;  // 0: the parts are gone.
-    int role = 0;
-    int count = 0;
+    int replicas = 0;
+    std::vector<Damage> damage;  // Only at full size.
 
     friend auto operator<=>(const State&, const State&) = default;
   };
   struct Entry {
     std::once_flag once;
-    absl::StatusOr<double> seconds;  // Infinite: the job is cut in two.
+    absl::StatusOr<double> seconds;
   };
 
   void ListRanks();
-  int RoleOf(int group, int part);
-  int StageOf(int group, int part) const;
+  Duty ExactDutyOf(int group, int part) const;
   double FactorOf(const State& state);
   double SecondsOf(const State& state);
-  absl::StatusOr<double> Simulate(const State& state);
+  absl::StatusOr<double> Simulate(const State& state) const;
   absl::StatusOr<double> SimulateScenario(const schema::Scenario& scenario, bool rewired) const;
-  std::vector<int> PickParts(const State& state) const;
+  std::vector<int> PickParts(const Damage& damage) const;
   void AddCondition(int group, int part, double slowdown, schema::Conditions& conditions) const;
-  int ReplicasToSimulate(int replicas) const;
 
   const schema::Scenario& scenario_;
   const workloads::Network& network_;
@@ -81,7 +91,6 @@ class DegradedSteps {
 
   std::once_flag ranks_listed_;
   std::vector<int> rank_on_accelerator_;  // By position and accelerator in the node; -1 if idle.
-  std::vector<int> role_of_stage_;        // The stage that stands for it.
 
   std::mutex mutex_;
   std::map<State, Entry> cache_;

@@ -96,6 +96,7 @@ std::vector<sim::FaultSource> ExpandSource(const schema::FailureSource& source,
     process.units = units_of(group);
     process.lifetime = DistributionOf(source.distribution(), mttf_s, source.shape());
     process.new_hardware = source.new_hardware();
+    if (source.has_fleet_shape()) process.fleet_shape = source.fleet_shape();
     process.repair =
         DistributionOf(source.repair_distribution(), source.repair(), source.repair_shape());
     const sim::FaultKind& kind = kinds[process.kind];
@@ -180,6 +181,8 @@ absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHar
         outside = "degraded running";
       } else if (sim::IsAnnounced(kinds[process.kind].effect)) {
         outside = "announced stops";
+      } else if (source.has_fleet_shape()) {
+        outside = "failures in waves";
       } else if (source.distribution() != "exponential") {
         outside = source.distribution() + " lifetimes";
       } else {

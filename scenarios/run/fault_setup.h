@@ -34,6 +34,7 @@ struct FaultSetup {
   double memoryless_mtbf_s = INFINITY;
   std::string outside_closed_forms;  // What the forms leave out, if anything.
   std::optional<schema::TraceSummary> trace;
+  std::map<int, std::string> host_names;  // By position, where a trace gives them.
 };
 
 absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHardware& hardware);

@@ -83,6 +83,12 @@ absl::Status ResolveSource(const std::string& key, schema::FailureSource& source
   }
   RETURN_IF_ERROR(
       CheckShape(key + ".shape", source.distribution(), source.has_shape(), source.shape()));
+  if (source.has_fleet_shape() &&
+      (source.distribution() != "exponential" || source.new_hardware())) {
+    return BadInput(key + ".fleet_shape",
+                    "it takes the place of the parts' own lifetimes. Remove it, or distribution "
+                    "and new_hardware.");
+  }
   if (source.has_repair() && !source.has_repair_distribution()) {
     source.set_repair_distribution(effect == sim::Effect::kMaintenance ? "fixed" : "exponential");
   }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "scenarios/run/composed_paces.h"
 #include "scenarios/run/degraded_steps.h"
 #include "scenarios/run/interval_search.h"
 #include "scenarios/run/prepared_run.h"
@@ -43,7 +44,7 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
                                    const RunRequest& request, Warnings& warnings) {
   ASSIGN_OR_RETURN(PreparedRun prepared,
                    PrepareRun(scenario, shared.step, shared.trace, shared.hardware, warnings));
-  prepared.model.paces = shared.degraded_steps.MakePaceModel(prepared.model.failures);
+  prepared.model.paces = MakeComposedPaces(shared.degraded_steps, prepared.model.failures);
   Run run;
   for (size_t tier = 0; tier < prepared.tiers.size(); ++tier) {
     if (prepared.tiers[tier].rule != "best") continue;

@@ -142,6 +142,8 @@ class Narrator {
   }
 
   std::string NodeName(int position) const {
+    const auto host = run_.faults.host_names.find(position);
+    if (host != run_.faults.host_names.end()) return "node " + host->second;
     return absl::StrCat("node ", run_.hardware.ClusterNodeAt(position));
   }
 

@@ -52,6 +52,7 @@ class TraceLayer {
     FaultSetup setup = std::move(kinds_).Finish(
         hardware_, sim::MakeRecordedFaults(std::move(record_), hardware_.nodes()));
     setup.rates = rates;
+    setup.host_names = std::move(host_names_);
     setup.outside_closed_forms = "a trace's own timing";
     setup.trace = std::move(summary_);
     return setup;
@@ -147,6 +148,9 @@ class TraceLayer {
       const int node = node_numbers_[fault.target];
       const int position = keeps_places_ ? hardware_.PositionOf(node) : node;
       if (position < 0) return std::nullopt;
+      const std::string& name = trace_.targets[fault.target];
+      if (record_.nodes == hardware_.nodes() && !NodeIndexOf(name))
+        host_names_.try_emplace(position, name);
       return PartAddress{group, position * per_node + fault.part};
     }
     std::string name = trace_.targets[fault.target];
@@ -267,6 +271,7 @@ class TraceLayer {
   schema::TraceSummary summary_;
   std::vector<Component> guesses_;  // By target.
   std::vector<int> node_numbers_;   // By target.
+  std::map<int, std::string> host_names_;
   bool by_name_ = true;
   int trace_nodes_ = 1;
   bool keeps_places_ = true;

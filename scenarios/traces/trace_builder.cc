@@ -10,6 +10,7 @@
 #include "scenarios/text/spelling.h"
 #include "scenarios/text/timestamp.h"
 #include "scenarios/traces/host_patterns.h"
+#include "sim/base/format.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -83,10 +84,7 @@ absl::StatusOr<Trace> TraceBuilder::Finish() && {
   if (from_us && to_us && *to_us <= *from_us) {
     return BadInput("failures.to", "the selection ends before it starts. Choose a later time.");
   }
-  for (Entry& entry : entries_) {
-    if (entry.still_open)
-      entry.fault.repair_us = covered_until_us_.value_or(0) - entry.fault.time_us;
-  }
+  CloseOpenRepairs();
   Sort();
   Merge();
   RETURN_IF_ERROR(Select(from_us, to_us));
@@ -115,6 +113,30 @@ absl::StatusOr<std::optional<int64_t>> TraceBuilder::ParseBound(const char* key,
     return BadInput(key, Excerpt(text), " is out of range. Use 0 to 100 years.");
   }
   return std::llround(*seconds * 1e6);
+}
+
+// All that is known of an open repair is that it outlasted the trace. Without memory, what is left
+// of it is as long as the mean of those that ended.
+void TraceBuilder::CloseOpenRepairs() {
+  double sum_us = 0;
+  double ended = 0;
+  for (const Entry& entry : entries_) {
+    sum_us += static_cast<double>(entry.fault.repair_us.value_or(0));
+    ended += entry.fault.repair_us ? 1 : 0;
+  }
+  const double rest_us =
+      settings_.has_repair() ? settings_.repair() * 1e6 : sum_us / std::max(1.0, ended);
+  int64_t open = 0;
+  for (Entry& entry : entries_) {
+    if (!entry.still_open) continue;
+    entry.fault.repair_us =
+        covered_until_us_.value_or(0) - entry.fault.time_us + std::llround(rest_us);
+    ++open;
+  }
+  if (open == 0) return;
+  warnings_.push_back(absl::StrCat(FormatCount(open), open == 1 ? " repair has" : " repairs have",
+                                   " not ended when the trace does, and ", open == 1 ? "is" : "are",
+                                   " taken to go on for ", FormatSeconds(rest_us / 1e6), " more."));
 }
 
 // The order of the file's rows must not matter, except in an event log, where it is the run's.

@@ -86,6 +86,7 @@ class TraceBuilder {
   };
 
   absl::StatusOr<std::optional<int64_t>> ParseBound(const char* key, const std::string& text) const;
+  void CloseOpenRepairs();
   void Sort();
   void Merge();
   bool Absorb(Entry& earlier, const Entry& later) const;

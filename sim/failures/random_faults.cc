@@ -26,14 +26,17 @@ double DrawUnitExponential(RandomStream& stream) {
 struct PreparedSource {
   explicit PreparedSource(FaultSource from)
       : source(std::move(from)),
-        trigger(source.lifetime.Stretched(source.MeanBurstSize())),
+        trigger(source.fleet_shape
+                    ? TimeDistribution(TimeDistribution::Family::kWeibull,
+                                       1 / source.BurstsPerSecond(), *source.fleet_shape)
+                    : source.lifetime.Stretched(source.MeanBurstSize())),
         first_failures(trigger, source.new_hardware),
         mean_gap_s(1 / source.BurstsPerSecond()),
         has_bursts(source.MeanBurstSize() > 1),
         burst_choice(source.burst_weights) {}
 
   FaultSource source;
-  TimeDistribution trigger;  // The time until one unit sets off its next burst.
+  TimeDistribution trigger;  // The time until one unit, or the fleet, sets off its next burst.
   FirstFailureTimes first_failures;
   double mean_gap_s;
   bool has_bursts;
@@ -58,7 +61,7 @@ class SourceProcess {
     const int64_t part =
         source_.units == source_.parts ? unit_ : unit_ * source_.parts / source_.units;
     const Fault fault = {.time = next_time(),
-                         .repair = OnFaultClock(source_.repair.Draw(repairs_)),
+                         .repair = repair_,
                          .kind = source_.kind,
                          .part = static_cast<int32_t>(part)};
     if (--burst_left_ > 0) {
@@ -73,7 +76,7 @@ class SourceProcess {
   using Renewal = std::pair<RunDuration, int64_t>;  // When which unit fails next.
 
   bool memoryless() const {
-    return source_.lifetime.family() == TimeDistribution::Family::kExponential;
+    return prepared_.trigger.family() == TimeDistribution::Family::kExponential;
   }
 
   void BeginBurst() {
@@ -82,7 +85,9 @@ class SourceProcess {
       unit_ = DrawBelow(source_.units, times_);
     } else {
       TakeEarliestRenewal();
+      if (source_.fleet_shape) unit_ = DrawBelow(source_.units, times_);
     }
+    repair_ = OnFaultClock(source_.repair.Draw(repairs_));
     if (!prepared_.has_bursts) return;
     burst_left_ = std::min(source_.burst_sizes[prepared_.burst_choice(times_)], source_.units);
     // Equal strides within one lap cannot strike a unit twice.
@@ -91,7 +96,7 @@ class SourceProcess {
 
   // Units fail for the first time in the order of a random walk that visits each once.
   void StartRenewals() {
-    untouched_ = source_.units;
+    untouched_ = source_.fleet_shape ? 1 : source_.units;
     first_.second = DrawBelow(source_.units, times_);
     do {
       walk_stride_ = 1 + DrawBelow(source_.units, times_);
@@ -125,6 +130,7 @@ class SourceProcess {
   RandomStream times_;
   RandomStream repairs_;
   RunDuration time_;
+  RunDuration repair_;
   int64_t unit_ = 0;
   int64_t burst_left_ = 0;
   int64_t burst_stride_ = 1;

@@ -7,11 +7,14 @@
 // all: on the scale of cumulative hazard every lifetime is a unit exponential, so the next of m
 // untouched parts fails Exp(1) / m later (Renyi, 1953). Only parts that have failed join a queue.
 //
+// Failures in waves are one such part for the whole fleet, whose faults pick their parts at random.
+//
 // Each source has its own streams, addressed by its name, so changing one leaves the others alone.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,9 +31,13 @@ struct FaultSource {
   int64_t units = 1;
   TimeDistribution lifetime;  // Of one unit.
   bool new_hardware = false;
+  // If set, the gaps between bursts are Weibull with this shape, and only the lifetime's mean
+  // counts.
+  std::optional<double> fleet_shape;
   TimeDistribution repair;
   RunDuration notice;
   // How many units fail at once, and how often each size occurs. A unit keeps its mean rate.
+  // A burst has one cause, and so one time to repair.
   std::vector<int64_t> burst_sizes = {1};
   std::vector<double> burst_weights = {1};
   bool burst_adjacent = false;

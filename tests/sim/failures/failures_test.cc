@@ -1,0 +1,155 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "sim/failures/random_faults.h"
+#include "sim/failures/recorded_faults.h"
+
+namespace goodputsim::sim {
+namespace {
+
+using Family = TimeDistribution::Family;
+
+std::vector<Fault> FaultsUntil(const FaultModel& model, double seconds, uint64_t replication = 0) {
+  std::vector<Fault> faults;
+  const std::unique_ptr<FaultStream> stream = model.Open(1, replication);
+  for (Fault fault = stream->Next(); fault.time.seconds() < seconds; fault = stream->Next()) {
+    if (!faults.empty()) {
+      EXPECT_GE(fault.time, faults.back().time);
+    }
+    faults.push_back(fault);
+  }
+  return faults;
+}
+
+FaultSource SourceOf(int parts, TimeDistribution lifetime) {
+  FaultSource source;
+  source.name = "part";
+  source.parts = parts;
+  source.units = parts;
+  source.lifetime = lifetime;
+  return source;
+}
+
+const TimeDistribution kLifetimes[] = {
+    {Family::kExponential, 1000},  {Family::kWeibull, 1000, 0.6},   {Family::kWeibull, 1000, 3},
+    {Family::kLognormal, 1000, 1}, {Family::kLognormal, 1000, 0.1}, {Family::kFixed, 1000}};
+
+TEST(TimeDistribution, HasTheMeanThatItWasGiven) {
+  for (const TimeDistribution& distribution : kLifetimes) {
+    RandomStream stream = MakeRandomStream(1, "mean", 0);
+    double sum = 0;
+    for (int i = 0; i < 50'000; ++i) sum += distribution.Draw(stream);
+    EXPECT_NEAR(sum / 50'000, 1000, 30);
+  }
+}
+
+// In the steady state a renewal process has the rate 1 / mean from the very start.
+TEST(RandomFaults, MixedAgesFailAtTheMeanRateInAnyWindow) {
+  for (const TimeDistribution& lifetime : kLifetimes) {
+    for (const double window_s : {1.0, 300.0, 4000.0}) {
+      const auto parts = static_cast<int>(1e7 / window_s);
+      const auto faults = FaultsUntil(*MakeRandomFaults({SourceOf(parts, lifetime)}), window_s);
+      EXPECT_NEAR(faults.size(), 10'000, 600) << window_s;
+    }
+  }
+}
+
+TEST(RandomFaults, NewHardwareFollowsItsOwnDistribution) {
+  FaultSource source = SourceOf(20'000, {Family::kWeibull, 2000, 0.5});  // The scale is 1,000 s.
+  source.new_hardware = true;
+  std::set<int> failed;
+  for (const Fault& fault : FaultsUntil(*MakeRandomFaults({source}), 10)) failed.insert(fault.part);
+  EXPECT_NEAR(failed.size(), 20'000 * (1 - std::exp(-0.1)), 170);
+}
+
+TEST(RandomFaults, AFixedScheduleStrikesEveryPartOnceInEachPeriod) {
+  std::map<int, int> strikes;
+  for (const Fault& fault :
+       FaultsUntil(*MakeRandomFaults({SourceOf(12, {Family::kFixed, 100})}), 300)) {
+    ++strikes[fault.part];
+  }
+  ASSERT_EQ(strikes.size(), 12);
+  for (const auto& [part, count] : strikes) EXPECT_EQ(count, 3);
+}
+
+TEST(RandomFaults, BurstsKeepEachPartsRateAndStrikeDifferentParts) {
+  FaultSource source = SourceOf(10, {Family::kExponential, 1000});
+  source.burst_sizes = {1, 4};
+  source.burst_weights = {2, 1};
+  std::map<RunDuration, std::set<int>> bursts;
+  const auto faults = FaultsUntil(*MakeRandomFaults({source}), 1e6);
+  for (const Fault& fault : faults) EXPECT_TRUE(bursts[fault.time].insert(fault.part).second);
+  EXPECT_NEAR(faults.size(), 10'000, 700);
+  EXPECT_NEAR(bursts.size(), 5'000, 300);
+}
+
+TEST(RandomFaults, WavesKeepTheRateAndSpreadTheGaps) {
+  FaultSource source = SourceOf(100, {Family::kExponential, 1000});
+  source.fleet_shape = 0.5;
+  const auto faults = FaultsUntil(*MakeRandomFaults({source}), 2e5);
+  EXPECT_NEAR(faults.size(), 20'000, 1'300);
+  // The scale is 5 s, and 1 - 1/e of a Weibull's draws lie below its scale.
+  double short_gaps = 0;
+  for (size_t i = 1; i < faults.size(); ++i)
+    short_gaps += (faults[i].time - faults[i - 1].time).seconds() < 5 ? 1 : 0;
+  EXPECT_NEAR(short_gaps / static_cast<double>(faults.size()), 1 - std::exp(-1), 0.015);
+}
+
+TEST(RandomFaults, ASourceIsUnmovedByOthersAndByItsRepairs) {
+  FaultSource source = SourceOf(8, {Family::kExponential, 1000});
+  const auto alone = FaultsUntil(*MakeRandomFaults({source}), 1e4);
+  FaultSource other = source;
+  other.name = "other";
+  other.kind = 1;
+  source.repair = {Family::kLognormal, 5, 1};
+  auto together = FaultsUntil(*MakeRandomFaults({other, source}), 1e4);
+  std::erase_if(together, [](const Fault& fault) { return fault.kind == 1; });
+  for (Fault& fault : together) fault.repair = RunDuration();
+  EXPECT_EQ(together, alone);
+}
+
+TEST(RandomFaults, LifetimesBeyondTheClockNeverEnd) {
+  for (const Family family : {Family::kExponential, Family::kWeibull, Family::kLognormal}) {
+    EXPECT_TRUE(
+        MakeRandomFaults({SourceOf(1, {family, 1e18, 0.7})})->Open(1, 0)->Next().time.never());
+  }
+}
+
+// Node n fails at 10 n + 5, and a switch at 50.
+FaultRecord TenNodes() {
+  FaultRecord record = {{}, {1, 0}, 10, RunDuration::Seconds(100)};
+  for (int node = 0; node < 10; ++node)
+    record.faults.push_back({RunDuration::Seconds(10 * node + 5), {}, 0, node});
+  record.faults.push_back({RunDuration::Seconds(50), {}, 1, 0});
+  return record;
+}
+
+TEST(RecordedFaults, EveryNodeOfAJobOfAnySizeGetsOneNodesFaults) {
+  for (const int nodes : {1, 4, 10, 25, 30}) {
+    const auto model = MakeRecordedFaults(TenNodes(), nodes);
+    EXPECT_EQ(model->is_random(), nodes != 10);
+    for (uint64_t replication = 0; replication < 5; ++replication) {
+      const auto faults = FaultsUntil(*model, 100, replication);
+      std::set<int> struck;
+      for (const Fault& fault : faults) struck.insert(fault.kind == 0 ? fault.part : -1);
+      EXPECT_EQ(faults.size(), nodes + 1);
+      EXPECT_EQ(struck.size(), nodes + 1);
+      EXPECT_EQ(*struck.rbegin(), nodes - 1);
+      EXPECT_EQ(FaultsUntil(*model, 1e6, replication), faults);
+    }
+  }
+}
+
+TEST(RecordedFaults, RepeatOnRequest) {
+  FaultRecord record = TenNodes();
+  record.repeat = true;
+  EXPECT_EQ(FaultsUntil(*MakeRecordedFaults(record, 25), 300).size(), 3 * 26);
+  record.faults.clear();
+  EXPECT_TRUE(FaultsUntil(*MakeRecordedFaults(record, 25), 300).empty());
+}
+
+}  // namespace
+}  // namespace goodputsim::sim

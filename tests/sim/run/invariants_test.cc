@@ -1,0 +1,159 @@
+// Seeded random jobs and fault schedules, against invariants and the step-by-step run.
+#include <gtest/gtest.h>
+
+#include <boost/random/uniform_int_distribution.hpp>
+#include <map>
+#include <set>
+
+#include "sim/base/random.h"
+#include "sim/failures/random_faults.h"
+#include "sim/run/ensemble.h"
+#include "tests/sim/run/scripted_run.h"
+
+namespace goodputsim::sim {
+namespace {
+
+// Times are small whole numbers, so that events often coincide.
+ScriptedRun RandomScript(uint64_t seed) {
+  RandomStream stream = MakeRandomStream(seed, "script", 0);
+  const auto upto = [&](int most) {
+    return boost::random::uniform_int_distribution<int>(0, most)(stream);
+  };
+  ScriptedRun run;
+  RunModel& model = run.model;
+  model.nodes = 8;
+  model.replicas = 1 << upto(3);
+  model.step_time = Sec(1 + upto(4));
+  model.steps = 50 + upto(300);
+  if (upto(4) == 0) model.window = Sec(100 + upto(900));
+  model.tiers.resize(1 + upto(2));
+  for (TierPolicy& tier : model.tiers) {
+    tier = {.interval_s = upto(9) == 0 ? INFINITY : 1.0 + upto(60),
+            .adaptive = upto(4) == 0,
+            .on_notice = upto(1) == 0,
+            .stall = Sec(upto(6)),
+            .background = Sec(upto(1) * upto(20)),
+            .load = Sec(upto(4)),
+            .keep = upto(1) == 0 ? kEndlessSteps : 1 + upto(3),
+            .copies = upto(1) * upto(3),
+            .adjacent_peers = upto(1) == 0};
+  }
+  model.assumed_mtbf_s = 100;
+  model.recovery.restart = Sec(upto(3));
+  model.recovery.warmup = Sec(upto(3));
+  if (upto(2) > 0) model.recovery.spares = upto(2);
+  if (upto(2) == 0) model.recovery.repair_crews = 1 + upto(1);
+  model.recovery.shrink = upto(1) == 0;
+  model.recovery.grow_after = Sec(upto(30));
+  for (int faults = upto(25); faults > 0; --faults) {
+    const auto target = static_cast<ScriptedRun::Target>(upto(1) * upto(3));
+    const int part = target == ScriptedRun::kJob ? 0 : upto(target == ScriptedRun::kNode ? 7 : 3);
+    const auto effect = static_cast<Effect>(upto(1) * upto(7));
+    const int time_s = upto(1) == 0 ? upto(900) : 50 * upto(18);
+    const int repair_s = upto(3) * upto(50);
+    FaultKind& kind = run.Add(effect, time_s, part, repair_s, upto(1) * upto(40), target);
+    kind.severity = 1 + upto(8) / 7.0;
+    if (upto(1) == 0) kind.evict_after = Sec(upto(30));
+  }
+  return run;
+}
+
+void ExpectSameOutcome(const RunOutcome& a, const RunOutcome& b) {
+  EXPECT_EQ(a.totals.wall_time, b.totals.wall_time);
+  EXPECT_EQ(a.totals.breakdown, b.totals.breakdown);
+  EXPECT_EQ(a.totals.interruptions, b.totals.interruptions);
+  EXPECT_EQ(a.totals.pool.nodes_down, b.totals.pool.nodes_down);
+  for (int tier = 0; tier < kMaxTiers; ++tier) {
+    EXPECT_EQ(a.tiers[tier].written, b.tiers[tier].written);
+    EXPECT_EQ(a.tiers[tier].restores, b.tiers[tier].restores);
+  }
+}
+
+void ExpectTimeIsConserved(const ScriptedRun& run, const RunOutcome& outcome) {
+  const Breakdown& parts = outcome.totals.breakdown;
+  EXPECT_EQ(outcome.ending, RunOutcome::Ending::kFinished);
+  EXPECT_EQ(parts.total(), outcome.totals.wall_time);
+  for (const RunDuration part : {parts.checkpoint, parts.lost_work, parts.detection, parts.restart,
+                                 parts.load, parts.warmup, parts.waiting, parts.degraded}) {
+    EXPECT_GE(part, RunDuration());
+  }
+  if (!run.model.window.never()) return;
+  EXPECT_EQ(outcome.totals.steps, run.model.steps);
+  double by_cause_s = 0;
+  for (const CauseTally& cause : outcome.causes) by_cause_s += cause.lost_s;
+  EXPECT_NEAR(by_cause_s, (parts.lost_work + parts.down() + parts.degraded).seconds(), 1e-6);
+}
+
+// Reads the log as an auditor would, knowing nothing of the store.
+void ExpectHonestLog(const ScriptedRun& run, const std::vector<RunEvent>& log) {
+  using Kind = RunEvent::Kind;
+  std::map<int, std::set<int64_t>> complete;
+  int vacancies = 0;
+  for (size_t i = 1; i < log.size(); ++i) {
+    const RunEvent& event = log[i];
+    EXPECT_GE(event.time, log[i - 1].time);
+    if (event.kind != Kind::kInterrupt) {
+      EXPECT_GE(event.step, log[i - 1].step);
+    }
+    if (event.kind == Kind::kCheckpoint) {
+      EXPECT_LT(event.saved_step, run.model.steps);
+      complete[event.tier].insert(event.saved_step);
+    }
+    if (event.kind == Kind::kInterrupt && event.step > 0) {
+      EXPECT_TRUE(complete[event.tier].contains(event.step)) << "restored an unfinished checkpoint";
+      for (auto& [tier, steps] : complete) steps.erase(steps.upper_bound(event.step), steps.end());
+    }
+    vacancies += (event.kind == Kind::kVacant ? 1 : 0) -
+                 (event.kind == Kind::kRepaired && event.node >= 0 ? 1 : 0);
+    EXPECT_EQ(vacancies, std::max(0, event.nodes_down - run.model.recovery.spares.value_or(1000)));
+    if (event.kind == Kind::kResume) {
+      EXPECT_LE(event.replicas * run.model.nodes / run.model.replicas, run.model.nodes - vacancies);
+    }
+  }
+}
+
+TEST(RandomSchedules, HoldTheInvariantsAndJumpExactly) {
+  for (uint64_t seed = 0; seed < 2000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    ScriptedRun run = RandomScript(seed);
+    const RunOutcome jumping = run.Run();
+    ExpectTimeIsConserved(run, jumping);
+    run.model.stride = Stride::kStep;
+    std::vector<RunEvent> log;
+    ExpectSameOutcome(jumping, run.Run(&log));
+    ExpectHonestLog(run, log);
+  }
+}
+
+TEST(Ensemble, IsTheSameAtAnyThreadCount) {
+  ScriptedRun run;
+  run.Crash(0);
+  run.Run();
+  auto failures = std::make_shared<FailureModel>();
+  failures->parts = run.model.failures->parts;
+  failures->kinds = run.kinds;
+  failures->causes = 1;
+  FaultSource source;
+  source.parts = 4;
+  source.units = 4;
+  source.lifetime = {TimeDistribution::Family::kWeibull, 800, 0.7};
+  failures->faults = MakeRandomFaults({source});
+  run.model.failures = failures;
+  const Ensemble one = SimulateEnsemble(run.model, 300, 1);
+  const Ensemble three = SimulateEnsemble(run.model, 300, 3);
+  EXPECT_GT(one.causes[0].interruptions, 300);
+  EXPECT_EQ(one.causes[0].lost_s, three.causes[0].lost_s);
+  EXPECT_EQ(one.MeanGoodput(), three.MeanGoodput());
+}
+
+TEST(Statistic, MatchesATextbookInterval) {
+  const Statistic statistic = Summarise({5, 1, 3, 2, 4});
+  EXPECT_EQ(statistic.mean, 3);
+  EXPECT_NEAR(statistic.ci95, 2.7764 * std::sqrt(2.5 / 5), 1e-4);
+  EXPECT_DOUBLE_EQ(statistic.p05, 1.2);
+  EXPECT_DOUBLE_EQ(statistic.p95, 4.8);
+  EXPECT_EQ(Summarise({7}).ci95, 0);
+}
+
+}  // namespace
+}  // namespace goodputsim::sim
