@@ -42,6 +42,10 @@ const Metric* FindMetric(absl::string_view name);
 bool DoTheSameWork(std::span<const schema::Summary> summaries);
 const Metric& RateFor(const Metric& total);
 
+inline constexpr char kGlobalBatchWarning[] =
+    "The global batch varies. It changes how much a model learns from its tokens, which goodputsim "
+    "does not model.";
+
 // The first of the best, or nullopt if none fits.
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
 

@@ -1,0 +1,89 @@
+// The layouts among which a plan chooses, in three levels:
+//
+//   grid    tensor, context, pipeline, data and expert degrees
+//   family  a grid with a microbatch size, a kind of recomputation and a schedule
+//   layout  a family with a number of virtual stages and a ZeRO stage
+//
+// docs/studies.md lists the values that each key takes.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/schema/study_result.pb.h"
+
+namespace goodputsim::scenarios {
+
+// The keys that keep the scenario's values.
+class Pins {
+ public:
+  // Takes a key, a section for all keys within it, or the last word of a key that plans search.
+  static absl::StatusOr<Pins> Of(const std::vector<std::string>& paths);
+  // "tensor" gives "job.parallelism.tensor". Any other path stays as it is.
+  static std::string FullPath(const std::string& path);
+
+  bool Holds(const std::string& key) const { return keys_.contains(key); }
+  const std::set<std::string>& keys() const { return keys_; }
+
+ private:
+  std::set<std::string> keys_;
+};
+
+// Of two layouts that are equally good, the lesser is the plainer.
+struct LayoutChoice {
+  friend auto operator<=>(const LayoutChoice&, const LayoutChoice&) = default;
+  int64_t ranks() const { return tensor * context * pipeline * data; }
+
+  int64_t context = 1;
+  int64_t pipeline = 1;
+  int64_t tensor = 1;
+  int64_t expert = 1;
+  int64_t data = 1;
+  int64_t micro_batch = 1;
+  int recompute = 0;  // Indices into the lists of layout_space.cc.
+  int schedule = 0;
+  int64_t virtual_stages = 1;
+  int zero = 0;
+};
+
+class LayoutSpace {
+ public:
+  // `scenario` is not resolved yet, and has a model and a global batch.
+  static absl::StatusOr<LayoutSpace> Of(schema::Scenario scenario, Pins pins);
+
+  // The first layout of each grid, and of each family.
+  std::vector<LayoutChoice> Grids() const;
+  std::vector<LayoutChoice> FamiliesOf(const LayoutChoice& grid) const;
+  std::vector<LayoutChoice> LayoutsOf(const LayoutChoice& family) const;
+
+  // The scenario with this layout, to be resolved.
+  schema::Scenario ScenarioOf(const LayoutChoice& layout) const;
+  // The same with its job resolved and no run, which is much quicker.
+  absl::StatusOr<schema::Scenario> StepScenarioOf(const LayoutChoice& layout) const;
+
+  // The scenario, resolved on a single rank: for all that does not depend on the layout.
+  const schema::Scenario& on_one_rank() const { return on_one_rank_; }
+
+ private:
+  // The scenario's own value if the key is pinned.
+  std::vector<int64_t> ValuesOf(const std::string& key, int64_t given,
+                                std::vector<int64_t> searched) const;
+  std::vector<LayoutChoice> PipelinesOf(int64_t tensor, int64_t context) const;
+  static void Apply(const LayoutChoice& layout, schema::Job& job);
+
+  schema::Scenario scenario_;
+  schema::Scenario step_scenario_;
+  schema::Scenario on_one_rank_;
+  Pins pins_;
+  std::vector<int64_t> replica_counts_;  // Ascending.
+};
+
+// The layout of a result, with its label.
+schema::PlanResult::Layout LayoutOfResult(const schema::Result& result);
+
+}  // namespace goodputsim::scenarios

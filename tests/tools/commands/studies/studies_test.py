@@ -1,0 +1,115 @@
+#!/usr/bin/python3
+"""sweep, plan and compare as processes: their output, their refusals, and a sweep that is killed."""
+
+import json
+import os
+import pathlib
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+
+PROGRAM = os.path.abspath(sys.argv.pop(1))
+DESIGN = """
+replications: 5
+cluster: {accelerator: h100-sxm, nodes: 2, accelerators_per_node: 2}
+job:
+  model: {layers: 2, hidden: 1024, heads: 2, vocab: 1024}
+  sequence_length: 256
+  global_batch: 4
+  steps: 100k
+failures: {sources: [{mttf: 1 h}]}
+"""
+SWEEP = ["sweep", "design.yaml", "--vary", "job.parallelism.tensor=1,2,3", "--vary", "seed=1,2"]
+
+
+class StudiesTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        os.chdir(folder.name)
+        pathlib.Path("design.yaml").write_text(DESIGN)
+
+    def call(self, *words, code=0, **options):
+        done = subprocess.run([PROGRAM, *words], capture_output=True, text=True, **options)
+        self.assertEqual(done.returncode, code, done.stderr)
+        return done.stdout if code == 0 else done.stderr
+
+    def test_a_killed_sweep_resumes_with_nothing_lost(self):
+        sweep = ["sweep", "design.yaml", "--vary", "seed=1..40:1", "--replications", "500", "--json"]
+        points = pathlib.Path("out/points")
+        process = subprocess.Popen(
+            [PROGRAM, *sweep, "--out", "out", "--threads", "1"], stdout=subprocess.DEVNULL
+        )
+        while len(list(points.glob("*.json"))) < 3 and process.poll() is None:
+            time.sleep(0.001)
+        process.kill()
+        process.wait()
+        kept = {path: path.stat().st_ino for path in points.glob("*.json")}
+        self.assertGreaterEqual(len(kept), 3)
+        self.assertEqual(self.call(*sweep, "--out", "out"), self.call(*sweep))
+        self.assertEqual({path: path.stat().st_ino for path in kept}, kept)
+
+    def test_parts_merge_into_rows_that_equal_single_runs(self):
+        for part in "12":
+            self.call(*SWEEP, "--shard", part + "/2", "--out", part)
+        merged = self.call("sweep", "1", "--merge", "2", "--json")
+        self.assertEqual(merged, self.call(*SWEEP, "--json", "--threads", "3"))
+        rows = json.loads(merged)["rows"]
+        self.assertEqual(rows[3]["settings"], {"job.parallelism.tensor": 2, "seed": 2})
+        single = self.call(
+            "run", "design.yaml", "--set", "job.parallelism.tensor=2", "--seed", "2", "--json"
+        )
+        self.assertEqual(rows[3]["result"], json.loads(single))
+        self.assertIn("heads", rows[4]["error"])
+
+    def test_the_winner_of_a_plan_is_a_scenario(self):
+        plan = json.loads(self.call("plan", "design.yaml", "--out", "best.yaml", "--json"))
+        single = json.loads(self.call("run", "best.yaml", "--json"))
+        self.assertEqual(single, plan["candidates"][0]["result"])
+
+    def test_text_leads_with_the_answer_and_fits_the_terminal(self):
+        for words, answer in [
+            (SWEEP, "Best of 6 points by time"),
+            (["plan", "design.yaml", "--pin", "tensor=2"], "Best layout by time"),
+            (["plan", "design.yaml", "--max-power", "5kW"], "Fastest size within 5.00 kW"),
+            (["plan", "design.yaml", "--deadline", "1d"], "Fewest nodes to finish in 24.0 h: 1"),
+            (["compare", "design.yaml", "--vary", "job.recompute=full,none"], "Best by time: none"),
+        ]:
+            text = self.call(*words)
+            self.assertTrue(text.startswith(answer), text)
+            self.assertLessEqual(max(map(len, text.splitlines())), 100, text)
+
+    def test_a_name_is_no_formula_in_csv(self):
+        pathlib.Path("=A1").write_text(DESIGN)
+        self.assertIn("\n'=A1,", self.call("compare", "design.yaml", "=A1", "--csv"))
+
+    def test_bad_input_exits_with_2_and_a_remedy(self):
+        self.call(*SWEEP, "--out", "out")
+        for words, remedy in [
+            (["sweep", "design.yaml"], "--vary PATH=A,B,C"),
+            (["sweep", "design.yaml", "--vary", "seed"], "Write PATH=A,B,C"),
+            (["sweep", "design.yaml", "--vary", "job.parallelism.tensor=3"], "every point"),
+            (SWEEP + ["--seed", "9", "--out", "out"], "different study"),
+            (SWEEP + ["--out", "design.yaml"], "cannot be created"),
+            (SWEEP + ["--slurm"], "--out DIR"),
+            (SWEEP + ["--shard", "0/2"], "from 1 to N"),
+            (SWEEP + ["--pareto", "time,coast"], "Did you mean cost?"),
+            (["sweep", "out", "--vary", "seed=3"], "cannot change"),
+            (["sweep", "."], "no manifest.json"),
+            (["plan", "design.yaml", "--deadline", "30"], "unit"),
+            (["plan", "design.yaml", "--pin", "tensor=3"], "Use 2"),
+            (["plan", "design.yaml", "--out", "missing/best.yaml"], "does not exist"),
+            (["compare", "design.yaml"], "second scenario"),
+            (["compare", "design.yaml", "design.yaml", "--pin", "tensor"], "needs --plan"),
+        ]:
+            self.assertIn(remedy, self.call(*words, code=2), words)
+
+    def test_slurm_needs_sbatch(self):
+        message = self.call(*SWEEP, "--out", "out", "--slurm", code=1, env={"PATH": "."})
+        self.assertIn("sbatch cannot be started", message)
+
+
+if __name__ == "__main__":
+    unittest.main()
