@@ -13,6 +13,7 @@
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/replay/watch.h"
+#include "tools/report/report.h"
 #include "tools/trace_flags/trace_flags.h"
 #include "tools/views/run/run_view.h"
 
@@ -87,6 +88,7 @@ absl::Status Replay(Invocation& call) {
   const scenarios::RunStory& story = simulation.run->story;
   call.WarnAll(simulation.result.warnings());
   if (call.Has("events")) RETURN_IF_ERROR(call.WriteOutput("events", story.csv));
+  if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", ReplayPage(simulation)));
   if (call.Has("watch")) {
     Watch(story.events, call.style().colour, call.style(), call.out());
     call.out() << "\n";
@@ -117,7 +119,7 @@ std::vector<Command> ReplayCommands() {
                "be left out if the scenario names one. An event log from --events is a trace too.",
            .positionals = {ScenarioPositional(), TracePositional(false)},
            .flags = std::move(flags),
-           .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kSeed,
+           .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
                       Common::kReplications, Common::kThreads, Common::kNoFold},
            .examples = {"goodputsim replay trace-policies",
                         "goodputsim replay llama3-405b-16k synthetic-year --nodes 512 --policy 1h "

@@ -4,6 +4,7 @@
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 #include "tools/views/cost/cost_view.h"
+#include "tools/views/levers/levers_view.h"
 #include "tools/views/network/network_view.h"
 #include "tools/views/run/run_view.h"
 #include "tools/views/step/step_view.h"
@@ -39,9 +40,10 @@ std::string ResultView(const schema::Result& result, const Style& style) {
         TextTable::Tone::kDim);
   }
   std::string text = Wrap(ResultTitle(result)) + answers.Render(style);
-  for (const std::string& section : {StepView(result, style), MemoryView(result, style),
-                                     NetworkView(result.network(), "Network", style),
-                                     RunView(result, style), CostView(result, style)}) {
+  for (const std::string& section :
+       {StepView(result, style), MemoryView(result, style),
+        NetworkView(result.network(), "Network", style), RunView(result, style),
+        CostView(result, style), LeversView(result, style)}) {
     if (!section.empty()) absl::StrAppend(&text, section.front() == '\n' ? "" : "\n", section);
   }
   return text;

@@ -1,6 +1,7 @@
 #include "tools/commands/run/run_commands.h"
 
 #include "scenarios/chakra/export_trace.h"
+#include "scenarios/levers/levers.h"
 #include "scenarios/network/network.h"
 #include "scenarios/report/chrome_trace.h"
 #include "scenarios/report/recording.h"
@@ -70,6 +71,11 @@ absl::Status RunScenario(Invocation& call) {
                    scenarios::SimulateOneStep(resolved.scenario, call.options(), timeline));
   ASSIGN_OR_RETURN(scenarios::Simulation simulation,
                    scenarios::SimulateFromStep(resolved, step, call.options(), request));
+  if (call.Has("levers")) {
+    for (schema::Lever& lever : scenarios::RankLevers(resolved, step, simulation, call.options())) {
+      *simulation.result.add_levers() = std::move(lever);
+    }
+  }
 
   call.WarnAll(simulation.result.warnings());
   if (!call.PrintData(simulation.result)) call.out() << ResultView(simulation.result, call.style());
@@ -96,7 +102,9 @@ std::vector<Command> RunCommands() {
        .description =
            "Prints the Fleet Law, Young-Daly and Daly figures beside the simulated ones.",
        .positionals = {ScenarioPositional()},
-       .flags = {{.name = "events",
+       .flags = {{.name = "levers",
+                  .help = "Improve one thing at a time, and rank them by the time saved"},
+                 {.name = "events",
                   .value = "FILE.csv",
                   .help = "Write the first replication's event log, which `replay` reads",
                   .output = true},
@@ -109,7 +117,7 @@ std::vector<Command> RunCommands() {
        .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kSeed, Common::kReplications,
                   Common::kThreads, Common::kNoFold, Common::kPerMessage, Common::kReport,
                   Common::kTrace},
-       .examples = {"goodputsim run llama3-405b-16k",
+       .examples = {"goodputsim run llama3-405b-16k", "goodputsim run llama3-405b-16k --levers",
                     "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json"},
        .run = RunScenario},
       {.name = "check",

@@ -9,6 +9,7 @@
 namespace goodputsim::tools {
 
 std::string LeversView(const schema::Result& result, const Style& style) {
+  if (result.levers().empty()) return "";
   TextTable table({"lever", "change", "saves", "", ""}, "llrlr");
   std::string not_tried;
   for (const schema::Lever& lever : result.levers()) {

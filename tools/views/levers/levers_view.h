@@ -8,7 +8,7 @@
 
 namespace goodputsim::tools {
 
-// A heading, and a line for each lever.
+// A heading, and a line for each lever. Empty without levers.
 std::string LeversView(const schema::Result& result, const Style& style);
 
 }  // namespace goodputsim::tools
