@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""sweep, plan and compare as processes: their output, their refusals, and a sweep that is killed."""
+"""The commands for studies and traces as processes: their output, refusals, and being killed."""
 
 import json
 import os
@@ -22,9 +22,16 @@ job:
 failures: {sources: [{mttf: 1 h}]}
 """
 SWEEP = ["sweep", "design.yaml", "--vary", "job.parallelism.tensor=1,2,3", "--vary", "seed=1,2"]
+# 3,000 s of work, saved every 1,000 s in 100 s, and 60 s to recover.
+MEASURED_JOB = """
+cluster: {accelerator: h100-sxm, nodes: 4}
+job: {step_time: 10 s, steps: 300}
+checkpoint: {interval: 1000 s, write_time: 100 s}
+recovery: {extends: instant, restart: 1 min}
+"""
 
 
-class StudiesTest(unittest.TestCase):
+class InScratchFolder(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -34,10 +41,16 @@ class StudiesTest(unittest.TestCase):
     def call(self, *words, code=0, **options):
         done = subprocess.run([PROGRAM, *words], capture_output=True, text=True, **options)
         self.assertEqual(done.returncode, code, done.stderr)
+        self.warnings = done.stderr
         return done.stdout if code == 0 else done.stderr
 
+    def assert_fits_the_terminal(self, text):
+        self.assertLessEqual(max(map(len, text.splitlines())), 100, text)
+
+
+class StudiesTest(InScratchFolder):
     def test_a_killed_sweep_resumes_with_nothing_lost(self):
-        sweep = ["sweep", "design.yaml", "--vary", "seed=1..40:1", "--replications", "500", "--json"]
+        sweep = ["sweep", "design.yaml", "--vary=seed=1..40:1", "--replications=500", "--json"]
         points = pathlib.Path("out/points")
         process = subprocess.Popen(
             [PROGRAM, *sweep, "--out", "out", "--threads", "1"], stdout=subprocess.DEVNULL
@@ -79,7 +92,28 @@ class StudiesTest(unittest.TestCase):
         ]:
             text = self.call(*words)
             self.assertTrue(text.startswith(answer), text)
-            self.assertLessEqual(max(map(len, text.splitlines())), 100, text)
+            self.assert_fits_the_terminal(text)
+
+    def test_levers_give_what_their_settings_give(self):
+        result = json.loads(self.call("run", "design.yaml", "--levers", "--json"))
+        lever = result["levers"][0]
+        settings = ["--set=" + setting for setting in lever["settings"]]
+        improved = json.loads(self.call("run", "design.yaml", *settings, "--json"))
+        before, after = (one["run"]["wall_time_s"]["mean"] for one in (result, improved))
+        self.assertGreater(lever["saved_s"], 0)
+        self.assertAlmostEqual(lever["saved_s"], before - after)
+        self.assert_fits_the_terminal(self.call("run", "design.yaml", "--levers"))
+
+    def test_each_command_writes_a_report(self):
+        for words in [
+            SWEEP,
+            ["plan", "design.yaml"],
+            ["compare", "design.yaml", "--vary", "seed=1,2"],
+            ["replay", "trace-policies"],
+        ]:
+            page = pathlib.Path(words[0] + ".html")
+            self.call(*words, "--report", page)
+            self.assertIn(f"pages/{words[0]}.js", page.read_text())
 
     def test_a_name_is_no_formula_in_csv(self):
         pathlib.Path("=A1").write_text(DESIGN)
@@ -109,6 +143,54 @@ class StudiesTest(unittest.TestCase):
     def test_slurm_needs_sbatch(self):
         message = self.call(*SWEEP, "--out", "out", "--slurm", code=1, env={"PATH": "."})
         self.assertIn("sbatch cannot be started", message)
+
+
+class TracesTest(InScratchFolder):
+    def replay(self, trace, *words, code=0):
+        pathlib.Path("job.yaml").write_text(MEASURED_JOB)
+        pathlib.Path("trace.csv").write_text(trace)
+        return self.call("replay", "job.yaml", "trace.csv", *words, code=code)
+
+    def test_replay_gives_the_hand_worked_time_and_says_that_the_trace_ended(self):
+        result = json.loads(self.replay("time,node\n2500 s,1\n", "--json"))
+        self.assertEqual(result["run"]["wall_time_s"]["mean"], 3560)
+        self.assertIn("outlasts the trace", self.warnings)
+
+    def test_watch_tells_the_story_with_causes_as_plain_text(self):
+        text = self.replay("time,node,cause\n2500 s,gpu-7,\x1b[2Jfan\n", "--watch")
+        self.assertIn(r"Node gpu-7 crashes (\x1b[2Jfan).", text)
+        self.assertIn("falls back to step 200 and loses 5.00 min of work", text)
+        self.assertNotIn("\x1b", text)
+        self.assert_fits_the_terminal(text)
+
+    def test_policies_stand_side_by_side(self):
+        policies = ["--policy=never", "--policy=checkpoint.interval=500s,recovery.restart=0"]
+        text = self.replay("time,node\n2500 s,1\n", *policies)
+        self.assertRegex(text, "never +92.7 min")
+        self.assertRegex(text, "60.0 min +83.3%")
+        example = self.call("replay", "trace-policies")
+        self.assertIn("asynchronous", example)
+        self.assertEqual(self.warnings, "")
+        self.assert_fits_the_terminal(example)
+
+    def test_an_error_names_the_row_or_the_flag(self):
+        one_fault = "time,node\n1 s,9\n"
+        for trace, words, place in [
+            (one_fault + "soon,2\n", [], "trace.csv:3:"),
+            (one_fault, ["--nodes", "8"], "trace.csv:2:"),
+            ("time,node,component\n1 s,leaf99,switch\n", [], "trace.csv:2:"),
+            ("time,node\n1 s,1\n", ["--set", "recovery.spare_nodes=1"], "failures.repair"),
+            (one_fault, ["--from", "later"], "--from"),
+            (one_fault, ["--map", "xid:13"], "--map"),
+            (one_fault, ["--policy", "cluster.nodes=8"], "sweep"),
+        ]:
+            self.assertIn(place, self.replay(trace, *words, code=2))
+
+    def test_fit_leads_with_the_rate_and_ends_with_a_section_to_paste(self):
+        text = self.call("fit", "synthetic-year", "--nodes", "512")
+        self.assertTrue(text.startswith("784 faults in 365 days: system MTBF 11.2 h"), text)
+        self.assertIn("\nfailures:\n  sources:\n", text)
+        self.assert_fits_the_terminal(text)
 
 
 if __name__ == "__main__":

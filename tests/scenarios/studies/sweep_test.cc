@@ -169,7 +169,7 @@ TEST(SweepFolder, RefusesAnotherStudyButNotAnotherRanking) {
 
 // Its figures are made up, so that it pins the format and not the model.
 TEST(SweepFolder, ReadsAStoredFolderOfFormat1) {
-  const std::string path = "tests/scenarios/sweep/format_1";
+  const std::string path = "tests/scenarios/studies/format_1";
   const schema::Study study = SweepFolder::ReadStudy(path).value();
   const SweepFolder folder = SweepFolder::Open(path, study).value();
   const Sweep sweep = Swept(study, {.folder = &folder});
