@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/text/quantity.h"
 #include "scenarios/traces/trace.h"
@@ -72,16 +71,18 @@ template <typename Tier>
 absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
                                     const schema::Scenario& scenario,
                                     const std::optional<TransferSeconds>& transfer) {
-  TierSetup setup = {tier.has_name() ? tier.name() : tier.mode(), tier.mode(), tier.interval(), {}};
+  TierSetup setup = {
+      tier.has_name() ? tier.name() : tier.mode(), tier.mode(), {.name = "fixed"}, {}};
   sim::TierPolicy& policy = setup.policy;
-  if (setup.rule.empty() || !absl::ascii_isalpha(setup.rule[0])) {
-    setup.rule = "fixed";
+  if (const sim::CheckpointPolicy* named = sim::FindCheckpointPolicy(tier.interval())) {
+    setup.rule = *named;
+  } else {
     const absl::StatusOr<double> seconds = ParseQuantity(tier.interval(), schema::TIME);
     if (!seconds.ok()) return BadInput(key + ".interval", seconds.status().message());
     policy.interval_s = *seconds;
   }
-  policy.adaptive = setup.rule == "adaptive";
-  policy.on_notice = tier.has_on_notice() ? tier.on_notice() : setup.rule != "never";
+  policy.adapt = setup.rule.adapt;
+  policy.on_notice = tier.has_on_notice() ? tier.on_notice() : setup.rule.saves_on_notice;
   if (tier.mode() == "peer_memory") {
     policy.copies = tier.has_copies() ? static_cast<int>(tier.copies()) : 2;
     policy.adjacent_peers = tier.peers() == "adjacent";
@@ -92,7 +93,8 @@ absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
   const bool can_fail =
       !failures.sources().empty() || HasTrace(failures) || failures.has_assumed_mtbf();
   const bool ever_writes =
-      setup.rule == "fixed" || (can_fail && (setup.rule != "never" || policy.on_notice));
+      setup.is_fixed() ||
+      (can_fail && (setup.rule.interval_seconds != nullptr || policy.on_notice));
   RETURN_IF_ERROR(SetTimes(key, tier, scenario.recovery(), transfer, ever_writes, policy));
   return setup;
 }
@@ -111,10 +113,11 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
                                                      checkpoint.tiers(i), scenario, transfer));
   }
   const bool has_memory = std::any_of(tiers.begin(), tiers.end(), [](const TierSetup& tier) {
-    return tier.policy.in_memory() && tier.rule != "never" && tier.rule != "on_notice";
+    return tier.policy.in_memory() && (tier.is_fixed() || tier.rule.interval_seconds != nullptr);
   });
   const schema::Failures& failures = scenario.failures();
   for (TierSetup& tier : tiers) {
+    if (tier.rule.interval_seconds == nullptr) continue;
     sim::CheckpointProblem problem = {
         .mtbf_s = failures.has_assumed_mtbf() ? failures.assumed_mtbf() : rates.mtbf_s,
         .write_s = tier.policy.stall.seconds()};
@@ -122,10 +125,7 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
     if (has_memory && !tier.policy.in_memory()) {
       problem.mtbf_s = std::max(problem.mtbf_s, rates.memory_mtbf_s.value_or(0));
     }
-    if (tier.rule == "young_daly") tier.policy.interval_s = sim::YoungDalyInterval(problem);
-    if (tier.rule == "daly" || tier.rule == "best" || tier.rule == "adaptive") {
-      tier.policy.interval_s = sim::DalyInterval(problem);
-    }
+    tier.policy.interval_s = tier.rule.interval_seconds(problem);
   }
   return tiers;
 }

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "scenarios/run/estimate.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "sim/checkpoint_policies/checkpoint_policy.h"
 #include "sim/checkpoints/tier_policy.h"
 #include "sim/reliability_forms/reliability_forms.h"
 
@@ -15,8 +16,10 @@ namespace goodputsim::scenarios {
 struct TierSetup {
   std::string name;
   std::string mode;
-  std::string rule;        // "fixed", or the word given as the interval.
-  sim::TierPolicy policy;  // For the rule "best", with Daly's interval to start from.
+  sim::CheckpointPolicy rule;  // Named "fixed" if the interval is given as a time.
+  sim::TierPolicy policy;
+
+  bool is_fixed() const { return rule.name == "fixed"; }
 };
 
 absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenario,

@@ -19,7 +19,7 @@ class CurveBuilder {
         options_(options),
         problem_(run.ProblemOfTier(tier)),
         model_(run.model) {
-    model_.tiers[tier].adaptive = false;
+    model_.tiers[tier].adapt = nullptr;
     if (run.tiers.size() > 1 && !model_.tiers[tier].in_memory()) {
       problem_.mtbf_s = std::max(problem_.mtbf_s, run.faults.rates.memory_mtbf_s.value_or(0));
     }

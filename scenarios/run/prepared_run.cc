@@ -72,7 +72,7 @@ absl::Status SetTiers(PreparedRun& run) {
       scenario.failures().has_assumed_mtbf() ? scenario.failures().assumed_mtbf() : rates.mtbf_s;
   for (const TierSetup& tier : run.tiers) {
     run.model.tiers.push_back(tier.policy);
-    if (tier.policy.adaptive && std::isfinite(assumed_mtbf_s))
+    if (tier.policy.adapt != nullptr && std::isfinite(assumed_mtbf_s))
       run.model.assumed_mtbf_s = assumed_mtbf_s;
   }
   return absl::OkStatus();
@@ -105,7 +105,7 @@ absl::Status CheckFeasible(const PreparedRun& run) {
     problem.mtbf_s = run.faults.memoryless_mtbf_s;
     problem.recovery_s -= run.faults.rates.detection_s;
     if (run.faults.outside_closed_forms.empty()) problem.recovery_s += run.faults.rates.detection_s;
-    const bool unknown_interval = window || run.tiers[tier].rule == "adaptive";
+    const bool unknown_interval = window || run.tiers[tier].rule.adapt != nullptr;
     if (unknown_interval) problem.write_s = 0;
     const double interval_s = unknown_interval ? run.job.step_s : run.IntervalSeconds(tier);
     goodput = std::max(goodput, run.work_s / sim::DalyWallSeconds(problem, interval_s, run.work_s));
@@ -135,8 +135,7 @@ absl::Status CheckFeasible(const PreparedRun& run) {
 void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
   for (size_t i = 0; i < run.tiers.size(); ++i) {
     const TierSetup& tier = run.tiers[i];
-    if (tier.rule != "fixed" || tier.policy.interval_s >= tier.policy.background.seconds())
-      continue;
+    if (!tier.is_fixed() || tier.policy.interval_s >= tier.policy.background.seconds()) continue;
     warnings.push_back(
         absl::StrCat("The interval of the ", tier.name, " checkpoint is shorter than its write, ",
                      "so it was raised to ", FormatSeconds(run.IntervalSeconds(i)), "."));

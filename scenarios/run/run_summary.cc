@@ -50,7 +50,7 @@ void WidenForJitter(const PreparedRun& run, schema::RunResult& result) {
 std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& result) {
   if (!run.faults.outside_closed_forms.empty()) return run.faults.outside_closed_forms;
   if (run.tiers.size() > 1) return "the further tiers";
-  if (run.tiers[0].rule == "adaptive") return "the changing interval";
+  if (run.tiers[0].rule.adapt != nullptr) return "the changing interval";
   if (run.model.tiers[0].in_memory()) return "the loss of copies in memory";
   if (result.breakdown_s().waiting() > 0) return "waiting for repairs";
   if (result.breakdown_s().degraded() > 0) return "degraded running";
@@ -93,7 +93,7 @@ void AddTiers(const PreparedRun& run, const sim::Ensemble& ensemble, schema::Run
     schema::RunResult::Tier& tier = *result.add_tiers();
     tier.set_name(run.tiers[i].name);
     tier.set_mode(run.tiers[i].mode);
-    tier.set_rule(run.tiers[i].rule);
+    tier.set_rule(std::string(run.tiers[i].rule.name));
     if (std::isfinite(run.IntervalSeconds(i))) {
       tier.set_interval_s(run.IntervalSeconds(i));
       tier.set_interval_steps(policy.IntervalSteps(run.model.step_time));

@@ -47,7 +47,7 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
   prepared.model.paces = MakeComposedPaces(shared.degraded_steps, prepared.model.failures);
   Run run;
   for (size_t tier = 0; tier < prepared.tiers.size(); ++tier) {
-    if (prepared.tiers[tier].rule != "best") continue;
+    if (!prepared.tiers[tier].rule.searched) continue;
     const schema::IntervalCurve curve = SimulateIntervalCurve(prepared, tier, shared.options);
     if (!curve.points().empty()) prepared.model.tiers[tier].interval_s = curve.best_interval_s();
   }

@@ -16,9 +16,18 @@ inline constexpr int kMaxTiers = 4;
 // More steps than any run has, and still safe to add to.
 inline constexpr int64_t kEndlessSteps = INT64_MAX / 4;
 
+struct Interruption {
+  int64_t number = 1;
+  double gap_s = 0;  // Since the one before, or the start.
+  double planned_mtbf_s = 0;
+};
+
+// A tier's interval is its first one times a stretch, which starts at 1. Returns the next stretch.
+using AdaptInterval = double (*)(double stretch, const Interruption& latest);
+
 struct TierPolicy {
   double interval_s = INFINITY;  // Of useful compute.
-  bool adaptive = false;         // The interval follows the square root of the observed MTBF.
+  AdaptInterval adapt = nullptr;
   bool on_notice = false;
   RunDuration stall;
   RunDuration background;

@@ -14,6 +14,7 @@ Training::Training(std::span<const TierPolicy> policies, RunDuration step_time, 
       store_(policies, journal),
       step_time_(step_time),
       step_left_(step_time) {
+  stretch_.fill(1);
   const auto stop_cost = [&](int tier) {
     const TierPolicy& policy = policies_[tier];
     return std::tuple(policy.in_memory(), policy.stall + policy.background);
@@ -171,10 +172,11 @@ void Training::SetStepTime(RunDuration step_time) {
   step_time_ = step_time;
 }
 
-void Training::StretchIntervals(double stretch) {
+void Training::AdaptIntervals(const Interruption& latest) {
   for (int tier = 0; tier < tiers(); ++tier) {
-    if (!policies_[tier].adaptive) continue;
-    interval_steps_[tier] = policies_[tier].IntervalSteps(healthy_step_time_, stretch);
+    if (policies_[tier].adapt == nullptr) continue;
+    stretch_[tier] = policies_[tier].adapt(stretch_[tier], latest);
+    interval_steps_[tier] = policies_[tier].IntervalSteps(healthy_step_time_, stretch_[tier]);
   }
 }
 

@@ -33,8 +33,8 @@ class Training {
 
   // The rest of the step under way goes at the new pace, which is no faster than the healthy one.
   void SetStepTime(RunDuration step_time);
-  // Multiplies the adaptive tiers' intervals, from the next Resume on.
-  void StretchIntervals(double stretch);
+  // The new intervals hold from the next Resume on.
+  void AdaptIntervals(const Interruption& latest);
 
   // At the next step boundary, the on-notice tiers write what they can complete by `deadline`.
   void RequestSaveBy(RunDuration deadline);
@@ -78,6 +78,7 @@ class Training {
   RunDuration step_left_;
   RunDuration stall_left_;
   RunDuration stalled_;
+  std::array<double, kMaxTiers> stretch_ = {};
   std::array<int64_t, kMaxTiers> interval_steps_ = {};
   std::array<int64_t, kMaxTiers> due_step_ = {};
   RunDuration save_by_ = RunDuration::Never();

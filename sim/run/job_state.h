@@ -56,7 +56,6 @@ class JobState {
   bool TryRestart();
   void Resume();
   void Interrupt(int cause, RunDuration detection);
-  void AdaptIntervals();
   void Finish();
 
   // Nodes.
@@ -113,7 +112,6 @@ class JobState {
   RunDuration outage_cost_;
   int outage_cause_ = 0;
   int planned_stop_cause_ = 0;
-  double observed_mtbf_s_;
 
   int replicas_;
   std::vector<bool> roster_;  // Which positions a shrunken job uses. Empty at full size.

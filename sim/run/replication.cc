@@ -1,7 +1,6 @@
 #include "sim/run/replication.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "sim/run/job_state.h"
@@ -15,7 +14,6 @@ JobState::JobState(const RunModel& model, std::vector<RunEvent>* log)
       training_(model.tiers, model.step_time, model.steps, model.stride,
                 log != nullptr ? &landings_ : nullptr),
       pool_(model.nodes, model.recovery.spares, model.recovery.repair_crews),
-      observed_mtbf_s_(model.assumed_mtbf_s),
       replicas_(model.replicas),
       slowness_by_cause_(failures_.causes) {
   outcome_.causes.resize(failures_.causes);
@@ -161,7 +159,11 @@ void JobState::Interrupt(int cause, RunDuration detection) {
   if (counts) {
     ++outcome_.totals.interruptions;
     ++outcome_.causes[cause].interruptions;
-    if (model_.assumed_mtbf_s > 0) AdaptIntervals();
+    if (model_.assumed_mtbf_s > 0) {
+      const RunDuration gap = interrupted_at_.never() ? now_ : now_ - interrupted_at_;
+      training_.AdaptIntervals(
+          {outcome_.totals.interruptions, gap.seconds(), model_.assumed_mtbf_s});
+    }
     if (outage_cost_ > RunDuration()) {
       outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
     }
@@ -182,16 +184,6 @@ void JobState::Interrupt(int cause, RunDuration detection) {
     event.cost = lost;
     return event;
   });
-}
-
-// The estimate is a mean of the gaps between interruptions, in which the assumed MTBF counts as
-// one gap. Once it holds kMemory gaps, older ones fade.
-void JobState::AdaptIntervals() {
-  constexpr int64_t kMemory = 20;
-  const double gap_s = (interrupted_at_.never() ? now_ : now_ - interrupted_at_).seconds();
-  observed_mtbf_s_ += (gap_s - observed_mtbf_s_) /
-                      static_cast<double>(std::min(outcome_.totals.interruptions + 1, kMemory));
-  training_.StretchIntervals(std::sqrt(observed_mtbf_s_ / model_.assumed_mtbf_s));
 }
 
 void JobState::TakeBackNodes() {

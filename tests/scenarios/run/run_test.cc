@@ -12,6 +12,7 @@
 #include "scenarios/run/estimate.h"
 #include "scenarios/serialize/serialize.h"
 #include "scenarios/simulate/simulate.h"
+#include "sim/checkpoint_policies/checkpoint_policy.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -135,6 +136,19 @@ TEST(Run, EveryPresetRuns) {
           kMeasuredJob, {{"failures", "meta-rsc1"}, {kind, name}, {"checkpoint.size", "1 TB"}});
       EXPECT_GT(run.goodput().mean(), 0.8) << name;
     }
+  }
+}
+
+TEST(Run, EveryCheckpointPolicyCanBeNamedInEveryTier) {
+  for (const sim::CheckpointPolicy& policy : sim::CheckpointPolicies()) {
+    const std::string name(policy.name);
+    const schema::RunResult run =
+        RunWith(kMeasuredJob, {Source("mttf: 10 y"),
+                               {"checkpoint.interval", name},
+                               {"checkpoint.tiers", "[{write_time: 1 s, interval: " + name + "}]"}});
+    ASSERT_EQ(run.tiers_size(), 2) << name;
+    EXPECT_EQ(run.tiers(1).rule(), name);
+    EXPECT_EQ(run.breakdown_s().checkpoint() > 0, policy.interval_seconds != nullptr) << name;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sim/base/random.h"
+#include "sim/checkpoint_policies/checkpoint_policy.h"
 #include "sim/failures/random_faults.h"
 #include "sim/run/ensemble.h"
 #include "tests/sim/run/scripted_run.h"
@@ -29,7 +30,7 @@ ScriptedRun RandomScript(uint64_t seed) {
   model.tiers.resize(1 + upto(2));
   for (TierPolicy& tier : model.tiers) {
     tier = {.interval_s = upto(9) == 0 ? INFINITY : 1.0 + upto(60),
-            .adaptive = upto(4) == 0,
+            .adapt = upto(4) == 0 ? AdaptivePolicy().adapt : nullptr,
             .on_notice = upto(1) == 0,
             .stall = Sec(upto(6)),
             .background = Sec(upto(1) * upto(20)),

@@ -1,6 +1,7 @@
 // Timelines worked out by hand, for a failure in every phase of every checkpoint mode.
 #include <gtest/gtest.h>
 
+#include "sim/checkpoint_policies/checkpoint_policy.h"
 #include "tests/sim/run/scripted_run.h"
 
 namespace goodputsim::sim {
@@ -154,7 +155,7 @@ TEST(Timeline, TheIntervalIsWholeStepsAndNoShorterThanTheWrite) {
 
 TEST(Timeline, AnAdaptiveIntervalFollowsTheFailures) {
   ScriptedRun run;
-  run.model.tiers[0].adaptive = true;
+  run.model.tiers[0].adapt = AdaptivePolicy().adapt;
   run.model.assumed_mtbf_s = 1000;
   run.Crash(0);
   // The estimate halves, so the interval is 7 steps and four checkpoints are written.
