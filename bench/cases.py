@@ -1,0 +1,144 @@
+"""The benchmarks, each with its target. Times are ratios to SimGrid's in the same run."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Callable, Iterator
+
+from measure import Cost, measure, measure_once
+
+GOODPUTSIM = "bazel-bin/tools/goodputsim"
+PEER = "bazel-bin/bench/simgrid"
+LLAMA = "bench/scenarios/llama.yaml"
+
+
+@dataclass(frozen=True)
+class Row:
+    case: str
+    measured: str
+    target: str = ""
+    met: bool = True
+
+
+def goodputsim(words: str) -> Cost:
+    return measure(GOODPUTSIM, *words.split())
+
+
+@cache
+def simgrid(collective: str) -> Cost:
+    return measure(f"{PEER}/collective", collective)
+
+
+def describe(cost: Cost) -> str:
+    return f"{cost.cpu_s:.3g} s, {cost.peak_mb:,.0f} MB"
+
+
+def in_yardsticks(share: float) -> str:
+    if share < 1:
+        return f"Y/{1 / share:.3g}"
+    return "Y" if share == 1 else f"{share:.3g} Y"
+
+
+def within(case: str, cost: Cost, share: float, megabytes: int | None = None) -> Row:
+    used = cost.cpu_s / simgrid("ring").cpu_s
+    target = in_yardsticks(share) + (f", {megabytes:,} MB" if megabytes else "")
+    return Row(case, f"{in_yardsticks(used)}: {describe(cost)}", target,
+               used <= share and (not megabytes or cost.peak_mb <= megabytes))
+
+
+def faster(case: str, cost: Cost, peer: Cost, times: int, megabytes: int | None = None) -> Row:
+    ratio = peer.cpu_s / cost.cpu_s
+    target = f"{times} times" + (f", {megabytes} MB" if megabytes else "")
+    return Row(case, f"{ratio:,.0f} times faster: {describe(cost)}", target,
+               ratio >= times and (not megabytes or cost.peak_mb <= megabytes))
+
+
+def collective(words: str) -> Cost:
+    return goodputsim(f"collective bench/scenarios/fat-tree.yaml --size 1GiB {words}")
+
+
+def ring() -> Iterator[Row]:
+    peer = simgrid("ring")
+    yield Row("SimGrid: ring AllReduce, 1,024 hosts (Y)", describe(peer))
+    words = "--op all_reduce --algorithm ring"
+    yield faster("Ring AllReduce", collective(words), peer, 400)
+    yield faster("Ring AllReduce, `--per-message --no-fold`",
+                 collective(f"{words} --per-message --no-fold"), peer, 20)
+
+
+def all_to_all() -> Iterator[Row]:
+    peer = simgrid("all_to_all")
+    yield Row("SimGrid: direct AllToAll, 1,024 hosts", describe(peer))
+    for routing in ("adaptive", "ecmp"):
+        words = f"--op all_to_all --algorithm direct --set cluster.fabric.routing={routing}"
+        yield faster(f"Direct AllToAll, {routing}, `--no-fold`", collective(f"{words} --no-fold"),
+                     peer, 100, 400)
+
+
+def flows() -> Iterator[Row]:
+    permutation, random = (measure_once([f"{PEER}/flows", pattern]).json()
+                           for pattern in ("permutation", "random"))
+    ratio = permutation["simgrid_cpu_s"] / permutation["cpu_s"]
+    yield Row("Permutation of random sizes, 4,096 hosts",
+              f"{ratio:,.0f} times faster: {permutation['cpu_s']:.2g} s", "3 times", ratio >= 3)
+    difference = max(permutation["largest_difference"], random["largest_difference"])
+    yield Row("Largest difference from SimGrid's finish times", f"{100 * difference:.2g}%", "0.1%",
+              difference <= 1e-3)
+
+
+def engine() -> Iterator[Row]:
+    own, peer = (1e3 / run["cpu_time"] for run in
+                 measure_once([f"{PEER}/timers", "--benchmark_format=json"]).json()["benchmarks"])
+    yield Row("SimGrid: timers", f"{peer:.2g} million a second")
+    yield Row("Engine events", f"{own / peer:.0f} times as many: {own:.0f} million a second",
+              "10 times", own >= 10 * peer)
+
+
+def runs() -> Iterator[Row]:
+    for case, words, share, megabytes in (
+        ("`llama3-405b-16k`, 200 replications", "llama3-405b-16k --replications 200", 1 / 15, 300),
+        ("The same, 10,000 replications", "llama3-405b-16k --replications 10000", 1 / 4, None),
+        ("`llama3-405b-16k-degraded`, 200 replications",
+         "llama3-405b-16k-degraded --replications 200", 3, None),
+    ):
+        yield within(case, goodputsim(f"run {words}"), share, megabytes)
+
+
+@cache
+def llama(ranks: int, words: str = "") -> Cost:
+    return goodputsim(f"run {LLAMA} --set cluster.nodes={ranks // 8} {words}")
+
+
+def scale() -> Iterator[Row]:
+    yield within("Llama 3 405B, 131,072 ranks", llama(131_072), 1 / 8, 600)
+    yield within("Llama 3 405B, 1,048,576 ranks", llama(1_048_576), 1, 4000)
+    for case, small, words in (("folded", 102_400, ""), ("`--no-fold`", 10_240, "--no-fold")):
+        one, ten = llama(small, words), llama(10 * small, words)
+        time, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
+        yield Row(f"From {small:,} to {10 * small:,} ranks, {case}",
+                  f"{time:.1f} times the time, {memory:.1f} times the memory", "12 times",
+                  max(time, memory) <= 12)
+
+
+def imperfect() -> Iterator[Row]:
+    for case, words, share, megabytes in (
+        ("16,384 ranks, one straggler", "straggler.yaml", 1 / 10, 400),
+        ("16,384 ranks, one dead switch", "dead-switch.yaml", 1 / 10, 400),
+        ("16,384 ranks, 2% jitter, ECMP, 7:1, `--no-fold`", "jitter.yaml --no-fold", 1, 1000),
+        ("DeepSeek-V3, 2,048 ranks, uneven experts, ECMP", "experts.yaml", 1, 1000),
+    ):
+        yield within(case, goodputsim(f"run bench/scenarios/{words}"), share, megabytes)
+
+
+def studies() -> Iterator[Row]:
+    yield within("`plan llama3-405b-16k`", goodputsim("plan llama3-405b-16k"), 5, 2000)
+    one, two = (goodputsim(f"sweep bench/scenarios/layouts.yaml --csv --threads {threads}")
+                for threads in (1, 2))
+    yield within("A sweep of 1,000 layouts on 1,024 ranks", one, 2)
+    yield Row("The same on two threads", f"{one.wall_s / two.wall_s:.2f} times as fast",
+              "1.7 times", one.wall_s >= 1.7 * two.wall_s)
+
+
+GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    group.__name__: group
+    for group in (ring, all_to_all, flows, engine, runs, scale, imperfect, studies)
+}
