@@ -141,16 +141,19 @@ inline void IncrementalSolver::UpdateRate(int32_t index) {
     rate = std::min(rate, level);
   }
   // The old bottleneck set its level as if this flow would take all that it was offered.
-  if (flow.bottleneck != bottleneck && flow.bottleneck != kOwnLimit) MarkLink(flow.bottleneck);
+  const bool moved = flow.bottleneck != bottleneck;
+  if (moved && flow.bottleneck != kOwnLimit) MarkLink(flow.bottleneck);
   flow.bottleneck = bottleneck;
   const double step = rate - flow.rate;
+  // A new bottleneck has counted the flow as held back only if it wanted more than it now gets.
+  const int32_t prepared = moved && step > 0 ? kOwnLimit : bottleneck;
   if (std::fabs(step) <= rate * tolerance_ / 2) return;
   flow.rate = rate;
   MarkChanged(index);
   for (const Crossing& crossing : CrossingsOf(flow)) {
     LinkState& link = links_[crossing.link];
     link.load += crossing.weight * step;
-    if (crossing.link == bottleneck) continue;
+    if (crossing.link == prepared) continue;
     if (link.level != kNotFull || link.load > link.capacity * (1 + tolerance_)) {
       MarkLink(crossing.link);
     }
