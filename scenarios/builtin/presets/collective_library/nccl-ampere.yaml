@@ -2,44 +2,52 @@
 # Written by tools/fit_collectives.
 kind: nccl
 ll:
-  setup: 8.62 us
-  network_setup: 3.97 us
-  scale_up_hop: 1.02 us
-  network_hop: 1.13 us
-  scale_up_efficiency: 19.5%
-  network_efficiency: 20.7%
-  local_copy: 0.335
+  setup: 8.96 us
+  network_setup: 3.1 us
+  scale_up_hop: 972 ns
+  network_hop: 1.23 us
+  scale_up_efficiency: 24.4%
+  network_efficiency: 15.1%
+  local_copy: 0.451
 ll128:
-  setup: 26.9 us
-  network_setup: 7.46 us
-  scale_up_hop: 2.54 us
-  network_hop: 2.2 us
-  scale_up_efficiency: 64%
-  network_efficiency: 86.6%
-  local_copy: 0.328
+  setup: 26.7 us
+  network_setup: 7 us
+  scale_up_hop: 2.65 us
+  network_hop: 2.5 us
+  scale_up_efficiency: 64.4%
+  network_efficiency: 67.2%
+  local_copy: 0.338
 simple:
-  setup: 50.7 us
-  network_setup: 65.6 us
-  scale_up_hop: 5.36 us
-  network_hop: 13.2 us
-  scale_up_efficiency: 77.6%
-  network_efficiency: 95.2%
-  local_copy: 0.481
+  setup: 48.7 us
+  network_setup: 27.9 us
+  scale_up_hop: 5.44 us
+  network_hop: 15.4 us
+  scale_up_efficiency: 77.4%
+  network_efficiency: 94.8%
+  local_copy: 0.478
 in_network:
-  setup: 67.3 us
-  network_setup: 9.13 us
-  scale_up_hop: 10.9 us
-  network_hop: 13.1 us
-  scale_up_efficiency: 53.4%
-  network_efficiency: 87.3%
+  setup: 103 us
+  network_setup: 16.5 us
+  scale_up_hop: 10.8 us
+  network_hop: 16 us
+  scale_up_efficiency: 54.1%
+  network_efficiency: 76.5%
   local_copy: 0
 point_to_point:
-  setup: 19.4 us
-  network_setup: 24 us
-  scale_up_hop: 4.13 us
-  network_hop: 13.3 us
-  scale_up_efficiency: 67.9%
-  network_efficiency: 86.7%
-  local_copy: 0.297
-tree_efficiency: 79.2%
-tree_hop_factor: 2.19
+  setup: 52.3 us
+  network_setup: 31 us
+  scale_up_hop: 6.14 us
+  network_hop: 15 us
+  scale_up_efficiency: 72.3%
+  network_efficiency: 87%
+  local_copy: 0.242
+point_to_point_ll:
+  setup: 13.1 us
+  network_setup: 36.4 us
+  scale_up_hop: 2.15 us
+  network_hop: 6.26 us
+  scale_up_efficiency: 32.2%
+  network_efficiency: 31.5%
+  local_copy: 0.191
+tree_efficiency: 79.6%
+tree_hop_factor: 2.65

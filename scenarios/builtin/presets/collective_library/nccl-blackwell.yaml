@@ -3,43 +3,51 @@
 kind: nccl
 ll:
   setup: 7.92 us
-  network_setup: 3.97 us
-  scale_up_hop: 806 ns
-  network_hop: 1.13 us
-  scale_up_efficiency: 26.6%
-  network_efficiency: 20.7%
-  local_copy: 0.507
+  network_setup: 3.1 us
+  scale_up_hop: 812 ns
+  network_hop: 1.23 us
+  scale_up_efficiency: 29.3%
+  network_efficiency: 15.1%
+  local_copy: 0.625
 ll128:
-  setup: 95 us
-  network_setup: 7.46 us
-  scale_up_hop: 4.81 us
-  network_hop: 2.2 us
-  scale_up_efficiency: 59.4%
-  network_efficiency: 86.6%
-  local_copy: 0.775
+  setup: 13.6 us
+  network_setup: 7 us
+  scale_up_hop: 5.3 us
+  network_hop: 2.5 us
+  scale_up_efficiency: 74.6%
+  network_efficiency: 67.2%
+  local_copy: 0.522
 simple:
-  setup: 12.5 us
-  network_setup: 65.6 us
-  scale_up_hop: 6.47 us
-  network_hop: 13.2 us
-  scale_up_efficiency: 84%
-  network_efficiency: 95.2%
-  local_copy: 0.727
+  setup: 17.1 us
+  network_setup: 27.9 us
+  scale_up_hop: 6.57 us
+  network_hop: 15.4 us
+  scale_up_efficiency: 86.1%
+  network_efficiency: 94.8%
+  local_copy: 1
 in_network:
-  setup: 21.6 us
-  network_setup: 9.13 us
-  scale_up_hop: 10.2 us
-  network_hop: 13.1 us
-  scale_up_efficiency: 35%
-  network_efficiency: 87.3%
+  setup: 236 us
+  network_setup: 16.5 us
+  scale_up_hop: 14.2 us
+  network_hop: 16 us
+  scale_up_efficiency: 42.3%
+  network_efficiency: 76.5%
   local_copy: 0
 point_to_point:
-  setup: 9.84 us
-  network_setup: 24 us
-  scale_up_hop: 4.63 us
-  network_hop: 13.3 us
-  scale_up_efficiency: 67%
-  network_efficiency: 86.7%
-  local_copy: 0.85
-tree_efficiency: 80.6%
-tree_hop_factor: 2.19
+  setup: 31.5 us
+  network_setup: 31 us
+  scale_up_hop: 8.94 us
+  network_hop: 15 us
+  scale_up_efficiency: 75.3%
+  network_efficiency: 87%
+  local_copy: 0.884
+point_to_point_ll:
+  setup: 9.86 us
+  network_setup: 36.4 us
+  scale_up_hop: 2.77 us
+  network_hop: 6.26 us
+  scale_up_efficiency: 35.4%
+  network_efficiency: 31.5%
+  local_copy: 0.334
+tree_efficiency: 69.4%
+tree_hop_factor: 2.65

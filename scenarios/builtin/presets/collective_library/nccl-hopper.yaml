@@ -2,44 +2,52 @@
 # Written by tools/fit_collectives.
 kind: nccl
 ll:
-  setup: 5.19 us
-  network_setup: 3.97 us
-  scale_up_hop: 308 ns
-  network_hop: 1.13 us
-  scale_up_efficiency: 34.7%
-  network_efficiency: 20.7%
-  local_copy: 0.467
+  setup: 5.22 us
+  network_setup: 3.1 us
+  scale_up_hop: 297 ns
+  network_hop: 1.23 us
+  scale_up_efficiency: 33.9%
+  network_efficiency: 15.1%
+  local_copy: 0.422
 ll128:
-  setup: 14.1 us
-  network_setup: 7.46 us
-  scale_up_hop: 1.23 us
-  network_hop: 2.2 us
-  scale_up_efficiency: 77.7%
-  network_efficiency: 86.6%
-  local_copy: 0.628
+  setup: 12.3 us
+  network_setup: 7 us
+  scale_up_hop: 1.2 us
+  network_hop: 2.5 us
+  scale_up_efficiency: 75.7%
+  network_efficiency: 67.2%
+  local_copy: 0.623
 simple:
-  setup: 37 us
-  network_setup: 65.6 us
-  scale_up_hop: 3.41 us
-  network_hop: 13.2 us
-  scale_up_efficiency: 83.8%
-  network_efficiency: 95.2%
-  local_copy: 0.432
+  setup: 30.1 us
+  network_setup: 27.9 us
+  scale_up_hop: 3.45 us
+  network_hop: 15.4 us
+  scale_up_efficiency: 83.5%
+  network_efficiency: 94.8%
+  local_copy: 0.454
 in_network:
-  setup: 64.4 us
-  network_setup: 9.13 us
-  scale_up_hop: 5.78 us
-  network_hop: 13.1 us
-  scale_up_efficiency: 67.2%
-  network_efficiency: 87.3%
+  setup: 63.2 us
+  network_setup: 16.5 us
+  scale_up_hop: 5.67 us
+  network_hop: 16 us
+  scale_up_efficiency: 66.9%
+  network_efficiency: 76.5%
   local_copy: 0
 point_to_point:
-  setup: 8.77 us
-  network_setup: 24 us
-  scale_up_hop: 2.3 us
-  network_hop: 13.3 us
-  scale_up_efficiency: 66.5%
-  network_efficiency: 86.7%
-  local_copy: 0.166
-tree_efficiency: 87.5%
-tree_hop_factor: 2.19
+  setup: 23 us
+  network_setup: 31 us
+  scale_up_hop: 3.4 us
+  network_hop: 15 us
+  scale_up_efficiency: 70.5%
+  network_efficiency: 87%
+  local_copy: 0.113
+point_to_point_ll:
+  setup: 7.17 us
+  network_setup: 36.4 us
+  scale_up_hop: 1.13 us
+  network_hop: 6.26 us
+  scale_up_efficiency: 45%
+  network_efficiency: 31.5%
+  local_copy: 0.231
+tree_efficiency: 90.4%
+tree_hop_factor: 2.65
