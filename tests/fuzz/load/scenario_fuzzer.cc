@@ -1,21 +1,16 @@
 // Scenarios, --set and stored results. A scenario that loads must load the same once written.
 #include <cstdint>
 
-#include "absl/strings/match.h"
 #include "scenarios/load/load.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/serialize/serialize.h"
 #include "sim/base/status.h"
+#include "tests/fuzz/own_folder.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;
   const absl::string_view text(reinterpret_cast<const char*>(data), size);
-  // Keeps `extends` within the fuzzer's own folder. A backslash could spell a slash.
-  for (const char* escape :
-       {" /", ":/", "=/", "\"/", "'/", "\n/", "\r/", "\t/", "[/", ",/", "..", "~/", "\\"}) {
-    if (absl::StrContains(text, escape)) return 0;
-  }
-  if (absl::StrContains(text, '\0')) return 0;
+  if (goodputsim::MayLeaveOwnFolder(text)) return 0;
   goodputsim::schema::Result result;
   scenarios::FromJson(text, "fuzz", result).IgnoreError();
   const auto setting = scenarios::ParseSetting(text);

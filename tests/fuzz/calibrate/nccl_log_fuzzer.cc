@@ -1,0 +1,16 @@
+// The output of nccl-tests. What is read must be fit to divide by.
+#include <cstdint>
+#include <string>
+
+#include "scenarios/calibrate/nccl_log.h"
+#include "sim/base/status.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const auto runs = goodputsim::scenarios::ParseNcclLog(std::string(data, data + size), "fuzz");
+  if (!runs.ok()) return 0;
+  for (const auto& run : *runs) {
+    GOODPUT_CHECK(run.ranks >= 2 && !run.rows.empty());
+    for (const auto& row : run.rows) GOODPUT_CHECK(row.size.count() > 0 && row.time_s > 0);
+  }
+  return 0;
+}
