@@ -9,6 +9,7 @@
 #include "scenarios/text/node.h"
 #include "scenarios/text/spelling.h"
 #include "scenarios/text/tree_builder.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -119,9 +120,27 @@ std::string QuoteNonFinite(absl::string_view text) {
   return quoted;
 }
 
+// A value follows each comma outside strings. Counting those is far cheaper than building the tree.
+absl::Status RefuseTooManyValues(absl::string_view text, absl::string_view name,
+                                 int64_t max_values) {
+  if (std::ssize(text) / 2 < max_values) return absl::OkStatus();
+  int64_t commas = 0;
+  int line = 1;
+  bool in_string = false;
+  const char* const data = text.data();
+  for (size_t at = 0, size = text.size(); at < size && commas <= max_values; ++at) {
+    if (data[at] == '"') in_string = !in_string;
+    if (data[at] == ',' && !in_string) ++commas;
+    if (data[at] == '\n') ++line;
+    if (data[at] == '\\') ++at;
+  }
+  return TreeBuilder(name, max_values).Spend(commas, line);
+}
+
 }  // namespace
 
 absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name, int64_t max_values) {
+  RETURN_IF_ERROR(RefuseTooManyValues(text, name, max_values));
   if (absl::StrContains(text, "NaN") || absl::StrContains(text, "Infinity")) {
     const std::string quoted = QuoteNonFinite(text);
     return JsonEvents(quoted, name, max_values).Parse();

@@ -74,6 +74,12 @@ class RowScanner {
   std::vector<std::string> cells_;
 };
 
+int64_t CountLineEnds(absl::string_view text) {
+  int64_t count = 0;
+  for (size_t at = text.find('\n'); at != text.npos; at = text.find('\n', at + 1)) ++count;
+  return count;
+}
+
 struct HeaderPlace {
   size_t offset = 0;
   int line = 0;
@@ -156,6 +162,10 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, const std::string& na
   if (headings.size() > kMaxTableColumns) {
     return refuse("the table has more than ", kMaxTableColumns, " columns. Remove unused ones.");
   }
+  // Empty lines count too, so that too large a table is refused unread.
+  if (CountLineEnds(text) * std::ssize(headings) > kMaxTableCells) {
+    return refuse("the table has more than ", FormatCount(kMaxTableCells), " cells. Split it.");
+  }
   Table table;
   table.name_ = name;
   table.header_line_ = header->line;
@@ -174,9 +184,6 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, const std::string& na
     if (cells.size() > headings.size()) {
       return refuse("the row has ", cells.size(), " cells, but the header has ", headings.size(),
                     ". Put quotes around a cell that holds the separator.");
-    }
-    if (std::cmp_greater(table.ends_.size(), kMaxTableCells)) {
-      return refuse("the table has more than ", FormatCount(kMaxTableCells), " cells. Split it.");
     }
     for (size_t column = 0; column < headings.size(); ++column) {
       if (column < cells.size()) table.cells_ += cells[column];

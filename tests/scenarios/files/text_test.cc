@@ -93,6 +93,20 @@ TEST(Table, ErrorsNameTheLine) {
               ::testing::HasSubstr("Did you mean node?"));
 }
 
+TEST(Table, RefusesTooManyCellsUnread) {
+  std::string text = "time";
+  for (int column = 1; column < kMaxTableColumns; ++column) absl::StrAppend(&text, ",c", column);
+  EXPECT_THAT(TraceTable(text + ",more"), FailsWith("more than 1000 columns"));
+  for (int row = 0; row <= kMaxTableCells / kMaxTableColumns; ++row) text += "\n1";
+  EXPECT_THAT(TraceTable(text), FailsWith("t.csv:1: the table has more than 100,000,000 cells"));
+}
+
+TEST(Json, CountsValuesAndNotCommasInText) {
+  EXPECT_TRUE(ParseJson(R"(["a,b,c,d\",e,f,g,h", 1])", "c", 3).ok());
+  EXPECT_THAT(ParseJson("[1, 2, 3]", "c", 3), FailsWith("limit of 3 values"));
+  EXPECT_THAT(ParseJson("[1,\n2, 3, 4, 5, oops", "c", 3), FailsWith("c:2: the file holds more"));
+}
+
 TEST(Json, KeepsLinesAndSpellings) {
   const auto root = ParseJson("{\n\"a\": 1.50\n,\"b\": [true,\n NaN, \"NaN\\\"\"]}", "c.json");
   ASSERT_TRUE(root.ok()) << root.status();
