@@ -32,7 +32,7 @@ def sparse(name: str, size: int) -> str:
 
 
 def document_cases() -> Iterator[Case]:
-    yield "Scenario size", ["check", sparse("a.yaml", 5 << 20)], "4 MiB"
+    yield "Scenario size", ["check", sparse("a.yaml", 5 << 20)], "4.00 MiB"
     yield "Values in YAML", ["check", save("a.yaml", "name:\n" + "- 1\n" * 400_001)], "400,000"
     yield "Nesting", ["check", save("a.yaml", "name: " + "[" * 1_000_000)], "limit of 64"
     aliases = (f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
@@ -43,7 +43,7 @@ def document_cases() -> Iterator[Case]:
 
 
 def trace_cases() -> Iterator[Case]:
-    yield "Trace size", ["fit", sparse("a.csv", 2 << 30)], "1 GiB"
+    yield "Trace size", ["fit", sparse("a.csv", 2 << 30)], "1.00 GiB"
     values = chain(['[{"node_id": ['], repeat("1," * 1000, 20_001), ["1]}]"])
     yield "Values in JSON", ["fit", save("a.json", values)], "20,000,000"
     header = "time,node" + "".join(f",c{n}" for n in range(998))
@@ -51,7 +51,7 @@ def trace_cases() -> Iterator[Case]:
     yield "Table cells", ["fit", save("a.csv", header + "\n1 s,1" * 100_001)], "100,000,000"
     with gzip.open("a.0.et", "wb", compresslevel=1) as file:
         file.writelines(repeat(bytes(1 << 20), 1025))
-    yield "Decompressed size", ["run", save("a.yaml", CLUSTER + "job: {chakra: a}")], "1 GiB"
+    yield "Decompressed size", ["run", save("a.yaml", CLUSTER + "job: {chakra: a}")], "1.00 GiB"
 
 
 def expansion_cases() -> Iterator[Case]:
@@ -63,7 +63,7 @@ def expansion_cases() -> Iterator[Case]:
     axes = ["--vary", "seed=1..1000:1", "--vary", "replications=1..1000:1"]
     yield "Sweep points", ["sweep", EXAMPLE, *axes], "100,000"
     script = save("a.sh", "A=aaaaaaaa\n" + "A=$A$A\n" * 60 + "python train.py --num-layers $A")
-    yield "Script expansion", ["import", script], "16 MiB"
+    yield "Script expansion", ["import", script], "16.0 MiB"
 
 
 def linear_cases() -> Iterator[Case]:
