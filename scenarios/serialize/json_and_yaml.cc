@@ -26,7 +26,7 @@ void AppendQuoted(absl::string_view text, std::string& out) {
       out += "\\ufffd";
     } else if (last == '"' || last == '\\' || last == '\n') {
       out += last == '\n' ? "\\n" : last == '"' ? "\\\"" : "\\\\";
-    } else if (last < 0x20 || last == 0x7F || last == '<' || (text[0] == '\xC2' && last < 0xA0)) {
+    } else if (last < 0x20 || last == 0x7F || last == '<' || (text[0] == '\xC2' && last <= 0xA0)) {
       absl::StrAppendFormat(&out, "\\u%04x", last);
     } else if (character == "\u2028" || character == "\u2029") {
       out += character == "\u2028" ? "\\u2028" : "\\u2029";

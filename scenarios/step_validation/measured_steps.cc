@@ -23,7 +23,7 @@ using google::protobuf::FieldDescriptor;
 
 constexpr char kNodeBandwidthColumn[] = "nic_gbps_per_node";
 constexpr std::array kRemarkColumns = {"id",    "source",  "derived_from", "assumed", "name",
-                                       "notes", "comment", "note",         "date"};
+                                       "notes", "comment", "note",         "date",    "remarks"};
 
 struct ColumnKey {
   std::string path;

@@ -140,6 +140,7 @@ absl::Status RefuseTooManyValues(absl::string_view text, absl::string_view name,
 }  // namespace
 
 absl::StatusOr<Node> ParseJson(absl::string_view text, absl::string_view name, int64_t max_values) {
+  if (Trim(text).empty()) return BadInput("", name, ":1: the file is empty. Check the path.");
   RETURN_IF_ERROR(RefuseTooManyValues(text, name, max_values));
   if (absl::StrContains(text, "NaN") || absl::StrContains(text, "Infinity")) {
     const std::string quoted = QuoteNonFinite(text);

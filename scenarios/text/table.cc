@@ -24,6 +24,7 @@ class RowScanner {
       : text_(text), separator_(separator), next_line_(line) {}
 
   bool done() const { return at_ >= text_.size(); }
+  bool OnLastRow() const { return text_.find_first_not_of(" \n,;\t|", at_) == text_.npos; }
   int line() const { return line_; }
   const std::vector<std::string>& cells() const { return cells_; }
 
@@ -128,6 +129,12 @@ bool IsDecoration(const std::vector<std::string>& cells) {
          });
 }
 
+// The last row of a spreadsheet, which sums the others.
+bool IsTotal(const std::vector<std::string>& cells) {
+  const std::string label = NormaliseName(cells[0]);
+  return label == "total" || label == "totals" || label == "grand_total" || label == "sum";
+}
+
 // Only a number, with a unit at most, is evidence: "1,2 and 3 failed" is none.
 DecimalMark MarkShownByCell(absl::string_view text) {
   const DecimalMark mark = MarkShownBy(text);
@@ -181,6 +188,7 @@ absl::StatusOr<Table> Table::Parse(absl::string_view text, const std::string& na
     if (!scanner.Next()) return refuse("a quote opens here and is never closed. Close it.");
     const std::vector<std::string>& cells = scanner.cells();
     if (cells.empty() || cells == headings || IsDecoration(cells)) continue;
+    if (scanner.OnLastRow() && IsTotal(cells)) continue;
     if (cells.size() > headings.size()) {
       return refuse("the row has ", cells.size(), " cells, but the header has ", headings.size(),
                     ". Put quotes around a cell that holds the separator.");
@@ -250,7 +258,16 @@ absl::StatusOr<T> Table::Placed(size_t row, size_t column, absl::StatusOr<T> val
 }
 
 absl::StatusOr<double> Table::Number(size_t row, size_t column) const {
-  return Placed(row, column, ParseNumber(cell(row, column), marks_[column]));
+  absl::string_view text = cell(row, column);
+  // "1.5 h" under duration_h only repeats the heading's unit.
+  if (const size_t gap = columns_[column].rfind('_'); gap != std::string::npos) {
+    const absl::string_view unit = absl::string_view(columns_[column]).substr(gap + 1);
+    if (absl::EndsWith(text, unit) && Trim(text.substr(LeadingNumber(text).size())) == unit &&
+        text != unit) {
+      text.remove_suffix(unit.size());
+    }
+  }
+  return Placed(row, column, ParseNumber(text, marks_[column]));
 }
 
 absl::StatusOr<int64_t> Table::Integer(size_t row, size_t column) const {

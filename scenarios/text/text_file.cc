@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -99,6 +100,37 @@ void UnifyLineEnds(std::string& text) {
   text.resize(kept);
 }
 
+// The colour codes of a terminal, as in a saved log.
+void RemoveColourCodes(std::string& text) {
+  size_t kept = text.find('\x1B');
+  if (kept == std::string::npos) return;
+  for (size_t at = kept; at < text.size(); ++at) {
+    if (text[at] == '\x1B' && text[at + 1] == '[') {
+      const size_t end = text.find_first_not_of("0123456789;", at + 2);
+      if (end != std::string::npos && (text[end] == 'm' || text[end] == 'K')) {
+        at = end;
+        continue;
+      }
+    }
+    text[kept++] = text[at];
+  }
+  text.resize(kept);
+}
+
+// The ``` lines around text copied from Markdown. Line numbers stay as they are.
+void RemoveFence(std::string& text) {
+  const size_t open = text.find_first_not_of(" \n");
+  if (open == std::string::npos || text.compare(open, 3, "```") != 0) return;
+  const size_t body = text.find('\n', open);
+  const size_t close = text.rfind("\n```");
+  if (close == std::string::npos || close < body ||
+      text.find_first_not_of("` \n", close) != std::string::npos) {
+    return;
+  }
+  text.resize(close + 1);
+  text.erase(open, body - open);
+}
+
 absl::Status TooLarge(const std::string& name, int64_t max_bytes) {
   return BadInput("", name, ": the file is larger than the limit of ",
                   FormatBinaryBytes(static_cast<double>(max_bytes)),
@@ -172,7 +204,11 @@ absl::StatusOr<std::string> DecodeText(std::string bytes, absl::string_view name
     return BadInput("", name, ":", lines + 1,
                     ": a zero byte shows that this is not text. Save the file as UTF-8.");
   }
-  return RepairUtf8(std::move(bytes));
+  std::string text = RepairUtf8(std::move(bytes));
+  if (absl::StrContains(text, '\xA0')) absl::StrReplaceAll({{"\u00A0", " "}}, &text);
+  RemoveColourCodes(text);
+  RemoveFence(text);
+  return text;
 }
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, int64_t max_bytes) {

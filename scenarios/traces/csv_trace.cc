@@ -76,7 +76,8 @@ class CsvTraceReader {
     RETURN_IF_ERROR(Bind(down_share_, {"down_share"}, false));
     RETURN_IF_ERROR(Bind(event_, {"event"}, false));
     // For the reader's eye only.
-    known_.insert(known_.end(), {"step", "cost_s", "nodes_down", "note", "notes", "comment"});
+    known_.insert(known_.end(),
+                  {"step", "cost_s", "nodes_down", "note", "notes", "comment", "remarks"});
     RETURN_IF_ERROR(table_.RefuseUnknownColumns(known_));
     if (!time_.index) return table_.Require("time").status();
     return node_.index || component_.index ? absl::OkStatus() : table_.Require("node").status();

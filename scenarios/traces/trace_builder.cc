@@ -16,8 +16,11 @@
 namespace goodputsim::scenarios {
 
 int32_t TraceBuilder::Names::Intern(absl::string_view name) {
-  const auto [entry, added] = numbers.try_emplace(name, static_cast<int32_t>(list.size()));
+  const auto [entry, added] =
+      numbers.try_emplace(absl::AsciiStrToLower(name), static_cast<int32_t>(list.size()));
   if (added) list.emplace_back(name);
+  // The spelling that is kept must not depend on the order of the rows.
+  if (name < list[entry->second]) list[entry->second] = std::string(name);
   return entry->second;
 }
 
@@ -25,7 +28,7 @@ std::vector<int32_t> TraceBuilder::Names::Sort() {
   std::sort(list.begin(), list.end(), NaturallyBefore);
   std::vector<int32_t> renumbered(list.size());
   for (int32_t number = 0; number < std::ssize(list); ++number) {
-    renumbered[std::exchange(numbers[list[number]], number)] = number;
+    renumbered[std::exchange(numbers[absl::AsciiStrToLower(list[number])], number)] = number;
   }
   return renumbered;
 }

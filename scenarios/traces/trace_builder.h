@@ -75,7 +75,7 @@ class TraceBuilder {
     std::optional<int64_t> last_line_us = {};  // Of the lines merged into it.
   };
 
-  // Numbers names in the order in which they first appear.
+  // Numbers names in the order in which they first appear. Letter case makes no difference.
   struct Names {
     int32_t Intern(absl::string_view name);
     // Sorts the names, and returns each one's new number by its old one.

@@ -83,7 +83,9 @@ void Expander::Expand(absl::string_view text, Context context, Output& output) {
     } else if (first == '`') {
       output.AppendValue(Substitute(inner), context);
     } else if (quote) {
-      output.Append(first == '\'' ? inner : "");
+      // Quotes make a field even of nothing, except around an empty array.
+      if (first == '\'' || !absl::EndsWith(inner, "[@]}"))
+        output.Append(first == '\'' ? inner : "");
       if (first == '"') Expand(inner, Context::kQuoted, output);
     } else if (length == 2 &&
                (context == Context::kBare || absl::StrContains("$`\"\\\n", text[1]))) {

@@ -58,6 +58,12 @@ std::string RandomJob(uint64_t seed) {
   return job + pick({"", "conditions: {slow_ranks: [{rank: 1, slowdown: 1.37}]}\n"});
 }
 
+// A trace does not tell what share of a kernel's time slow devices cost.
+double KernelSeconds(const schema::Result& result) {
+  const auto& parts = result.step().breakdown_s();
+  return parts.compute() + parts.recompute() + parts.slow_devices();
+}
+
 TEST(ExportChakra, ImportingAgainGivesTheSameStep) {
   for (uint64_t seed = 0; seed < 28; ++seed) {
     const std::string scenario = kTwoNodes + RandomJob(seed);
@@ -69,8 +75,7 @@ TEST(ExportChakra, ImportingAgainGivesTheSameStep) {
     ASSERT_TRUE(after.ok()) << after.status();
     EXPECT_EQ(after->ranks(), before.ranks());
     EXPECT_NEAR(after->step().time_s(), before.step().time_s(), 1e-9 * before.step().time_s());
-    EXPECT_NEAR(after->step().breakdown_s().compute(), before.step().breakdown_s().compute(),
-                1e-12);
+    EXPECT_NEAR(KernelSeconds(*after), KernelSeconds(before), 1e-12);
     EXPECT_NEAR(after->step().breakdown_s().tensor_comm(),
                 before.step().breakdown_s().tensor_comm(), 1e-9);
   }

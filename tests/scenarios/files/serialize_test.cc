@@ -40,7 +40,7 @@ TEST(Json, FollowsTheContract) {
 
 TEST(Json, ReadsBackToTheSameBytes) {
   schema::Result result = SampleResult();
-  result.set_warnings(0, "é \"a\"\n");
+  result.set_warnings(0, "é\u00A0\"a\"\n");
   result.mutable_step()->set_time_s(INFINITY);
   EXPECT_THAT(ToJson(result), HasSubstr("\"time_s\": null"));
   schema::Result again;

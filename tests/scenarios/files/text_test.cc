@@ -36,6 +36,15 @@ TEST(DecodeText, AllEncodingsAgree) {
   EXPECT_THAT(DecodeText("PK\x03\x04", "f"), FailsWith("Save it as CSV"));
 }
 
+TEST(DecodeText, DropsWhatCopyingAdds) {
+  EXPECT_EQ(*DecodeText("a:\u00A01 à", "f"), "a: 1 à");
+  EXPECT_EQ(*DecodeText("\x1B[1;32mMar\x1B[m\x1B[K 4 \x1B[2", "f"), "Mar 4 \x1B[2");
+  EXPECT_EQ(*DecodeText("\n```yaml\na: 1\n```\n\n", "f"), "\n\na: 1\n");
+  for (const char* text : {"```", "\n```\n", "```\na\n```\nb", "a: |\n```\nb\n```"}) {
+    EXPECT_EQ(*DecodeText(text, "f"), text);
+  }
+}
+
 TEST(Files, AreWrittenWholeAndReadWithinALimit) {
   const std::string folder = ::testing::TempDir() + "whole";
   std::filesystem::create_directories(folder);
@@ -66,6 +75,13 @@ TEST(Table, AllLayoutsAgree) {
     EXPECT_EQ(*table->Integer(0, *table->Require("node")), 7) << text;
     EXPECT_EQ(table->cell(0, *table->Require("cause")), "a, \"b\"") << text;
   }
+}
+
+TEST(Table, SkipsATotalAndTakesTheHeadingsUnitInCells) {
+  const Table table = *TraceTable("node,time_s\ntotal,1.5 s\nb,2 ms\nTotal:,1.502\n,\n");
+  ASSERT_EQ(table.rows(), 2U);
+  EXPECT_EQ(*table.Number(0, 1), 1.5);
+  EXPECT_THAT(table.Number(1, 1), FailsWith("2 ms is not a number"));
 }
 
 TEST(Table, OneClearCellSettlesTheRest) {

@@ -83,10 +83,12 @@ TEST(ImportCommand, SaysWhyTheScenarioDoesNotRun) {
 
 TEST(ImportCommand, RefusesBadInput) {
   const std::string script = Saved("g.sh", kLaunch);
+  const std::string json = Saved("g.json", "{}");
   const std::pair<std::vector<std::string>, const char*> cases[] = {
       {{}, "give a launch script"},
       {{Saved("h.sh", "ls -l\n")}, "passes no flags"},
-      {{script, "--out", script}, "overwrite"},
+      {{script, "--out", script}, "also an input"},
+      {{script, "--deepspeed", json, "--out", json}, "overwrite"},
       {{script, script}, "Give one"},
       {{script, "--var", "TP"}, "NAME=VALUE"},
       {{script, "--nodes", "0"}, "--nodes"},
