@@ -30,7 +30,7 @@ install_packages() {
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2 || echo "Going on with the package lists at hand." >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
 # Installs what the build needs, and any further packages.
