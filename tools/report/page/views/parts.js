@@ -7,6 +7,7 @@ import { sum } from '../lib/numbers.js';
 export const STEP_PARTS = {
   bubble: { label: 'Pipeline bubble', colour: 'purple' },
   straggler: { label: 'Waiting for stragglers', colour: 'purple' },
+  slow_devices: { label: 'Unnoticed slow devices', colour: 'purple' },
   input_stall: { label: 'Waiting for input', colour: 'purple' },
   serial: { label: 'Serial work', colour: 'purple' },
   tensor_comm: { label: 'Tensor-parallel traffic', colour: 'orange' },
