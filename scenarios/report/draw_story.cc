@@ -38,9 +38,11 @@ schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t 
       break;
     }
     const schema::RunEvent& event = events[i];
-    if (IsCheckpoint(event) && checkpoints_seen++ % stride != 0) {
-      story.set_checkpoints_left_out(story.checkpoints_left_out() + 1);
-      continue;
+    if (IsCheckpoint(event)) {
+      const bool marked = checkpoints_seen++ % stride == 0;
+      story.set_checkpoints_left_out(story.checkpoints_left_out() + event.count() -
+                                     (marked ? 1 : 0));
+      if (!marked) continue;
     }
     story.add_time_s(ToMilliseconds(event.time_s()));
     story.add_kind(number(event.kind()));

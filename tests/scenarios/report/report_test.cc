@@ -116,6 +116,7 @@ TEST(DrawStory, ThinsCheckpointsBeforeItCutsTheStory) {
   std::vector<schema::RunEvent> events(1000);
   for (int i = 0; i < 1000; ++i) {
     events[i].set_time_s(i);
+    events[i].set_count(1);
     events[i].set_kind(i % 10 == 9 ? "fault" : "checkpoint");
   }
   EXPECT_EQ(DrawStory(events, 1000).time_s_size(), 1000);
@@ -127,6 +128,8 @@ TEST(DrawStory, ThinsCheckpointsBeforeItCutsTheStory) {
   EXPECT_EQ(cut.time_s_size(), 50);
   EXPECT_EQ(50 + cut.checkpoints_left_out() + cut.events_left_out(), 1000);
   EXPECT_EQ(cut.end_s(), 999);
+  events[0].set_count(7);
+  EXPECT_EQ(DrawStory(events, 1000).checkpoints_left_out(), 6);
 }
 
 class Trace {
