@@ -2,7 +2,7 @@ name: lesson-ring-tree
 description: A ring takes many small hops and a tree takes few. Which is faster, and at what size?
 cluster:
   accelerator: h100-sxm
-  nodes: 256
+  nodes: 16
   accelerators_per_node: 1
   fabric: {kind: single_switch}
   collective_library: ideal

@@ -20,9 +20,11 @@ import { largest, roundUp, smallest } from './numbers.js';
 const ROUND_SECONDS = [1, 10, 60, 600, 3600, 6 * 3600, 86400, 864000, 8640000];
 const FINER_SECONDS = [2, 5, 30, 120, 300, 1200, 1800, 7200, 3 * 3600, 12 * 3600, 3 * 86400];
 
+const SHORT = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 9 });
+
 /** @param {number} value */
 function short(value) {
-  return value.toLocaleString('en-US', { maximumSignificantDigits: 9 });
+  return SHORT.format(value).replace('-', '−');
 }
 
 /**

@@ -7,8 +7,45 @@ import { withTooltip } from './tooltip.js';
 
 /**
  * @typedef {{label: string, colour: string, value: number}} Part
- * @typedef {{label: string, parts: Part[], total?: import('./dom.js').Child}} Stack
+ * @typedef {{label: string, parts: Part[]}} Stack
  */
+
+/**
+ * @param {Part[]} all
+ * @param {number} scale The value of the full width.
+ * @param {(value: number) => string} format
+ */
+function stackOf(all, scale, format) {
+  const parts = all.filter((part) => part.value > 0);
+  const total = sum(parts.map((part) => part.value));
+  const pieces = parts.map(({ label, colour, value }) => {
+    const piece = h('div', { style: `width: ${(100 * value) / scale}%; --tint: var(--${colour})` });
+    withTooltip(piece, () => [label, `${format(value)}, ${percent(value / total)}`]);
+    return piece;
+  });
+  const spoken = parts.map(({ label, value }) => `${label} ${format(value)}`).join(', ');
+  return h('div', { class: 'stack', role: 'img', 'aria-label': spoken }, pieces);
+}
+
+/**
+ * A total, split into its parts, with the figure of each under the bar.
+ * @param {string} title
+ * @param {Part[]} parts
+ * @param {(value: number) => string} format
+ */
+export function splitBar(title, parts, format) {
+  const total = sum(parts.map((part) => part.value));
+  const keys = parts
+    .filter((part) => part.value > 0)
+    .map((part) => ({ ...part, label: `${part.label} ${format(part.value)}` }));
+  return h(
+    'figure',
+    { class: 'split' },
+    h('h3', {}, h('span', {}, title), format(total)),
+    stackOf(parts, total, format),
+    legend(keys),
+  );
+}
 
 /**
  * One stacked bar for each row, all on one scale.
@@ -18,22 +55,11 @@ import { withTooltip } from './tooltip.js';
 export function stackedBars(rows, format) {
   const totals = rows.map(({ parts }) => sum(parts.map((part) => part.value)));
   const scale = largest(totals);
-  const cells = rows.flatMap((row, i) => {
-    const parts = row.parts.filter((part) => part.value > 0);
-    const pieces = parts.map(({ label, colour, value }) => {
-      const piece = h('div', {
-        style: `width: ${(100 * value) / scale}%; --tint: var(--${colour})`,
-      });
-      withTooltip(piece, () => [label, `${format(value)}, ${percent(value / totals[i])}`]);
-      return piece;
-    });
-    const spoken = parts.map(({ label, value }) => `${label} ${format(value)}`).join(', ');
-    return [
-      h('span', {}, row.label),
-      h('div', { class: 'stack', role: 'img', 'aria-label': spoken }, pieces),
-      h('b', {}, row.total ?? format(totals[i])),
-    ];
-  });
+  const cells = rows.flatMap((row, i) => [
+    h('span', {}, row.label),
+    stackOf(row.parts, scale, format),
+    h('b', {}, format(totals[i])),
+  ]);
   const keys = rows[0].parts.filter((_, i) => rows.some((row) => row.parts[i].value > 0));
   return h(
     'figure',

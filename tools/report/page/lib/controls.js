@@ -50,9 +50,10 @@ export function checkbox(label, checked, onToggle) {
 export function slider(label, values, onSlide) {
   const input = h('input', { type: 'range', min: 0, max: values.length - 1, 'aria-label': label });
   const output = h('output');
+  const stops = h('i', { class: 'stops' }, values.length <= 32 && values.map(() => h('i')));
   input.addEventListener('input', () => onSlide(input.valueAsNumber));
   return {
-    element: h('label', { class: 'slider' }, h('span', {}, label), output, input),
+    element: h('label', { class: 'slider' }, h('span', {}, label), output, input, stops),
     set(/** @type {number} */ index) {
       input.valueAsNumber = index;
       input.setAttribute('aria-valuetext', values[index]);

@@ -77,7 +77,7 @@ function datasetOf(series, plot) {
   return {
     type: 'line',
     data,
-    clip: series.marker ? 12 : 2,
+    clip: series.marker ? 14 : 2,
     showLine: Boolean(series.draw),
     borderColor: tint,
     borderWidth: 2,
@@ -153,7 +153,7 @@ function optionsOf(plot, width, height) {
     maintainAspectRatio: false,
     animation: false,
     events: [],
-    layout: { padding: { top: plot.rules?.length ? 18 : 8, right: 12 } },
+    layout: { padding: { top: plot.rules?.length ? 26 : 14, right: 14 } },
     plugins: { legend: { display: false }, tooltip: { enabled: false } },
     scales,
   });

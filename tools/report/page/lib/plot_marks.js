@@ -23,6 +23,8 @@ export function drawErrorBars({ ctx: pen, scales }, plot) {
       const ends = [y - error, y + error].map((value) =>
         clamp(scales.y.getPixelForValue(value), scales.y.top, scales.y.bottom),
       );
+      // One that its marker hides would only blur the marker.
+      if (ends[0] - ends[1] < 4) continue;
       pen.moveTo(at, ends[0]);
       pen.lineTo(at, ends[1]);
       for (const end of ends) {
@@ -55,14 +57,14 @@ export function drawRules({ ctx: pen, scales, chartArea: area }, plot) {
     pen.lineWidth = 1.25;
     pen.setLineDash([4, 3]);
     pen.beginPath();
-    pen.moveTo(upright ? at : area.left, upright ? area.top : at);
+    pen.moveTo(upright ? at : area.left, upright ? area.top - 8 : at);
     pen.lineTo(upright ? at : area.right, upright ? area.bottom : at);
     pen.stroke();
 
     const left = clamp(upright ? at - width / 2 : Infinity, area.left, area.right - width);
     row = upright && left < takenUntil ? row + 1 : 0;
     takenUntil = Math.max(takenUntil, left + width + 8);
-    const top = (upright ? area.top + 18 * row : at) - 9;
+    const top = upright ? area.top + 18 * row - 16 : at - 9;
     pen.setLineDash([]);
     pen.lineWidth = 4;
     pen.strokeStyle = colour('card');

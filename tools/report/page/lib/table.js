@@ -1,6 +1,8 @@
 // A table that scrolls within its card.
 import { h } from './dom.js';
 
+const MOST_ROWS_IN_SIGHT = 32;
+
 /**
  * @template Row
  * @typedef {object} Column
@@ -30,7 +32,12 @@ export function table(label, rows, columns, isChosen = () => false) {
   );
   return h(
     'div',
-    { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': label },
+    {
+      class: rows.length > MOST_ROWS_IN_SIGHT ? 'scroll tall' : 'scroll',
+      tabindex: 0,
+      role: 'group',
+      'aria-label': label,
+    },
     h('table', {}, h('thead', {}, h('tr', {}, titles)), h('tbody', {}, lines)),
   );
 }

@@ -1,7 +1,7 @@
 // The page of `collective`: bandwidth and time against size, with the crossover of ring and tree.
 import { slider } from '../lib/controls.js';
 import { card, figure, fill, h, pair, tile, tiles } from '../lib/dom.js';
-import { bandwidth, binaryBytes, bytes, count, number, seconds } from '../lib/format.js';
+import { bandwidth, binaryBytes, bytes, count, number, percent, seconds } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf } from '../lib/plot.js';
 import { table } from '../lib/table.js';
@@ -37,6 +37,11 @@ function figureOf(point, key) {
   );
 }
 
+/** @param {number} ratio Of the slower time to the faster. */
+function advantage(ratio) {
+  return ratio < 1.5 ? `${percent(1 - 1 / ratio)} less time` : `${number(ratio)} times as fast`;
+}
+
 /** @param {SizePoint} point */
 function tilesOf(point) {
   const { rivals } = point;
@@ -49,7 +54,7 @@ function tilesOf(point) {
     tile(
       label,
       figure(`ring_against_tree.${point.index}.${key}`, rivals[key], seconds),
-      rivals[key] < rivals[other] && `${number(rivals[other] / rivals[key])} times as fast`,
+      rivals[key] < rivals[other] && advantage(rivals[other] / rivals[key]),
     );
   return [
     tile(
@@ -85,6 +90,7 @@ function curves(points, chosen, { x, crossover, choose }, y, valueAt) {
         ? [{ x: point.size_bytes, y: valueAt(point, time), pick: () => choose(i) }]
         : [];
     });
+  const algorithms = new Set(points.map((point) => point.algorithm));
   /** @type {import('../lib/plot.js').Series[]} */
   const series = [
     {
@@ -95,7 +101,7 @@ function curves(points, chosen, { x, crossover, choose }, y, valueAt) {
       points: along((point) => (point === points[chosen] ? point.time_s : 0)),
     },
     {
-      label: 'Simulated',
+      label: algorithms.size === 1 ? `Simulated ${points[0].algorithm}` : 'Simulated',
       colour: 'ink',
       marker: 'dot',
       radius: 3,

@@ -36,10 +36,6 @@ function differenceView(design, index, first, metrics) {
   );
   return card(
     { name: `Design ${index + 1}`, title: `${design.name} against ${first}`, lead: design.verdict },
-    design.within_model_error &&
-      warningList([
-        `The difference in time is within the model's error of ${percent(design.model_error_fraction)}. Do not decide by it alone.`,
-      ]),
     parts.length > 0 && [
       h('h3', {}, 'What adds time, and what saves it'),
       balanceBars(parts, seconds),
@@ -76,7 +72,9 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
   const best = designs.find((design) => design.best);
   const remark = (/** @type {Schema.CompareResult_Design} */ design) =>
     design.summary.fits
-      ? spoken(objective) + (design.best ? ': the best' : '')
+      ? design.best
+        ? `The best ${spoken(objective)}`
+        : objective.label
       : h('span', { class: 'alarm' }, 'Does not fit in memory');
   const close = designs.some(
     (design) => design.within_model_error && (design.best || designs[0].best),
@@ -94,7 +92,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
           { class: 'verdict' },
           h('b', {}, best.name),
           ` is the best by ${spoken(objective)}.`,
-          close && " A difference in time is within the model's error: see below.",
+          close && " The difference is smaller than the model's error: read on before you decide.",
         )
       : h('p', { class: 'verdict alarm' }, 'No design fits in memory.'),
     tiles(

@@ -33,7 +33,7 @@ function leadersView({ candidates, given, search, pinned }, metrics) {
   }));
   if (given) rows.push({ ...given, place: 'Given', path: 'given' });
   const bars = rows.map(({ place, layout, result }) => ({
-    label: `${place}. ${layout.label}`,
+    label: `${place}: ${layout.label}`,
     parts: timeByFamily(result.step, result.run),
   }));
   return card(

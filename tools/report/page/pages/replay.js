@@ -17,11 +17,10 @@ function winnerSentence(run) {
   return h(
     'p',
     { class: 'verdict' },
-    'The best policy on these failures is ',
+    'The best policy is ',
     h('b', {}, best.name),
     `, with a goodput of ${percent(best.run.goodput.mean)}.`,
-    saved > 0 &&
-      ` It finishes ${seconds(saved)} before the base scenario, whose figures are above.`,
+    saved > 0 && ` It finishes ${seconds(saved)} before the base scenario above.`,
   );
 }
 

@@ -8,6 +8,7 @@ import { fabricView } from '../views/fabric.js';
 import { finishView } from '../views/finish.js';
 import { fleetLawView } from '../views/fleet_law.js';
 import { intervalView } from '../views/interval.js';
+import { leversView } from '../views/levers.js';
 import { memoryView } from '../views/memory.js';
 import { replayView } from '../views/replay.js';
 import { scenarioView } from '../views/scenario.js';
@@ -29,6 +30,7 @@ export function show(page) {
     bottleneckSentence(result),
     warningList(result.warnings),
     waterfallView(result),
+    leversView(result.levers),
     timelineView(page.timeline, step),
     fabricView(page.fabric, result.network),
     pair(memoryView(result.memory), page.timeline.lanes.length > 0 && fleetLawView(step)),

@@ -1,11 +1,11 @@
 // The page of `sweep`: sliders choose among the points, and every picture follows.
 import { choice, controls, slider } from '../lib/controls.js';
-import { card, fill, h, note, pair } from '../lib/dom.js';
-import { count, counted } from '../lib/format.js';
+import { card, figure, fill, h, note, pair, tile } from '../lib/dom.js';
+import { count, counted, percent, seconds } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf } from '../lib/plot.js';
 import { table } from '../lib/table.js';
-import { onThemeChange } from '../lib/theme.js';
+import { onThemeChange, SERIES_COLOURS } from '../lib/theme.js';
 import { fabricView, heatScaleFor } from '../views/fabric.js';
 import { fleetLawView } from '../views/fleet_law.js';
 import {
@@ -74,7 +74,13 @@ function trendOf(sight, metrics) {
   const lead = h('span');
   const update = () => {
     const { length } = dimensions[sight.down]?.values ?? [];
-    lead.textContent = `${length > 1 && length <= 8 ? `One line for each ${dimensions[sight.down].label}. ` : ''}The ring marks the chosen point, and closed forms are for its line.`;
+    const each = length > 1 && length <= SERIES_COLOURS.length;
+    fill(
+      lead,
+      each && `One line for each value of ${dimensions[sight.down].label}. `,
+      'The ring marks the chosen point.',
+      each && ' Closed forms follow its line.',
+    );
     lines.update(linesPlot(sight));
     map.update();
   };
@@ -120,11 +126,43 @@ function paretoOf(sight, metrics) {
   if (metrics.length < 2) return undefined;
   const plot = plotOf('The Pareto front', paretoPlot(sight, metrics));
   const front = sight.grid.rows.filter((row) => row.pareto).length;
-  const lead = `No other point is as good in ${metrics.map(spoken).join(' and ')} at once as ${front === 1 ? 'the one' : `the ${count(front)}`} on the front.`;
+  const names = metrics.map(spoken).join(' and ');
+  const lead =
+    front === 1
+      ? `There is nothing to trade: one point is the best in ${names}.`
+      : `No other point beats these ${count(front)} in ${names} at once.`;
   return {
     element: card({ name: 'Pareto front', title: 'The Pareto front', lead }, plot.element),
     update: () => plot.update(paretoPlot(sight, metrics)),
   };
+}
+
+/**
+ * What explains a point's answer, as far as it applies.
+ * @param {Schema.Result} result
+ * @param {number} row
+ */
+function detailTiles({ step, run }, row) {
+  const path = `rows.${row}.result`;
+  const interval = run?.young_daly.interval_s;
+  const law = step.fleet_law?.time_s;
+  return [
+    run?.system_mtbf_s && interval
+      ? tile(
+          'Young-Daly interval',
+          figure(`${path}.run.young_daly.interval_s`, interval, seconds),
+          `MTBF ${seconds(run.system_mtbf_s)}`,
+        )
+      : undefined,
+    step.bubble_fraction > 0 &&
+      tile(
+        'Pipeline bubble',
+        figure(`${path}.step.bubble_fraction`, step.bubble_fraction, percent),
+      ),
+    law
+      ? tile('Step time by the Fleet Law', figure(`${path}.step.fleet_law.time_s`, law, seconds))
+      : undefined,
+  ];
 }
 
 /**
@@ -223,7 +261,7 @@ export function show(page) {
     command: 'sweep',
     title: sweep.name || 'Sweep',
     version: sweep.version,
-    about: [counted(sweep.rows.length, 'point'), page.description],
+    about: [`${counted(sweep.rows.length, 'point')}. ${page.description}`],
   };
   const opening = [verdictOf(grid, leading[0]), warningList(sweep.warnings)];
   if (metrics.length === 0 || grid.dimensions.length === 0)
@@ -245,7 +283,7 @@ export function show(page) {
     const { summary, result, error } = sweep.rows[sight.row];
     if (!summary) return [warningList([`This point is impossible. ${error}`])];
     return [
-      metricTiles(leading, summary, `rows.${sight.row}`),
+      metricTiles(leading, summary, `rows.${sight.row}`, result && detailTiles(result, sight.row)),
       warningList(result?.warnings ?? (summary.fits ? [] : ['This point does not fit in memory.'])),
     ];
   });

@@ -47,7 +47,7 @@ function finishTile({ wall_time_s: time, steps }) {
       h(
         'div',
         {},
-        '90% of runs: ',
+        '9 in 10: ',
         figure('run.wall_time_s.p05', time.p05, seconds),
         ' to ',
         figure('run.wall_time_s.p95', time.p95, seconds),

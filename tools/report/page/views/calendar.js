@@ -29,6 +29,6 @@ export function dated(text) {
 
 /** @param {number} seconds */
 export function dateAfter(seconds) {
-  const from = () => ((start.valueAsNumber || today) === today ? 'today' : dateOf(0));
-  return dated(() => `${dateOf(seconds)}, from ${from()}`);
+  const from = () => ((start.valueAsNumber || today) === today ? 'today' : `on ${dateOf(0)}`);
+  return dated(() => `${dateOf(seconds)}, if begun ${from()}`);
 }

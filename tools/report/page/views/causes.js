@@ -1,8 +1,10 @@
 // What the failures cost, by cause, and what the other policies would have made of them.
 import { stackedBars } from '../lib/bars.js';
-import { card, figure, note } from '../lib/dom.js';
+import { card, figure, folded, note } from '../lib/dom.js';
 import { count, counted, percent, plain, seconds } from '../lib/format.js';
 import { table } from '../lib/table.js';
+
+const CAUSES_IN_SIGHT = 8;
 
 /** @param {Schema.TraceSummary} trace */
 function describeTrace(trace) {
@@ -21,21 +23,26 @@ export function causesView(run) {
     run.replications > 1
       ? `Means over ${count(run.replications)} runs, the costliest first.`
       : 'The costliest first.';
-  return card(
-    { name: 'Causes', title: 'Failures by cause', lead },
-    table('Causes', run.causes, [
+  const causes = run.causes.map((cause, i) => ({ ...cause, path: `run.causes.${i}` }));
+  const rest = causes.length > CAUSES_IN_SIGHT + 2 ? causes.splice(CAUSES_IN_SIGHT) : [];
+  const tableOf = (/** @type {typeof causes} */ some) =>
+    table('Causes', some, [
       { title: 'Cause', kind: 'prose', cell: (cause) => cause.name },
       {
         title: 'Time lost',
-        cell: (cause, i) => figure(`run.causes.${i}.lost_s`, cause.lost_s, seconds),
+        cell: (cause) => figure(`${cause.path}.lost_s`, cause.lost_s, seconds),
       },
       {
         title: 'Faults',
-        cell: (cause, i) => figure(`run.causes.${i}.faults`, cause.faults, plain),
+        cell: (cause) => figure(`${cause.path}.faults`, cause.faults, plain),
       },
-      { title: 'Interruptions', cell: (cause) => plain(cause.interruptions) },
+      { title: 'Stops', cell: (cause) => plain(cause.interruptions) },
       { title: 'Effect', kind: 'text', cell: (cause) => cause.effect.replace('_', ' ') },
-    ]),
+    ]);
+  return card(
+    { name: 'Causes', title: 'Failures by cause', lead },
+    tableOf(causes),
+    rest.length > 0 && folded(`${count(rest.length)} more causes`, tableOf(rest)),
     run.trace && describeTrace(run.trace),
   );
 }

@@ -1,6 +1,6 @@
 // Money, energy and carbon.
-import { stackedBars } from '../lib/bars.js';
-import { card, figure, note } from '../lib/dom.js';
+import { splitBar } from '../lib/bars.js';
+import { card, figure, h, note } from '../lib/dom.js';
 import { dollars, energy } from '../lib/format.js';
 import { SERIES_COLOURS } from '../lib/theme.js';
 import { partsOf } from './parts.js';
@@ -49,23 +49,19 @@ export function costView(cost) {
     figure('cost.rental_dollars', cost.rental_dollars, dollars),
     ' rented.',
   ];
-  const purchase = figure('cost.capital_dollars', cost.capital_dollars, dollars);
   return card(
     { name: 'Cost', title: 'What it costs', lead },
-    stackedBars([{ label: 'Owned', parts: partsOf(OWNED, cost.breakdown_owned_dollars) }], dollars),
-    stackedBars(
-      [
-        {
-          label: 'Purchase',
-          parts: partsOf(CAPITAL, cost.breakdown_capital_dollars),
-          total: purchase,
-        },
-      ],
+    splitBar(
+      `The ${cost.per}, on owned hardware`,
+      partsOf(OWNED, cost.breakdown_owned_dollars),
       dollars,
     ),
-    stackedBars([{ label: 'Energy', parts: partsOf(ENERGY, cost.breakdown_j) }], energy),
+    splitBar('The purchase', partsOf(CAPITAL, cost.breakdown_capital_dollars), dollars),
+    splitBar('Energy', partsOf(ENERGY, cost.breakdown_j), energy),
     note(
-      'Prices and power draws are those under cost: in the scenario below. Set your own before you decide.',
+      'Prices and power draws are assumptions. Set your own under ',
+      h('code', {}, 'cost'),
+      ' in the scenario.',
     ),
   );
 }

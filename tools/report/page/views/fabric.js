@@ -12,20 +12,28 @@ import { showTooltip, withTooltip } from '../lib/tooltip.js';
 const GUTTER = 44;
 const HEADING = 26;
 
+/** @param {Schema.FabricDrawing_Tier} tier */
+function isIdle({ rows }) {
+  return rows.every((row) => row.broken.length === 0 && largest(row.peak) === 0);
+}
+
 /** @param {Schema.FabricDrawing} fabric */
 function layOut(fabric) {
   let top = 0;
-  const rows = [...fabric.tiers].reverse().flatMap((tier) => {
-    top += HEADING;
-    const height = tier.rows.length > 2 ? 13 : 24;
-    return tier.rows.map((row) => ({
-      ...row,
-      tier,
-      first: row === tier.rows[0],
-      height,
-      top: (top += height) - height,
-    }));
-  });
+  const rows = fabric.tiers
+    .filter((tier) => !isIdle(tier))
+    .reverse()
+    .flatMap((tier) => {
+      top += HEADING;
+      const height = tier.rows.length > 2 ? 13 : 24;
+      return tier.rows.map((row) => ({
+        ...row,
+        tier,
+        first: row === tier.rows[0],
+        height,
+        top: (top += height) - height,
+      }));
+    });
   return { rows, height: top + 2 };
 }
 
@@ -154,16 +162,18 @@ export function tierTable(network, path = 'network') {
  * @param {{scale?: number, path?: string}} [options]
  */
 export function fabricView(fabric, network, { scale = heatScaleFor([fabric]), path } = {}) {
-  if (fabric.tiers.length === 0) return undefined;
+  const idle = fabric.tiers.filter(isIdle).map((tier) => tier.name);
+  if (idle.length === fabric.tiers.length) return undefined;
   const busiest = network.tiers.reduce((most, tier) =>
     tier.max_utilisation > most.max_utilisation ? tier : most,
   );
-  const lead = `The busiest link is in the ${busiest.name} tier, and is used for ${percent(busiest.max_utilisation)} of what it could carry in a step.`;
+  const lead = `The busiest link is in the ${busiest.name} tier. It carries ${percent(busiest.max_utilisation)} of what it could in a step.`;
   return card(
     { name: 'Fabric', title: 'The fabric', lead },
     fabricPicture(fabric, network, scale),
     note(
       'Each row runs from the first node to the last. A cell holds neighbouring links, and has the colour of its busiest.',
+      idle.length > 0 && ` Idle, and not drawn: ${idle.join(', ')}.`,
     ),
     folded(
       'As tables',

@@ -62,9 +62,12 @@ export function finishView({ result: { run }, wall_times_s: times, goodputs }) {
   }
   const { wall_time_s: time, deadline } = run;
   const long = time.mean >= DAY;
-  const when = long ? dateOf : seconds;
+  const when = (/** @type {number} */ after) =>
+    seconds(after) + (long ? ` (${dateOf(after)})` : '');
   const lead = [
-    dated(() => `Half of ${runs} finish by ${when(time.p50)}, and 95% by ${when(time.p95)}.`),
+    dated(
+      () => `Half of ${runs} finish within ${when(time.p50)}, and 95% within ${when(time.p95)}.`,
+    ),
     ...(deadline
       ? [
           ` The deadline of ${seconds(deadline.time_s)} is met in `,

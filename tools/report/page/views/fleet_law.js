@@ -1,7 +1,7 @@
 // The simulated step time beside the terms of the Fleet Law.
 import { stackedBars } from '../lib/bars.js';
 import { card, figure, note } from '../lib/dom.js';
-import { percent, seconds, sentence } from '../lib/format.js';
+import { percent, seconds } from '../lib/format.js';
 import { table } from '../lib/table.js';
 import { timeByFamily } from './parts.js';
 
@@ -52,6 +52,6 @@ export function fleetLawView(step, path = 'step') {
       (row) => row === rows.at(-1),
     ),
     law.differs_because.length > 0 &&
-      note('Why they differ: ', sentence(law.differs_because.join('; '))),
+      note(`They differ because ${law.differs_because.join('; ')}.`),
   );
 }

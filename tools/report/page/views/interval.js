@@ -50,7 +50,8 @@ export function intervalView({ result: { run }, interval_curve: curve }) {
       rules: used === undefined ? [] : [{ axis: 'x', value: used, label: 'this run' }],
     }).element,
     note(
-      'Error bars are 95% confidence intervals of the mean.',
+      curve.points.some(({ goodput }) => goodput.ci95 > 0) &&
+        'Error bars are 95% confidence intervals of the mean. Some may be smaller than their dots.',
       run.daly.note && ` Daly's form ${run.daly.note}.`,
     ),
   );

@@ -39,19 +39,23 @@ export function memoryView(memory) {
   ];
   return card(
     { name: 'Memory', title: 'Memory by stage', lead },
-    plotOf('Memory of each pipeline stage against capacity', {
-      x: {
-        title: 'Pipeline stage',
-        quantity: plain,
-        whole: true,
-        range: [-0.6, stages.length - 0.4],
+    plotOf(
+      'Memory of each pipeline stage against capacity',
+      {
+        x: {
+          title: 'Pipeline stage',
+          quantity: plain,
+          whole: true,
+          range: [-0.6, stages.length - 0.4],
+        },
+        y: { title: 'Memory of a rank', quantity: binaryBytes, fromZero: true },
+        series,
+        rules: [
+          { axis: 'y', value: capacity, label: `capacity ${binaryBytes(capacity)}`, colour: 'red' },
+        ],
       },
-      y: { title: 'Memory of a rank', quantity: binaryBytes, fromZero: true },
-      series,
-      rules: [
-        { axis: 'y', value: capacity, label: `capacity ${binaryBytes(capacity)}`, colour: 'red' },
-      ],
-    }).element,
+      340,
+    ).element,
     memory.remedies.length > 0 &&
       note('To make it fit: ', memory.remedies.map(sentence).join(' Or: ')),
   );

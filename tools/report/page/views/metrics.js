@@ -66,7 +66,7 @@ export function metricsOf(summaries) {
  */
 export function pickMetrics(metrics, names = metrics.map((metric) => metric.name)) {
   const named = names.flatMap((name) => metrics.filter((metric) => metric.name === name));
-  return named.filter((metric) => named.find(({ label }) => label === metric.label) === metric);
+  return named.filter((metric, i) => named.findIndex(({ label }) => label === metric.label) === i);
 }
 
 /**
@@ -104,16 +104,14 @@ export function metricFigure(metric, summary, path) {
  * @param {Metric[]} metrics
  * @param {Schema.Summary} summary
  * @param {string} path
+ * @param {import('../lib/dom.js').Child[]} [more] Further tiles, shown while there is room.
  */
-export function metricTiles(metrics, summary, path) {
+export function metricTiles(metrics, summary, path, more = []) {
   const spread = summary.time_ci95_s > 0 && `± ${seconds(summary.time_ci95_s)}, at 95% confidence`;
-  return tiles(
-    metrics
-      .slice(0, 5)
-      .map((metric) =>
-        tile(metric.label, metricFigure(metric, summary, path), metric.name === 'time' && spread),
-      ),
+  const own = metrics.map((metric) =>
+    tile(metric.label, metricFigure(metric, summary, path), metric.name === 'time' && spread),
   );
+  return tiles([...own, ...more].filter(Boolean).slice(0, 5));
 }
 
 /** @param {Metric} metric */

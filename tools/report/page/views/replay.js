@@ -26,8 +26,8 @@ const SPEEDS = [
   30 * DAY,
   180 * DAY,
 ];
-const FAILURES_IN_CLOSE_UP = 5;
-const MOST_FAILURES_AT_A_GLANCE = 15;
+const FAILURES_IN_CLOSE_UP = 3;
+const MOST_FAILURES_AT_A_GLANCE = 60;
 
 class Player {
   /** @param {import('./replay_racer.js').Racer[]} racers */
@@ -154,7 +154,7 @@ export function replayView({ result: { run }, stories }) {
   const cut = racers.filter((_, i) => stories[i].events_left_out > 0).map(({ story }) => story.end);
   player.end = smallest([player.end, ...cut]);
   const buttons = controlsOf(player);
-  const progress = plotOf('Steps done against time', progressPlot(racers, 0, player.sight), 280);
+  const progress = plotOf('Steps done against time', progressPlot(racers, 0, player.sight), 320);
   const panels = racers.map((racer) => racerPanel(racer, player, racers.length === 1));
   player.onChange = () => {
     buttons.update();
@@ -189,11 +189,11 @@ export function replayView({ result: { run }, stories }) {
         `This page has room for the first ${seconds(player.end)} of ${seconds(stories[0].end_s)}.`,
       ),
     stories.some((story) => story.checkpoints_left_out > 0) &&
-      note('To keep the page small, only some checkpoints are marked.'),
+      note('Of many checkpoints in a row, only some are marked.'),
     h(
       'p',
       { class: 'note keys' },
-      'Keys, after a click or a tab into the replay: K plays and pauses, L jumps to the next failure and J to the previous one.',
+      'With the focus in the replay, K plays and pauses, and J and L jump between failures.',
     ),
   );
   section.tabIndex = -1;

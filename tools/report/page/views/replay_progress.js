@@ -8,7 +8,7 @@ import { countUpTo, largest, smallest } from '../lib/numbers.js';
  */
 
 // More marks than this would hide the line.
-const MOST_MARKS = 160;
+const MOST_MARKS = 100;
 const MOST_CORNERS = 1500;
 
 /**
@@ -98,7 +98,13 @@ export function progressPlot(racers, time, [from, to]) {
         radius: 6,
         points: marks('interrupt'),
       },
-      { label: 'Checkpoint', colour: 'muted', marker: 'diamond', points: marks('checkpoint') },
+      {
+        label: 'Checkpoint',
+        colour: 'muted',
+        marker: 'diamond',
+        radius: 4,
+        points: marks('checkpoint'),
+      },
       ...lines.map(({ future }) => ({ ...future, draw: /** @type {const} */ ('line') })),
     ],
   };

@@ -44,7 +44,11 @@ function gridFor(nodes, width) {
   const each = Math.ceil(nodes / MOST_CELLS);
   const cells = Math.ceil(nodes / each);
   const wanted = clamp(Math.sqrt((width * 130) / cells), 4, 34);
-  const columns = Math.max(8, 8 * Math.round(width / wanted / 8));
+  const about = Math.max(8, 8 * Math.round(width / wanted / 8));
+  const columns =
+    [0, -8, 8, -16, 16]
+      .map((by) => about + by)
+      .find((even) => even > about / 2 && cells % even === 0) ?? about;
   const size = Math.min(width / columns, 40);
   return { each, cells, columns, size, height: Math.ceil(cells / columns) * size };
 }

@@ -149,7 +149,7 @@ export function linesPlot(sight) {
       label: '',
       colour: 'ink',
       marker: 'ring',
-      radius: 9,
+      radius: 11,
       points: chosen.filter((point) => point.row === row),
     },
     ...lines.map((line, i) => ({
@@ -157,11 +157,15 @@ export function linesPlot(sight) {
       colour: SERIES_COLOURS[i],
       draw: /** @type {const} */ ('line'),
       marker: markerOf(i),
+      // Those behind are larger, so that lines which coincide can both be seen.
+      radius: i === 0 ? 3.5 : 6.5,
     })),
     { label: 'Does not fit', colour: 'red', marker: 'cross', radius: 9, points: tooLarge },
     ...forms,
   ];
-  return { x: axis, y: axisOf(metric), series: series.filter((one) => one.points.length > 0) };
+  const ys = lines.flatMap((line) => line.points.map(({ y }) => y)).filter(Number.isFinite);
+  const y = { ...axisOf(metric), fromZero: smallest(ys) < largest(ys) / 3 };
+  return { x: axis, y, series: series.filter((one) => one.points.length > 0) };
 }
 
 /** @param {Sight} sight */
@@ -198,10 +202,10 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
     ),
     h(
       'div',
-      { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': 'Heat map' },
+      { class: 'scroll tall', tabindex: 0, role: 'group', 'aria-label': 'Heat map' },
       h(
         'table',
-        { class: 'heat' },
+        { class: 'heat', style: `--columns: ${columns.values.length}` },
         h(
           'thead',
           {},

@@ -55,7 +55,7 @@ function legendOf(lanes) {
       label: 'Hidden communication',
       shape: 'pale',
     })),
-    { label: 'Bubble', colour: 'line' },
+    { label: lanes.length > 1 ? 'Bubble' : 'Idle', colour: 'line' },
     { label: 'Critical path', colour: 'ink', shape: 'line' },
   ]);
 }

@@ -29,7 +29,7 @@ function paintAxis(pen, { from, to }, xOf, width, bottom) {
   const { title, ticks } = scaleFor(
     { title: 'Time in the step', quantity: seconds, range: [from, to] },
     [],
-    width / 100,
+    Math.max(width / 100, 5),
   );
   pen.textAlign = 'center';
   pen.fillStyle = colour('muted');
@@ -64,14 +64,16 @@ function paintCriticalPath(pen, lanes, xOf) {
   }
   pen.stroke();
   pen.lineWidth = 1;
-  pen.beginPath();
   legs.slice(1).forEach((leg, i) => {
     // Ranks with one program share their legs, and the path does not run from one to the other.
     if (leg.start < legs[i].end) return;
+    // A return from the last stage to the first crosses every lane, and must not hide them.
+    pen.globalAlpha = Math.abs(leg.y - legs[i].y) > height ? 0.3 : 1;
+    pen.beginPath();
     pen.moveTo(xOf(legs[i].end), legs[i].y);
     pen.lineTo(xOf(leg.start), leg.y);
+    pen.stroke();
   });
-  pen.stroke();
 }
 
 /**

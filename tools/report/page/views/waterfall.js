@@ -70,7 +70,7 @@ function rowOf({ label, colour, left, loss, path }, totalSeconds) {
   // A loss is shown as the difference of two rounded levels, so that the column adds up exactly.
   const hundredths = (/** @type {number} */ share) => Math.round(share * 1e4);
   const shown = loss === undefined ? hundredths(left) : hundredths(left + loss) - hundredths(left);
-  const sign = loss === undefined ? '' : loss > 0 ? '−' : '+';
+  const sign = loss === undefined || shown === 0 ? '' : loss > 0 ? '−' : '+';
   const start = loss === undefined ? 0 : Math.min(left, left + loss);
   const width = Math.abs(loss ?? left);
   const style = `margin-left: min(${100 * start}%, 100% - 2px); width: ${100 * width}%; --tint: var(--${colour})`;
