@@ -53,6 +53,16 @@ class PythonTest(unittest.TestCase):
             result = goodputsim.replay(scenario, trace, set={"checkpoint.write_time": "1 s"})
         self.assertEqual(result["run"]["interruptions"]["mean"], 2)
 
+    def test_replay_takes_rows(self):
+        scenario = {"cluster": CLUSTER, "job": {"step_time": "10 s", "steps": 1000}}
+        rows = [{"time_s": 500, "node": 0, "duration_s": float("nan")}, {"node": 0, "time_s": 900}]
+        result = goodputsim.replay(scenario, rows, set={"checkpoint.write_time": "1 s"})
+        self.assertEqual(result["run"]["interruptions"]["mean"], 2)
+
+    def test_a_comma_does_not_split_a_varied_value(self):
+        rows = goodputsim.sweep(PIPELINE, {"name": ["small, old", "new"]})
+        self.assertEqual([row["scenario"]["name"] for row in rows], ["small, old", "new"])
+
     def test_sweep_gives_flat_rows(self):
         rows = goodputsim.sweep(PIPELINE, {"job.microbatches": range(1, 3)})
         self.assertEqual([int(row["job.microbatches"]) for row in rows], [1, 2])

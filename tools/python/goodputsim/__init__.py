@@ -9,6 +9,9 @@ Any further keyword becomes that command's flag: `seed=3` is `--seed 3`, `no_fol
 `--no-fold`, and `from_` is `--from`.
 """
 
+import csv
+import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -55,10 +58,20 @@ def run(scenario: Scenario, *, set: Settings = None, **flags: Any) -> dict[str, 
 
 
 def replay(
-    scenario: Scenario, trace: Path, *, set: Settings = None, **flags: Any
+    scenario: Scenario,
+    trace: Path | Iterable[Mapping[str, Any]] | None = None,
+    *,
+    set: Settings = None,
+    **flags: Any,
 ) -> dict[str, Any]:
-    """The same as run(), under the failures of a trace file."""
-    return call("replay", scenario, [trace], {"set": set, **flags})
+    """The same as run(), under a trace: a file, rows such as {"time": "2 h", "node": 3}, or the
+    one that the scenario names."""
+    if trace is None or isinstance(trace, (str, os.PathLike)):
+        return call("replay", scenario, [] if trace is None else [trace], {"set": set, **flags})
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "trace.csv")
+        _write_rows(path, trace)
+        return call("replay", scenario, [path], {"set": set, **flags})
 
 
 def collective(
@@ -88,7 +101,7 @@ def sweep(
     `vary` maps a key's path to its values, or to the text that --vary takes.
     """
     axes = {
-        path: values if isinstance(values, str) else ",".join(map(as_text, values))
+        path: values if isinstance(values, str) else ",".join(map(_as_item, values))
         for path, values in (vary or {}).items()
     }
     result = call("sweep", scenario, [], {"vary": axes, "set": set, **flags})
@@ -101,8 +114,27 @@ def plan(scenario: Scenario, *, set: Settings = None, **flags: Any) -> list[Row]
     return [_study_row(candidate) for candidate in result["candidates"]]
 
 
+def _write_rows(path: str, trace: Iterable[Mapping[str, Any]]) -> None:
+    rows = list(trace)
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise TypeError("A trace is a path or a list of dicts, as from frame.to_dict('records').")
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns or ["time", "node"])
+        writer.writeheader()
+        # pandas fills an empty cell with NaN, which alone differs from itself.
+        writer.writerows({key: cell for key, cell in row.items() if cell == cell} for row in rows)
+
+
+def _as_item(value: Any) -> str:
+    """One value of a list, in which a bare comma would start the next."""
+    text = as_text(value)
+    return f'"{text}"' if "," in text and text[0] not in "[{\"'" else text
+
+
 def _study_row(item: Mapping[str, Any]) -> Row:
     rest = dict(item)
+    rest.pop("values", None)  # The settings again, as text.
     settings = rest.pop("settings", {})
     result = dict(rest.pop("result", {}))
     scenario = rest.pop("scenario", result.pop("scenario", None))
