@@ -59,18 +59,21 @@ def goodput_test(name, deps = [], srcs = None, **kwargs):
         **kwargs
     )
 
+def _full_label(label):
+    return label if ":" in label else label + ":" + label.split("/")[-1]
+
 def goodput_protos(name, deps = []):
     """Compiles the folder's .proto files with the system protoc.
 
     Args:
       name: the library to define.
-      deps: other goodput_protos libraries whose files these import, as full labels.
+      deps: other goodput_protos libraries whose files these import.
     """
     srcs = native.glob(["*.proto"])
     stems = [src[:-len(".proto")] for src in srcs]
     native.filegroup(
         name = name + "_protos",
-        srcs = srcs + [dep + "_protos" for dep in deps],
+        srcs = srcs + [_full_label(dep) + "_protos" for dep in deps],
         visibility = _layer_visibility(),
     )
     native.genrule(
