@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <string>
 
 #include "scenarios/cluster/cluster.h"
@@ -49,6 +50,23 @@ absl::Status ResolveNodes(schema::Cluster& cluster, int64_t hosts) {
   return BadInput(key, "the cluster has ", FormatCount(cluster.nodes()), " nodes, but ",
                   cluster.fabric().file(), " lists ", FormatCount(hosts), ". Use nodes: ", hosts,
                   ". To run on some of them, list those in cluster.placement.nodes.");
+}
+
+// A model's groups come in powers of two. On 128 accelerators in racks of 72, some would straddle
+// two racks, so sites give such a job 64 of each.
+void AlignDomainToModel(schema::Cluster& cluster, Warnings& warnings) {
+  const int64_t usual = cluster.accelerator().scale_up_domain();
+  const auto aligned = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(usual)));
+  const int64_t accelerators = AcceleratorCount(cluster);
+  if (cluster.scale_up().has_domain() || usual == 0 || accelerators <= usual ||
+      accelerators % usual == 0 || accelerators % aligned != 0 ||
+      aligned % cluster.accelerators_per_node() != 0) {
+    return;
+  }
+  cluster.mutable_scale_up()->set_domain(aligned);
+  warnings.push_back(absl::StrCat(FormatCount(accelerators), " accelerators do not fill scale-up ",
+                                  "domains of ", usual, ", so each is taken to hold ", aligned,
+                                  ". Set cluster.scale_up.domain to choose otherwise."));
 }
 
 void ResolveLinks(schema::Cluster& cluster, const SlurmTopology& slurm) {
@@ -106,6 +124,7 @@ absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
   schema::Cluster& cluster = *scenario.mutable_cluster();
   ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
   RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
+  if (scenario.job().has_model() && slurm.blocks.empty()) AlignDomainToModel(cluster, warnings);
   ResolveLinks(cluster, slurm);
   WarnOfLargeBlocks(cluster, slurm, warnings);
   RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
