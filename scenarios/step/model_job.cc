@@ -109,8 +109,8 @@ class PreparedModel : public PreparedJob {
         job_(TransformerJobOf(resolved)),
         alone_(workloads::StageTransformer(job_, strategy_, FreeTransfers)) {
     if (job_.routing.imbalance > 0 || job_.routing.capacity_factor > 0) {
-      loads_ = workloads::DrawExpertLoads(job_.routing, job_.model.experts, strategy_.layout,
-                                          resolved.seed());
+      loads_ = workloads::DrawExpertLoads(job_.routing, job_.model.experts, job_.model.layers,
+                                          strategy_.layout, resolved.seed());
     }
   }
 
@@ -168,7 +168,7 @@ class PreparedModel : public PreparedJob {
     double fullest = 0;
     for (int stage = 0; stage < strategy_.layout.pipeline; ++stage) {
       const schema::MemoryResult::Stage& own = *memory.add_stages() =
-          StageMemoryOf(workloads::FootprintOf(alone_, strategy_, stage, loads_.Heaviest(stage)),
+          StageMemoryOf(workloads::FootprintOf(alone_, strategy_, stage, loads_.MostHeld(stage)),
                         capacity_bytes[stage]);
       if (own.peak_bytes() / own.capacity_bytes() > fullest) {
         fullest = own.peak_bytes() / own.capacity_bytes();
