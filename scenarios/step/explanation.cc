@@ -19,6 +19,13 @@ using sim::Activity;
 // The simulation and the Fleet Law agree when they are within this share of the step.
 constexpr double kAgreement = 0.001;
 
+// What rounding leaves of a difference between equal sums, as a share of the step.
+constexpr double kResidue = 1e-10;
+
+double WithoutResidue(double part_s, double step_s) {
+  return std::abs(part_s) <= kResidue * step_s ? 0 : part_s;
+}
+
 double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 schema::StepResult::Breakdown BreakdownOf(const StepTimes& times) {
@@ -54,7 +61,8 @@ void NameBottleneck(const StepTimes& times, schema::StepResult& result) {
   schema::StepResult::CriticalPath& path = *result.mutable_critical_path_s();
   path.set_communication(std::min(times.critical_comm_s, times.time_s));
   path.set_compute(std::min(times.compute_s(), times.time_s - path.communication()));
-  path.set_coordination(std::max(0.0, times.time_s - path.communication() - path.compute()));
+  path.set_coordination(
+      WithoutResidue(times.time_s - path.communication() - path.compute(), times.time_s));
   const double most = std::max({path.compute(), path.communication(), path.coordination()});
   result.set_bottleneck(most == path.compute()         ? "compute"
                         : most == path.communication() ? "communication"
@@ -150,8 +158,8 @@ schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
   schema::StepResult::FleetLaw result;
   result.set_compute_s(law.compute_s);
   result.set_comm_s(law.comm_s);
-  result.set_sync_s(law.sync_s);
-  result.set_overlap_s(law.overlap_s);
+  result.set_sync_s(WithoutResidue(law.sync_s, law.time_s()));
+  result.set_overlap_s(WithoutResidue(law.overlap_s, law.time_s()));
   result.set_time_s(law.time_s());
   result.set_bubble_fraction(estimate.bubble_fraction);
   return result;
@@ -166,6 +174,7 @@ schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
       pipelined ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
+  for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
 
   schema::StepResult result;
   result.set_bubble_fraction(BubbleShare(times));

@@ -101,9 +101,13 @@ std::string FiguresTable(const schema::StepResult& step, const Style& style) {
   table.Add({"critical path", absl::StrCat("compute ", FormatSeconds(path.compute()),
                                            ", communication ", FormatSeconds(path.communication()),
                                            ", coordination ", FormatSeconds(path.coordination()))});
-  table.Add({"scaling efficiency",
-             absl::StrCat(FormatPercent(step.scaling_efficiency()), "; communication to compute ",
-                          FormatNumber(step.comm_to_compute_ratio()))});
+  const schema::StepResult::Breakdown& parts = step.breakdown_s();
+  const bool computes = parts.compute() + parts.recompute() + parts.optimizer() > 0;
+  table.Add({"scaling efficiency", computes
+                                       ? absl::StrCat(FormatPercent(step.scaling_efficiency()),
+                                                      "; communication to compute ",
+                                                      FormatNumber(step.comm_to_compute_ratio()))
+                                       : "none: the job does not compute"});
   if (step.healthy_time_s() != step.time_s()) {
     table.Add({"without conditions", FormatSeconds(step.healthy_time_s())});
   }
