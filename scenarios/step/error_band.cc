@@ -41,6 +41,8 @@ std::vector<std::string> OutsideValidation(const schema::Scenario& scenario) {
   note(framework != "megatron_core" && model.experts() > 0, "experts outside megatron_core");
   const std::string& precision = job.precision();
   note(precision != "bf16" && precision != "fp16" && precision != "fp8", precision);
+  note(accelerator == "b200" && precision != "fp8" && LayoutOf(job).ranks() > 8,
+       "more than one node of b200 without fp8");
   note(job.schedule() != "1f1b" && degrees.pipeline() > 1, "the ", job.schedule(), " schedule");
   note(model.has_latent_attention(), "latent attention");
   note(model.sliding_window() > 0 && model.sliding_window() < job.sequence_length(),

@@ -33,7 +33,10 @@ std::vector<Constant> PresetConstants() {
       {kernels + "memory_efficiency", ampere, 0.8, 0.1, 0.55, 0.93},
       {kernels + "memory_efficiency", hopper, 0.8, 0.1, 0.55, 0.93},
       {kernels + "memory_efficiency", blackwell, 0.72, 0.15, 0.45, 0.93},
-      {kernels + "matmul_ramp", all, 128, 0.6, 16, 1024},
+      // A tile's start and end take about as long on each, while the work between gets faster.
+      {kernels + "matmul_ramp", ampere, 128, 0.6, 16, 2048},
+      {kernels + "matmul_ramp", hopper, 256, 0.6, 16, 2048},
+      {kernels + "matmul_ramp", blackwell, 512, 0.6, 16, 2048},
       {kernels + "attention_ramp", all, 256, 0.6, 32, 1024},
       {kernels + "slow_device_share", all, 1e-4, 0.7, 1e-5, 1e-2},
       {kernels + "slow_device_delay", all, 0.15, 0.4, 0.02, 0.25},
@@ -50,6 +53,7 @@ std::vector<Constant> PresetConstants() {
       {framework + "overlap_slowdown", megatron, 0.15, 0.6, 0.02, 0.7},
       {framework + "overlap_slowdown", pytorch, 0.2, 0.6, 0.02, 0.7},
       {framework + "tensor_overlap_slowdown", all, 0.4, 0.5, 0.05, 1},
+      {framework + "handoff_time", all, 300e-6, 0.7, 10e-6, 2e-3},
       {framework + "step_overhead", all, 20e-3, 0.7, 1e-3, 0.2},
   };
 }

@@ -89,7 +89,8 @@ absl::Status WriteToPresets(const Constant& constant, double value, const std::s
     const std::string path = absl::StrCat(folder, "/presets/", kind, "/", preset, ".yaml");
     ASSIGN_OR_RETURN(const std::string text, scenarios::ReadTextFile(path));
     if (!std::regex_search(text, line)) return BadInput("", path, ": add a line for ", key, ".");
-    const std::string written = "$1: " + scenarios::WriteConstant(value, constant.unit());
+    const std::string written = absl::StrCat(
+        "$1: ", scenarios::WriteConstant(value, constant.unit()), "  # Fitted to published steps.");
     RETURN_IF_ERROR(scenarios::WriteWholeFile(path, std::regex_replace(text, line, written)));
   }
   return absl::OkStatus();

@@ -39,8 +39,14 @@ void WriteProjections(const HeadWidths& widths, LayerWriter& layer) {
   const LatentAttention& latent = model.latent;
   const double ranks = latent.q_rank + latent.kv_rank + latent.rope_dim;
   layer.Linear({layer.own_tokens(), hidden, ranks}, precision);
-  layer.ColumnLinear(latent.q_rank > 0 ? latent.q_rank : hidden, widths.query, precision);
-  layer.ColumnLinear(latent.kv_rank, widths.key_value - widths.heads * latent.rope_dim, precision);
+  // The heads are far wider than their latents, so selective recomputation expands them again.
+  const auto expand = [&](double in, double out, double kept_width) {
+    Operator& op = layer.ColumnLinear(in, out, precision);
+    op.freed_bytes = layer.tokens() * kept_width * layer.value_bytes;
+    op.saved_bytes += op.freed_bytes;
+  };
+  expand(latent.q_rank > 0 ? latent.q_rank : hidden, widths.query, widths.query);
+  expand(latent.kv_rank, widths.key_value - widths.heads * latent.rope_dim, widths.key_value);
 }
 
 Operator FlashCore(const HeadWidths& widths, bool windowed, const LayerWriter& layer) {
@@ -132,7 +138,7 @@ void WriteAttention(bool windowed, LayerWriter& layer) {
   const double bytes = layer.tokens() * (widths.query + widths.key_value) * layer.value_bytes;
   layer.Add({.forward = layer.Elementwise(2 * bytes),
              .input_gradient = layer.Elementwise(2 * bytes),
-             .saved_bytes = bytes});
+             .saved_bytes = layer.model.is_latent() ? 0 : bytes});
   Operator& core = layer.Add(layer.job.flash_attention ? FlashCore(widths, windowed, layer)
                                                        : PlainCore(widths, layer));
   if (layer.layout.context > 1) AddContextTraffic(widths, layer, core);

@@ -8,9 +8,6 @@
 namespace goodputsim::workloads {
 namespace {
 
-// The exponent of the norm that rounds the corner between host-bound and device-bound.
-constexpr double kHostCornerSharpness = 4;
-
 class PassWriter {
  public:
   PassWriter(const LayerWriter& layer, const TransferSeconds& seconds)
@@ -49,9 +46,7 @@ class PassWriter {
 
   Pass Finish() {
     const double device_s = pass_.cost.elapsed_s();
-    const double both_s =
-        std::pow(std::pow(device_s, kHostCornerSharpness) + std::pow(host_s_, kHostCornerSharpness),
-                 1 / kHostCornerSharpness);
+    const double both_s = std::sqrt(device_s * device_s + host_s_ * host_s_);
     const double starved_s = std::max(0.0, both_s - device_s);
     Append(Item::Compute(starved_s), pass_.items);
     pass_.cost.compute_s += starved_s;

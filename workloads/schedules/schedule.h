@@ -6,7 +6,8 @@
 // microbatches that enter at the first stage, and position stages - 1 - s for those that enter at
 // the last.
 //
-// A new schedule is one file that defines a Schedule, and one line in schedule.cc.
+// A new schedule is one file that defines a Schedule, and one line in schedule.cc. Scenarios can
+// name it once it is among the choices of job.schedule in job.proto.
 #pragma once
 
 #include <cstddef>
@@ -85,10 +86,5 @@ double PeakHeld(const Schedule& schedule, const PipelineShape& shape, int stage,
 std::vector<Action> OneForwardOneBackwardOrder(const PipelineShape& shape, int stage,
                                                size_t enough);
 double FillAndDrainSeconds(const PipelineShape& shape, const PassSeconds& pass);
-
-Schedule GPipe();
-Schedule OneForwardOneBackward();
-Schedule ZeroBubble();
-Schedule DualPipe();
 
 }  // namespace goodputsim::workloads

@@ -16,13 +16,13 @@ nic_bandwidth: 400 Gb/s
 host_bandwidth: 50 GB/s
 power: 700 W
 kernels:
-  matmul_efficiency: 0.74
-  narrow_matmul_efficiency: 0.66
-  matmul_ramp: 128
-  attention_efficiency: 0.55
-  portable_attention_efficiency: 0.25
-  attention_ramp: 256
-  memory_efficiency: 0.8
+  matmul_efficiency: 0.715  # Fitted to published steps.
+  narrow_matmul_efficiency: 0.682  # Fitted to published steps.
+  matmul_ramp: 172  # Fitted to published steps.
+  attention_efficiency: 0.614  # Fitted to published steps.
+  portable_attention_efficiency: 0.189  # Fitted to published steps.
+  attention_ramp: 260  # Fitted to published steps.
+  memory_efficiency: 0.808  # Fitted to published steps.
   latency: 4 us
-  slow_device_share: 0.0001
-  slow_device_delay: 0.15
+  slow_device_share: 0.000132  # Fitted to published steps.
+  slow_device_delay: 0.25  # Fitted to published steps.

@@ -9,15 +9,15 @@ overlap:
   expert: false
 attention_kernels: portable
 dropout: true
-gradient_precision: 16-bit
+gradient_precision: fp32
 deduplicate_tokens: false
-launch_time: 50 us
-routing_time: 1 ms
-elementwise_traffic: 1.8
-weight_traffic: 8 B
-loss_traffic: 24 B
+launch_time: 102 us  # Fitted to published steps.
+routing_time: 2.62 ms  # Fitted to published steps.
+elementwise_traffic: 1.28  # Fitted to published steps.
+weight_traffic: 2.77 B  # Fitted to published steps.
+loss_traffic: 60 B  # Fitted to published steps.
 optimizer_traffic: 60 B
-overlap_slowdown: 0.15
-tensor_overlap_slowdown: 0.4
-handoff_time: 300 us
-step_overhead: 10 ms
+overlap_slowdown: 0.109  # Fitted to published steps.
+tensor_overlap_slowdown: 0.238  # Fitted to published steps.
+handoff_time: 304 us  # Fitted to published steps.
+step_overhead: 46.4 ms  # Fitted to published steps.
