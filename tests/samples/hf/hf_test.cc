@@ -1,0 +1,50 @@
+// Real Hugging Face configs, against parameter counts worked out from them separately.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/models/hugging_face.h"
+#include "scenarios/models/model_shape.h"
+#include "scenarios/text/table.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+std::string Sample(absl::string_view name) {
+  const char* folder = std::getenv("GOODPUTSIM_SAMPLES");
+  return absl::StrCat(folder != nullptr ? folder : "GOODPUTSIM_SAMPLES", "/hf/", name);
+}
+
+TEST(HuggingFaceSamples, HaveTheirParametersWithinOneInAThousand) {
+  const absl::StatusOr<Table> table = Table::Read(Sample("params.csv"), {"parameters"});
+  ASSERT_TRUE(table.ok()) << table.status();
+  ASSERT_GE(table->rows(), 14);
+  for (size_t row = 0; row < table->rows(); ++row) {
+    SCOPED_TRACE(std::string(table->cell(row, 0)));
+    const absl::StatusOr<schema::Model> model = ReadHuggingFaceConfig(Sample(table->cell(row, 0)));
+    ASSERT_TRUE(model.ok()) << model.status();
+    const workloads::Transformer shape = TransformerOf(*model);
+    EXPECT_NEAR(workloads::Parameters(shape) / table->Number(row, 1).value(), 1, 0.001);
+    EXPECT_NEAR(workloads::ActiveParameters(shape) / table->Number(row, 2).value(), 1, 0.001);
+  }
+}
+
+TEST(HuggingFaceSamples, KeepTheirAttentionAndExpertPatterns) {
+  const schema::Model gemma = ReadHuggingFaceConfig(Sample("gemma-3-27b")).value();
+  EXPECT_EQ(gemma.sliding_window(), 1024);
+  EXPECT_EQ(gemma.full_attention_period(), 6);
+  const schema::Model oss = ReadHuggingFaceConfig(Sample("gpt-oss-120b")).value();
+  EXPECT_EQ(oss.sliding_window(), 128);
+  EXPECT_EQ(oss.full_attention_period(), 2);
+  const schema::Model deepseek = ReadHuggingFaceConfig(Sample("deepseek-v3")).value();
+  EXPECT_EQ(deepseek.latent_attention().kv_rank(), 512);
+  EXPECT_EQ(deepseek.dense_layers(), 3);
+  EXPECT_EQ(deepseek.shared_experts(), 1);
+  // It names a window, and switches it off.
+  EXPECT_EQ(ReadHuggingFaceConfig(Sample("qwen2.5-7b"))->sliding_window(), 0);
+}
+
+}  // namespace
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,158 @@
+// Kernels, model shapes, and the work and traffic of a layer, against counts made by hand.
+#include <gtest/gtest.h>
+
+#include "workloads/accelerator/accelerator.h"
+#include "workloads/layers/transformer_job.h"
+#include "workloads/models/transformer.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+constexpr Transformer kLlama8b = {.layers = 32,
+                                  .hidden = 4096,
+                                  .ffn = 14336,
+                                  .heads = 32,
+                                  .kv_heads = 8,
+                                  .head_dim = 128,
+                                  .vocab = 128256,
+                                  .gated_mlp = true};
+
+// 1 PFLOP/s in 16 bits, and memory that costs nothing.
+Accelerator Lossless() {
+  return {
+      .peak_flops = {0, 0, 1e15, 1e15, 2e15, 0}, .memory_bytes_per_s = 1e30, .multiprocessors = 0};
+}
+
+TEST(Kernels, AMatmulTakesTheLongerOfItsFlopsAndItsBytes) {
+  Accelerator device = Lossless();
+  device.memory_bytes_per_s = 1e12;
+  device.matmul_efficiency = 0.5;
+  const double edge = 16384;
+  EXPECT_DOUBLE_EQ(device.MatmulSeconds({edge, edge, edge}, Precision::kBf16),
+                   2 * edge * edge * edge / 0.5e15);
+  EXPECT_DOUBLE_EQ(device.MatmulSeconds({edge, edge, edge}, Precision::kFp8),
+                   2 * edge * edge * edge / 2e15);
+  EXPECT_DOUBLE_EQ(device.MatmulSeconds({1, edge, edge}, Precision::kBf16),
+                   2 * (edge * edge + 2 * edge) / 1e12);
+}
+
+TEST(Kernels, ShallowRaggedAndSmallMatmulsAreLessEfficient) {
+  Accelerator device = Lossless();
+  device.matmul_ramp = 128;
+  const auto share = [&](const MatmulShape& s) {
+    return 2 * s.m * s.n * s.k / 1e15 / device.MatmulSeconds(s, Precision::kBf16);
+  };
+  EXPECT_DOUBLE_EQ(share({8192, 8192, 128}), 0.5);
+  EXPECT_DOUBLE_EQ(share({8192, 96, 128}), 0.5 * 96 / 128);
+  device.matmul_ramp = 0;
+  device.multiprocessors = 128;
+  EXPECT_DOUBLE_EQ(share({1024, 1024, 1024}), 0.5);  // 64 tiles on 128 multiprocessors.
+}
+
+TEST(Kernels, AJobMeetsASlowDeviceAsOftenAsChanceSays) {
+  const Accelerator device = {.slow_device_share = 0.5, .slow_device_delay = 0.2};
+  EXPECT_DOUBLE_EQ(device.SlowestOf(2), 1 + 0.75 * 0.2);
+}
+
+TEST(Models, Llama8bHasItsPublishedParametersAndPalmFlops) {
+  EXPECT_EQ(Parameters(kLlama8b), 8'030'261'248);
+  const double layer = 4096.0 * (2 * 4096 + 2 * 1024 + 3 * 14336);
+  EXPECT_EQ(ModelFlopsPerToken(kLlama8b, 8192),
+            6 * (32 * layer + 128256.0 * 4096) + 12.0 * 32 * 4096 * 8192);
+  Transformer windowed = kLlama8b;
+  windowed.sliding_window = 1024;
+  windowed.full_attention_period = 4;
+  EXPECT_EQ(ModelFlopsPerToken(kLlama8b, 8192) - ModelFlopsPerToken(windowed, 8192),
+            12.0 * 24 * 4096 * (8192 - 1024));
+}
+
+class OneLayer : public testing::Test {
+ protected:
+  OneLayer() {
+    job_.model = kLlama8b;
+    job_.accelerator = Lossless();
+    job_.sequence_length = 8192;
+    job_.layers_by_position = {32};
+    strategy_.schedule = FindSchedule("1f1b");
+  }
+
+  Unit Layer() const {
+    const auto free = [](Channel, const sim::Transfer&) { return 0.0; };
+    return StageTransformer(job_, strategy_, free).units.front();
+  }
+
+  static double Posted(const Pass& pass, Channel channel) {
+    double bytes = 0;
+    for (const Item& item : pass.items) {
+      if (item.kind == Item::Kind::kPost && item.channel == channel) {
+        bytes += item.transfer.size.value();
+      }
+    }
+    return bytes;
+  }
+
+  static constexpr double kStreamBytes = 8192.0 * 4096 * 2;
+  static constexpr double kMatmulS = 2 * 8192 * 4096.0 * (2 * 4096 + 2 * 1024 + 3 * 14336) / 1e15;
+  static constexpr double kCausalS = 2 * 8192 * 8192 * 4096.0 / 1e15;
+
+  TransformerJob job_;
+  Strategy strategy_;
+};
+
+TEST_F(OneLayer, TakesItsFlopsOnALosslessAccelerator) {
+  const double forward_s = kMatmulS + kCausalS;
+  const double backward_s = 2 * kMatmulS + 2.5 * kCausalS;
+  EXPECT_NEAR(Layer().forward.cost.compute_s, forward_s, 1e-12);
+  EXPECT_NEAR(Layer().backward.cost.compute_s, backward_s, 1e-12);
+  job_.recompute = Recompute::kFull;
+  EXPECT_NEAR(Layer().backward.cost.compute_s, forward_s + backward_s, 1e-12);
+  job_.flash_attention = false;
+  EXPECT_NEAR(Layer().forward.cost.compute_s, kMatmulS + 2 * kCausalS, 1e-12);
+  job_.flash_attention = true;
+  job_.precision = Precision::kFp8;
+  EXPECT_NEAR(Layer().forward.cost.compute_s, kMatmulS / 2 + kCausalS, 1e-12);
+}
+
+TEST_F(OneLayer, AWindowOfHalfTheSequenceLeavesThreeQuartersOfTheScores) {
+  job_.model.sliding_window = 4096;
+  EXPECT_NEAR(Layer().forward.cost.compute_s, kMatmulS + 0.75 * kCausalS, 1e-12);
+}
+
+TEST_F(OneLayer, ASlowHostSetsThePace) {
+  job_.framework.launch_s = 1;
+  // Two each of norms and residuals, four matmuls, position encoding, attention and activation.
+  EXPECT_NEAR(Layer().forward.cost.compute_s, 11, 1e-5);
+}
+
+TEST_F(OneLayer, TensorRanksAllReduceTheStreamTwiceEachWay) {
+  strategy_.layout.tensor = 4;
+  EXPECT_EQ(Posted(Layer().forward, Channel::kTensor), 2 * kStreamBytes);
+  EXPECT_EQ(Posted(Layer().backward, Channel::kTensor), 2 * kStreamBytes);
+  EXPECT_NEAR(Layer().forward.cost.compute_s, (kMatmulS + kCausalS) / 4, 1e-12);
+  job_.sequence_parallel = true;
+  EXPECT_EQ(Posted(Layer().forward, Channel::kTensor), 4 * kStreamBytes);
+  EXPECT_EQ(Posted(Layer().backward, Channel::kTensor), 6 * kStreamBytes);
+}
+
+TEST_F(OneLayer, ContextRanksPassKeysRoundOrTradeAllHeads) {
+  strategy_.layout.context = 4;
+  const double key_value_bytes = 2048 * 2 * 1024 * 2.0;
+  EXPECT_EQ(Posted(Layer().forward, Channel::kContext), 3 * key_value_bytes);
+  EXPECT_NEAR(Layer().forward.cost.compute_s, (kMatmulS + kCausalS) / 4, 1e-12);
+  job_.ring_attention = false;
+  EXPECT_EQ(Posted(Layer().forward, Channel::kContext), key_value_bytes + 2 * kStreamBytes / 4);
+}
+
+TEST_F(OneLayer, EachTokenGoesToItsExpertsAndBack) {
+  job_.model.experts = 8;
+  job_.model.top_k = 2;
+  job_.model.expert_ffn = 14336;
+  strategy_.layout = {.data = 8, .expert = 8};
+  EXPECT_EQ(Posted(Layer().forward, Channel::kExpert), 2 * 2 * kStreamBytes);
+  EXPECT_EQ(Layer().expert_parameters, 3.0 * 4096 * 14336);
+  job_.routing.capacity_factor = 1.5;
+  EXPECT_EQ(Posted(Layer().backward, Channel::kExpert), 2 * 3 * kStreamBytes);
+}
+
+}  // namespace
+}  // namespace goodputsim::workloads
