@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,6 +12,7 @@
 #include "scenarios/chakra/attributes.h"
 #include "scenarios/chakra/node_meaning.h"
 #include "scenarios/chakra/records.h"
+#include "scenarios/chakra/stream_waits.h"
 #include "scenarios/text/limits.h"
 #include "scenarios/text/spelling.h"
 #include "sim/base/format.h"
@@ -129,9 +131,7 @@ class RankFileParser {
     if (notes->group) graph.nodes.back().group = Intern(*notes->group, groups_, file_.group_names);
     if (notes->shard_sized) file_.shard_sized.push_back(index);
     if (notes->by_roofline) ++file_.roofline_nodes;
-    if (notes->caveat) {
-      ++file_.caveats.try_emplace(*notes->caveat, RankFile::Occurrences{index}).first->second.count;
-    }
+    if (notes->caveat) Count(*notes->caveat, index);
     if (wire.type() == wire.METADATA) {
       ASSIGN_OR_RETURN(const ChakraGroups groups,
                        ParseDeclaredGroups(wire.inputs().values(), graph.PlaceOf(index)));
@@ -139,7 +139,30 @@ class RankFileParser {
     }
     data_.Add(wire.data_deps());
     control_.Add(wire.ctrl_deps());
+    if (settings_.dependencies == ChakraSettings::Dependencies::kAuto) {
+      for (const int32_t need : waits_.Add(index, graph.nodes.back(),
+                                           {wire.inputs().values(), wire.outputs().values()})) {
+        inferred_.emplace_back(index, need);
+      }
+    }
     return absl::OkStatus();
+  }
+
+  void Count(ChakraCaveat caveat, int32_t node) {
+    ++file_.caveats.try_emplace(caveat, RankFile::Occurrences{node}).first->second.count;
+  }
+
+  // For the node whose dependencies are being listed. Notes the collectives that this orders anew.
+  void AddInferred(int32_t node, int32_t need) {
+    workloads::ChakraGraph& graph = file_.graph;
+    if (std::find(graph.dependencies.begin() + graph.dependency_begin.back(),
+                  graph.dependencies.end(), need) != graph.dependencies.end()) {
+      return;
+    }
+    graph.dependencies.push_back(need);
+    for (const int32_t each : {node, need}) {
+      if (graph.nodes[each].communicates()) ordered_.insert(each);
+    }
   }
 
   // Only now, since a dependency may name a later node.
@@ -149,6 +172,7 @@ class RankFileParser {
     const bool follows_control =
         settings_.dependencies == kAll || (settings_.dependencies == kAuto && data_.ids.empty());
     graph.dependencies.reserve(data_.ids.size());
+    auto inferred = inferred_.begin();
     for (size_t node = 0; node < graph.nodes.size(); ++node) {
       for (const uint64_t id : data_.Of(node)) {
         const auto found = indices_.find(id);
@@ -164,8 +188,12 @@ class RankFileParser {
         if (found == indices_.end() || id == graph.nodes[node].id) continue;
         graph.dependencies.push_back(found->second);
       }
+      for (; inferred != inferred_.end() && std::cmp_equal(inferred->first, node); ++inferred) {
+        AddInferred(inferred->first, inferred->second);
+      }
       graph.dependency_begin.push_back(static_cast<uint32_t>(graph.dependencies.size()));
     }
+    for (const int32_t collective : ordered_) Count(ChakraCaveat::kWaitsInferred, collective);
     return absl::OkStatus();
   }
 
@@ -190,6 +218,9 @@ class RankFileParser {
   absl::flat_hash_map<std::string, int32_t> groups_;
   IdLists data_;
   IdLists control_;
+  StreamWaits waits_;
+  std::vector<std::pair<int32_t, int32_t>> inferred_;  // A node and one that it waits for.
+  std::set<int32_t> ordered_;
 };
 
 }  // namespace

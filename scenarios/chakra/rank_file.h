@@ -31,7 +31,8 @@ enum class ChakraCaveat : uint8_t {
   kGatherOrScatter,
   kNoTime,
   kRooflineUsed,
-  kNoRoofline
+  kNoRoofline,
+  kWaitsInferred
 };
 
 // What only a file that goodputsim wrote says of itself.

@@ -28,6 +28,9 @@ const char* CaveatInWords(ChakraCaveat caveat) {
       return "Compute nodes without a recorded duration are timed by the roofline";
     case ChakraCaveat::kNoRoofline:
       return "Compute nodes without num_ops or tensor_size keep their recorded duration";
+    case ChakraCaveat::kWaitsInferred:
+      return "Collectives that share a tensor with a kernel are ordered with it, although the file "
+             "gives no dependency; job.chakra_options.dependencies=data leaves them free";
   }
   return "";
 }

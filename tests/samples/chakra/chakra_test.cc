@@ -23,8 +23,8 @@ std::string SamplePath(const std::string& name) {
   return std::string(folder != nullptr ? folder : "GOODPUTSIM_SAMPLES") + "/chakra/" + name;
 }
 
-workloads::ChakraGraph GraphOf(const std::string& name) {
-  return ParseRankFile(ReadBinaryFile(SamplePath(name)).value(), name, 0, {}).value().graph;
+workloads::ChakraGraph GraphOf(const std::string& name, const ChakraSettings& settings = {}) {
+  return ParseRankFile(ReadBinaryFile(SamplePath(name)).value(), name, 0, settings).value().graph;
 }
 
 // How many nodes of the kind, and their microseconds.
@@ -76,7 +76,8 @@ TEST(ChakraSamples, RingOfSendsAndReceives) {
 }
 
 TEST(ChakraSamples, PyTorchDataParallel) {
-  const workloads::ChakraGraph graph = GraphOf("pytorch_ddp/chakra.0.et.gz");
+  const workloads::ChakraGraph graph =
+      GraphOf("pytorch_ddp/chakra.0.et.gz", {.dependencies = ChakraSettings::Dependencies::kData});
   EXPECT_EQ(graph.nodes.size(), 3664);
   EXPECT_EQ(graph.dependencies.size(), 181878);
   EXPECT_THAT(Tally(graph, Kind::kDevice), Pair(1209, 292828));
@@ -91,6 +92,13 @@ TEST(ChakraSamples, PyTorchDataParallel) {
   EXPECT_EQ(result->ranks(), 128);
   EXPECT_NEAR(result->step().breakdown_s().compute(), 0.292828, 1e-9);
   EXPECT_LT(result->step().time_s(), 0.292828 + 0.052252);
+}
+
+// 287,527 us of kernels come before the last all-reduce, which nothing can then hide.
+TEST(ChakraSamples, PyTorchsOptimizerWaitsForTheLastGradients) {
+  const double last_all_reduce_s = 1.5 * 9724160e-9;
+  EXPECT_GT(StepSecondsOf("pytorch_ddp"), 0.287527 + last_all_reduce_s);
+  EXPECT_LT(StepSecondsOf("pytorch_ddp"), 0.297046 + last_all_reduce_s + 1e-3);
 }
 
 TEST(ChakraSamples, LegacyFileKeepsItsFirstNodeAndItsOrder) {

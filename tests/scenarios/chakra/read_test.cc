@@ -77,6 +77,25 @@ TEST(ReadChakra, OneTraceStandsForAllRanksAndFolds) {
   EXPECT_NEAR(Milliseconds(prefix, "chakra_options: {compute_scale: 0.5}"), 1 + 6, kNanosecondInMs);
 }
 
+// As the PyTorch converter writes it: no dependency ties the all-reduce to the kernels around it.
+TEST(ReadChakra, KernelsAndCollectivesThatShareMemoryWaitForEachOther) {
+  const auto touches = [](int field, int offset) {
+    return BytesField(field, BytesField(1, absl::StrCat("[[1, 2, 3, 4, 5, 6], [[40, 7, ", offset,
+                                                        ", 100, 4, 'cuda:0']], '<Object>']")));
+  };
+  const auto trace = [&](int later_offset) {
+    return OneRank(ComputeRecord(0, {}, 2000, touches(9, 0)) +
+                   CollectiveRecord(1, {}, kAllReduce, 4 * kMegabyte, touches(8, 0)) +
+                   ComputeRecord(2, {}, 1000, touches(8, later_offset)) +
+                   ComputeRecord(3, {0}, 500));
+  };
+  EXPECT_NEAR(Milliseconds(trace(99)), 2 + 6 + 1 + 0.5, kNanosecondInMs);
+  EXPECT_THAT(WarningsOf(trace(99)), HasSubstr("share a tensor"));
+  // The next bucket of the same buffer goes on beside the all-reduce.
+  EXPECT_NEAR(Milliseconds(trace(100)), 2 + 6, kNanosecondInMs);
+  EXPECT_NEAR(Milliseconds(trace(99), "chakra_options: {dependencies: data}"), 6, kNanosecondInMs);
+}
+
 TEST(ReadChakra, RunsUnderCheckpoints) {
   const absl::StatusOr<schema::Result> result = SimulateTrace(
       OneRank(DataParallelNodes()), "steps: 1000", "checkpoint: {interval: 2 s, write_time: 1 s}");
