@@ -52,8 +52,12 @@ absl::StatusOr<Trace> ReadTrace(const schema::Failures& failures, Warnings& warn
     GOODPUT_CHECK(file != BuiltinFiles().end());
     return ParseTrace(file->second, failures.example_trace(), failures, warnings);
   }
-  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(failures.trace()));
-  return ParseTrace(text, NameOfFile(failures.trace()), failures, warnings);
+  const std::string name = NameOfFile(failures.trace());
+  ASSIGN_OR_RETURN(std::string bytes, ReadBinaryFile(failures.trace()));
+  // A node that crashes leaves a run of zero bytes in its kernel log.
+  if (absl::StrContains(bytes, "NVRM:")) std::erase(bytes, '\0');
+  ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(bytes), name));
+  return ParseTrace(text, name, failures, warnings);
 }
 
 absl::StatusOr<Trace> ParseTrace(absl::string_view text, const std::string& name,

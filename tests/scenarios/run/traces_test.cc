@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "absl/strings/str_cat.h"
 #include "scenarios/load/load.h"
 #include "scenarios/traces/host_patterns.h"
@@ -126,6 +128,16 @@ TEST(XidTrace, MergesLinesOfOneDeviceAndCrossesNewYear) {
           "NVRM: fallen off the bus and is not responding to commands.\n"),
       ElementsAre("0 a crash Xid 48 -", "180 b crash SXid 20034 -", "600 c crash Xid 79 -",
                   "1 merged, 2 skipped"));
+}
+
+TEST(XidTrace, ReadsPastTheZerosThatACrashLeaves) {
+  schema::Failures failures;
+  failures.set_trace(testing::TempDir() + "/kern.log");
+  std::ofstream(failures.trace()) << "[5.0] NVRM: Xid (PCI:0000:1b:00): 79, gone\n"
+                                  << std::string(4096, '\0')
+                                  << "[900.0] NVRM: Xid (PCI:0000:2b:00): 79, gone\n";
+  Warnings warnings;
+  EXPECT_EQ(ReadTrace(failures, warnings).value().faults.size(), 2);
 }
 
 TEST(XidTrace, TakesEveryLoggersPrefix) {
