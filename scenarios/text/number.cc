@@ -105,6 +105,21 @@ bool RemoveGrouping(std::string& mantissa, DecimalMark mark) {
   return true;
 }
 
+// Ratios and shapes are often written as on a slide: 3:1, 8x8.
+std::string RemedyForNonNumber(absl::string_view text) {
+  const bool digits_around =
+      !text.empty() && absl::ascii_isdigit(text.front()) && absl::ascii_isdigit(text.back());
+  if (digits_around && absl::EndsWith(text, ":1")) {
+    return absl::StrCat("Write the ratio as ", Excerpt(text.substr(0, text.size() - 2)), ".");
+  }
+  if (digits_around && absl::StrContains(text, 'x') &&
+      text.find_first_not_of("0123456789x ") == text.npos && !absl::StartsWith(text, "0x")) {
+    return absl::StrCat("For a shape, write a list: [",
+                        Excerpt(absl::StrReplaceAll(text, {{" ", ""}, {"x", ", "}})), "].");
+  }
+  return "Write one such as 12, 0.5 or 1e6.";
+}
+
 absl::StatusOr<Numeral> ReadNumeral(absl::string_view text, DecimalMark mark) {
   text = Trim(text);
   if (text.empty()) return BadInput("", "the value is empty. Give a number.");
@@ -120,7 +135,7 @@ absl::StatusOr<Numeral> ReadNumeral(absl::string_view text, DecimalMark mark) {
                     Excerpt(absl::StrReplaceAll(text, {{",", ""}})), ".");
   }
   if (!whole_text || !RemoveGrouping(numeral.mantissa, mark)) {
-    return BadInput("", Excerpt(text), " is not a number. Write one such as 12, 0.5 or 1e6.");
+    return BadInput("", Excerpt(text), " is not a number. ", RemedyForNonNumber(text));
   }
   return numeral;
 }

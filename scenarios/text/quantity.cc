@@ -233,7 +233,8 @@ std::string WriteQuantity(double value, schema::Unit unit) {
     const double scaled = value / (scale.factor * std::pow(10, scale.shift));
     if (std::abs(scaled) < (unit == schema::FRACTION ? 1e-3 : 1)) continue;
     const std::string number = absl::StrFormat("%.15g", scaled);
-    if (number.size() >= fewest) continue;
+    // "1e+15 ns" is short, but nobody would write a million seconds so.
+    if (number.size() >= fewest || absl::StrContains(number, 'e')) continue;
     const std::string text = absl::StrCat(number, bare ? "" : " ", scale.name);
     if (const auto again = ParseQuantity(text, unit); again.ok() && *again == value) {
       best = text;

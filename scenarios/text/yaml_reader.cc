@@ -10,7 +10,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "scenarios/text/limits.h"
+#include "scenarios/text/list_commas.h"
 #include "scenarios/text/node.h"
 #include "scenarios/text/spelling.h"
 #include "scenarios/text/tree_builder.h"
@@ -45,11 +47,20 @@ size_t HeightOf(const Node& node) {
   return height;
 }
 
+bool StartsWithTitle(absl::string_view text) {
+  for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace())) {
+    if (Trim(line).find_first_of("#%") == 0 || line == "---") continue;
+    return line.find_first_of(":[{\"'") == line.npos && line[0] != '-';
+  }
+  return false;
+}
+
 // Pasted text brings characters that look harmless.
 const char* LikelyRemedy(absl::string_view text) {
   if (absl::StrContains(text, "```")) return "Remove the ``` lines around the text.";
   if (absl::StrContains(text, "\n\t")) return "Indent with spaces, not tabs.";
   if (absl::StrContains(text, "\u00A0")) return "Replace the no-break spaces with plain ones.";
+  if (StartsWithTitle(text)) return "The first line has no key. If it is a title, put # before it.";
   return "Check the indentation, quotes and brackets.";
 }
 
@@ -106,8 +117,10 @@ class YamlEvents {
     if (tree_.wants_key()) {
       const bool merge = text == "<<" && scalar.plain_implicit != 0;
       tree_.Key(merge ? kMergeKey : std::move(text), line_);
+      commas_ = {};
       return absl::OkStatus();
     }
+    commas_.Add(text, event.start_mark.index, event.end_mark.index);
     const Node::Kind kind = scalar.plain_implicit != 0 ? KindOfPlain(text) : Node::Kind::kString;
     if (tree_.depth() == 0 && kind == Node::Kind::kNull) return absl::OkStatus();  // A last "---".
     RETURN_IF_ERROR(CheckFirstDocument());
@@ -135,10 +148,16 @@ class YamlEvents {
     }
     RETURN_IF_ERROR(CheckFirstDocument());
     open_anchors_.push_back(anchor);
+    commas_ = {};
     return tree_.Open(kind, line_);
   }
 
   absl::Status Close() {
+    if (const std::optional<std::string> pair = std::exchange(commas_, {}).Doubt()) {
+      return tree_.Error(
+          line_, absl::StrCat(Excerpt(*pair), " is ambiguous: it may be one number or two items. ",
+                              "Write numbers without commas, and a space between items."));
+    }
     RETURN_IF_ERROR(tree_.Close());
     RETURN_IF_ERROR(ExpandMerge(tree_.last()));
     const std::string anchor = std::move(open_anchors_.back());
@@ -193,6 +212,7 @@ class YamlEvents {
   yaml_parser_t parser_;
   TreeBuilder tree_;
   int line_ = 1;
+  ListCommas commas_;
   std::vector<std::string> open_anchors_;
   std::map<std::string, Node> anchors_;
 };

@@ -154,6 +154,17 @@ TEST(Yaml, RefusesWhatWouldLoseInputOrRunAway) {
   EXPECT_THAT(ParseYaml("a: 1\n---\na: 2", "y"), FailsWith("y:3: a second YAML document"));
   EXPECT_THAT(ParseYaml("a:\u00A01\nb: 2", "y"), FailsWith("no-break spaces"));
   EXPECT_THAT(ParseYaml("a:\n\tb: 1", "y"), FailsWith("spaces, not tabs"));
+  EXPECT_THAT(ParseYaml("# a\nMy design\n\nb: 1", "y"), FailsWith("If it is a title"));
+}
+
+TEST(Yaml, RefusesACommaThatMayStandWithinANumberOfAList) {
+  EXPECT_THAT(ParseYaml("a: [10 min, 1,5 h]", "y"), FailsWith("y:1: 1,5 h is ambiguous"));
+  EXPECT_THAT(ParseYaml("a: [1,5, 2]", "y"), FailsWith("1,5 is ambiguous"));
+  EXPECT_THAT(ParseYaml("a: [512,1,024]", "y"), FailsWith("512,1,024 is ambiguous"));
+  for (const char* text : {"[1,2]", "[ 1,0 ]", "[8,8,8, 7,7,7]", "[[1,2], [3,4]]", "[a,b, c]",
+                           "{a: 1,2: 3, b: [4,5]}", "- 1\n- 2\n- [3,4]"}) {
+    EXPECT_TRUE(ParseYaml(text, "y").ok()) << text;
+  }
 }
 
 }  // namespace

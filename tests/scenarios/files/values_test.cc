@@ -77,6 +77,7 @@ TEST(Quantity, NamesTheCauseOfARefusal) {
 TEST(Quantity, IsWrittenNaturally) {
   EXPECT_EQ(WriteQuantity(5400, schema::TIME), "90 min");
   EXPECT_EQ(WriteQuantity(3e-7, schema::TIME), "300 ns");
+  EXPECT_EQ(WriteQuantity(1e6, schema::TIME), "1000000 s");
   EXPECT_EQ(WriteQuantity(0, schema::TIME), "0 s");
   EXPECT_EQ(WriteQuantity(80 * 0x1p30, schema::BYTES), "80 GiB");
   EXPECT_EQ(WriteQuantity(450e9, schema::BANDWIDTH), "450 GB/s");
@@ -101,6 +102,8 @@ TEST(Integer, KeepsAll64Bits) {
   EXPECT_EQ(*ParseInteger("16.384", DecimalMark::kComma), 16'384);
   EXPECT_FALSE(ParseInteger("9223372036854775808").ok());
   EXPECT_FALSE(ParseInteger("2.5").ok());
+  EXPECT_THAT(ParseNumber("3:1").status().ToString(), ::testing::HasSubstr("the ratio as 3."));
+  EXPECT_THAT(ParseInteger("8x4").status().ToString(), ::testing::HasSubstr("a list: [8, 4]."));
 }
 
 TEST(Timestamp, AllSpellingsAgree) {
