@@ -190,8 +190,9 @@ schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
   result.mutable_breakdown_s()->set_slow_devices(slow_devices_s);
   NameBottleneck(times, result);
   result.set_comm_to_compute_ratio(ShareOf(times.transfer_s, times.compute_s()));
-  result.set_scaling_efficiency(
-      ShareOf(estimate ? estimate->law.compute_s : healthy.compute_s(), times.time_s));
+  // Dropped tokens and faster nodes leave less work than the form expects.
+  const double work_s = estimate ? estimate->law.compute_s : healthy.compute_s();
+  result.set_scaling_efficiency(ShareOf(std::min(work_s, times.compute_s()), times.time_s));
   result.set_microbatches(MicrobatchesOf(job));
   result.set_tokens(SequencesPerStep(job) * static_cast<double>(job.sequence_length()));
   result.set_tokens_per_s(ShareOf(result.tokens(), times.time_s));

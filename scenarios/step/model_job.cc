@@ -189,12 +189,12 @@ class PreparedModel : public PreparedJob {
     step.model.emplace().set_parameters(std::llround(parameters));
     step.model->set_active_parameters(std::llround(workloads::ActiveParameters(job_.model)));
     schema::StepResult& result = step.result;
-    result.set_model_flops(result.tokens() *
-                           workloads::ModelFlopsPerToken(job_.model, job_.sequence_length));
+    result.set_model_flops(result.tokens() * FlopsPerToken());
     result.set_mfu(result.model_flops() / result.time_s() / PeakOfAllRanks(step));
     result.set_flop_formula(absl::StrCat(
         "tokens x (6 x active matmul weights + 12 x layers x heads x head_dim x keys), no causal ",
-        "discount, no recomputation, over the ", scenario().job().precision(), " peak"));
+        "discount, no recomputation, ", loads_.dropped_fraction > 0 ? "no dropped tokens, " : "",
+        "over the ", scenario().job().precision(), " peak"));
     result.set_dropped_token_fraction(loads_.dropped_fraction);
     result.mutable_layers_per_stage()->Resize(strategy_.layout.pipeline, 0);
     for (int position = 0; position < strategy_.shape().positions(); ++position) {
@@ -206,6 +206,15 @@ class PreparedModel : public PreparedJob {
   }
 
  private:
+  // A dropped token skips its expert.
+  double FlopsPerToken() const {
+    workloads::Transformer unrouted = job_.model;
+    unrouted.top_k = 0;
+    return std::lerp(workloads::ModelFlopsPerToken(job_.model, job_.sequence_length),
+                     workloads::ModelFlopsPerToken(unrouted, job_.sequence_length),
+                     loads_.dropped_fraction);
+  }
+
   double BoundOf(const workloads::TransformerJob& job) const {
     return workloads::LowerBoundSeconds(workloads::StageTransformer(job, strategy_, FreeTransfers),
                                         strategy_);

@@ -25,6 +25,20 @@ TEST(ModelStep, ReportsMfuByThePalmFormula) {
   EXPECT_DOUBLE_EQ(step.tokens_per_s(), 32 * 8192 / step.time_s());
 }
 
+TEST(ModelStep, DroppedTokensCountAsNoWork) {
+  Texts settings = {kExperts, "job.parallelism.expert=4"};
+  const double all_flops = StepOf(kSmallModel, settings).result.model_flops();
+  settings.emplace_back("job.routing.capacity_factor=0.5");
+  // Each token loses one of its two experts, of two matrices each, in eight layers.
+  EXPECT_DOUBLE_EQ(StepOf(kSmallModel, settings).result.model_flops(),
+                   all_flops - 32 * 8192 * 6.0 * 8 * 2 * 4096 * 4096);
+  settings.back() = "job.routing={capacity_factor: 1, pad: false, imbalance: 100%}";
+  const schema::StepResult step = StepOf(kSmallModel, settings).result;
+  const schema::StepResult::Breakdown& parts = step.breakdown_s();
+  EXPECT_DOUBLE_EQ(step.scaling_efficiency(),
+                   (parts.compute() + parts.optimizer()) / step.time_s());
+}
+
 TEST(ModelStep, EachOverlapSwitchHidesItsOwnTraffic) {
   using Parts = schema::StepResult::Breakdown;
   const std::tuple<const char*, const char*, double (Parts::*)() const> cases[] = {
@@ -94,6 +108,8 @@ TEST(ModelStep, WarnsOutsideWhatWasValidated) {
   EXPECT_GT(usual.result.error_band().high_s(), usual.result.time_s());
   EXPECT_TRUE(Says(StepOf(kSmallModel, {"cluster.accelerator=mi300x"}).warnings.at(0),
                    "No published run covers: mi300x"));
+  EXPECT_TRUE(
+      Says(StepOf(kSmallModel, {"cluster.accelerator=b200"}).warnings.at(0), "without fp8"));
 }
 
 TEST(ModelStep, GroupsAreKeptWithinRacksOfSeventyTwo) {
