@@ -12,10 +12,10 @@ _PRECOMPILED_COPTS = _if_precompiled(["-include", "tools/build/precompiled.h"])
 _PRECOMPILED_DEPS = _if_precompiled(["//tools/build:precompiled"])
 
 def _sources(name, srcs):
-    """Returns srcs or, under --define=unity=true, one file that includes them all.
+    """Returns one file that includes all of srcs.
 
-    The sanitizer build and clang-tidy use the single file, and so parse the libraries' headers
-    once per folder. Names in anonymous namespaces must therefore be unique within a folder.
+    Most of a build goes into the libraries' headers, which are so parsed once per folder. Names in
+    anonymous namespaces must therefore be unique within a folder.
     """
     lines = " ".join(["'#include \"{}/{}\"'".format(native.package_name(), src) for src in srcs])
     native.genrule(
@@ -24,7 +24,7 @@ def _sources(name, srcs):
         cmd = "printf '%s\\n' {} >$@".format(lines),
     )
     native.cc_library(name = name + "_parts", textual_hdrs = srcs)
-    return select({"//tools/build:unity": [name + "_unity.cc"], "//conditions:default": srcs})
+    return [name + "_unity.cc"]
 
 def _layer_visibility():
     layer = native.package_name().split("/")[0]
