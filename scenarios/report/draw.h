@@ -22,7 +22,9 @@ absl::StatusOr<schema::TimelineDrawing> DrawTimeline(const schema::Scenario& res
 // Each row has at most `max_cells`. No tiers if the step moved nothing.
 schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cells);
 
-// Beyond `max_events`, checkpoints are thinned first, and then the story is cut short.
-schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t max_events);
+// Beyond `max_events` that are not checkpoints, the story is cut short. Beyond `max_checkpoints`
+// in what is left, those are thinned evenly.
+schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t max_events,
+                               size_t max_checkpoints);
 
 }  // namespace goodputsim::scenarios

@@ -13,9 +13,11 @@ namespace {
 // Together these keep a run's page under 3 MB.
 constexpr size_t kSpansOfRun = 25'000;
 constexpr size_t kCellsOfRun = 128;
-constexpr size_t kEventsOfRun = 12'000;
+constexpr size_t kEventsOfRun = 8000;
 // A replay's page holds little else.
-constexpr size_t kEventsOfReplay = 60'000;
+constexpr size_t kEventsOfReplay = 40'000;
+// A checkpoint takes about a quarter of the bytes of another event.
+constexpr size_t kCheckpointsPerEvent = 4;
 constexpr size_t kMaxSamples = 2000;
 
 void AddQuantiles(const std::vector<RunSample>& samples, double RunSample::*figure,
@@ -39,10 +41,11 @@ schema::RunPageData GatherSimulation(const Simulation& simulation, size_t max_ev
   AddQuantiles(run.samples, &RunSample::goodput, *page.mutable_goodputs());
   if (run.story.events.empty()) return page;
   const size_t events_each = max_events / (1 + run.policy_stories.size());
-  *page.add_stories() = DrawStory(run.story.events, events_each);
-  for (const RunStory& story : run.policy_stories) {
-    *page.add_stories() = DrawStory(story.events, events_each);
-  }
+  const auto draw = [&](const RunStory& story) {
+    *page.add_stories() = DrawStory(story.events, events_each, kCheckpointsPerEvent * events_each);
+  };
+  draw(run.story);
+  std::ranges::for_each(run.policy_stories, draw);
   return page;
 }
 

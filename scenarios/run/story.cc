@@ -17,7 +17,7 @@ namespace {
 using EventKind = sim::RunEvent::Kind;
 
 // Past this, the checkpoints between two faults share an event.
-constexpr double kMaxCheckpointEvents = 20'000;
+constexpr double kMaxCheckpointEvents = 50'000;
 
 // In the order of EventKind.
 constexpr std::array<const char*, 14> kEventWords = {

@@ -112,24 +112,27 @@ TEST(DrawFabric, ColoursEachLinkByItsBytes) {
   EXPECT_EQ(nic_row(3).links(), 16);
 }
 
-TEST(DrawStory, ThinsCheckpointsBeforeItCutsTheStory) {
+TEST(DrawStory, ThinsCheckpointsAndCutsTheStory) {
   std::vector<schema::RunEvent> events(1000);
   for (int i = 0; i < 1000; ++i) {
     events[i].set_time_s(i);
     events[i].set_count(1);
     events[i].set_kind(i % 10 == 9 ? "fault" : "checkpoint");
   }
-  EXPECT_EQ(DrawStory(events, 1000).time_s_size(), 1000);
-  const schema::StoryDrawing thinned = DrawStory(events, 200);
-  EXPECT_EQ(thinned.time_s_size(), 200);
+  const schema::StoryDrawing whole = DrawStory(events, 100, 900);
+  EXPECT_EQ(whole.time_s_size(), 100);
+  EXPECT_EQ(whole.checkpoints().time_s_size(), 900);
+  const schema::StoryDrawing thinned = DrawStory(events, 100, 100);
+  EXPECT_EQ(thinned.checkpoints().time_s_size(), 100);
   EXPECT_EQ(thinned.checkpoints_left_out(), 800);
   EXPECT_EQ(thinned.events_left_out(), 0);
-  const schema::StoryDrawing cut = DrawStory(events, 50);
+  const schema::StoryDrawing cut = DrawStory(events, 50, 900);
   EXPECT_EQ(cut.time_s_size(), 50);
-  EXPECT_EQ(50 + cut.checkpoints_left_out() + cut.events_left_out(), 1000);
+  EXPECT_EQ(cut.checkpoints().time_s_size(), 450);
+  EXPECT_EQ(cut.events_left_out(), 500);
   EXPECT_EQ(cut.end_s(), 999);
   events[0].set_count(7);
-  EXPECT_EQ(DrawStory(events, 1000).checkpoints_left_out(), 6);
+  EXPECT_EQ(DrawStory(events, 100, 900).checkpoints_left_out(), 6);
 }
 
 class Trace {

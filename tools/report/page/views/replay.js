@@ -26,22 +26,31 @@ const SPEEDS = [
   30 * DAY,
   180 * DAY,
 ];
+const VIEWS = ['Whole run', 'Close-up', 'Detail'];
 const FAILURES_IN_CLOSE_UP = 3;
+const CHECKPOINTS_IN_DETAIL = 12;
 const MOST_FAILURES_AT_A_GLANCE = 60;
 
 class Player {
-  /** @param {import('./replay_racer.js').Racer[]} racers */
-  constructor(racers) {
-    this.racers = racers;
-    this.end = largest(racers.map(({ story }) => story.end));
-    this.failures = [...new Set(racers.flatMap(({ story }) => story.faultTimes))].sort(
-      (a, b) => a - b,
-    );
+  /**
+   * @param {import('./replay_racer.js').Racer[]} racers
+   * @param {number} end
+   */
+  constructor(racers, end) {
+    this.end = end;
+    this.failures = [...new Set(racers.flatMap(({ story }) => story.faultTimes))]
+      .filter((time) => time <= end)
+      .sort((a, b) => a - b);
     this.between = this.end / (this.failures.length + 1);
     // About one failure in three seconds, and the whole run in no less than twenty.
     const wanted = Math.min(this.between / 3, this.end / 20);
     this.speed = SPEEDS[Math.max(countUpTo(SPEEDS, wanted * 1.5) - 1, 0)];
-    this.closeUp = this.failures.length > MOST_FAILURES_AT_A_GLANCE;
+    const closeUp = Math.min(this.between * FAILURES_IN_CLOSE_UP, this.end / 4);
+    const saves = largest(racers.map(({ story }) => story.checkpoints.length));
+    const detail = Math.min((this.end / saves) * CHECKPOINTS_IN_DETAIL, closeUp / 4);
+    /** How much of the run each of VIEWS has in sight. */
+    this.lengths = [this.end, closeUp, detail];
+    this.view = this.failures.length > MOST_FAILURES_AT_A_GLANCE ? 1 : 0;
     this.time = 0;
     this.playing = false;
     this.frame = 0;
@@ -54,9 +63,9 @@ class Player {
 
   /** @returns {[number, number]} */
   get sight() {
-    const length = Math.min(this.between * FAILURES_IN_CLOSE_UP, this.end / 4);
+    const length = this.lengths[this.view];
     const from = clamp(this.time - 0.7 * length, 0, this.end - length);
-    return this.closeUp ? [from, from + length] : [0, this.end];
+    return [from, from + length];
   }
 
   /** @returns {number | undefined} */
@@ -122,8 +131,8 @@ function controlsOf(player) {
     previous,
     next,
     choice('Speed', speedNames, speeds.indexOf(player.speed), (i) => (player.speed = speeds[i])),
-    choice('View', ['Whole run', 'Close-up'], Number(player.closeUp), (i) => {
-      player.closeUp = i === 1;
+    choice('View', VIEWS, player.view, (i) => {
+      player.view = i;
       player.seek();
     }),
     now,
@@ -150,9 +159,9 @@ export function replayView({ result: { run }, stories }) {
     story: new Story(stories[i], run.nodes),
     pool: one.spares.pool,
   }));
-  const player = new Player(racers);
   const cut = racers.filter((_, i) => stories[i].events_left_out > 0).map(({ story }) => story.end);
-  player.end = smallest([player.end, ...cut]);
+  const last = largest(racers.map(({ story }) => story.end));
+  const player = new Player(racers, smallest([last, ...cut]));
   const buttons = controlsOf(player);
   const progress = plotOf('Steps done against time', progressPlot(racers, 0, player.sight), 320);
   const panels = racers.map((racer) => racerPanel(racer, player, racers.length === 1));
@@ -169,12 +178,15 @@ export function replayView({ result: { run }, stories }) {
 
   const which =
     run.replications > 1 ? `The first of ${counted(run.replications, 'simulated run')}` : 'The run';
-  const who = racers.length > 1 ? `, under ${racers.length} policies` : '';
+  const failures = counted(racers[0].story.faults.length, 'failure');
   const section = card(
     {
       name: 'Replay',
       title: 'Replay',
-      lead: `${which}${who}, with ${counted(racers[0].story.faults.length, 'failure')}.`,
+      lead:
+        racers.length > 1
+          ? `${racers.length} policies race through the same failures. ${run.replications > 1 ? `${which}.` : ''}`
+          : `${which}, with ${failures}.`,
     },
     buttons.elements,
     progress.element,

@@ -8,7 +8,8 @@ import { countUpTo, largest, smallest } from '../lib/numbers.js';
  */
 
 // More marks than this would hide the line.
-const MOST_MARKS = 100;
+const MOST_MARKS = 200;
+const MOST_LARGE_MARKS = 60;
 const MOST_CORNERS = 1500;
 
 /**
@@ -61,6 +62,11 @@ export function progressPlot(racers, time, [from, to]) {
         lines: [event.caption],
       }));
     });
+  const checkpoints = marks('checkpoint');
+  const crowded = racers.some(({ story }) => {
+    const inSight = story.checkpoints.filter((one) => one.time > from && one.time <= to).length;
+    return inSight > MOST_LARGE_MARKS && inSight <= MOST_MARKS;
+  });
   const lines = racers.map(({ name, colour, story }) => ({
     past: {
       label: racers.length > 1 ? name : 'Progress',
@@ -89,8 +95,6 @@ export function progressPlot(racers, time, [from, to]) {
       range: [Math.max(low - margin, 0), high + margin],
     },
     series: [
-      ...lines.map(({ head }) => ({ ...head, marker: /** @type {const} */ ('dot') })),
-      ...lines.map(({ past }) => ({ ...past, draw: /** @type {const} */ ('line') })),
       {
         label: 'Interruption',
         colour: 'red',
@@ -102,9 +106,11 @@ export function progressPlot(racers, time, [from, to]) {
         label: 'Checkpoint',
         colour: 'muted',
         marker: 'diamond',
-        radius: 4,
-        points: marks('checkpoint'),
+        radius: crowded ? 2.5 : 4,
+        points: checkpoints,
       },
+      ...lines.map(({ head }) => ({ ...head, marker: /** @type {const} */ ('dot') })),
+      ...lines.map(({ past }) => ({ ...past, draw: /** @type {const} */ ('line') })),
       ...lines.map(({ future }) => ({ ...future, draw: /** @type {const} */ ('line') })),
     ],
   };

@@ -1,4 +1,5 @@
 // The state of a replayed run at any moment, worked out from its events.
+import { count } from '../lib/format.js';
 import { countUpTo } from '../lib/numbers.js';
 
 /**
@@ -9,7 +10,6 @@ import { countUpTo } from '../lib/numbers.js';
  * @property {string} caption
  * @property {number} step
  * @property {number} stepsLost
- * @property {number} cost
  * @property {number} nodesDown
  * @property {number[]} nodes
  *
@@ -38,9 +38,29 @@ function eventsOf(story) {
     caption: story.texts[story.caption[i]],
     step: story.step[i],
     stepsLost: story.steps_lost[i],
-    cost: story.cost_s[i],
     nodesDown: story.nodes_down[i],
     nodes: story.nodes.slice(taken, (taken += story.node_count[i])),
+  }));
+}
+
+/**
+ * @param {Schema.StoryDrawing} story
+ * @param {Event[]} others
+ * @returns {Event[]}
+ */
+function checkpointsOf({ checkpoints, texts, time_s: times }, others) {
+  return checkpoints.time_s.map((time, i) => ({
+    time,
+    kind: 'checkpoint',
+    effect: '',
+    get caption() {
+      const saved = checkpoints.step[i] - checkpoints.steps_since[i];
+      return `Step ${count(saved)} is saved (${texts[checkpoints.tier[i]]}).`;
+    },
+    step: checkpoints.step[i],
+    stepsLost: 0,
+    nodesDown: others[countUpTo(times, time) - 1].nodesDown,
+    nodes: [],
   }));
 }
 
@@ -55,9 +75,11 @@ export class Story {
    * @param {number} nodes
    */
   constructor(drawing, nodes) {
-    /** @type {Event[]} */
-    this.events = eventsOf(drawing);
-    this.times = drawing.time_s;
+    const [start, ...others] = eventsOf(drawing);
+    this.checkpoints = checkpointsOf(drawing, [start, ...others]);
+    // The sort is stable: a checkpoint comes before whatever else happens at its instant.
+    this.events = [start, ...this.checkpoints, ...others].sort((a, b) => a.time - b.time);
+    this.times = this.events.map((event) => event.time);
     this.end = this.times[this.times.length - 1];
     this.stepTime = drawing.step_time_s;
     this.faults = this.events.filter(isFault);
