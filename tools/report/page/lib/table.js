@@ -1,4 +1,4 @@
-// A table that scrolls within its card.
+// A table that scrolls within its card. Empty columns are left out.
 import { h } from './dom.js';
 
 const MOST_ROWS_IN_SIGHT = 32;
@@ -8,7 +8,8 @@ const MOST_ROWS_IN_SIGHT = 32;
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row, index: number) => import('./dom.js').Child | import('./dom.js').Child[]} cell
- * @property {'text' | 'prose'} [kind] Unset: figures. Prose wraps.
+ * @property {'text' | 'prose' | 'remark'} [kind] Unset: figures. Prose wraps; so does a remark,
+ * which is wider.
  */
 
 /**
@@ -19,7 +20,13 @@ const MOST_ROWS_IN_SIGHT = 32;
  * @param {(row: Row, index: number) => boolean} [isChosen]
  */
 export function table(label, rows, columns, isChosen = () => false) {
-  const shown = columns.filter((column) => typeof column === 'object');
+  const shown = columns
+    .filter((column) => typeof column === 'object')
+    .map((column) => ({
+      ...column,
+      cells: rows.map((row, i) => h('td', { class: column.kind }, column.cell(row, i))),
+    }))
+    .filter(({ cells }) => cells.some((cell) => cell.textContent));
   const titles = shown.map(({ title, kind }) =>
     h('th', { scope: 'col', class: kind && 'text' }, title),
   );
@@ -27,7 +34,7 @@ export function table(label, rows, columns, isChosen = () => false) {
     h(
       'tr',
       { class: isChosen(row, i) ? 'chosen' : undefined },
-      shown.map(({ cell, kind }) => h('td', { class: kind }, cell(row, i))),
+      shown.map(({ cells }) => cells[i]),
     ),
   );
   return h(

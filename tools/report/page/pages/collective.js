@@ -37,6 +37,14 @@ function figureOf(point, key) {
   );
 }
 
+/**
+ * @param {SizePoint} point
+ * @param {'ring_s' | 'tree_s'} key
+ */
+function rivalOf({ rivals, index }, key) {
+  return rivals && figure(`ring_against_tree.${index}.${key}`, rivals[key], seconds);
+}
+
 /** @param {number} ratio Of the slower time to the faster. */
 function advantage(ratio) {
   return ratio < 1.5 ? `${percent(1 - 1 / ratio)} less time` : `${number(ratio)} times as fast`;
@@ -53,7 +61,7 @@ function tilesOf(point) {
     rivals &&
     tile(
       label,
-      figure(`ring_against_tree.${point.index}.${key}`, rivals[key], seconds),
+      rivalOf(point, key),
       rivals[key] < rivals[other] && advantage(rivals[other] / rivals[key]),
     );
   return [
@@ -101,7 +109,7 @@ function curves(points, chosen, { x, crossover, choose }, y, valueAt) {
       points: along((point) => (point === points[chosen] ? point.time_s : 0)),
     },
     {
-      label: algorithms.size === 1 ? `Simulated ${points[0].algorithm}` : 'Simulated',
+      label: algorithms.size === 1 ? `As run (${points[0].algorithm})` : 'As run',
       colour: 'ink',
       marker: 'dot',
       radius: 3,
@@ -142,6 +150,8 @@ function sizeTable(points, size) {
     { title: 'Bus bandwidth', cell: (point) => figureOf(point, 'busbw_bytes_per_s') },
     { title: 'Algorithm bandwidth', cell: (point) => figureOf(point, 'algbw_bytes_per_s') },
     { title: 'Alpha-beta form', cell: (point) => figureOf(point, 'closed_form_s') },
+    { title: 'Ring', cell: (point) => rivalOf(point, 'ring_s') },
+    { title: 'Tree', cell: (point) => rivalOf(point, 'tree_s') },
     { title: 'Algorithm', kind: 'text', cell: methodOf },
   ]);
 }

@@ -42,7 +42,7 @@ function differenceView(design, index, first, metrics) {
     ],
     rows.length > 0 &&
       table('Differences', rows, [
-        { title: 'Figure', kind: 'text', cell: (row) => row.metric.label },
+        { title: 'Figure', kind: 'prose', cell: (row) => row.metric.label },
         {
           title: 'Difference',
           cell: (row) => signed((value) => amount(row.metric, value))(row.mean),
@@ -73,7 +73,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
   const remark = (/** @type {Schema.CompareResult_Design} */ design) =>
     design.summary.fits
       ? design.best
-        ? `The best ${spoken(objective)}`
+        ? `${objective.label}: the best`
         : objective.label
       : h('span', { class: 'alarm' }, 'Does not fit in memory');
   const close = designs.some(
@@ -114,7 +114,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
         'Figures',
         metrics,
         [
-          { title: 'Figure', kind: 'text', cell: (metric) => metric.label },
+          { title: 'Figure', kind: 'prose', cell: (metric) => metric.label },
           ...designs.map((design, i) => ({
             title: design.name,
             cell: (/** @type {Metric} */ metric) =>

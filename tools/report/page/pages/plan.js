@@ -53,7 +53,7 @@ function leadersView({ candidates, given, search, pinned }, metrics) {
           cell: (/** @type {(typeof rows)[number]} */ row) =>
             metricFigure(metric, row.summary, row.path),
         })),
-        { title: 'Why it loses', kind: 'prose', cell: (row) => row.loses_because },
+        { title: 'Why it loses', kind: 'remark', cell: (row) => row.loses_because },
       ],
       (_, i) => i === 0,
     ),
@@ -113,10 +113,10 @@ function sizesView(
         ...shown.map((metric) => ({
           title: metric.label,
           cell: (/** @type {Schema.PlanResult_Size} */ size, /** @type {number} */ i) =>
-            Boolean(size.summary?.[metric.field]) &&
+            Boolean(valueOf(metric, size.summary)) &&
             metricFigure(metric, size.summary, `sizes.${i}`),
         })),
-        { title: 'Remark', kind: 'prose', cell: (size) => (size.chosen ? 'chosen' : size.note) },
+        { title: 'Remark', kind: 'remark', cell: (size) => (size.chosen ? 'chosen' : size.note) },
       ],
       (size) => size.chosen,
     ),

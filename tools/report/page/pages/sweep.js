@@ -18,7 +18,7 @@ import {
 } from '../views/metrics.js';
 import { scenarioView } from '../views/scenario.js';
 import { Grid } from '../views/sweep_grid.js';
-import { heatMap, linesPlot, paretoPlot } from '../views/sweep_plots.js';
+import { formsFor, heatMap, linesPlot, paretoPlot } from '../views/sweep_plots.js';
 import { timelineView } from '../views/timeline.js';
 import { waterfallView } from '../views/waterfall.js';
 
@@ -79,7 +79,7 @@ function trendOf(sight, metrics) {
       lead,
       each && `One line for each value of ${dimensions[sight.down].label}. `,
       'The ring marks the chosen point.',
-      each && ' Closed forms follow its line.',
+      each && formsFor(sight.metric).length > 0 && ' Closed forms follow its line.',
     );
     lines.update(linesPlot(sight));
     map.update();
@@ -227,7 +227,7 @@ function rowsView({ keys, rows }, metrics) {
           cell: (/** @type {(typeof all)[number]} */ row) =>
             metricFigure(metric, row.summary, `rows.${row.index}`),
         })),
-        { title: 'Remark', kind: 'prose', cell: remark },
+        { title: 'Remark', kind: 'remark', cell: remark },
       ],
       (row) => row.best,
     ),
@@ -254,6 +254,9 @@ function verdictOf(grid, objective) {
 /** @param {Schema.SweepPageData} page */
 export function show(page) {
   const sweep = page.result;
+  for (const { summary, result } of sweep.rows) {
+    if (summary) Object.assign(summary, { bubble_fraction: result?.step.bubble_fraction });
+  }
   const grid = new Grid(sweep);
   const metrics = metricsOf(sweep.rows.flatMap((row) => row.summary ?? []));
   const leading = leadingMetrics(metrics, sweep.objective);
@@ -267,16 +270,15 @@ export function show(page) {
   if (metrics.length === 0 || grid.dimensions.length === 0)
     return showPage(frame, opening, rowsView(sweep, leading));
 
-  const bySize = grid.dimensions
-    .map((_, i) => i)
-    .sort((a, b) => grid.dimensions[b].values.length - grid.dimensions[a].values.length);
+  const sizes = grid.dimensions.map(({ values }) => values.length);
+  const across = sizes.indexOf(Math.max(...sizes));
   /** @type {Sight} */
   const sight = {
     grid,
     row: 0,
     metric: leading[0],
-    across: bySize[0],
-    down: bySize[1] ?? -1,
+    across,
+    down: sizes.findIndex((_, i) => i !== across),
     choose,
   };
   const answer = rebuilt(() => {

@@ -79,18 +79,18 @@ function accuracyPlot({ points }, only, asErrors) {
 }
 
 /** @param {Schema.Accuracy_Slice} slice */
-function targetOf({ median_target: median, p90_target: p90, met }) {
-  const targets = [median && `median ${percent(median)}`, p90 && `p90 ${percent(p90)}`].filter(
-    Boolean,
-  );
-  return (
-    targets.length > 0 &&
+function targetOf(slice) {
+  const verdict = (/** @type {string} */ name, /** @type {number} */ error, target = 0) =>
+    target > 0 &&
     h(
       'span',
-      { class: met ? undefined : 'alarm' },
-      `${met ? 'Meets' : 'Misses'} ${targets.join(', ')}`,
-    )
-  );
+      { class: error <= target ? undefined : 'alarm' },
+      `${name} ${error <= target ? 'meets' : 'misses'} ${percent(target)}. `,
+    );
+  return [
+    verdict('Median', slice.median_error, slice.median_target),
+    verdict('90th', slice.p90_error, slice.p90_target),
+  ];
 }
 
 /**
@@ -169,7 +169,7 @@ function checksView(checks) {
         { title: 'Allowed', cell: (check) => small(check.tolerance) },
         {
           title: 'Verdict',
-          kind: 'prose',
+          kind: 'remark',
           cell: (check) => [
             check.passed ? 'Passes' : h('span', { class: 'alarm' }, 'Fails'),
             check.parts_because && `. They should differ: ${check.parts_because}`,

@@ -33,7 +33,14 @@ function stepTile({ step }) {
       ),
     band &&
       band.high_s > 0 &&
-      h('div', {}, `Model error: ${seconds(band.low_s)} to ${seconds(band.high_s)}`),
+      h(
+        'div',
+        {},
+        'Model error: ',
+        figure('step.error_band.low_s', band.low_s, seconds),
+        ' to ',
+        figure('step.error_band.high_s', band.high_s, seconds),
+      ),
   );
 }
 

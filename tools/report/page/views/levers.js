@@ -27,7 +27,7 @@ export function leversView(levers) {
         title: '95% interval',
         cell: (lever) => lever.saved_ci95_s > 0 && `± ${seconds(lever.saved_ci95_s)}`,
       },
-      { title: 'Change', kind: 'prose', cell: (lever) => lever.change },
+      { title: 'Change', kind: 'remark', cell: (lever) => lever.change },
     ]),
     reasons.length > 0 && note('Not tried.', ...reasons),
   );

@@ -12,7 +12,8 @@ import {
 } from '../lib/format.js';
 
 /**
- * @typedef {Exclude<keyof Schema.Summary, 'fits' | 'work_unit'>} Field
+ * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
+ * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit'>} Field
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} label
@@ -24,7 +25,7 @@ import {
 
 /**
  * Those that some of the summaries have.
- * @param {Schema.Summary[]} summaries
+ * @param {Summary[]} summaries
  * @returns {Metric[]}
  */
 export function metricsOf(summaries) {
@@ -46,6 +47,7 @@ export function metricsOf(summaries) {
     ['price', 'Purchase price', 'capital_dollars', dollars],
     ['power', 'Peak power', 'peak_power_w', watts],
     ['memory', 'Memory', 'memory_bytes', binaryBytes],
+    ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
   return all
     .filter(([, , field]) => summaries.some((summary) => summary[field]))
@@ -81,7 +83,7 @@ export function leadingMetrics(metrics, objective) {
 /**
  * NaN where there is none.
  * @param {Metric} metric
- * @param {Schema.Summary | undefined} summary
+ * @param {Summary | undefined} summary
  */
 export function valueOf(metric, summary) {
   return (summary?.[metric.field] ?? NaN) * metric.scale;
@@ -89,7 +91,7 @@ export function valueOf(metric, summary) {
 
 /**
  * @param {Metric} metric
- * @param {Schema.Summary | undefined} summary
+ * @param {Summary | undefined} summary
  * @param {string} path Of the summary's owner in the JSON.
  */
 export function metricFigure(metric, summary, path) {
@@ -123,6 +125,7 @@ export function axisOf({ label, quantity }) {
  * As it stands within a sentence.
  * @param {Metric} metric
  */
-export function spoken({ label }) {
+export function spoken({ name, label }) {
+  if (name === 'throughput') return name;
   return label === 'MFU' ? label : label.toLowerCase();
 }

@@ -61,7 +61,7 @@ function placeValues({ label, values }) {
  * @param {Metric} metric
  * @returns {{label: string, draw: 'line' | 'dashed', of: (result: Schema.Result) => number | undefined}[]}
  */
-function formsFor({ name, label }) {
+export function formsFor({ name, label }) {
   if (label === 'Step time')
     return [
       { label: 'Fleet Law', draw: 'dashed', of: ({ step }) => step.fleet_law?.time_s || undefined },
@@ -124,8 +124,10 @@ export function linesPlot(sight) {
   const others = grid.dimensions[down]?.values ?? [];
   const lines =
     others.length > 0 && others.length <= SERIES_COLOURS.length
-      ? others.map((label, place) => ({
-          label,
+      ? others.map((value, place) => ({
+          label: /^\d/.test(value)
+            ? `${grid.dimensions[down].label.split('.').at(-1)} ${value}`
+            : value,
           points: lineThrough(grid.moved(row, [down, place])),
         }))
       : [{ label: 'Simulated', points: lineThrough(row) }];

@@ -3,7 +3,7 @@ import { button, checkbox, controls, onKeys } from '../lib/controls.js';
 import { card, figure, h, note } from '../lib/dom.js';
 import { counted, percent, seconds } from '../lib/format.js';
 import { legend } from '../lib/legend.js';
-import { clamp } from '../lib/numbers.js';
+import { clamp, sum } from '../lib/numbers.js';
 import { surface } from '../lib/surface.js';
 import { withTooltip } from '../lib/tooltip.js';
 import { lanesOf } from './timeline_lanes.js';
@@ -45,12 +45,15 @@ function legendOf(lanes) {
   const looks = (/** @type {'passes' | 'waits' | 'transfers'} */ layer) => [
     ...new Set(lanes.flatMap((lane) => lane[layer].map((span) => span.look))),
   ];
+  const length = (/** @type {'waits' | 'transfers'} */ layer) =>
+    sum(lanes.flatMap((lane) => lane[layer].map((span) => span.end - span.start)));
+  const hides = Math.abs(length('transfers') / length('waits') - 1) > 1e-3;
   return legend([
     ...looks('passes'),
     ...looks('waits').map((look) =>
       look.colour === 'orange' ? { ...look, label: 'Exposed communication' } : look,
     ),
-    ...looks('transfers').map((look) => ({
+    ...(hides ? looks('transfers') : []).map((look) => ({
       ...look,
       label: 'Hidden communication',
       shape: 'pale',
@@ -141,7 +144,7 @@ export function timelineView(timeline, step, path = 'step') {
       ? [
           'One rank of each stage, with its microbatches by number. The bubble is ',
           figure(`${path}.bubble_fraction`, step.bubble_fraction, percent),
-          ' of the forward and backward passes.',
+          ' of the time in the pipeline.',
         ]
       : 'What a rank does, with its microbatches by number.';
   return card(
