@@ -43,6 +43,8 @@ test('scrubs to any moment, and ends on the figures of the result', () =>
     await page.getByRole('slider').fill('0.5');
     assert.equal(await now(page), 3100);
     assert.deepEqual(await counts(page, 'Step'), ['250']);
+    await page.getByRole('slider').fill('0.36');
+    assert.match(await page.locator('.caption').textContent(), /^00:36:40 Step 200 is saved/);
     await page.getByRole('slider').press('End');
     assert.equal(await now(page), 6200);
     assert.equal(json.run.wall_time_s.mean, 6200);

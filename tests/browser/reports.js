@@ -26,7 +26,7 @@ let reports = 0;
 export async function withReport(command, use, options) {
   const file = join(folder, `${reports++}.html`);
   const words = Array.isArray(command) ? command : command.split(' ');
-  const json = JSON.parse(goodputsim([...words, '--json', '--report', file], folder));
+  const json = JSON.parse(await goodputsim([...words, '--json', '--report', file], folder));
   const { page, problems } = await open(browser, file, options);
   try {
     assert.deepEqual(problems, []);
@@ -100,13 +100,15 @@ export async function checkFigures(page, json) {
 export async function pictures(page, selector = 'canvas') {
   const all = await page.$$eval(selector, (canvases) =>
     canvases.map((canvas) => {
+      // Reading from the page's own canvas would make Chromium write to the console.
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+      copy.drawImage(canvas, 0, 0);
       const pixels = new Uint32Array(
-        canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.buffer,
+        copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer,
       );
-      return {
-        painted: pixels.some(Boolean),
-        hash: pixels.reduce((hash, pixel) => (hash * 31 + pixel) | 0, 0),
-      };
+      let hash = 0;
+      for (let i = 0; i < pixels.length; i++) hash = (Math.imul(hash, 31) + pixels[i]) | 0;
+      return { painted: pixels.some(Boolean), hash };
     }),
   );
   assert.ok(

@@ -1,6 +1,7 @@
 // Opens reports in headless Chromium: the one that CHROMIUM names, or else the one on the PATH.
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 
 export function launch() {
@@ -18,9 +19,9 @@ export function launch() {
  * @param {string[]} words
  * @param {string} cwd
  */
-export function goodputsim(words, cwd) {
+export async function goodputsim(words, cwd) {
   const program = process.env.GOODPUTSIM ?? 'goodputsim';
-  return execFileSync(program, words, { cwd, encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 });
+  return (await promisify(execFile)(program, words, { cwd, maxBuffer: 1 << 28 })).stdout;
 }
 
 /**

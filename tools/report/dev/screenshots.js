@@ -1,50 +1,54 @@
 // Takes the pictures of the docs. A lesson's page comes from the command that the lesson shows.
-// Usage: node screenshots.js DOCS_FOLDER
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { goodputsim, launch, open, painted } from './browser.js';
+import { DOCS, readLessons } from './lessons.js';
 
-const docs = process.argv[2];
-
-/** @param {string} lesson */
-function commandOf(lesson) {
-  const text = readFileSync(join(docs, 'lessons', `${lesson}.md`), 'utf8');
-  return text.split('```sh\ngoodputsim ')[1].split('```')[0].replaceAll('\\\n', '');
-}
+const WIDTH = 1100;
 
 /**
- * The first and last element in sight, and the keys to press on which element beforehand.
- * @type {{lesson?: string, from: string, to: string, keys?: [string, string][]}[]}
+ * The first and last element in sight, the places of the sliders, and the figure that is plotted.
+ * @type {Record<string, {from: string, to: string, sliders?: number[], figure?: string}>}
  */
-const PICTURES = [
-  { from: '.title', to: '#losses' },
-  { lesson: 'ring-and-tree', from: '.verdict', to: '#bandwidth' },
-  { lesson: 'pipeline-bubble', from: '.sliders', to: '#timeline' },
-  { lesson: 'oversubscription', from: '.sliders', to: '#fabric' },
-  { lesson: 'fleet-law', from: '.sliders', to: '#trend' },
-  { lesson: 'young-daly', from: '.sliders', to: '#trend' },
-  { lesson: 'three-policies', from: '#replay', to: '#replay' },
-];
+const PICTURES = {
+  report: { from: '.title', to: '#losses' },
+  'lesson-ring-and-tree': { from: '.verdict', to: '#bandwidth', sliders: [10] },
+  'lesson-pipeline-bubble': {
+    from: '.sliders',
+    to: '#timeline',
+    sliders: [3, 1],
+    figure: 'Pipeline bubble',
+  },
+  'lesson-oversubscription': { from: '.sliders', to: '#fabric', sliders: [0, 1, 1] },
+  'lesson-fleet-law': { from: '.sliders', to: '#trend', sliders: [6, 3] },
+  'lesson-young-daly': { from: '.sliders', to: '#trend', sliders: [3, 2] },
+  'lesson-three-policies': { from: '#replay', to: '#replay', sliders: [0.65] },
+};
 
+const pages = [
+  { name: 'report', command: 'run llama3-405b-16k' },
+  ...readLessons().map(({ name, command }) => ({ name: `lesson-${name}`, command })),
+];
 const folder = mkdtempSync(join(tmpdir(), 'goodputsim-'));
 const browser = await launch();
-for (const { lesson, from, to, keys = [] } of PICTURES) {
-  const command = lesson ? commandOf(lesson) : 'run llama3-405b-16k --report report.html';
-  const words = command.trim().split(/\s+/);
-  goodputsim(words, folder);
-  const file = join(folder, words[words.indexOf('--report') + 1]);
-  const width = 1100;
-  const { page, problems } = await open(browser, file, { viewport: { width, height: 3000 } });
-  if (problems.length > 0) throw new Error(problems.join('\n'));
-  for (const [selector, key] of keys) await page.locator(selector).first().press(key);
+for (const { name, command } of pages) {
+  const { from, to, sliders = [], figure } = PICTURES[name];
+  const file = join(folder, `${name}.html`);
+  await goodputsim([...command.split(' '), '--report', file], folder);
+  const viewport = { width: WIDTH, height: 3000 };
+  const { page, problems } = await open(browser, file, { viewport });
+  for (const [i, place] of sliders.entries())
+    await page.getByRole('slider').nth(i).fill(`${place}`);
+  if (figure) await page.getByRole('combobox', { name: 'Figure' }).selectOption(figure);
   await page.locator('h1').click();
   await painted(page);
+  if (problems.length > 0) throw new Error(problems.join('\n'));
   const [first, last] = await Promise.all([from, to].map((one) => page.locator(one).boundingBox()));
   if (!first || !last) throw new Error(`${command} has no ${from} or no ${to}`);
   await page.screenshot({
-    path: join(docs, 'images', lesson ? `lesson-${lesson}.png` : 'report.png'),
-    clip: { x: 0, y: first.y - 12, width, height: last.y + last.height - first.y + 24 },
+    path: join(DOCS, 'images', `${name}.png`),
+    clip: { x: 0, y: first.y - 10, width: WIDTH, height: last.y + last.height - first.y + 20 },
   });
   await page.close();
 }
