@@ -19,16 +19,14 @@ absl::string_view KeyOf(sim::Activity activity) {
 bool IsWork(sim::Activity activity) { return activity <= sim::Activity::kSerial; }
 
 std::span<const sim::Span> SpansOf(const sim::Timeline& timeline, RankId rank, int32_t stream) {
-  const auto found =
-      std::ranges::equal_range(timeline.spans, std::pair(rank, stream), {},
-                               [](const sim::Span& s) { return std::pair(s.rank, s.stream); });
-  return {found.begin(), found.end()};
+  const auto key = [](const sim::Span& span) { return std::pair(span.rank, span.stream); };
+  return {std::ranges::lower_bound(timeline.spans, std::pair(rank, stream), {}, key),
+          std::ranges::upper_bound(timeline.spans, std::pair(rank, stream), {}, key)};
 }
 
 std::span<const sim::TransferSpan> TransfersOf(const sim::Timeline& timeline, RankId rank) {
-  const auto found =
-      std::ranges::equal_range(timeline.transfers, rank, {}, &sim::TransferSpan::rank);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(timeline.transfers, rank, {}, &sim::TransferSpan::rank),
+          std::ranges::upper_bound(timeline.transfers, rank, {}, &sim::TransferSpan::rank)};
 }
 
 std::vector<std::span<const sim::Span>> PassesOf(std::span<const sim::Span> stream) {

@@ -21,7 +21,8 @@ Workload FoldWorkload(const Workload& full, const Colouring& colouring) {
     }
     const auto key = [](const Member& member) { return std::pair(member.rank, member.port); };
     std::ranges::sort(members, {}, key);
-    members.erase(std::ranges::unique(members, {}, key).begin(), members.end());
+    const auto same = [&](const Member& a, const Member& b) { return key(a) == key(b); };
+    members.erase(std::unique(members.begin(), members.end(), same), members.end());
     folded.AddGroup(members);
   }
   return folded;

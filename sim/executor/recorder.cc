@@ -33,7 +33,7 @@ Recorder::Recorder(const Workload& full, const Classes& classes, std::span<const
       watched_(full.ranks.size()) {
   std::erase_if(ranks_, [&](RankId rank) { return Index(rank) >= full.ranks.size(); });
   std::ranges::sort(ranks_);
-  ranks_.erase(std::ranges::unique(ranks_).begin(), ranks_.end());
+  ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
   for (const RankId rank : ranks_) {
     const size_t type = classes.OfRank(Index(rank));
     watched_[type] = true;

@@ -183,9 +183,9 @@ class GraphLowering {
   }
 
   void WriteFollowers(int32_t node) {
-    for (const Follower& follower :
-         std::ranges::equal_range(followers_, node, {}, &Follower::after)) {
-      Write(follower.operation);
+    for (auto follower = std::ranges::lower_bound(followers_, node, {}, &Follower::after);
+         follower != followers_.end() && follower->after == node; ++follower) {
+      Write(follower->operation);
     }
   }
 

@@ -38,7 +38,7 @@ void DescribeRing(sim::Collective collective, const Shape& shape, Pattern& patte
                       PassesOf(collective) * (shape.members - 1));
       continue;
     }
-    std::ranges::rotate(order, std::ranges::find(order, 0));
+    std::rotate(order.begin(), std::ranges::find(order, 0), order.end());
     std::vector<TreeNode> chain;
     chain.reserve(order.size());
     for (const int member : order) chain.push_back({member, static_cast<int>(chain.size()) - 1});
