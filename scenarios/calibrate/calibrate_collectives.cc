@@ -111,6 +111,10 @@ absl::StatusOr<CollectiveCalibration> CalibrateCollectives(const schema::Scenari
     warnings.emplace_back(
         "No run leaves one scale-up domain, so the costs between nodes are not calibrated.");
   }
+  if (std::ranges::all_of(rows, crosses) && scenario.cluster().scale_up().domain() != 1) {
+    warnings.emplace_back(
+        "No run stays in one scale-up domain, so the costs within a node are not calibrated.");
+  }
   constexpr double kSuspectDrop = 0.6;
   if (calibration.after.simple().network_efficiency() <
       kSuspectDrop * calibration.before.simple().network_efficiency()) {

@@ -62,6 +62,14 @@ absl::StatusOr<std::vector<Curve>> ReadCurves() {
   return curves;
 }
 
+// The logs do not name the algorithm, and a ring with too high an efficiency fits such rows about
+// as well. But NCCL is known to reduce large buffers in the switches of one or two full nodes.
+bool RanInNetwork(const TimedCollective& row) {
+  return row.transfer.collective == sim::Collective::kAllReduce && row.shape.scale_up_reduces &&
+         row.shape.largest_island >= 8 && row.shape.island_count() <= 2 &&
+         row.transfer.size >= Bytes(int64_t{256} << 20);
+}
+
 }  // namespace
 
 absl::StatusOr<schema::Accuracy> MeasureCollectiveAccuracy(const Options& options) {
@@ -124,6 +132,7 @@ absl::StatusOr<std::map<std::string, schema::CollectiveLibrary>> FitPublishedCol
       ASSIGN_OR_RETURN(rows.emplace_back(), TimeOnNetwork({collective, curve.request.sizes[p]},
                                                           network, members, curve.measured_s[p]));
       rows.back().library = library;
+      if (RanInNetwork(rows.back())) rows.back().algorithm = "in_network";
     }
   }
   const auto fitted = FitLibraries(std::vector(architectures.size(), ToLibrary(start)), rows);

@@ -36,6 +36,7 @@ constexpr CostKind kCostKinds[] = {
     {&ProtocolCosts::network_hop_s, true, false, 3, 1},
     {&ProtocolCosts::scale_up_hop_s, false, false, 0.5, 0.3},
     {&ProtocolCosts::local_copy, false, false, 0.1, 0.02},
+    {&ProtocolCosts::per_peer_s, false, false, 0.3, 0.1},
 };
 // The payload's share of each protocol's bytes: no efficiency can be higher.
 constexpr double kPayloadShare[workloads::kProtocolCount] = {0.5, 120.0 / 128, 1, 1, 1, 0.5};
@@ -46,10 +47,13 @@ class LibraryFit {
       : libraries_(std::move(start)), rows_(rows) {
     std::vector<size_t> all(libraries_.size());
     for (size_t l = 0; l < all.size(); ++l) all[l] = l;
+    // Runs between nodes alone cannot tell these costs from those within one, which then stay put.
+    const bool has_one_island = std::ranges::any_of(
+        rows, [](const TimedCollective& row) { return row.shape.island_count() == 1; });
     for (const CostKind& kind : kCostKinds) {
       if (kind.between_nodes) {
         AddKind(kind, all);
-      } else {
+      } else if (has_one_island) {
         for (const size_t l : all) AddKind(kind, {l});
       }
     }
@@ -58,6 +62,7 @@ class LibraryFit {
     Factor tree_hops{.penalty = 0.5};
     for (const size_t l : all) {
       factors_.push_back({{AddCost(libraries_[l].tree_efficiency, 1)}, l, 1});
+      factors_.push_back({{AddCost(libraries_[l].deep_tree_efficiency, 1)}, l, 1});
       tree_hops.costs.push_back(AddCost(libraries_[l].tree_hop_factor, 4));
     }
     factors_.push_back(tree_hops);
@@ -83,6 +88,7 @@ class LibraryFit {
         Set(factor, after < before ? best : start);
       }
     }
+    for (CollectiveLibrary& library : libraries_) library.algorithm = "auto";
     return libraries_;
   }
 
@@ -131,14 +137,15 @@ class LibraryFit {
     factor.log_value = log_value;
   }
 
-  double Loss(std::optional<size_t> library) const {
-    constexpr double kNoise = 0.02;  // Below this an error counts as its square.
+  double Loss(std::optional<size_t> library) {
+    constexpr double kNoise = 0.05;  // Sites differ by this much. Less counts as its square.
     // Small messages differ between sites, and matter less to a training step.
     constexpr Bytes kLarge(int64_t{16} << 20);
     constexpr double kSmallWeight = 0.4;
     double loss = 0;
     for (const TimedCollective& row : rows_) {
       if (library && row.library != *library) continue;
+      libraries_[row.library].algorithm = row.algorithm;
       const double seconds =
           workloads::ChooseMethod(row.transfer, row.shape, libraries_[row.library]).closed_form_s;
       const double error = std::log(seconds * row.fabric_factor / row.measured_s);
@@ -169,6 +176,7 @@ void WriteCosts(const ProtocolCosts& costs, schema::ProtocolCosts& section) {
       std::max(ThreeDigits(costs.scale_up_efficiency), kLeastEfficiency));
   section.set_network_efficiency(std::max(ThreeDigits(costs.network_efficiency), kLeastEfficiency));
   section.set_local_copy(ThreeDigits(costs.local_copy));
+  section.set_per_peer(ThreeDigits(costs.per_peer_s));
 }
 
 }  // namespace
@@ -204,6 +212,7 @@ schema::CollectiveLibrary ToSection(const CollectiveLibrary& library) {
   for (int p = 0; p < workloads::kProtocolCount; ++p)
     WriteCosts(library.protocols[p], *protocols[p]);
   section.set_tree_efficiency(ThreeDigits(library.tree_efficiency));
+  section.set_deep_tree_efficiency(ThreeDigits(library.deep_tree_efficiency));
   section.set_tree_hop_factor(ThreeDigits(library.tree_hop_factor));
   return section;
 }

@@ -16,7 +16,8 @@ workloads::ProtocolCosts ToCosts(const schema::ProtocolCosts& costs) {
           .network_hop_s = costs.network_hop(),
           .scale_up_efficiency = costs.has_scale_up_efficiency() ? costs.scale_up_efficiency() : 1,
           .network_efficiency = costs.has_network_efficiency() ? costs.network_efficiency() : 1,
-          .local_copy = costs.local_copy()};
+          .local_copy = costs.local_copy(),
+          .per_peer_s = costs.per_peer()};
 }
 
 }  // namespace
@@ -37,6 +38,8 @@ workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library)
                         ToCosts(library.in_network()), ToCosts(library.point_to_point()),
                         ToCosts(library.point_to_point_ll())},
           .tree_efficiency = library.has_tree_efficiency() ? library.tree_efficiency() : 1,
+          .deep_tree_efficiency =
+              library.has_deep_tree_efficiency() ? library.deep_tree_efficiency() : 1,
           .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1};
 }
 

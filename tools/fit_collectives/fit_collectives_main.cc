@@ -14,16 +14,18 @@ namespace goodputsim::tools {
 namespace {
 
 // Where the fit starts, and what it is drawn back to. Hop times are those of NCCL 2.30's tuning
-// model less the wire's latency; efficiencies start just under each protocol's payload share.
+// model less the wire's latency; efficiencies start just under each protocol's payload share. A
+// deep tree's is the mean ratio of that model's bandwidth caps beyond two nodes to those on two.
 constexpr char kStart[] = R"(
 kind: nccl
 ll: {setup: 6.6 us, network_setup: 10 us, scale_up_hop: 0.2 us, network_hop: 1 us, scale_up_efficiency: 0.3, network_efficiency: 0.3, local_copy: 0.4}
 ll128: {setup: 14 us, network_setup: 10 us, scale_up_hop: 1.4 us, network_hop: 2 us, scale_up_efficiency: 0.7, network_efficiency: 0.89, local_copy: 0.4}
 simple: {setup: 20 us, network_setup: 10 us, scale_up_hop: 2.9 us, network_hop: 12 us, scale_up_efficiency: 0.8, network_efficiency: 0.97, local_copy: 0.4}
-in_network: {setup: 60 us, network_setup: 10 us, scale_up_hop: 5 us, network_hop: 12 us, scale_up_efficiency: 0.6, network_efficiency: 0.95, local_copy: 0}
-point_to_point: {setup: 20 us, network_setup: 20 us, scale_up_hop: 3 us, network_hop: 12 us, scale_up_efficiency: 0.75, network_efficiency: 0.92, local_copy: 0.3}
-point_to_point_ll: {setup: 8 us, network_setup: 20 us, scale_up_hop: 1 us, network_hop: 5 us, scale_up_efficiency: 0.4, network_efficiency: 0.4, local_copy: 0.3}
-tree_efficiency: 0.85
+in_network: {setup: 60 us, network_setup: 10 us, scale_up_hop: 5 us, network_hop: 12 us, scale_up_efficiency: 0.6, network_efficiency: 0.95, local_copy: 0, per_peer: 2 us}
+point_to_point: {setup: 20 us, network_setup: 20 us, scale_up_hop: 3 us, network_hop: 12 us, scale_up_efficiency: 0.75, network_efficiency: 0.92, local_copy: 0.3, per_peer: 0.5 us}
+point_to_point_ll: {setup: 8 us, network_setup: 20 us, scale_up_hop: 1 us, network_hop: 5 us, scale_up_efficiency: 0.4, network_efficiency: 0.4, local_copy: 0.3, per_peer: 0.3 us}
+tree_efficiency: 0.9
+deep_tree_efficiency: 0.76
 tree_hop_factor: 1.5
 )";
 

@@ -40,6 +40,8 @@ struct Algorithm {
   std::span<const Protocol> protocols = kRingProtocols;
   // Whether it pays the library's tree factors when it spans islands.
   bool is_tree = false;
+  // How many peers a member serves at once, if that grows with the group.
+  int (*peers)(sim::Collective, const Shape&) = nullptr;
 };
 
 std::span<const Algorithm* const> AllAlgorithms();

@@ -44,9 +44,19 @@ LinearTime DirectForm(sim::Collective collective, const Shape& shape, const Hops
       .Times(PassesOf(collective));
 }
 
+int DirectPeers(sim::Collective collective, const Shape& shape) {
+  const bool is_pair =
+      collective == sim::Collective::kSend || collective == sim::Collective::kSendRecv;
+  return is_pair ? 1 : PassesOf(collective) * (shape.members - 1);
+}
+
 }  // namespace
 
-extern const Algorithm kDirect = {"direct", DirectSupports, DescribeDirect, DirectForm,
-                                  kPointToPointProtocols};
+extern const Algorithm kDirect = {.name = "direct",
+                                  .supports = DirectSupports,
+                                  .describe = DescribeDirect,
+                                  .closed_form = DirectForm,
+                                  .protocols = kPointToPointProtocols,
+                                  .peers = DirectPeers};
 
 }  // namespace goodputsim::workloads

@@ -92,9 +92,19 @@ LinearTime InNetworkForm(sim::Collective /*collective*/, const Shape& shape, con
   return time;
 }
 
+// Each member of an island reduces one part, and every other one waits for that part.
+int InNetworkPeers(sim::Collective /*collective*/, const Shape& shape) {
+  return shape.largest_island - 1;
+}
+
 }  // namespace
 
-extern const Algorithm kInNetworkReduction = {"in_network",  InNetworkSupports,   DescribeInNetwork,
-                                              InNetworkForm, kInNetworkProtocols, true};
+extern const Algorithm kInNetworkReduction = {.name = "in_network",
+                                              .supports = InNetworkSupports,
+                                              .describe = DescribeInNetwork,
+                                              .closed_form = InNetworkForm,
+                                              .protocols = kInNetworkProtocols,
+                                              .is_tree = true,
+                                              .peers = InNetworkPeers};
 
 }  // namespace goodputsim::workloads

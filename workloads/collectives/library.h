@@ -21,6 +21,7 @@ struct ProtocolCosts {
   double network_efficiency = 1;
   // Each rank also copies its own part of the buffer. That costs this share of the time to send it.
   double local_copy = 0;
+  double per_peer_s = 0;  // For each peer beyond the first that a rank serves at once.
 };
 
 struct CollectiveLibrary {
@@ -32,8 +33,10 @@ struct CollectiveLibrary {
   // does. If not, it takes the textbook's: ring, and pairwise for AllToAll.
   bool tunes = false;
   std::array<ProtocolCosts, kProtocolCount> protocols{};
-  // A tree's node serves three neighbours where a ring's serves one. Factors on the above.
+  // Factors on the above for a tree that spans islands. A tree over more than two is deep: a node
+  // then serves three neighbours where a ring's serves one.
   double tree_efficiency = 1;
+  double deep_tree_efficiency = 1;
   double tree_hop_factor = 1;
   // Used for every collective that has it.
   std::string algorithm = "auto";

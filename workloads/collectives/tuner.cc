@@ -17,12 +17,17 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
   ProtocolCosts& costs = method.costs;
   if (algorithm.is_tree && shape.island_count() > 1) {
     costs.scale_up_efficiency *= library.tree_efficiency;
+    if (shape.island_count() > 2) costs.scale_up_efficiency *= library.deep_tree_efficiency;
     costs.network_hop_s *= library.tree_hop_factor;
   }
   const Hops hops = {WithCosts(shape.wires.inside, costs.scale_up_hop_s, costs.scale_up_efficiency),
                      WithCosts(shape.wires.near, costs.network_hop_s, costs.network_efficiency),
                      WithCosts(shape.wires.far, costs.network_hop_s, costs.network_efficiency)};
   method.overhead_s = costs.setup_s + (shape.island_count() > 1 ? costs.network_setup_s : 0);
+  if (algorithm.peers != nullptr) {
+    method.overhead_s +=
+        costs.per_peer_s * std::max(algorithm.peers(transfer.collective, shape) - 1, 0);
+  }
   if (IsMadeOfPasses(transfer.collective) || transfer.collective == Collective::kAllToAll) {
     // An all-reduce's two passes share the step in which the part is copied.
     const double own_part = transfer.size.value() / shape.members / PassesOf(transfer.collective);

@@ -13,7 +13,7 @@ struct Method {
   const Algorithm* algorithm = nullptr;
   Protocol protocol = Protocol::kSimple;
   ProtocolCosts costs;    // With the tree factors, where they apply.
-  double overhead_s = 0;  // Set-up and the local copy, for this size.
+  double overhead_s = 0;  // Set-up, peers and the local copy, for this size.
   double closed_form_s = 0;
 };
 

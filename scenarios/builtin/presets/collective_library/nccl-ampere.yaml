@@ -2,52 +2,59 @@
 # Written by tools/fit_collectives.
 kind: nccl
 ll:
-  setup: 8.96 us
-  network_setup: 3.1 us
-  scale_up_hop: 972 ns
-  network_hop: 1.23 us
-  scale_up_efficiency: 24.4%
-  network_efficiency: 15.1%
-  local_copy: 0.451
+  setup: 8.7 us
+  network_setup: 3.7 us
+  scale_up_hop: 1.06 us
+  network_hop: 1.12 us
+  scale_up_efficiency: 23.5%
+  network_efficiency: 21%
+  local_copy: 0.499
+  per_peer: 0 s
 ll128:
-  setup: 26.7 us
-  network_setup: 7 us
-  scale_up_hop: 2.65 us
-  network_hop: 2.5 us
-  scale_up_efficiency: 64.4%
-  network_efficiency: 67.2%
-  local_copy: 0.338
+  setup: 25.9 us
+  network_setup: 7.71 us
+  scale_up_hop: 2.79 us
+  network_hop: 2.2 us
+  scale_up_efficiency: 64.5%
+  network_efficiency: 86.1%
+  local_copy: 0.361
+  per_peer: 0 s
 simple:
-  setup: 48.7 us
-  network_setup: 27.9 us
-  scale_up_hop: 5.44 us
-  network_hop: 15.4 us
-  scale_up_efficiency: 77.4%
-  network_efficiency: 94.8%
-  local_copy: 0.478
+  setup: 43.5 us
+  network_setup: 67.4 us
+  scale_up_hop: 6.09 us
+  network_hop: 13.4 us
+  scale_up_efficiency: 77.2%
+  network_efficiency: 95%
+  local_copy: 0.452
+  per_peer: 0 s
 in_network:
-  setup: 103 us
-  network_setup: 16.5 us
-  scale_up_hop: 10.8 us
-  network_hop: 16 us
-  scale_up_efficiency: 54.1%
-  network_efficiency: 76.5%
+  setup: 91.4 us
+  network_setup: 7.03 us
+  scale_up_hop: 12 us
+  network_hop: 13.3 us
+  scale_up_efficiency: 54.7%
+  network_efficiency: 88%
   local_copy: 0
+  per_peer: 13.9 us
 point_to_point:
-  setup: 52.3 us
-  network_setup: 31 us
-  scale_up_hop: 6.14 us
-  network_hop: 15 us
-  scale_up_efficiency: 72.3%
-  network_efficiency: 87%
-  local_copy: 0.242
+  setup: 40.4 us
+  network_setup: 6.95 us
+  scale_up_hop: 7.18 us
+  network_hop: 12.8 us
+  scale_up_efficiency: 74.6%
+  network_efficiency: 91.7%
+  local_copy: 0.312
+  per_peer: 4.74 us
 point_to_point_ll:
-  setup: 13.1 us
-  network_setup: 36.4 us
-  scale_up_hop: 2.15 us
-  network_hop: 6.26 us
-  scale_up_efficiency: 32.2%
-  network_efficiency: 31.5%
-  local_copy: 0.191
-tree_efficiency: 79.6%
-tree_hop_factor: 2.65
+  setup: 9.8 us
+  network_setup: 4.76 us
+  scale_up_hop: 2.5 us
+  network_hop: 5.35 us
+  scale_up_efficiency: 35.4%
+  network_efficiency: 35.7%
+  local_copy: 0.334
+  per_peer: 2.68 us
+tree_efficiency: 79.8%
+deep_tree_efficiency: 76%
+tree_hop_factor: 2.46

@@ -2,52 +2,59 @@
 # Written by tools/fit_collectives.
 kind: nccl
 ll:
-  setup: 7.92 us
-  network_setup: 3.1 us
-  scale_up_hop: 812 ns
-  network_hop: 1.23 us
-  scale_up_efficiency: 29.3%
-  network_efficiency: 15.1%
-  local_copy: 0.625
+  setup: 7.93 us
+  network_setup: 3.7 us
+  scale_up_hop: 817 ns
+  network_hop: 1.12 us
+  scale_up_efficiency: 27.5%
+  network_efficiency: 21%
+  local_copy: 0.548
+  per_peer: 0 s
 ll128:
-  setup: 13.6 us
-  network_setup: 7 us
-  scale_up_hop: 5.3 us
-  network_hop: 2.5 us
-  scale_up_efficiency: 74.6%
-  network_efficiency: 67.2%
-  local_copy: 0.522
+  setup: 108 us
+  network_setup: 7.71 us
+  scale_up_hop: 3.6 us
+  network_hop: 2.2 us
+  scale_up_efficiency: 63.1%
+  network_efficiency: 86.1%
+  local_copy: 0.751
+  per_peer: 0 s
 simple:
-  setup: 17.1 us
-  network_setup: 27.9 us
-  scale_up_hop: 6.57 us
-  network_hop: 15.4 us
-  scale_up_efficiency: 86.1%
-  network_efficiency: 94.8%
-  local_copy: 1
+  setup: 13.1 us
+  network_setup: 67.4 us
+  scale_up_hop: 6.03 us
+  network_hop: 13.4 us
+  scale_up_efficiency: 80.2%
+  network_efficiency: 95%
+  local_copy: 0.645
+  per_peer: 0 s
 in_network:
-  setup: 236 us
-  network_setup: 16.5 us
-  scale_up_hop: 14.2 us
-  network_hop: 16 us
-  scale_up_efficiency: 42.3%
-  network_efficiency: 76.5%
+  setup: 26.8 us
+  network_setup: 7.03 us
+  scale_up_hop: 9.85 us
+  network_hop: 13.3 us
+  scale_up_efficiency: 50.8%
+  network_efficiency: 88%
   local_copy: 0
+  per_peer: 5.65 us
 point_to_point:
-  setup: 31.5 us
-  network_setup: 31 us
-  scale_up_hop: 8.94 us
-  network_hop: 15 us
-  scale_up_efficiency: 75.3%
-  network_efficiency: 87%
-  local_copy: 0.884
+  setup: 28.4 us
+  network_setup: 6.95 us
+  scale_up_hop: 7.48 us
+  network_hop: 12.8 us
+  scale_up_efficiency: 74.4%
+  network_efficiency: 91.7%
+  local_copy: 0.849
+  per_peer: 899 ns
 point_to_point_ll:
-  setup: 9.86 us
-  network_setup: 36.4 us
-  scale_up_hop: 2.77 us
-  network_hop: 6.26 us
-  scale_up_efficiency: 35.4%
-  network_efficiency: 31.5%
-  local_copy: 0.334
-tree_efficiency: 69.4%
-tree_hop_factor: 2.65
+  setup: 8.2 us
+  network_setup: 4.76 us
+  scale_up_hop: 2.25 us
+  network_hop: 5.35 us
+  scale_up_efficiency: 34.9%
+  network_efficiency: 35.7%
+  local_copy: 0.461
+  per_peer: 442 ns
+tree_efficiency: 86.7%
+deep_tree_efficiency: 38.1%
+tree_hop_factor: 2.46

@@ -3,51 +3,58 @@
 kind: nccl
 ll:
   setup: 5.22 us
-  network_setup: 3.1 us
-  scale_up_hop: 297 ns
-  network_hop: 1.23 us
-  scale_up_efficiency: 33.9%
-  network_efficiency: 15.1%
-  local_copy: 0.422
+  network_setup: 3.7 us
+  scale_up_hop: 305 ns
+  network_hop: 1.12 us
+  scale_up_efficiency: 33.7%
+  network_efficiency: 21%
+  local_copy: 0.415
+  per_peer: 0 s
 ll128:
-  setup: 12.3 us
-  network_setup: 7 us
-  scale_up_hop: 1.2 us
-  network_hop: 2.5 us
-  scale_up_efficiency: 75.7%
-  network_efficiency: 67.2%
-  local_copy: 0.623
+  setup: 13.9 us
+  network_setup: 7.71 us
+  scale_up_hop: 1.24 us
+  network_hop: 2.2 us
+  scale_up_efficiency: 76.7%
+  network_efficiency: 86.1%
+  local_copy: 0.602
+  per_peer: 0 s
 simple:
-  setup: 30.1 us
-  network_setup: 27.9 us
-  scale_up_hop: 3.45 us
-  network_hop: 15.4 us
-  scale_up_efficiency: 83.5%
-  network_efficiency: 94.8%
-  local_copy: 0.454
+  setup: 33.5 us
+  network_setup: 67.4 us
+  scale_up_hop: 3.21 us
+  network_hop: 13.4 us
+  scale_up_efficiency: 84.4%
+  network_efficiency: 95%
+  local_copy: 0.458
+  per_peer: 0 s
 in_network:
-  setup: 63.2 us
-  network_setup: 16.5 us
-  scale_up_hop: 5.67 us
-  network_hop: 16 us
-  scale_up_efficiency: 66.9%
-  network_efficiency: 76.5%
+  setup: 54.8 us
+  network_setup: 7.03 us
+  scale_up_hop: 5.62 us
+  network_hop: 13.3 us
+  scale_up_efficiency: 67.3%
+  network_efficiency: 88%
   local_copy: 0
+  per_peer: 1.96 us
 point_to_point:
-  setup: 23 us
-  network_setup: 31 us
-  scale_up_hop: 3.4 us
-  network_hop: 15 us
-  scale_up_efficiency: 70.5%
-  network_efficiency: 87%
-  local_copy: 0.113
+  setup: 21 us
+  network_setup: 6.95 us
+  scale_up_hop: 3.39 us
+  network_hop: 12.8 us
+  scale_up_efficiency: 71.3%
+  network_efficiency: 91.7%
+  local_copy: 0.141
+  per_peer: 526 ns
 point_to_point_ll:
-  setup: 7.17 us
-  network_setup: 36.4 us
-  scale_up_hop: 1.13 us
-  network_hop: 6.26 us
-  scale_up_efficiency: 45%
-  network_efficiency: 31.5%
-  local_copy: 0.231
-tree_efficiency: 90.4%
-tree_hop_factor: 2.65
+  setup: 6.4 us
+  network_setup: 4.76 us
+  scale_up_hop: 1.12 us
+  network_hop: 5.35 us
+  scale_up_efficiency: 45.2%
+  network_efficiency: 35.7%
+  local_copy: 0.289
+  per_peer: 269 ns
+tree_efficiency: 87.6%
+deep_tree_efficiency: 74.4%
+tree_hop_factor: 2.46
