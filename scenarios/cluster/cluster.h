@@ -23,6 +23,9 @@ namespace goodputsim::scenarios {
 // those of scale_up, nic, placement and storage. Resolving twice changes nothing. Refuses what
 // cannot be built.
 absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings);
+// The same, for callers that need the cluster too: checking it takes building it.
+absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
+                                                         Warnings& warnings);
 
 // The functions below take a resolved scenario.
 

@@ -121,6 +121,11 @@ absl::Status ResolvePlacement(schema::Placement& placement) {
 }  // namespace
 
 absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
+  return ResolveAndBuildCluster(scenario, warnings).status();
+}
+
+absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
+                                                         Warnings& warnings) {
   schema::Cluster& cluster = *scenario.mutable_cluster();
   ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
   RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
@@ -131,9 +136,10 @@ absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());
 
-  ASSIGN_OR_RETURN(const topology::Cluster built, BuildCluster(scenario));
+  ASSIGN_OR_RETURN(topology::Cluster built, BuildCluster(scenario));
   warnings.insert(warnings.end(), built.warnings().begin(), built.warnings().end());
-  return PlaceRanks(scenario, built, 1).status();
+  RETURN_IF_ERROR(PlaceRanks(scenario, built, 1).status());
+  return built;
 }
 
 int64_t AcceleratorCount(const schema::Cluster& cluster) {

@@ -44,8 +44,8 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
 absl::StatusOr<Resolved> Check(schema::Scenario scenario) {
   Resolved resolved{std::move(scenario), {}};
   if (!resolved.scenario.has_job()) {
-    RETURN_IF_ERROR(ResolveCluster(resolved.scenario, resolved.warnings));
-    ASSIGN_OR_RETURN(const topology::Cluster cluster, BuildCluster(resolved.scenario));
+    ASSIGN_OR_RETURN(const topology::Cluster cluster,
+                     ResolveAndBuildCluster(resolved.scenario, resolved.warnings));
     RETURN_IF_ERROR(cluster.CheckConnected());
     return resolved;
   }

@@ -15,6 +15,36 @@
 namespace goodputsim::topology {
 namespace {
 
+// Whether all cables are alike, and each group deals its uplinks evenly to the switches above it.
+// A flow can then spread evenly over a group's switches, so one of them can stand for all.
+bool IsEvenClos(const Wiring& wiring) {
+  for (size_t t = 0; t + 1 < wiring.clos.size(); ++t) {
+    if (wiring.clos[t].group_uplinks() % wiring.clos[t + 1].width != 0) return false;
+  }
+  return !wiring.clos.empty() && std::ranges::all_of(wiring.cables, [&](const Cable& cable) {
+    return cable.bytes_per_s == wiring.cables.front().bytes_per_s;
+  });
+}
+
+// Calls `join` for each pair of switches that the flow can pass between.
+template <typename Join>
+void JoinSwitches(const Wiring& wiring, const Join& join) {
+  if (!IsEvenClos(wiring)) {
+    const SwitchGraph switches(wiring);
+    for (const Bundle& bundle : switches.bundles()) join(bundle.a, bundle.b, bundle.bytes_per_s);
+    return;
+  }
+  for (size_t t = 0; t + 1 < wiring.clos.size(); ++t) {
+    const ClosTier& tier = wiring.clos[t];
+    const ClosTier& above = wiring.clos[t + 1];
+    for (int group = 0; group < tier.groups; ++group) {
+      join(tier.first_switch + group * tier.width,
+           above.first_switch + tier.parents[group] * above.width,
+           tier.group_uplinks() * wiring.cables.front().bytes_per_s);
+    }
+  }
+}
+
 // The switches, a source that feeds the leaves of some nodes, and a sink behind those of the rest.
 class CutNetwork {
  public:
@@ -36,8 +66,7 @@ class CutNetwork {
       join(source_, s, 0);
       join(s, source_ + 1, 0);
     }
-    const SwitchGraph switches(wiring_);
-    for (const Bundle& bundle : switches.bundles()) join(bundle.a, bundle.b, bundle.bytes_per_s);
+    JoinSwitches(wiring_, join);
     graph_ = Graph(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), arcs.begin(),
                    source_ + 2);
     reverses_.resize(ends.size());

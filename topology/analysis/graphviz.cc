@@ -32,14 +32,15 @@ void AppendEdge(const std::string& ends, int cables, double bytes_per_s, std::st
 std::string ToGraphviz(const Cluster& cluster) {
   const Wiring& wiring = cluster.parts().wiring;
   // Edges run from the lower end, so a tree gets its nodes at the bottom.
+  const bool is_tree = wiring.switch_tiers.size() > 1 || wiring.cables.empty();
   std::string dot = absl::StrCat(
-      "graph fabric {\n  ",
-      wiring.switch_tiers.size() > 1 || wiring.cables.empty() ? "rankdir=BT; ranksep=1.5;"
-                                                              : "layout=neato; overlap=false;",
-      "\n  node [shape=box, fontname=\"sans-serif\"];\n  edge [color=gray50];\n");
+      "graph fabric {\n  outputorder=edgesfirst; ",
+      is_tree ? "rankdir=BT; ranksep=1.5; splines=line;" : "layout=neato; overlap=false;",
+      "\n  node [shape=box, style=filled, fillcolor=white, fontname=\"sans-serif\"];\n  edge "
+      "[color=gray50];\n");
   for (int i = 0; i < std::ssize(wiring.switches); ++i) {
     absl::StrAppend(&dot, "  s", i, " [label=", DotString(wiring.switches[i].name),
-                    ", style=filled, fillcolor=lightblue];\n");
+                    ", fillcolor=lightblue];\n");
   }
   const int per_node = cluster.nics_per_node();
   for (int node = 0; node < cluster.nodes(); ++node) {
@@ -60,6 +61,9 @@ std::string ToGraphviz(const Cluster& cluster) {
     AppendEdge(absl::StrCat("s", bundle.a, " -- s", bundle.b), bundle.count, bundle.bytes_per_s,
                dot);
   }
+  // Unseen edges keep the nodes in order.
+  for (int node = 1; is_tree && node < cluster.nodes(); ++node)
+    absl::StrAppend(&dot, "  {rank=same; n", node - 1, " -- n", node, " [style=invis]}\n");
   return absl::StrCat(dot, "}\n");
 }
 

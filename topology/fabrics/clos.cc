@@ -178,6 +178,22 @@ void AttachNics(const ClusterSpec& spec, LeafLayout layout, const TierSize& leav
   }
 }
 
+// A last pod that is mostly empty keeps all its uplinks, and so escapes the ratio.
+void WarnOfThinLastGroup(const FabricSpec& fabric, const std::vector<TierSize>& sizes,
+                         Wiring& wiring) {
+  for (size_t t = 1; t + 1 < sizes.size(); ++t) {
+    const double ratio = RatioAt(fabric, static_cast<int>(t));
+    const int64_t last = sizes[t - 1].groups - (sizes[t].groups - 1) * sizes[t].fan;
+    if (ratio <= 1 || 2 * last >= sizes[t].fan) continue;
+    wiring.warnings.push_back(
+        absl::StrCat("A ratio of exactly ", ratio, ":1 takes pods of ", sizes[t].fan,
+                     t == 1 ? " leaves" : " smaller pods", ". The last of the ", sizes[t].groups,
+                     " has only ", last,
+                     " and all its uplinks, so it is less oversubscribed. To size the pods, set "
+                     "cluster.fabric.down_ports."));
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Wiring> WireClos(const ClusterSpec& spec, LeafLayout layout) {
@@ -206,11 +222,12 @@ absl::StatusOr<Wiring> WireClos(const ClusterSpec& spec, LeafLayout layout) {
   const bool one_switch = wiring.switches.size() == 1;
   AttachNics(spec, one_switch ? LeafLayout::kByNode : layout, sizes.front(), wiring);
   WarnOfUnusedRatios(fabric, wiring);
+  WarnOfThinLastGroup(fabric, sizes, wiring);
   if (rails > 1 && sizes.front().groups == rails && fabric.pxn && RatioAt(fabric, 0) != 1) {
     wiring.warnings.emplace_back(
         "Each rail fits on one leaf, and PXN keeps traffic on its rail, so none crosses the "
-        "oversubscribed "
-        "uplinks. Set cluster.fabric.pxn to false, or the kind to fat_tree, to load them.");
+        "oversubscribed uplinks. Set cluster.fabric.pxn to false, or the kind to fat_tree, to load "
+        "them.");
   }
   return wiring;
 }

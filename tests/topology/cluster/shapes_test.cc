@@ -76,6 +76,12 @@ TEST(RailOptimized, TakesSevenToOneAtTheTop) {
   EXPECT_TRUE(LinkCalled(cluster, "spine[0-31]/core[0-7]").can_bind);
 }
 
+TEST(RailOptimized, SaysWhenTheLastPodIsMostlyEmpty) {
+  // 512 leaves are 9 pods of 56, and 8 more.
+  EXPECT_THAT(Built(WithRatios(SpecOf("rail_optimized", 2048, 8), {1, 7})).warnings(),
+              ElementsAre(HasSubstr("pods of 56 leaves. The last of the 10 has only 8 ")));
+}
+
 TEST(RailOnly, SavesTheTierThatJoinsRails) {
   EXPECT_THAT(SwitchesByTier(SpecOf("rail_only", 64, 8)), ElementsAre(8));
   EXPECT_THAT(SwitchesByTier(SpecOf("rail_only", 32, 2, 8)), ElementsAre(16, 8));
@@ -104,6 +110,21 @@ TEST(Clos, NeverNeedsMorePortsThanTheRadix) {
       ASSERT_LE(tier.used_ports, spec.fabric.radix) << "seed " << seed;
     }
     ASSERT_TRUE(cluster.CheckConnected().ok()) << "seed " << seed;
+  }
+}
+
+TEST(Clos, TheBisectionByGroupsIsThatOfTheWholeGraph) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    const auto draw = [&](int purpose, int count) {
+      return static_cast<int>(StableHash(seed, purpose) % count);
+    };
+    const char* const kinds[] = {"fat_tree", "rail_optimized", "rail_only"};
+    ClusterSpec spec = SpecOf(kinds[draw(0, 3)], 17 + draw(1, 80), 1 + draw(2, 4), 6 + draw(3, 9));
+    spec.fabric.oversubscription = {1.0 + draw(4, 3), 1.0 + draw(5, 2)};
+    const double by_groups = BisectionInCables(spec);
+    // Cables that differ, however little, rule the shortcut out.
+    spec.switch_faults = {{"leaf0", 1 - 1e-9}};
+    EXPECT_NEAR(BisectionInCables(spec), by_groups, 1e-6) << "seed " << seed;
   }
 }
 
