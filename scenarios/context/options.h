@@ -12,7 +12,7 @@ struct Options {
   bool fold = true;
   bool per_message = false;
   int threads = 0;  // 0: one per core.
-  ProgressCallback progress;
+  ProgressCallback progress = nullptr;
 };
 
 // Whole sentences for the user, in the order in which they arose.

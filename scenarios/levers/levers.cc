@@ -1,12 +1,12 @@
 #include "scenarios/levers/levers.h"
 
 #include <algorithm>
-#include <atomic>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/context/outer_progress.h"
 #include "scenarios/differences/paired.h"
 #include "scenarios/load/load.h"
 #include "scenarios/run/resolve_run.h"
@@ -126,7 +126,7 @@ Improvement FasterRestart(const schema::Scenario& scenario) {
 
 Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
   const schema::Checkpoint& checkpoint = scenario.checkpoint();
-  if (checkpoint.mode() != "blocking") return {"Checkpoints do not block already."};
+  if (checkpoint.mode() != "blocking") return {"They are written in the background already."};
   if (!scenario.job().has_model() && !checkpoint.has_size()) {
     return {"Their stall is unknown without a model or checkpoint.size."};
   }
@@ -198,13 +198,11 @@ schema::Lever Pull(const LeverKind& kind, const schema::Scenario& scenario,
 std::vector<schema::Lever> RankLevers(const Resolved& resolved, const SimulatedStep& step,
                                       const Simulation& simulation, const Options& options) {
   const Sampled baseline = SamplesOf(simulation, step);
-  const Options alone = {.fold = options.fold, .per_message = options.per_message, .threads = 1};
+  OuterProgress progress(options, "Trying levers");
   std::vector<schema::Lever> levers(std::size(kLeverKinds));
-  std::atomic<int> done = 0;
   ParallelFor(levers.size(), options.threads, [&](size_t i) {
-    levers[i] = Pull(kLeverKinds[i], resolved.scenario, step, baseline, alone);
-    if (!options.progress) return;
-    options.progress("Trying levers", ++done / static_cast<double>(levers.size()));
+    levers[i] = Pull(kLeverKinds[i], resolved.scenario, step, baseline, progress.ForTask());
+    progress.FinishOneOf(levers.size());
   });
   std::ranges::stable_sort(levers, {}, [](const schema::Lever& lever) {
     return std::pair(!lever.not_tried_because().empty(), -lever.saved_s());

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/context/outer_progress.h"
 #include "scenarios/context/version.h"
 #include "scenarios/differences/time_parts.h"
 #include "scenarios/load/document.h"
@@ -24,17 +25,19 @@ bool SearchesInterval(const schema::Scenario& scenario, const Pins& pins) {
   return HasRun(scenario) && scenario.has_failures() && !pins.Holds("checkpoint.interval");
 }
 
-absl::StatusOr<schema::Result> WithInterval(const Trial& trial, const std::string& interval) {
+absl::StatusOr<schema::Result> WithInterval(const Trial& trial, const std::string& interval,
+                                            const Options& options) {
   schema::Scenario scenario = trial.result.scenario();
   scenario.mutable_checkpoint()->set_interval(interval);
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, trial.step, {.threads = 1}));
+  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, trial.step, options));
   return std::move(simulation.result);
 }
 
-void TuneInterval(const schema::Scenario& given, const Metric& objective, Trial& trial) {
+void TuneInterval(const schema::Scenario& given, const Metric& objective, const Options& options,
+                  Trial& trial) {
   std::vector<std::string> intervals;
-  const absl::StatusOr<schema::Result> best = WithInterval(trial, "best");
+  const absl::StatusOr<schema::Result> best = WithInterval(trial, "best", options);
   if (best.ok() && best->run().has_checkpoint_interval_s()) {
     // As a time, so that running the winner does not search again. Whole seconds read better,
     // where they round to the same number of steps.
@@ -44,7 +47,7 @@ void TuneInterval(const schema::Scenario& given, const Metric& objective, Trial&
   }
   if (given.checkpoint().has_interval()) intervals.push_back(given.checkpoint().interval());
   for (const std::string& interval : intervals) {
-    absl::StatusOr<schema::Result> result = WithInterval(trial, interval);
+    absl::StatusOr<schema::Result> result = WithInterval(trial, interval, options);
     if (!result.ok() || ScoreOf(*result, objective) >= trial.score) continue;
     trial.score = ScoreOf(*result, objective);
     trial.result = *std::move(result);
@@ -168,8 +171,11 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   const absl::StatusOr<Trial> given = TryScenario(scenario, objective, options);
   if (given.ok()) AddGivenIfBetter(*given, request, leaders);
   if (SearchesInterval(scenario, pins)) {
-    ParallelFor(leaders.size(), options.threads,
-                [&](size_t i) { TuneInterval(scenario, objective, leaders[i]); });
+    OuterProgress progress(options, "Trying checkpoint intervals");
+    ParallelFor(leaders.size(), options.threads, [&](size_t i) {
+      TuneInterval(scenario, objective, progress.ForTask(), leaders[i]);
+      progress.FinishOneOf(leaders.size());
+    });
   }
   std::erase_if(leaders, [&](const Trial& trial) {
     return request.deadline_s && Summarise(trial.result).time_s() > *request.deadline_s;

@@ -81,7 +81,9 @@ ScoreBound::Losses ScoreBound::SimulateLosses(double step_s, int64_t ranks) cons
   scenario.mutable_job()->set_step_time(step_s);
   scenario.mutable_job()->mutable_parallelism()->set_data(ranks);
   if (!Complete(scenario, Places()).ok()) return {};
-  const absl::StatusOr<schema::Result> result = Simulate(scenario, {.threads = options_.threads});
+  Options quiet;
+  quiet.threads = options_.threads;
+  const absl::StatusOr<schema::Result> result = Simulate(scenario, quiet);
   if (!result.ok()) return {};
   const schema::RunResult& run = result->run();
   const double goodput = run.breakdown_s().useful() / run.wall_time_s().mean();

@@ -1,7 +1,6 @@
 #include "scenarios/plan/search.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "scenarios/cluster/cluster.h"
+#include "scenarios/context/outer_progress.h"
 #include "scenarios/network/network.h"
 #include "scenarios/plan/score_bound.h"
 #include "scenarios/plan/step_bounds.h"
@@ -73,7 +73,8 @@ class BranchAndBound {
       : space_(space),
         network_(network),
         goal_(goal),
-        options_(options),
+        threads_(options.threads),
+        progress_(options, "Bounding layouts"),
         grids_(space.Grids()),
         bounds_(grids_.size()),
         timers_(network),
@@ -142,7 +143,7 @@ class BranchAndBound {
   void ForGrids(const std::vector<size_t>& grids,
                 const std::function<void(size_t, workloads::GroupTimer&, Tightened&)>& task) {
     std::vector<Tightened> results(grids.size());
-    ParallelFor(grids.size(), options_.threads, [&](size_t i) {
+    ParallelFor(grids.size(), threads_, [&](size_t i) {
       std::unique_ptr<workloads::GroupTimer> timer = timers_.Take();
       task(grids[i], *timer, results[i]);
       timers_.Return(std::move(timer));
@@ -161,7 +162,6 @@ class BranchAndBound {
       ASSIGN_OR_RETURN(placements_[grid.ranks()],
                        PlaceRanks(space_.on_one_rank(), network_.cluster, grid.ranks()));
     }
-    std::atomic<int> done = 0;
     ForGrids(all, [&](size_t grid, workloads::GroupTimer& timer, Tightened& out) {
       for (const LayoutChoice& family : space_.FamiliesOf(grids_[grid])) {
         Bound({.layout = family,
@@ -172,8 +172,7 @@ class BranchAndBound {
       }
       // Most grids are never looked at again.
       bounds_[grid].reset();
-      if (!options_.progress) return;
-      options_.progress("Bounding layouts", ++done / static_cast<double>(all.size()));
+      progress_.FinishOneOf(all.size());
     });
     if (!queue_.empty()) first_score_ = queue_.top().score;
     return absl::OkStatus();
@@ -221,8 +220,8 @@ class BranchAndBound {
 
   void SimulateBatch(const std::vector<Entry>& batch) {
     std::vector<absl::StatusOr<Trial>> trials(batch.size());
-    const Options alone = {.fold = options_.fold, .threads = 1};
-    ParallelFor(batch.size(), options_.threads, [&](size_t i) {
+    const Options alone = progress_.ForTask();
+    ParallelFor(batch.size(), threads_, [&](size_t i) {
       trials[i] = TryScenario(space_.ScenarioOf(batch[i].layout), *goal_.objective, alone);
     });
     schema::PlanResult::Search& counts = outcome_.counts;
@@ -242,20 +241,20 @@ class BranchAndBound {
   }
 
   // The search ends when the bound in front has risen to the threshold.
-  void ReportProgress(const Entry& front) const {
-    if (!options_.progress) return;
+  void ReportProgress(const Entry& front) {
     const double end = std::isfinite(Threshold()) ? Threshold() : 2 * front.score;
     const double by_bound =
         end > first_score_ ? (front.score - first_score_) / (end - first_score_) : 0;
     const double by_count = static_cast<double>(outcome_.counts.simulated()) /
                             static_cast<double>(goal_.most_simulations);
-    options_.progress("Searching layouts", std::clamp(std::max(by_bound, by_count), 0.0, 1.0));
+    progress_.Report("Searching layouts", std::clamp(std::max(by_bound, by_count), 0.0, 1.0));
   }
 
   const LayoutSpace& space_;
   const workloads::Network& network_;
   const SearchGoal& goal_;
-  const Options& options_;
+  int threads_;
+  OuterProgress progress_;
   const std::vector<LayoutChoice> grids_;
   std::map<int64_t, std::vector<AcceleratorId>> placements_;  // By the number of ranks.
   std::vector<std::unique_ptr<GridBounds>> bounds_;           // By grid.

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "scenarios/context/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
@@ -97,12 +98,13 @@ absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int
       options.threads > 0 ? options.threads : std::max(1U, std::thread::hardware_concurrency());
   std::deque<StepGroup> groups = GroupByStep(points, which, options.threads);
   const std::vector<PointTask> tasks = LeadersAhead(groups, threads - 1);
-  const Options alone = {
-      .fold = !points.study().no_fold(), .per_message = points.study().per_message(), .threads = 1};
-  const std::string activity = absl::StrCat("Sweeping ", FormatCount(std::ssize(tasks)), " points");
+  OuterProgress progress(options,
+                         absl::StrCat("Sweeping ", FormatCount(std::ssize(tasks)), " points"));
+  Options alone = progress.ForTask();
+  alone.fold = !points.study().no_fold();
+  alone.per_message = points.study().per_message();
   std::atomic<int64_t> steps = 0;
   std::mutex mutex;
-  double done = 0;
   absl::Status failure;
   std::atomic<bool> stopped = false;
   ParallelFor(tasks.size(), options.threads, [&](size_t i) {
@@ -114,7 +116,7 @@ absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int
     const std::lock_guard lock(mutex);
     failure.Update(status);
     stopped = !failure.ok();
-    if (options.progress) options.progress(activity, ++done / static_cast<double>(tasks.size()));
+    progress.FinishOneOf(tasks.size());
   });
   RETURN_IF_ERROR(failure);
   return steps.load();

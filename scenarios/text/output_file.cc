@@ -5,33 +5,14 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 
+#include "scenarios/text/signal_pause.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
-
-// Holds back Ctrl-C and its kin while a temporary file exists.
-class SignalPause {
- public:
-  SignalPause() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ}) {
-      sigaddset(&signals, signal);
-    }
-    pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  SignalPause(const SignalPause&) = delete;
-  SignalPause& operator=(const SignalPause&) = delete;
-  ~SignalPause() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_;
-};
 
 // The file that a link points to, so that the link survives.
 std::filesystem::path TargetOf(const std::string& path) {

@@ -13,6 +13,7 @@
 #include "tools/cli/help.h"
 #include "tools/cli/invocation.h"
 #include "tools/cli/parse.h"
+#include "tools/terminal/heartbeat.h"
 
 namespace goodputsim::tools {
 namespace {
@@ -99,6 +100,7 @@ int Dispatch(const std::vector<Command>& commands, const std::vector<std::string
              Console& console) {
   absl::Status status;
   try {
+    const std::jthread heartbeat = StartHeartbeat(console);
     status = RunProgram(commands, words, console);
   } catch (const std::bad_alloc&) {
     status = absl::ResourceExhaustedError("goodputsim: out of memory. Try a smaller scenario.");

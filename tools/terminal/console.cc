@@ -46,7 +46,12 @@ Console::Console(std::ostream& out, std::ostream& err, Abilities abilities)
       out_style_{abilities.colour_out},
       err_style_{abilities.colour_err},
       progress_columns_(abilities.progress_columns),
-      next_draw_(Clock::now() + kQuietStart) {}
+      next_draw_(start_ + kQuietStart) {}
+
+void Console::Draw(const std::string& line) {
+  err_ << "\r" << line.substr(0, progress_columns_ - 1) << "\x1b[K" << std::flush;
+  bar_shown_ = true;
+}
 
 void Console::ClearBar() {
   if (bar_shown_) err_ << "\r\x1b[K" << std::flush;
@@ -56,6 +61,7 @@ void Console::ClearBar() {
 std::ostream& Console::out() {
   const std::lock_guard lock(mutex_);
   ClearBar();
+  printing_ = true;
   return out_;
 }
 
@@ -91,6 +97,7 @@ void Console::Progress(absl::string_view activity, double fraction, Clock::time_
     activity_start_ = now;
     start_fraction_ = fraction;
   }
+  last_progress_ = now;
   if (now < next_draw_) return;
   next_draw_ = now + kRedrawPeriod;
   const auto filled = static_cast<size_t>(fraction * kProgressBlocks);
@@ -103,8 +110,13 @@ void Console::Progress(absl::string_view activity, double fraction, Clock::time_
     absl::StrAppend(&line, ", ", left_s < 100 ? absl::StrCat(left_s, " s") : FormatSeconds(left_s),
                     " left");
   }
-  err_ << "\r" << line.substr(0, progress_columns_ - 1) << "\x1b[K" << std::flush;
-  bar_shown_ = true;
+  Draw(line);
+}
+
+void Console::Pulse(Clock::time_point now) {
+  const std::lock_guard lock(mutex_);
+  if (progress_columns_ == 0 || printing_ || now < last_progress_ + kQuietStart) return;
+  Draw(absl::StrCat("Working, ", (now - start_) / std::chrono::seconds(1), " s so far"));
 }
 
 }  // namespace goodputsim::tools

@@ -28,6 +28,7 @@ class Console {
   // Clears the progress bar first.
   std::ostream& out();
   const Style& style() const { return out_style_; }
+  bool shows_progress() const { return progress_columns_ > 0; }
 
   void Note(absl::string_view message);
   void Warn(absl::string_view message);
@@ -35,8 +36,12 @@ class Console {
 
   // From any thread. The bar appears once the program has run for a second.
   void Progress(absl::string_view activity, double fraction, Clock::time_point now = Clock::now());
+  // Shows that the program is at work, if nothing has said how far it is for a second. Once a
+  // result is being printed it does nothing.
+  void Pulse(Clock::time_point now = Clock::now());
 
  private:
+  void Draw(const std::string& line);
   void ClearBar();
   void Say(const std::string& lines);
 
@@ -47,6 +52,9 @@ class Console {
   size_t progress_columns_;
   std::mutex mutex_;
   bool bar_shown_ = false;
+  bool printing_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_progress_ = start_;
   Clock::time_point next_draw_;
   std::string activity_;
   Clock::time_point activity_start_;

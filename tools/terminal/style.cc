@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -22,6 +24,25 @@ bool IsControl(absl::string_view character) {
   if (character.size() == 2) return character[0] == '\xC2' && last < 0xA0;
   return (character.substr(0, 2) == "\xE2\x80" && last >= 0xAA && last <= 0xAE) ||
          (character.substr(0, 2) == "\xE2\x81" && last >= 0xA6 && last <= 0xA9);
+}
+
+// A number stays with the short word after it, which is mostly its unit.
+std::vector<std::string> UnbreakableWords(absl::string_view paragraph) {
+  constexpr size_t kLongestUnit = 7;
+  std::vector<std::string> words;
+  bool after_number = false;
+  for (const absl::string_view word : absl::StrSplit(paragraph, ' ')) {
+    if (after_number && !word.empty() && word.size() <= kLongestUnit &&
+        absl::ascii_isalpha(word.front())) {
+      absl::StrAppend(&words.back(), " ", Printable(word));
+      after_number = false;
+      continue;
+    }
+    words.push_back(Printable(word));
+    after_number = !word.empty() && absl::ascii_isdigit(word.back()) &&
+                   word.find_first_not_of("0123456789+-.,") == absl::string_view::npos;
+  }
+  return words;
 }
 
 }  // namespace
@@ -64,8 +85,7 @@ std::string Wrap(absl::string_view text, size_t indent, size_t columns) {
   std::string wrapped;
   for (const absl::string_view paragraph : absl::StrSplit(text, '\n')) {
     size_t used = 0;
-    for (const absl::string_view raw : absl::StrSplit(paragraph, ' ')) {
-      const std::string word = Printable(raw);
+    for (const std::string& word : UnbreakableWords(paragraph)) {
       const size_t width = DisplayWidth(word);
       if (used > indent + 1 && used + width > columns) {
         wrapped += '\n';

@@ -29,6 +29,7 @@ TEST(Style, ColoursOnlyWhenAsked) {
   EXPECT_EQ(Style().Bold("a"), "a");
   EXPECT_EQ(Style{true}.Bold("a\r"), "\x1b[1ma\\x0d\x1b[0m");
   EXPECT_EQ(Wrap("aa bb cc\ndd", 2, 7), "  aa bb\n  cc\n  dd\n");
+  EXPECT_EQ(Wrap("by +6.96 h.", 0, 9), "by\n+6.96 h.\n");
 }
 
 TEST(Console, ShowsProgressOnlyLateAndOnATerminal) {
@@ -44,6 +45,21 @@ TEST(Console, ShowsProgressOnlyLateAndOnATerminal) {
   EXPECT_EQ(err.str(),
             "\rStep [###############.....] 75%, 30 s left\x1b[K\r\x1b[Kwarning: Careful.\n");
   EXPECT_EQ(out.str(), "");
+}
+
+TEST(Console, PulsesOnlyWhileNothingElseIsSaid) {
+  std::ostringstream out;
+  std::ostringstream err;
+  Console console(out, err, {.progress_columns = 80});
+  const auto later = Console::Clock::now() + std::chrono::hours(1);
+  console.Pulse(later);
+  EXPECT_TRUE(err.str().starts_with("\rWorking, 360")) << err.str();
+  console.Progress("Step", 0.5, later);
+  err.str("");
+  console.Pulse(later);
+  console.out() << "The answer";
+  console.Pulse(later + std::chrono::hours(1));
+  EXPECT_EQ(err.str(), "\r\x1b[K");
 }
 
 }  // namespace

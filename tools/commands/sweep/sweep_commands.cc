@@ -162,9 +162,10 @@ absl::Status RunSweepCommand(Invocation& call) {
   call.WarnAll(result.warnings());
   if (call.Has("report"))
     RETURN_IF_ERROR(call.WriteOutput("report", SweepPage(result, call.options())));
-  call.out() << (call.Has("json")  ? scenarios::ToJson(result)
-                 : call.Has("csv") ? scenarios::SweepCsv(result)
-                                   : SweepView(result, call.style()));
+  const std::string text = call.Has("json")  ? scenarios::ToJson(result)
+                           : call.Has("csv") ? scenarios::SweepCsv(result)
+                                             : SweepView(result, call.style());
+  call.out() << text;
   if (call.Has("shard") ||
       std::ranges::any_of(result.rows(), &schema::SweepResult::Row::has_summary)) {
     return absl::OkStatus();
