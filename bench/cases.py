@@ -7,6 +7,7 @@ from typing import Callable, Iterator
 from measure import Cost, measure, measure_once
 
 GOODPUTSIM = "bazel-bin/tools/goodputsim"
+COMPOSITION = "bazel-bin/bench/composition/composition"
 PEER = "bazel-bin/bench/simgrid"
 LLAMA = "bench/scenarios/llama.yaml"
 
@@ -101,6 +102,9 @@ def runs() -> Iterator[Row]:
          "llama3-405b-16k-degraded --replications 200", 3, None),
     ):
         yield within(case, goodputsim(f"run {words}"), share, megabytes)
+    error = measure_once([COMPOSITION, "llama3-405b-16k-degraded", "40"]).json()["largest_error"]
+    yield Row("Its composed step times against direct simulation, 40 states",
+              f"within {100 * error:.2g}%", "1%", error <= 0.01)
 
 
 @cache

@@ -11,7 +11,7 @@
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr size_t kDevicesTogether = 3;
+constexpr size_t kFaultsTogether = 3;  // Of one replica: so many devices, and so many links.
 constexpr size_t kLinkFaultsTried = 2;
 constexpr double kSlightDelay = 0.003;
 
@@ -38,6 +38,21 @@ void SortWorstFirst(std::vector<WeighedFault>& faults) {
                    [](const WeighedFault& a, const WeighedFault& b) { return a.alone > b.alone; });
 }
 
+bool IsSlight(const WeighedFault& link) { return link.alone < 1 + kSlightDelay; }
+
+// Adds the worst lasting faults of a replica. Ranks of one stage wait for one another, so only the
+// worst of a stage matters.
+void AddWorstOfReplica(const std::vector<WeighedFault>& faults, int replica,
+                       std::vector<Damage>& damage) {
+  for (const WeighedFault& fault : faults) {
+    if (fault.replica != replica || fault.down_share < 1 || damage.size() == kFaultsTogether)
+      continue;
+    if (std::ranges::count(damage, fault.damage.stage, &Damage::stage) == 0) {
+      damage.push_back(fault.damage);
+    }
+  }
+}
+
 class ComposedPaces final : public sim::PaceModel {
  public:
   ComposedPaces(DegradedSteps& steps, std::shared_ptr<const sim::FailureModel> failures)
@@ -51,10 +66,14 @@ class ComposedPaces final : public sim::PaceModel {
     std::vector<WeighedFault> devices;
     std::vector<WeighedFault> links;
     Weigh(impairments, devices, links);
-    const SlowestReplica slowest = FindSlowestReplica(devices);
+    const SlowReplica slowest = FindSlowestReplica(devices, replicas);
     double factor = slowest.factor;
     for (size_t i = 0; i < std::min(links.size(), kLinkFaultsTried); ++i) {
-      factor = std::max(factor, Combine(slowest, links[i]));
+      factor = std::max(factor, Combine(slowest, links[i], links, replicas));
+      // Its own replica may overtake the slowest.
+      if (links[i].replica == slowest.replica || IsSlight(links[i])) continue;
+      const SlowReplica own = ReplicaOf(devices, links[i].replica, replicas);
+      if (!own.damage.empty()) factor = std::max(factor, Combine(own, links[i], links, replicas));
     }
     const double shrunken = steps_.FactorOnReplicas(replicas);
     WeighedFault culprit;
@@ -66,7 +85,7 @@ class ComposedPaces final : public sim::PaceModel {
   }
 
  private:
-  struct SlowestReplica {
+  struct SlowReplica {
     int replica = -1;
     std::vector<Damage> damage;
     double factor = 1;
@@ -105,7 +124,7 @@ class ComposedPaces final : public sim::PaceModel {
         if (std::get<2>(other->first) != part && other->second <= SpeedOf(kind))
           ++fault.damage.count;
       }
-      fault.unbroken = FactorWith({fault.damage});
+      fault.unbroken = FactorWith({fault.damage}, steps_.replicas());
       fault.alone = MixRates(1, fault.unbroken, fault.down_share);
       (CarriesTraffic(group.component) ? links : devices).push_back(fault);
     }
@@ -117,45 +136,47 @@ class ComposedPaces final : public sim::PaceModel {
     return kind.effect == sim::Effect::kSlow ? 1 / kind.severity : 0;
   }
 
-  SlowestReplica FindSlowestReplica(const std::vector<WeighedFault>& devices) const {
-    std::map<int, std::vector<Damage>> by_replica;
-    for (const WeighedFault& fault : devices) {
-      std::vector<Damage>& damage = by_replica[fault.replica];
-      // Ranks of one stage wait for one another, so only the slowest matters.
-      const bool hidden = std::any_of(damage.begin(), damage.end(), [&](const Damage& worse) {
-        return worse.stage == fault.damage.stage;
-      });
-      if (!hidden && damage.size() < kDevicesTogether) damage.push_back(fault.damage);
-    }
-    SlowestReplica slowest;
-    double throughout = 1;
-    for (const auto& [replica, damage] : by_replica) {
-      const double factor = FactorWith(damage);
-      if (replica < 0) {
-        throughout = factor;
-      } else if (factor > slowest.factor) {
-        slowest = {replica, damage, factor};
-      }
-    }
+  SlowReplica ReplicaOf(const std::vector<WeighedFault>& devices, int replica, int replicas) const {
+    SlowReplica slow = {.replica = replica, .damage = {}};
+    AddWorstOfReplica(devices, replica, slow.damage);
     // A slow job is in every replica.
-    if (throughout > 1) slowest.damage.push_back(by_replica[-1].front());
-    slowest.factor *= throughout;
+    if (replica >= 0) {
+      std::vector<Damage> throughout;
+      AddWorstOfReplica(devices, -1, throughout);
+      slow.damage.insert(slow.damage.end(), throughout.begin(), throughout.end());
+    }
+    slow.factor = FactorWith(slow.damage, replicas);
+    return slow;
+  }
+
+  SlowReplica FindSlowestReplica(const std::vector<WeighedFault>& devices, int replicas) const {
+    SlowReplica slowest;
+    std::set<int> seen;
+    for (const WeighedFault& fault : devices) {
+      if (!seen.insert(fault.replica).second) continue;
+      SlowReplica slow = ReplicaOf(devices, fault.replica, replicas);
+      if (slow.factor > slowest.factor) slowest = std::move(slow);
+    }
     return slowest;
   }
 
-  double Combine(const SlowestReplica& slowest, const WeighedFault& link) const {
-    if (link.alone < 1 + kSlightDelay || std::isinf(link.unbroken)) {
-      return MixRates(slowest.factor, slowest.factor + link.unbroken - 1, link.down_share);
+  double Combine(const SlowReplica& slow, const WeighedFault& link, std::vector<WeighedFault> links,
+                 int replicas) const {
+    if (IsSlight(link) || std::isinf(link.unbroken)) {
+      return MixRates(slow.factor, slow.factor + link.unbroken - 1, link.down_share);
     }
-    std::vector<Damage> damage = slowest.damage;
-    damage.push_back(link.damage);
-    damage.back().in_other_replica = link.replica != slowest.replica;
-    return MixRates(slowest.factor, FactorWith(std::move(damage)), link.down_share);
+    std::erase_if(links, IsSlight);
+    std::vector<Damage> damage = {link.damage};
+    if (link.down_share == 1 && link.replica >= 0) AddWorstOfReplica(links, link.replica, damage);
+    for (Damage& one : damage)
+      one.in_other_replica = slow.replica >= 0 && link.replica != slow.replica;
+    damage.insert(damage.end(), slow.damage.begin(), slow.damage.end());
+    return MixRates(slow.factor, FactorWith(std::move(damage), replicas), link.down_share);
   }
 
   // On the grid, all slowdowns move together, as far as the first one does.
-  double FactorWith(std::vector<Damage> damage) const {
-    if (!interpolates_) return steps_.FactorWith(std::move(damage));
+  double FactorWith(std::vector<Damage> damage, int replicas) const {
+    if (!interpolates_) return steps_.FactorWith(std::move(damage), replicas);
     std::vector<Damage> above = damage;
     double share = -1;
     for (size_t i = 0; i < damage.size(); ++i) {
@@ -167,10 +188,10 @@ class ComposedPaces final : public sim::PaceModel {
       if (share < 0)
         share = (slowdown - damage[i].slowdown) / (above[i].slowdown - damage[i].slowdown);
     }
-    const double low = steps_.FactorWith(std::move(damage));
+    const double low = steps_.FactorWith(std::move(damage), replicas);
     return share <= 0 || std::isinf(low)
                ? low
-               : std::lerp(low, steps_.FactorWith(std::move(above)), share);
+               : std::lerp(low, steps_.FactorWith(std::move(above), replicas), share);
   }
 
   DegradedSteps& steps_;

@@ -6,10 +6,11 @@
 //   1. Slow devices delay their own replica. The three worst of each replica are simulated
 //      together, and the slowest replica counts.
 //   2. Faults on the links of one node or switch are one fault. Each of the two worst such faults
-//      is simulated together with that replica's devices, and the worse outcome counts. One that
-//      costs under 0.3% alone is just added.
+//      is simulated with up to two more of its replica, beside the slowest replica's devices and
+//      beside its own replica's. The worst outcome counts. One that costs under 0.3% alone is just
+//      added.
 //   3. A flapping link runs at the mean of the rates with and without it.
-//   4. The whole is multiplied by the step's factor on fewer replicas.
+//   4. A shrunken job is simulated at its size, since a slow rank costs it another share.
 #pragma once
 
 #include <memory>

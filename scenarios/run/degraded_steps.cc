@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -16,14 +17,24 @@ constexpr int kMaxStagesSimulated = 32;
 // Larger rings differ little, so all sizes with equally many microbatches share one step.
 constexpr int kMaxReplicasSimulatedEach = 32;
 
+// The rank with the same coordinates in a layout of fewer replicas.
+int MovedRank(int rank, const workloads::Layout& full, const workloads::Layout& fewer) {
+  int moved = 0;
+  for (const workloads::Axis axis : full.order) {
+    moved += full.Coordinate(rank, axis) % fewer.Degree(axis) * fewer.Stride(axis);
+  }
+  return moved;
+}
+
 }  // namespace
 
 DegradedSteps::DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                             const Step& step, const JobHardware& hardware, const Options& options)
-    : scenario_(scenario), network_(network), step_(step), hardware_(hardware), options_(options) {
-  options_.progress = nullptr;
-  options_.threads = 1;
-}
+                             const Step& step, const JobHardware& hardware, Options options)
+    : scenario_(scenario),
+      network_(network),
+      step_(step),
+      hardware_(hardware),
+      options_(std::move(options)) {}
 
 void DegradedSteps::ListRanks() {
   const int per_node = hardware_.cluster().accelerators_per_node();
@@ -35,25 +46,37 @@ void DegradedSteps::ListRanks() {
   }
 }
 
-// A node or a switch takes the duty of its first rank, and a NIC that of the accelerator beside it.
-Duty DegradedSteps::ExactDutyOf(int group, int part) const {
+workloads::Layout DegradedSteps::LayoutOn(int replicas) const {
+  workloads::Layout layout = step_.layout;
+  layout.data = replicas;
+  return layout;
+}
+
+// A node or a switch serves its first rank, and a NIC the accelerator beside it. A shrunken job has
+// the places of the first `ranks` ranks. -1 if the part serves none of them.
+int DegradedSteps::RankServedBy(int group, int part, int ranks) const {
   const PartGroup& parts = hardware_.group(group);
   const int position = parts.AnchorOf(part);
-  if (position < 0) return {};
   const int per_node = hardware_.cluster().accelerators_per_node();
   const int nearest = parts.per_node > 0 ? part % parts.per_node * per_node / parts.per_node : 0;
   const int candidates = parts.component == Component::kAccelerator ? 1 : per_node;
   for (int i = 0; i < candidates; ++i) {
     const int rank = rank_on_accelerator_[position * per_node + (nearest + i) % per_node];
-    if (rank >= 0) return {step_.layout.StageOf(rank), step_.layout.ReplicaOf(rank)};
+    if (rank >= 0 && rank < ranks) return rank;
   }
-  return {.idle = true};
+  return -1;
+}
+
+Duty DegradedSteps::ExactDutyOf(int group, int part, const workloads::Layout& layout) const {
+  if (hardware_.group(group).AnchorOf(part) < 0) return {};
+  const int rank = RankServedBy(group, part, layout.ranks());
+  return rank < 0 ? Duty{.idle = true} : Duty{layout.StageOf(rank), layout.ReplicaOf(rank)};
 }
 
 Duty DegradedSteps::DutyOf(int group, int part) {
   if (scenario_.job().has_step_time()) return {};
   std::call_once(ranks_listed_, [&] { ListRanks(); });
-  Duty duty = ExactDutyOf(group, part);
+  Duty duty = ExactDutyOf(group, part, step_.layout);
   const int last = step_.layout.pipeline - 1;
   if (last >= kMaxStagesSimulated && duty.stage > 0 && duty.stage < last) {
     const int stride = (last + kMaxStagesSimulated - 1) / kMaxStagesSimulated;
@@ -62,7 +85,7 @@ Duty DegradedSteps::DutyOf(int group, int part) {
   return duty;
 }
 
-double DegradedSteps::FactorWith(std::vector<Damage> damage) {
+double DegradedSteps::FactorWith(std::vector<Damage> damage, int replicas) {
   // A slow job is slow throughout, and a measured step says nothing of its parts or its traffic.
   double plain = 1;
   std::erase_if(damage, [&](const Damage& one) {
@@ -74,21 +97,25 @@ double DegradedSteps::FactorWith(std::vector<Damage> damage) {
   if (damage.empty()) return plain;
   if (damage.size() == 1) damage[0].in_other_replica = false;
   std::sort(damage.begin(), damage.end());
-  return plain * FactorOf({step_.layout.data, std::move(damage)});
+  const double damaged = FactorOf({SimulatedReplicas(replicas), std::move(damage)});
+  return plain * std::max(1.0, damaged / FactorOnReplicas(replicas));
 }
 
 double DegradedSteps::FactorOnReplicas(int replicas) {
   const int full = step_.layout.data;
   if (replicas == full || scenario_.job().has_step_time())
     return static_cast<double>(full) / replicas;
-  if (replicas > kMaxReplicasSimulatedEach) {
-    const int64_t batch = std::max<int64_t>(1, step_.result.microbatches()) * full;
-    const int64_t each = (batch + replicas - 1) / replicas;
-    const int64_t multiple = step_.replica_multiple;
-    const int64_t fewest = ((batch + each - 1) / each + multiple - 1) / multiple * multiple;
-    replicas = static_cast<int>(std::clamp<int64_t>(fewest, 1, replicas));
-  }
-  return FactorOf({replicas, {}});
+  return FactorOf({SimulatedReplicas(replicas), {}});
+}
+
+int DegradedSteps::SimulatedReplicas(int replicas) const {
+  const int full = step_.layout.data;
+  if (replicas == full || replicas <= kMaxReplicasSimulatedEach) return replicas;
+  const int64_t batch = std::max<int64_t>(1, step_.result.microbatches()) * full;
+  const int64_t each = (batch + replicas - 1) / replicas;
+  const int64_t multiple = step_.replica_multiple;
+  const int64_t fewest = ((batch + each - 1) / each + multiple - 1) / multiple * multiple;
+  return static_cast<int>(std::clamp<int64_t>(fewest, 1, replicas));
 }
 
 double DegradedSteps::FactorOf(const State& state) {
@@ -108,17 +135,20 @@ double DegradedSteps::SecondsOf(const State& state) {
 }
 
 absl::StatusOr<double> DegradedSteps::Simulate(const State& state) const {
-  if (state.replicas < step_.layout.data) {
-    ASSIGN_OR_RETURN(const schema::Scenario smaller, WithReplicas(scenario_, state.replicas));
-    return SimulateScenario(smaller, false);
-  }
+  if (options_.progress) options_.progress("Simulating a degraded step", 0);
   schema::Scenario degraded = scenario_;
   bool rewired = false;
+  std::set<std::pair<int, int>> picked;
   for (const Damage& damage : state.damage) {
-    rewired = rewired || CarriesTraffic(hardware_.group(damage.group).component);
-    for (const int part : PickParts(damage)) {
+    const bool in_network = CarriesTraffic(hardware_.group(damage.group).component);
+    rewired = rewired || in_network;
+    for (const int part : PickParts(damage, LayoutOn(state.replicas))) {
+      if (in_network && !picked.emplace(damage.group, part).second) continue;
       AddCondition(damage.group, part, damage.slowdown, *degraded.mutable_conditions());
     }
+  }
+  if (state.replicas < step_.layout.data) {
+    ASSIGN_OR_RETURN(degraded, WithReplicas(degraded, state.replicas));
   }
   return SimulateScenario(degraded, rewired);
 }
@@ -136,10 +166,10 @@ absl::StatusOr<double> DegradedSteps::SimulateScenario(const schema::Scenario& s
 
 // The replicas that stand for all lie away from the ends, where rings leave a switch. Several parts
 // are spread over their bundle, as chance would.
-std::vector<int> DegradedSteps::PickParts(const Damage& damage) const {
+std::vector<int> DegradedSteps::PickParts(const Damage& damage,
+                                          const workloads::Layout& layout) const {
   const PartGroup& group = hardware_.group(damage.group);
-  const int replicas = step_.layout.data;
-  const int replica = (damage.in_other_replica ? 2 * replicas : replicas) / 3;
+  const int replica = (damage.in_other_replica ? 2 * layout.data : layout.data) / 3;
   std::map<int, std::vector<int>> bundles;
   for (int part = 0; part < hardware_.parts()[damage.group].count(); ++part) {
     bundles[group.BundleOf(part)].push_back(part);
@@ -149,7 +179,7 @@ std::vector<int> DegradedSteps::PickParts(const Damage& damage) const {
   for (const auto& [bundle, parts] : bundles) {
     const auto count = static_cast<size_t>(damage.count);
     for (size_t first = 0; first < parts.size() && count <= parts.size(); ++first) {
-      const Duty duty = ExactDutyOf(damage.group, parts[first]);
+      const Duty duty = ExactDutyOf(damage.group, parts[first], layout);
       const std::tuple distance(duty.idle, std::abs(duty.stage - damage.stage),
                                 std::abs(duty.replica - replica));
       if (!best.empty() && distance >= least_distance) continue;
@@ -199,14 +229,32 @@ void DegradedSteps::AddCondition(int group, int part, double slowdown,
   }
 }
 
-absl::StatusOr<double> DegradedSteps::SimulateDirectly(
-    const sim::FailureModel& failures, std::span<const sim::Impairment> impairments) {
+// The accelerator, node or NIC that has this one's duty on fewer replicas.
+int DegradedSteps::MovedPart(int group, int part, int replicas) const {
+  const int parts_per_node = hardware_.group(group).per_node;
+  if (parts_per_node == 0 || replicas == step_.layout.data) return part;
+  const int rank = RankServedBy(group, part, step_.layout.ranks());
+  if (rank < 0) return part;
+  const int per_node = hardware_.cluster().accelerators_per_node();
+  const auto accelerator =
+      static_cast<int>(Index(step_.placement[MovedRank(rank, step_.layout, LayoutOn(replicas))]));
+  return hardware_.PositionOf(accelerator / per_node) * parts_per_node +
+         accelerator % per_node * parts_per_node / per_node;
+}
+
+absl::StatusOr<double> DegradedSteps::SimulateDirectly(const sim::FailureModel& failures,
+                                                       std::span<const sim::Impairment> impairments,
+                                                       int replicas) {
   std::call_once(ranks_listed_, [&] { ListRanks(); });
   schema::Scenario degraded = scenario_;
   for (const sim::Impairment& impairment : impairments) {
     const sim::FaultKind& kind = failures.kinds[impairment.kind];
     GOODPUT_CHECK(kind.effect != sim::Effect::kFlap);
-    AddCondition(kind.parts, impairment.part, kind.severity, *degraded.mutable_conditions());
+    AddCondition(kind.parts, MovedPart(kind.parts, impairment.part, replicas), kind.severity,
+                 *degraded.mutable_conditions());
+  }
+  if (replicas < step_.layout.data) {
+    ASSIGN_OR_RETURN(degraded, WithReplicas(degraded, replicas));
   }
   ASSIGN_OR_RETURN(const double seconds, SimulateScenario(degraded, true));
   return seconds / SecondsOf({step_.layout.data, {}});

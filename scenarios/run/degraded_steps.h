@@ -44,19 +44,23 @@ struct Damage {
 class DegradedSteps {
  public:
   DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                const Step& step, const JobHardware& hardware, const Options& options);
+                const Step& step, const JobHardware& hardware, Options options);
 
   const JobHardware& hardware() const { return hardware_; }
+  int replicas() const { return step_.layout.data; }
   double healthy_step_s() const { return step_.result.time_s(); }
 
   // A long pipeline's stages are sampled: `stage` is the nearest that is simulated.
   Duty DutyOf(int group, int part);
-  double FactorWith(std::vector<Damage> damage);
   double FactorOnReplicas(int replicas);
+  // Over the undamaged step on that many replicas.
+  double FactorWith(std::vector<Damage> damage, int replicas);
 
-  // The plain path: exactly these faults, none of which may flap.
+  // The plain path: exactly these faults, none of which may flap. On fewer replicas a slow rank
+  // or a NIC keeps its stage and its replica, which must remain.
   absl::StatusOr<double> SimulateDirectly(const sim::FailureModel& failures,
-                                          std::span<const sim::Impairment> impairments);
+                                          std::span<const sim::Impairment> impairments,
+                                          int replicas);
 
   // Call these when no run is under way.
   absl::Status status() const;  // The first step that could not be simulated.
@@ -65,7 +69,7 @@ class DegradedSteps {
  private:
   struct State {
     int replicas = 0;
-    std::vector<Damage> damage;  // Only at full size.
+    std::vector<Damage> damage;
 
     friend auto operator<=>(const State&, const State&) = default;
   };
@@ -75,12 +79,16 @@ class DegradedSteps {
   };
 
   void ListRanks();
-  Duty ExactDutyOf(int group, int part) const;
+  workloads::Layout LayoutOn(int replicas) const;
+  int RankServedBy(int group, int part, int ranks) const;
+  Duty ExactDutyOf(int group, int part, const workloads::Layout& layout) const;
+  int SimulatedReplicas(int replicas) const;
+  int MovedPart(int group, int part, int replicas) const;
   double FactorOf(const State& state);
   double SecondsOf(const State& state);
   absl::StatusOr<double> Simulate(const State& state) const;
   absl::StatusOr<double> SimulateScenario(const schema::Scenario& scenario, bool rewired) const;
-  std::vector<int> PickParts(const Damage& damage) const;
+  std::vector<int> PickParts(const Damage& damage, const workloads::Layout& layout) const;
   void AddCondition(int group, int part, double slowdown, schema::Conditions& conditions) const;
 
   const schema::Scenario& scenario_;

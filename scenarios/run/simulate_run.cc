@@ -1,10 +1,12 @@
 #include "scenarios/run/simulate_run.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "scenarios/context/outer_progress.h"
 #include "scenarios/run/composed_paces.h"
 #include "scenarios/run/degraded_steps.h"
 #include "scenarios/run/interval_search.h"
@@ -100,9 +102,12 @@ absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workload
     ASSIGN_OR_RETURN(trace, ReadTrace(scenario.failures(), warnings));
   }
   JobHardware hardware(network.cluster, step.placement);
-  DegradedSteps degraded_steps(scenario, network, step, hardware, options);
+  OuterProgress progress(options, "Simulating the run");
+  DegradedSteps degraded_steps(scenario, network, step, hardware, progress.ForTask());
+  Options reporting = options;
+  if (options.progress) reporting.progress = std::bind_front(&OuterProgress::Report, &progress);
   const SharedByPolicies shared = {step, trace ? &*trace : nullptr, hardware, degraded_steps,
-                                   options};
+                                   reporting};
   ASSIGN_OR_RETURN(Run run, SimulatePolicy(scenario, shared, request, warnings));
   for (int index = 0; index < scenario.policies_size(); ++index) {
     ASSIGN_OR_RETURN(Run other, SimulateAlternative(scenario, index, shared, request, warnings));

@@ -44,6 +44,7 @@ checkpoint: {write_time: 2 min})");
   const auto fit = FitTrace(scenario->failures());
   ASSERT_TRUE(replayed.ok() && fit.ok());
   *scenario->mutable_failures() = fit->failures();
+  ASSERT_TRUE(Complete(*scenario, Places()).ok());
   const auto fitted = Simulate(*scenario, Options());
   ASSERT_TRUE(fitted.ok()) << fitted.status();
   EXPECT_NEAR(fitted->run().goodput().mean(), replayed->run().goodput().mean(), 0.005);

@@ -1,20 +1,14 @@
 // Step times composed from cached faults, against the direct simulation of the same faults.
 #include <gtest/gtest.h>
 
-#include <boost/random/uniform_int_distribution.hpp>
-#include <cstdlib>
-
 #include "scenarios/load/load.h"
-#include "scenarios/run/composed_paces.h"
-#include "scenarios/run/fault_setup.h"
-#include "scenarios/simulate/simulate.h"
-#include "sim/base/random.h"
+#include "scenarios/run_validation/composition.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
 TEST(Composition, StaysWithinOnePercentOfDirectSimulation) {
-  const auto scenario = ParseScenario(std::getenv("SC") ? std::getenv("SC") : R"(
+  const auto scenario = ParseScenario(R"(
 cluster: {accelerator: h100-sxm, nodes: 24, accelerators_per_node: 2, fabric: {radix: 16}}
 job:
   synthetic: {forward: 20 ms, activation: 50 MB, gradient: 4 GB}
@@ -29,36 +23,28 @@ failures:
     - {name: d, component: nic, mttf: 1 y, effect: slow, slowdown: 2, repair: 1 h}
 )");
   ASSERT_TRUE(scenario.ok()) << scenario.status();
-  const auto resolved = Resolve(*scenario);
-  ASSERT_TRUE(resolved.ok()) << resolved.status();
-  const auto step = SimulateOneStep(resolved->scenario, Options());
-  ASSERT_TRUE(step.ok()) << step.status();
-  JobHardware hardware(step->network.cluster, step->step.placement);
-  const auto faults = SetUpSources(resolved->scenario, hardware);
-  ASSERT_TRUE(faults.ok()) << faults.status();
-  const sim::FailureModel& model = *faults->model;
-  DegradedSteps steps(resolved->scenario, step->network, step->step, hardware, Options());
-  const auto paces = MakeComposedPaces(steps, faults->model);
+  const auto steps = CompareComposedSteps(*scenario, 40);
+  ASSERT_TRUE(steps.ok()) << steps.status();
+  for (const ComposedStep& step : *steps) EXPECT_NEAR(step.error(), 0, 0.01) << step.state;
+}
 
-  RandomStream stream = MakeRandomStream(1, "composition", 0);
-  const auto below = [&](int count) {
-    return boost::random::uniform_int_distribution<int>(0, count - 1)(stream);
-  };
-  for (int state = 0; state < (std::getenv("N") ? std::atoi(std::getenv("N")) : 40); ++state) {
-    std::vector<sim::Impairment> impairments(1 + state % 4);
-    for (sim::Impairment& impairment : impairments) {
-      impairment.kind = below(static_cast<int>(model.kinds.size()));
-      impairment.part = below(model.parts[model.kinds[impairment.kind].parts].count());
-    }
-    const double composed = paces->PaceOf(impairments, step->step.layout.data).step_time.seconds() /
-                            step->step.result.time_s();
-    const absl::StatusOr<double> direct = steps.SimulateDirectly(model, impairments);
-    ASSERT_TRUE(direct.ok()) << direct.status();
-    for (auto& i : impairments) printf("%d:%d ", i.kind, i.part);
-    printf("  composed %.4f direct %.4f err %.2f%% sims %d\n", composed, *direct,
-           100 * (composed / *direct - 1), (int)steps.simulated());
-    EXPECT_NEAR(composed / *direct, 1, 0.01) << "state " << state;
-  }
+// With as many microbatches as stages, transfers are exposed until the job shrinks or slows down.
+TEST(Composition, HoldsOnFewerReplicas) {
+  const auto scenario = ParseScenario(R"(
+cluster: {accelerator: h100-sxm, nodes: 32, accelerators_per_node: 1}
+job:
+  synthetic: {forward: 20 ms, activation: 100 MB, gradient: 100 MB}
+  parallelism: {pipeline: 4, virtual_stages: 2}
+  microbatches: 4
+  steps: 1
+failures:
+  sources: [{component: accelerator, mttf: 1 y, effect: slow, slowdown: 1.3, repair: 1 h}]
+recovery: {spare_nodes: 0, when_empty: shrink}
+)");
+  ASSERT_TRUE(scenario.ok()) << scenario.status();
+  const auto steps = CompareComposedSteps(*scenario, 30);
+  ASSERT_TRUE(steps.ok()) << steps.status();
+  for (const ComposedStep& step : *steps) EXPECT_NEAR(step.error(), 0, 0.01) << step.state;
 }
 
 }  // namespace

@@ -142,10 +142,10 @@ TEST(Run, EveryPresetRuns) {
 TEST(Run, EveryCheckpointPolicyCanBeNamedInEveryTier) {
   for (const sim::CheckpointPolicy& policy : sim::CheckpointPolicies()) {
     const std::string name(policy.name);
-    const schema::RunResult run =
-        RunWith(kMeasuredJob, {Source("mttf: 10 y"),
-                               {"checkpoint.interval", name},
-                               {"checkpoint.tiers", "[{write_time: 1 s, interval: " + name + "}]"}});
+    const schema::RunResult run = RunWith(
+        kMeasuredJob, {Source("mttf: 10 y"),
+                       {"checkpoint.interval", name},
+                       {"checkpoint.tiers", "[{write_time: 1 s, interval: " + name + "}]"}});
     ASSERT_EQ(run.tiers_size(), 2) << name;
     EXPECT_EQ(run.tiers(1).rule(), name);
     EXPECT_EQ(run.breakdown_s().checkpoint() > 0, policy.interval_seconds != nullptr) << name;
