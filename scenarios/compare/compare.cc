@@ -53,13 +53,14 @@ std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
   if (std::fabs(time.relative()) < 1e-9)
     return absl::StrCat("It takes as long as ", first.name(), ".");
   const double share = std::fabs(time.relative());
-  std::string text =
-      absl::StrCat("It takes ", FormatSeconds(std::fabs(time.mean())),
-                   time.ci95() > 0 ? " ± " + FormatSeconds(time.ci95()) : "", " (",
-                   share < 0.0005 ? "under 0.1%" : FormatPercent(share),
-                   time.mean() > 0 ? ") longer" : ") less", " than ", first.name(),
-                   design.summary().work() != first.summary().work() ? " for the same work" : "",
-                   first.summary().fits() ? "." : ", which does not fit in memory.");
+  const bool scaled = design.summary().work_unit() == first.summary().work_unit() &&
+                      design.summary().work() != first.summary().work();
+  std::string text = absl::StrCat("It takes ", FormatSeconds(std::fabs(time.mean())),
+                                  time.ci95() > 0 ? " ± " + FormatSeconds(time.ci95()) : "", " (",
+                                  share < 0.0005 ? "under 0.1%" : FormatPercent(share),
+                                  time.mean() > 0 ? ") longer" : ") less", " than ", first.name(),
+                                  scaled ? " for the same work" : "",
+                                  first.summary().fits() ? "." : ", which does not fit in memory.");
   if (!time.significant()) {
     return text + " That is within the confidence interval: it may be chance.";
   }

@@ -1,31 +1,13 @@
 #include "scenarios/differences/paired.h"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 #include "scenarios/cost/cost.h"
+#include "sim/run/ensemble.h"
 
 namespace goodputsim::scenarios {
 namespace {
-
-// The half-width of the 95% interval for the mean of `count` draws.
-double HalfWidth(double deviation, double count) {
-  if (count < 2) return 0;
-  return boost::math::quantile(boost::math::students_t(count - 1), 0.975) * deviation /
-         std::sqrt(count);
-}
-
-double HalfWidthOf(const std::vector<double>& values) {
-  if (values.size() < 2) return 0;
-  const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  // About the first value, so that equal values give exactly 0.
-  for (const double value : values) mean += (value - values[0]) / count;
-  double squares = 0;
-  for (const double value : values) squares += std::pow(value - values[0] - mean, 2);
-  return HalfWidth(std::sqrt(squares / (count - 1)), count);
-}
 
 std::vector<double> ValuesOf(const Metric& metric, const Sampled& design) {
   std::vector<double> values;
@@ -47,8 +29,7 @@ Sampled SamplesOf(const Simulation& simulation, const SimulatedStep& step) {
   Sampled sampled = {.mean = Summarise(simulation.result), .samples = {}};
   if (times.time_s() > 0) {
     sampled.step_ci95_fraction =
-        HalfWidth(times.time_stddev_s(), static_cast<double>(times.sampled_steps())) /
-        times.time_s();
+        sim::ConfidenceHalfWidth(times.time_stddev_s(), times.sampled_steps()) / times.time_s();
   }
   if (!simulation.run) {
     sampled.samples = {sampled.mean};
@@ -82,9 +63,9 @@ schema::CompareResult::Difference PairedDifference(const Metric& metric, const S
   double ci95 = 0;
   if (values.size() == base_values.size()) {
     for (size_t i = 0; i < values.size(); ++i) values[i] -= base_values[i];
-    ci95 = HalfWidthOf(values);
+    ci95 = sim::Summarise(values).ci95;
   } else {
-    ci95 = std::hypot(HalfWidthOf(values), HalfWidthOf(base_values));
+    ci95 = std::hypot(sim::Summarise(values).ci95, sim::Summarise(base_values).ci95);
   }
   // Two designs with the very same step share its error.
   if (FollowsStepTime(metric) && design.mean.step_time_s() != baseline.mean.step_time_s()) {

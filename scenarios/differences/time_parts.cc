@@ -28,6 +28,7 @@ void AddParts(const google::protobuf::Message& breakdown, double times,
                                                                  {"straggler", "stragglers"},
                                                                  {"waiting", "waiting for nodes"},
                                                                  {"degraded", "degraded running"},
+                                                                 {"warmup", "warm-up"},
                                                                  {"load", "loading"}});
     parts[name] += times * breakdown.GetReflection()->GetDouble(breakdown, field);
   }

@@ -83,6 +83,8 @@ std::optional<double> Metric::Of(const schema::Summary& summary) const {
   const auto& access = *schema::Summary::GetReflection();
   if (member->has_presence() && !access.HasField(summary, member)) return std::nullopt;
   if (summary.work() == 0 && member->name().ends_with("_per_work")) return std::nullopt;
+  // A job without a model says nothing of its memory.
+  if (summary.memory_bytes() == 0 && member->name() == "memory_bytes") return std::nullopt;
   return access.GetDouble(summary, member);
 }
 

@@ -238,6 +238,15 @@ std::string MtbfRow(const char* event, double mtbf_s, const char* note) {
                       {"note", note}});
 }
 
+// A slow part that leaves with a crashed node changes the pace of a job that does not go on.
+bool IsPaceOfStoppedJob(const std::vector<sim::RunEvent>& log, size_t index) {
+  if (log[index].kind != EventKind::kSpeed) return false;
+  for (size_t i = index; i < log.size() && log[i].time == log[index].time; ++i) {
+    if (log[i].kind == EventKind::kInterrupt) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 RunStory TellStory(const PreparedRun& run, int replication) {
@@ -259,9 +268,10 @@ RunStory TellStory(const PreparedRun& run, int replication) {
   }
   const Narrator narrator(run);
   story.events.reserve(log.size());
-  for (const sim::RunEvent& event : log) {
-    story.events.push_back(narrator.Tell(event));
-    story.csv += WriteLogRow(narrator.RowOf(event, story.events.back()));
+  for (size_t i = 0; i < log.size(); ++i) {
+    if (IsPaceOfStoppedJob(log, i)) continue;
+    story.events.push_back(narrator.Tell(log[i]));
+    story.csv += WriteLogRow(narrator.RowOf(log[i], story.events.back()));
   }
   return story;
 }

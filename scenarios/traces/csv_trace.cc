@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "scenarios/text/spelling.h"
 #include "scenarios/text/table.h"
 #include "scenarios/traces/trace_builder.h"
@@ -168,6 +169,9 @@ class CsvTraceReader {
                                               SuggestOrList(word, ComponentWords())));
       }
     }
+    // A column of numbers is often saved as 12.0.
+    const absl::string_view whole = absl::StripSuffix(record.target, ".0");
+    if (NodeIndexOf(whole)) record.target = whole;
     if (component == Component::kJob) record.target = {};
     if (record.target.empty() && component != Component::kJob) {
       return Error(node_, "the row names no node. Give an index or a name, or the component job.");

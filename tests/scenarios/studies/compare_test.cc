@@ -37,7 +37,8 @@ schema::CompareResult Compared(const char* text, const std::vector<Setting>& cha
 }
 
 TEST(Compare, PairingFindsADifferenceThatEachDesignsOwnIntervalHides) {
-  const schema::CompareResult comparison = Compared(kMeasuredStep, {{"recovery.restart", "10 s"}});
+  const schema::CompareResult comparison =
+      Compared(kMeasuredStep, {{"recovery.restart", "10 s"}}, {}, {{"replications", "200"}});
   const schema::CompareResult::Design& slower = comparison.designs(1);
   const schema::CompareResult::Difference& time = slower.differences(0);
   EXPECT_TRUE(comparison.designs(0).best());

@@ -19,6 +19,17 @@ bool BeginsEpisode(const schema::RunEvent& event) {
   return event.kind() == "fault" || event.kind() == "notice";
 }
 
+// After the first event, as when a switch takes down many nodes.
+size_t CountSameForOtherNodes(std::span<const schema::RunEvent> events) {
+  const schema::RunEvent& first = events.front();
+  if (first.kind() != "swap" && first.kind() != "vacant" && first.kind() != "repaired") return 0;
+  const auto other = std::ranges::find_if(events, [&](const schema::RunEvent& event) {
+    return event.kind() != first.kind() || event.time_s() != first.time_s() ||
+           event.nodes_size() != first.nodes_size();
+  });
+  return static_cast<size_t>(other - events.begin()) - 1;
+}
+
 // "day  3 04:11:52  ███         31%  "
 std::string Margin(double time_s, double progress) {
   const auto seconds = static_cast<int64_t>(time_s);
@@ -67,6 +78,11 @@ void Watch(std::span<const schema::RunEvent> events, bool paced, const Style& st
                      ? event.caption()
                      : absl::StrCat(FormatCount(checkpoints), " checkpoints. ", event.caption()));
       checkpoints = 0;
+      continue;
+    }
+    if (const size_t more = CountSameForOtherNodes(events.subspan(i)); more > 1) {
+      say(event, absl::StrCat(event.caption(), " The same for ", more, " more."));
+      i += more;
       continue;
     }
     if (paced && BeginsEpisode(event)) {

@@ -77,7 +77,9 @@ std::string Signed(double value, const std::string& text) { return (value > 0 ? 
 
 std::string DifferenceTable(const Design& design, const std::vector<const Metric*>& metrics,
                             const Style& style) {
-  TextTable table({"difference", "", "95% interval", ""}, "lrlr");
+  const bool random = std::ranges::any_of(
+      design.differences(), [](const auto& difference) { return difference.ci95() > 0; });
+  TextTable table({"difference", "", random ? "95% interval" : "", ""}, "lrlr");
   const std::string& unit = design.summary().work_unit();
   for (const schema::CompareResult::Difference& difference : design.differences()) {
     const Metric* metric = FindMetric(difference.metric());
@@ -97,16 +99,19 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
 
 std::string PartsTable(const Design& design, const Style& style) {
   TextTable table({"time, by part", ""}, "lr");
+  const auto matters = [&](double seconds) {
+    return seconds != 0 && std::fabs(seconds) >= std::fabs(design.parts(0).seconds()) / 1000;
+  };
   double rest_s = 0;
   for (int i = 0; i < design.parts_size(); ++i) {
     const schema::TimePart& part = design.parts(i);
-    if (i < kMostTimeParts) {
+    if (i < kMostTimeParts && matters(part.seconds())) {
       table.Add({part.name(), scenarios::FormatSignedSeconds(part.seconds())});
     } else {
       rest_s += part.seconds();
     }
   }
-  if (rest_s != 0) table.Add({"the rest", scenarios::FormatSignedSeconds(rest_s)});
+  if (matters(rest_s)) table.Add({"the rest", scenarios::FormatSignedSeconds(rest_s)});
   return table.empty() ? "" : "\n" + table.Render(style);
 }
 

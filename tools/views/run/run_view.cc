@@ -49,12 +49,12 @@ std::string TimeView(const RunResult& run, const Style& style) {
 }
 
 std::string ClosedFormsView(const RunResult& run, const Style& style) {
-  TextTable table({"", "goodput", "interval", ""}, "lrrl");
+  TextTable table({"", "goodput here", "its own interval", ""}, "lrrl");
   table.Add({"simulated", absl::StrFormat("%.2f%%", 100 * run.goodput().mean()),
              IntervalText(run.has_checkpoint_interval_s(), run.checkpoint_interval_s()),
-             run.replications() > 1 ? absl::StrFormat("within %.2f points, at 95%% confidence",
-                                                      100 * run.goodput().ci95())
-                                    : ""});
+             run.replications() > 1
+                 ? absl::StrFormat("± %.2f points, at 95%% confidence", 100 * run.goodput().ci95())
+                 : ""});
   const auto add = [&](const char* name, const RunResult::ClosedForm& form) {
     table.Add(
         {name, form.goodput() < 0 ? "below 0" : absl::StrFormat("%.2f%%", 100 * form.goodput()),

@@ -29,24 +29,45 @@ std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
   return vague || std::ranges::count_if(sweep.keys(), ends_alike) > 1 ? tail(dot - 1) : tail(dot);
 }
 
+// With the gap before it.
+template <typename CellOf>
+size_t ColumnWidth(const schema::SweepResult& sweep, absl::string_view heading, CellOf cell_of) {
+  size_t widest = DisplayWidth(heading);
+  for (const Row& row : sweep.rows()) widest = std::max(widest, DisplayWidth(cell_of(row)));
+  return widest + 2;
+}
+
 // Those that rank come first, and then others that differ between points, as far as there is room.
 std::vector<const Metric*> ColumnsOf(const schema::SweepResult& sweep) {
-  std::vector<const Metric*> columns = {FindMetric(sweep.objective())};
-  const auto add = [&](const Metric* metric) {
-    if (std::ranges::count(columns, metric) == 0) columns.push_back(metric);
+  size_t width = std::size("  impossible (1)");
+  for (int i = 0; i < sweep.keys_size(); ++i) {
+    width += ColumnWidth(sweep, ShortKey(sweep, sweep.keys(i)),
+                         [&](const Row& row) { return row.values(i); });
+  }
+  std::vector<const Metric*> columns;
+  const auto add = [&](const Metric* metric, size_t room) {
+    if (std::ranges::count(columns, metric) > 0) return;
+    const size_t own = ColumnWidth(sweep, metric->label, [&](const Row& row) {
+      return row.has_summary() ? metric->Format(row.summary()) : "";
+    });
+    if (width + own > room) return;
+    columns.push_back(metric);
+    width += own;
   };
-  for (const std::string& name : sweep.pareto_metrics()) add(FindMetric(name));
+  add(FindMetric(sweep.objective()), SIZE_MAX);
+  for (const std::string& name : sweep.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
   const bool has_run =
       std::ranges::any_of(sweep.rows(), [](const Row& row) { return row.summary().has_goodput(); });
   for (const char* name : {"goodput", "step_time", "mfu", "memory", "price"}) {
     const Metric* metric = FindMetric(name);
-    if (std::ssize(columns) + sweep.keys_size() >= 8) break;
     if (!has_run && metric == FindMetric("step_time") && sweep.objective() == "time") continue;
     const Row* first = nullptr;
     for (const Row& row : sweep.rows()) {
       if (!row.has_summary()) continue;
       if (first == nullptr) first = &row;
-      if (metric->Format(row.summary()) != metric->Format(first->summary())) add(metric);
+      if (metric->Format(row.summary()) == metric->Format(first->summary())) continue;
+      add(metric, kTerminalColumns);
+      break;
     }
   }
   return columns;

@@ -4,6 +4,7 @@
 import json
 import os
 import pathlib
+import signal
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,23 @@ class StudiesTest(InScratchFolder):
         self.assertGreaterEqual(len(kept), 3)
         self.assertEqual(self.call(*sweep, "--out", "out"), self.call(*sweep))
         self.assertEqual({path: path.stat().st_ino for path in kept}, kept)
+
+    def test_ctrl_c_leaves_only_whole_points(self):
+        points = pathlib.Path("out/points")
+        for _ in range(5):
+            enough = len(list(points.glob("*.json"))) + 8
+            process = subprocess.Popen(
+                [PROGRAM, "sweep", "design.yaml", "--vary=cost.pue=1..2:0.001", "--out=out",
+                 "--threads=8"],
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            )
+            while len(list(points.glob("*.json"))) < enough and process.poll() is None:
+                time.sleep(0.001)
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(), -signal.SIGINT)
+        for path in points.iterdir():
+            self.assertRegex(path.name, r"^\d{6}\.json$")
+            self.assertIn("result", json.loads(path.read_text()))
 
     def test_parts_merge_into_rows_that_equal_single_runs(self):
         for part in "12":
@@ -162,6 +180,12 @@ class TracesTest(InScratchFolder):
         self.assertIn("falls back to step 200 and loses 5.00 min of work", text)
         self.assertNotIn("\x1b", text)
         self.assert_fits_the_terminal(text)
+
+    def test_watch_tells_of_a_rack_in_few_lines_and_of_no_pace_after_a_crash(self):
+        trace = "time,node,slowdown,duration\n100 s,1,2,1 d\n500 s,rack0,,1 h\n"
+        text = self.replay(trace, "--watch", "--set=cluster.nodes_per_rack=4")
+        self.assertIn("A spare replaces node 0. The same for 3 more.", text)
+        self.assertEqual(text.count("The job goes on"), 1)
 
     def test_policies_stand_side_by_side(self):
         policies = ["--policy=never", "--policy=checkpoint.interval=500s,recovery.restart=0"]
