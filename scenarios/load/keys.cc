@@ -16,6 +16,35 @@ namespace {
 
 using google::protobuf::Descriptor;
 
+// What other tools call our keys. It is only suggested, so that each key keeps one spelling.
+std::string OurWordFor(const std::string& name) {
+  constexpr std::pair<const char*, const char*> kWords[] = {
+      {"tp", "tensor"},
+      {"pp", "pipeline"},
+      {"dp", "data"},
+      {"cp", "context"},
+      {"ep", "expert"},
+      {"vpp", "virtual_stages"},
+      {"gpu", "accelerator"},
+      {"gpus", "accelerators"},
+      {"num_gpus", "accelerators"},
+      {"gpus_per_node", "accelerators_per_node"},
+      {"num_nodes", "nodes"},
+      {"topology", "fabric"},
+      {"mtbf", "mttf"},
+      {"mttr", "repair"},
+      {"batch_size", "global_batch"},
+      {"seq_len", "sequence_length"},
+      {"dtype", "precision"},
+      {"num_layers", "layers"},
+      {"hidden_size", "hidden"},
+      {"vocab_size", "vocab"}};
+  for (const auto& [theirs, ours] : kWords) {
+    if (NormaliseName(name) == theirs) return ours;
+  }
+  return name;
+}
+
 // The shallowest key of this name, or "".
 std::string FindElsewhere(const Descriptor& root, const std::string& name) {
   std::deque<std::pair<const Descriptor*, std::string>> sections = {{&root, ""}};
@@ -104,8 +133,11 @@ std::string DescribeUnknownKey(const Descriptor& root, const Descriptor& section
   names.reserve(static_cast<size_t>(section.field_count()) + 1);
   for (int i = 0; i < section.field_count(); ++i) names.push_back(section.field(i)->name());
   names.emplace_back("extends");
-  const std::string elsewhere = FindElsewhere(root, name);
-  const std::string close = DidYouMean(name, names);
+  const std::string ours = OurWordFor(name);
+  if (FindField(section, ours) != nullptr)
+    return absl::StrCat(unknown, " Did you mean ", ours, "?");
+  const std::string elsewhere = FindElsewhere(root, ours);
+  const std::string close = ours == name ? DidYouMean(name, names) : "";
   if (!elsewhere.empty()) {
     return absl::StrCat(unknown, close.empty() ? " Did you mean " : close + " Or ", elsewhere, "?");
   }

@@ -4,11 +4,14 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "scenarios/text/spelling.h"
 #include "sim/base/status.h"
@@ -155,6 +158,53 @@ std::optional<UnitScale> ScaleOf(absl::string_view name, schema::Unit unit, bool
   return scale || !ConsumeAnyCase(name, "s") ? scale : LookUpUnit(kTimeWords, name);
 }
 
+absl::string_view TakeAnyOf(absl::string_view& text, absl::string_view characters) {
+  const absl::string_view taken = text.substr(0, text.find_first_not_of(characters));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+// "26:30:00", or with a fraction of a second.
+std::optional<double> ClockSeconds(absl::string_view text) {
+  if (text.find_first_not_of("0123456789:.") != text.npos) return std::nullopt;
+  const std::vector<absl::string_view> parts = absl::StrSplit(text, ':');
+  uint32_t hours = 0;
+  uint32_t minutes = 0;
+  double seconds = 0;
+  if (parts.size() != 3 || !absl::SimpleAtoi(parts[0], &hours) ||
+      !absl::SimpleAtoi(parts[1], &minutes) || !absl::SimpleAtod(parts[2], &seconds) ||
+      minutes >= 60 || seconds >= 60) {
+    return std::nullopt;
+  }
+  return 3600.0 * hours + 60.0 * minutes + seconds;
+}
+
+// A time in parts, largest first: "1h30m", "1:30:00", Slurm's "2-01:30:00", Python's "2 days,
+// 1:30:00".
+std::optional<double> CompoundSeconds(absl::string_view text) {
+  double seconds = 0;
+  double last_unit_s = HUGE_VAL;
+  for (int parts = 0; !text.empty() || parts < 2; ++parts) {
+    if (const std::optional<double> clock = ClockSeconds(text); clock && last_unit_s >= kDay) {
+      return seconds + *clock;
+    }
+    uint32_t count = 0;
+    if (!absl::SimpleAtoi(TakeAnyOf(text, "0123456789"), &count)) return std::nullopt;
+    const size_t length = std::min(text.find_first_of("0123456789,"), text.size());
+    absl::string_view name = Trim(text.substr(0, length));
+    text.remove_prefix(length);
+    TakeAnyOf(text, ", ");
+    if (name == "m") name = "min";
+    if (name == "-" && ClockSeconds(text)) name = "d";
+    bool ambiguous = false;
+    const std::optional<UnitScale> unit = ScaleOf(name, schema::TIME, ambiguous);
+    if (!unit || unit->shift != 0 || unit->factor >= last_unit_s) return std::nullopt;
+    last_unit_s = unit->factor;
+    seconds += count * unit->factor;
+  }
+  return seconds;
+}
+
 bool NeedsUnit(schema::Unit unit) {
   return unit != schema::PLAIN && unit != schema::COUNT && unit != schema::FRACTION;
 }
@@ -203,6 +253,13 @@ absl::StatusOr<double> ParseQuantity(absl::string_view text, schema::Unit unit, 
   }
   bool ambiguous = false;
   const std::optional<UnitScale> scale = ScaleOf(name, unit, ambiguous);
+  if (!scale && unit == schema::TIME) {
+    if (const std::optional<double> seconds = CompoundSeconds(text)) return *seconds;
+    if (name[0] == ':' && name.size() == 3) {
+      return BadInput("", Excerpt(text), " is ambiguous: it may be hours and minutes, or minutes ",
+                      "and seconds. Write H:MM:SS, or a number with a unit.");
+    }
+  }
   if (!scale) {
     return BadInput("", Excerpt(text), " has the unit \"", Excerpt(name),
                     "\", which does not fit here. Write ", QuantityExample(number, unit), ".");

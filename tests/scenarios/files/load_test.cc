@@ -73,6 +73,8 @@ TEST(Load, ErrorsNamePlaceCauseAndRemedy) {
             "scenario:2: unknown key cluster.nic.bandwith. Did you mean bandwidth?");
   EXPECT_EQ(Refusal("cluster:\n  nic: {bandwidth: 400}"),
             "scenario:2: cluster.nic.bandwidth: 400 needs a unit, such as 400 Gb/s or 400 GB/s.");
+  EXPECT_THAT(Refusal("cluster: {GPUs: 8}"), HasSubstr("Did you mean accelerators?"));
+  EXPECT_THAT(Refusal("job: {tp: 8}"), HasSubstr("Did you mean job.parallelism.tensor?"));
   EXPECT_THAT(Refusal("tokens: 1T"), HasSubstr("job.tokens?"));
   EXPECT_THAT(Refusal("cluster: {accelerator: h100}"), HasSubstr("Did you mean h100-sxm?"));
   EXPECT_THAT(Refusal("cluster: {nodes: 0}"), HasSubstr("at least 1"));
