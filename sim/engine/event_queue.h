@@ -16,10 +16,13 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/base/status.h"
 #include "sim/base/units.h"
+#include "sim/engine/chunked_lists.h"
 
 namespace goodputsim::sim {
 
@@ -33,57 +36,63 @@ class EventQueue {
   // The id is valid until the event is popped or cancelled.
   EventId Push(Duration time, Payload payload) {
     GOODPUT_CHECK(time >= now());
-    int32_t index = free_;
-    if (index == kEnd) {
-      index = static_cast<int32_t>(nodes_.size());
-      nodes_.emplace_back();
-    } else {
-      free_ = nodes_[index].next;
+    if (free_ids_.empty()) {
+      free_ids_.push_back(MakeId<EventId>(cancelled_.size()));
+      cancelled_.push_back(false);
     }
-    nodes_[index].time = static_cast<uint64_t>(time.ticks());
-    nodes_[index].payload = payload;
-    File(index);
-    return MakeId<EventId>(index);
+    const EventId id = free_ids_.back();
+    free_ids_.pop_back();
+    ++pending_;
+    File({static_cast<uint64_t>(time.ticks()), payload, id});
+    return id;
   }
 
+  // The event stays in its bucket until that is refiled, or until most events are cancelled ones.
   void Cancel(EventId id) {
-    const auto index = static_cast<int32_t>(id);
-    Node& node = nodes_[index];
-    const int place = BucketOf(node.time);
-    Bucket& bucket = buckets_[place];
-    (node.previous == kEnd ? bucket.head : nodes_[node.previous].next) = node.next;
-    (node.next == kEnd ? bucket.tail : nodes_[node.next].previous) = node.previous;
-    if (bucket.head == kEnd && place != kDue) MarkEmpty(place);
-    node.next = free_;
-    free_ = index;
+    cancelled_[Index(id)] = true;
+    --pending_;
+    if (cancelled_.size() - free_ids_.size() < 2 * pending_ + buckets_.size()) return;
+    for (int place = 0; place <= kDue; ++place) Refile(place);
   }
 
   // Takes the next event of the current instant.
   std::optional<Payload> PopDue() {
-    const int32_t index = buckets_[kDue].head;
-    if (index == kEnd) return std::nullopt;
-    Cancel(MakeId<EventId>(index));
-    return nodes_[index].payload;
+    if (!AnyDue()) return std::nullopt;
+    const Event event = lists_.PopFront(buckets_[kDue].events);
+    free_ids_.push_back(event.id);
+    --pending_;
+    return event.payload;
   }
 
   // Moves the clock to the first instant that has an event, which may be now. False if none does.
   bool Advance() {
+    if (pending_ == 0) return false;
     // A cancelled event can leave `earliest` too early; that costs one more round.
-    while (buckets_[kDue].head == kEnd) {
-      if (levels_in_use_ == 0) return false;
+    while (!AnyDue()) {
       const int level = std::countr_zero(levels_in_use_);
       const int place = level * kDigits + std::countr_zero(digits_in_use_[level]);
-      const Bucket bucket = buckets_[place];
-      buckets_[place] = {};
-      MarkEmpty(place);
-      now_ = bucket.earliest;
-      for (int32_t index = bucket.head; index != kEnd;) {
-        const int32_t next = nodes_[index].next;
-        File(index);
-        index = next;
-      }
+      now_ = buckets_[place].earliest;
+      Refile(place);
     }
     return true;
+  }
+
+  // Copies the events that come soonest, roughly, to the front of `room`, and returns that part.
+  std::span<Payload> Peek(std::span<Payload> room) const {
+    size_t count = 0;
+    const auto copy = [&](const Event& event) {
+      room[count++] = event.payload;
+      return count < room.size();
+    };
+    if (room.empty() || !lists_.AllOf(buckets_[kDue].events, copy)) return room;
+    for (uint32_t levels = levels_in_use_; levels != 0; levels &= levels - 1) {
+      const int level = std::countr_zero(levels);
+      for (uint64_t digits = digits_in_use_[level]; digits != 0; digits &= digits - 1) {
+        const Bucket& bucket = buckets_[level * kDigits + std::countr_zero(digits)];
+        if (!lists_.AllOf(bucket.events, copy)) return room;
+      }
+    }
+    return room.first(count);
   }
 
  private:
@@ -91,58 +100,59 @@ class EventQueue {
   static constexpr int kDigits = 1 << kBits;
   static constexpr int kLevels = 11;
   static constexpr int kDue = kLevels * kDigits;
-  static constexpr int32_t kEnd = -1;
 
-  struct Node {
-    uint64_t time = 0;
-    int32_t previous = kEnd;
-    int32_t next = kEnd;
-    Payload payload{};
+  struct Event {
+    uint64_t time;
+    Payload payload;
+    EventId id;
   };
   struct Bucket {
-    int32_t head = kEnd;
-    int32_t tail = kEnd;
-    uint64_t earliest = 0;
+    typename ChunkedLists<Event>::List events;
+    uint64_t earliest = UINT64_MAX;
   };
 
-  int BucketOf(uint64_t time) const {
-    if (time == now_) return kDue;
-    const int level = (63 - std::countl_zero(time ^ now_)) / kBits;
-    return level * kDigits + static_cast<int>((time >> (level * kBits)) % kDigits);
+  void File(const Event& event) {
+    if (event.time == now_) return lists_.PushBack(buckets_[kDue].events, event);
+    const int level = (63 - std::countl_zero(event.time ^ now_)) / kBits;
+    const int digit = static_cast<int>((event.time >> (level * kBits)) % kDigits);
+    digits_in_use_[level] |= uint64_t{1} << digit;
+    levels_in_use_ |= 1U << level;
+    Bucket& bucket = buckets_[level * kDigits + digit];
+    bucket.earliest = std::min(bucket.earliest, event.time);
+    lists_.PushBack(bucket.events, event);
   }
 
-  void File(int32_t index) {
-    Node& node = nodes_[index];
-    const int place = BucketOf(node.time);
-    Bucket& bucket = buckets_[place];
-    node.previous = bucket.tail;
-    node.next = kEnd;
-    if (bucket.head == kEnd) {
-      bucket.head = index;
-      bucket.earliest = node.time;
-      if (place != kDue) {
-        digits_in_use_[place / kDigits] |= uint64_t{1} << (place % kDigits);
-        levels_in_use_ |= 1U << (place / kDigits);
-      }
-    } else {
-      nodes_[bucket.tail].next = index;
-      bucket.earliest = std::min(bucket.earliest, node.time);
-    }
-    bucket.tail = index;
-  }
-
-  void MarkEmpty(int place) {
+  void Refile(int place) {
     uint64_t& digits = digits_in_use_[place / kDigits];
     digits &= ~(uint64_t{1} << (place % kDigits));
     if (digits == 0) levels_in_use_ &= ~(1U << (place / kDigits));
+    for (auto events = std::exchange(buckets_[place], {}).events; !events.empty();) {
+      const Event event = lists_.PopFront(events);
+      if (!ForgetIfCancelled(event.id)) File(event);
+    }
+  }
+
+  bool ForgetIfCancelled(EventId id) {
+    if (!cancelled_[Index(id)]) return false;
+    cancelled_[Index(id)] = false;
+    free_ids_.push_back(id);
+    return true;
+  }
+
+  bool AnyDue() {
+    auto& due = buckets_[kDue].events;
+    while (!due.empty() && ForgetIfCancelled(lists_.Front(due).id)) lists_.PopFront(due);
+    return !due.empty();
   }
 
   uint64_t now_ = 0;
+  size_t pending_ = 0;
   uint32_t levels_in_use_ = 0;
-  int32_t free_ = kEnd;
-  std::array<uint64_t, kLevels> digits_in_use_{};
+  std::array<uint64_t, kLevels + 1> digits_in_use_{};  // The last, for kDue, stays empty.
   std::array<Bucket, kDue + 1> buckets_{};
-  std::vector<Node> nodes_;
+  ChunkedLists<Event> lists_;
+  std::vector<bool> cancelled_;  // By id.
+  std::vector<EventId> free_ids_;
 };
 
 }  // namespace goodputsim::sim

@@ -4,7 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "sim/base/format.h"
+#include "sim/base/prefetch.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::sim {
@@ -13,7 +15,6 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& 
                    const Classes& classes, Recorder* recorder)
     : workload_(workload),
       usage_(usage),
-      traffic_(traffic),
       classes_(classes),
       recorder_(recorder),
       transport_(traffic, recorder != nullptr ? recorder->RateObserver() : nullptr),
@@ -45,19 +46,28 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& 
     semaphores += program.semaphores;
   }
   semaphores_.resize(semaphores);
+  readers_.reserve(workload.members.size());
   for (size_t g = 0; g < groups_.size(); ++g) {
+    groups_[g].readers.begin = NextIndex(readers_);
     for (const Member& member : workload.MembersOf(g)) {
-      PortState& port = ports_[first_port_[Index(member.rank)] + member.port];
+      const ProgramUsage& program = usage.programs[workload.ranks[Index(member.rank)].program];
+      readers_.push_back(
+          {first_port_[Index(member.rank)] + member.port, program.ports[member.port].most_left});
+      PortState& port = ports_[readers_.back().port];
       if (port.group != kNone) error_ = absl::InternalError("A port is in two groups.");
       port.group = static_cast<int32_t>(g);
       if (!port.receives_only) ++groups_[g].senders;
     }
+    groups_[g].readers.end = NextIndex(readers_);
   }
 }
 
 absl::StatusOr<Outcome> Executor::Run(const std::function<void(double)>& progress) {
   constexpr int64_t kEventsPerReport = 1 << 18;
+  constexpr size_t kGroupsInCache = 1 << 11;
+  const bool outgrows_cache = groups_.size() > kGroupsInCache;
   int64_t next_report = kEventsPerReport;
+  size_t steps = 0;
   for (auto s = static_cast<int32_t>(streams_.size()); s-- > 0;) runnable_.push_back(s);
   while (error_.ok()) {
     if (!runnable_.empty()) {
@@ -65,6 +75,7 @@ absl::StatusOr<Outcome> Executor::Run(const std::function<void(double)>& progres
       runnable_.pop_back();
       RunStream(stream);
     } else {
+      if (outgrows_cache && steps++ % FlowNetwork::kUpcoming == 0) PrefetchUpcoming();
       std::optional<uint32_t> group;
       if (!transport_.Step(group)) return Conclude();
       if (group) {
@@ -80,6 +91,33 @@ absl::StatusOr<Outcome> Executor::Run(const std::function<void(double)>& progres
   return error_;
 }
 
+// Consecutive events concern ranks that lie far apart in memory, and each follows a chain of
+// indices. Following the chains of several events side by side lets their cache misses overlap.
+void Executor::PrefetchUpcoming() {
+  const std::span<const uint32_t> finishing = transport_.PrefetchUpcoming();
+  for (const uint32_t index : finishing) Prefetch(&groups_[index]);
+  absl::InlinedVector<const Stream*, FlowNetwork::kUpcoming> waking;
+  for (const uint32_t index : finishing) {
+    const Group& group = groups_[index];
+    Prefetch(&group.at(group.finished));
+    if (group.first_waiter != kNone) Prefetch(waking.emplace_back(&streams_[group.first_waiter]));
+  }
+  const auto for_each_port = [&](const auto& visit) {
+    constexpr size_t kMostPorts = 8;
+    for (const Stream* stream : waking) {
+      const size_t count = std::min(kMostPorts, stream->program->ports.size());
+      for (const PortState& port : std::span(ports_).subspan(stream->first_port, count))
+        visit(port);
+    }
+  };
+  for_each_port([&](const PortState& port) { Prefetch(&port); });
+  for_each_port([&](const PortState& port) { Prefetch(groups_.data() + std::max(port.group, 0)); });
+  for_each_port([&](const PortState& port) {
+    if (port.group == kNone || groups_[port.group].ring.empty()) return;
+    Prefetch(&groups_[port.group].at(port.posted));
+  });
+}
+
 inline bool Executor::EnterNextBlock(Stream& stream) {
   while (stream.repeats_left <= 0) {
     if (stream.next_call == stream.last_call) return false;
@@ -93,7 +131,8 @@ inline bool Executor::EnterNextBlock(Stream& stream) {
   return true;
 }
 
-inline void Executor::Spend(Stream& stream, Activity activity, Duration until) {
+[[gnu::always_inline]] inline void Executor::Spend(Stream& stream, Activity activity,
+                                                   Duration until) {
   if (until <= stream.clock.time) return;
   activity_ticks_[static_cast<int>(activity)] +=
       stream.weight * static_cast<double>((until - stream.clock.time).ticks());
@@ -112,15 +151,15 @@ inline void Executor::Inherit(Stream& stream, const Stamp& stamp, Duration since
   }
 }
 
-inline void Executor::Post(Stream& stream, const Operation& operation) {
+[[gnu::always_inline]] inline bool Executor::Post(Stream& stream, const Operation& operation) {
   PortState& port = ports_[stream.first_port + operation.target];
   if (port.group == kNone) {
-    error_ =
-        absl::InternalError(absl::StrCat(Describe(stream), " uses a port that is in no group."));
-    return;
+    error_ = PortWithoutGroup(stream);
+    return false;
   }
   const int64_t sequence = port.posted++;
-  if (port.receives_only) return;
+  if (port.receives_only) return true;
+  transport_.Prefetch(port.group);
   Group& group = groups_[port.group];
   const int32_t transfer = usage_.canonical_transfer[operation.argument];
   if (sequence == group.opened) {
@@ -134,10 +173,11 @@ inline void Executor::Post(Stream& stream, const Operation& operation) {
   Instance& instance = group.at(sequence);
   if (instance.transfer != transfer) {
     error_ = Mismatch(stream, operation, instance.transfer);
-    return;
+    return false;
   }
   if (instance.ready < stream.clock) instance.ready = stream.clock;
   if (++instance.posts == group.senders) StartReadyTransfers(port.group);
+  return true;
 }
 
 inline bool Executor::Wait(int32_t index, const Operation& operation) {
@@ -199,8 +239,7 @@ void Executor::RunStream(int32_t index) {
           Spend(stream, operation.activity, stream.clock.time + operation.time);
           break;
         case Operation::Kind::kPost:
-          Post(stream, operation);
-          if (!error_.ok()) return;
+          if (!Post(stream, operation)) return;
           break;
         case Operation::Kind::kWait:
           if (!Wait(index, operation)) return;
@@ -220,13 +259,14 @@ void Executor::RunStream(int32_t index) {
 void Executor::MakeRoom(uint32_t index) {
   Group& group = groups_[index];
   int64_t needed = group.finished;
-  for (const Member& member : workload_.MembersOf(index)) {
-    const ProgramUsage& program = usage_.programs[workload_.ranks[Index(member.rank)].program];
-    needed = std::min(needed, StateOf(member).posted - 1 - program.ports[member.port].most_left);
+  for (const Reader& reader : group.readers.Of(readers_)) {
+    needed = std::min(needed, ports_[reader.port].posted - 1 - reader.most_left);
   }
   group.oldest = std::max(group.oldest, needed);
   if (2 * (group.opened - group.oldest) < static_cast<int64_t>(group.ring.size())) return;
-  std::vector<Instance> ring(std::max<size_t>(1, 2 * group.ring.size()));
+  // Most groups of a trace carry one transfer. One that carries more should seldom come here.
+  constexpr size_t kSmallRing = 8;
+  std::vector<Instance> ring(group.ring.empty() ? 1 : std::max(kSmallRing, 2 * group.ring.size()));
   for (int64_t s = group.oldest; s < group.opened; ++s) ring[s & (ring.size() - 1)] = group.at(s);
   group.ring = std::move(ring);
 }
@@ -236,18 +276,11 @@ void Executor::StartReadyTransfers(uint32_t index) {
   while (!group.under_way && group.finished < group.opened) {
     const Instance& instance = group.at(group.finished);
     if (instance.posts < group.senders) return;
-    const std::span<const Plan> plans = traffic_.group_plans[index].Of(traffic_.plans);
-    const auto found = std::ranges::lower_bound(plans, instance.transfer, {}, &Plan::transfer);
-    GOODPUT_CHECK(found != plans.end() && found->transfer == instance.transfer);
-    const auto plan = static_cast<uint32_t>(&*found - traffic_.plans.data());
     if (group.free < instance.ready) group.free = instance.ready;
-    group.uncontended += found->uncontended;
-    if (const std::optional<Duration> time = transport_.FixedTime(plan)) {
-      FinishTransfer(index, group.free.time + *time);
-    } else {
-      group.under_way = true;
-      transport_.Begin(index, plan, group.free.time);
-    }
+    const Transport::Begun begun = transport_.Begin(index, instance.transfer, group.free.time);
+    group.uncontended += begun.uncontended;
+    group.under_way = true;
+    if (begun.fixed_time) FinishTransfer(index, group.free.time + *begun.fixed_time);
   }
 }
 
@@ -270,6 +303,7 @@ void Executor::FinishTransfer(uint32_t index, Duration time) {
   group.under_way = false;
   for (int32_t waiter = std::exchange(group.first_waiter, kNone); waiter != kNone;
        waiter = streams_[waiter].next_waiter) {
+    Prefetch(&streams_[waiter]);
     runnable_.push_back(waiter);
   }
 }

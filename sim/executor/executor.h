@@ -46,7 +46,7 @@ class Executor {
     Recorder::LegId leg = Recorder::kNoLeg;
   };
 
-  struct Stream {
+  struct alignas(64) Stream {
     Stamp clock;
     const Operation* next = nullptr;
     const Operation* end = nullptr;
@@ -66,7 +66,7 @@ class Executor {
     bool recorded = false;
   };
 
-  struct PortState {
+  struct alignas(16) PortState {
     int64_t posted = 0;
     int32_t group = kNone;
     Activity activity = Activity::kOtherComm;
@@ -81,7 +81,7 @@ class Executor {
     int32_t posts = 0;
   };
 
-  struct Group {
+  struct alignas(64) Group {
     Instance& at(int64_t sequence) { return ring[sequence & (ring.size() - 1)]; }
     const Instance& at(int64_t sequence) const { return ring[sequence & (ring.size() - 1)]; }
 
@@ -94,7 +94,14 @@ class Executor {
     Duration uncontended;
     int32_t senders = 0;
     int32_t first_waiter = kNone;
+    Range readers;
     bool under_way = false;
+  };
+
+  // A member of a group, with how far behind its posts it may still wait for a transfer.
+  struct Reader {
+    uint32_t port;
+    int32_t most_left;
   };
 
   struct Semaphore {
@@ -105,13 +112,14 @@ class Executor {
   void RunStream(int32_t index);
   static bool EnterNextBlock(Stream& stream);
   void Spend(Stream& stream, Activity activity, Duration until);
-  void Post(Stream& stream, const Operation& operation);
+  bool Post(Stream& stream, const Operation& operation);  // False on an error.
   // These two return false if the stream must sleep, and will then run the operation again.
   bool Wait(int32_t index, const Operation& operation);
   bool Acquire(int32_t index, const Operation& operation);
   void Signal(const Stream& stream, const Operation& operation);
   void Inherit(Stream& stream, const Stamp& stamp, Duration since);
 
+  void PrefetchUpcoming();
   void MakeRoom(uint32_t group);
   void StartReadyTransfers(uint32_t group);
   void FinishTransfer(uint32_t group, Duration time);
@@ -119,6 +127,7 @@ class Executor {
   absl::StatusOr<Outcome> Conclude();
   // In stall_report.cc.
   absl::Status FindStall() const;
+  absl::Status PortWithoutGroup(const Stream& stream) const;
   absl::Status Mismatch(const Stream& stream, const Operation& operation, int32_t expected) const;
   std::string Describe(const Stream& stream) const;
   std::string DescribeMissing(uint32_t group) const;
@@ -130,7 +139,6 @@ class Executor {
 
   const Workload& workload_;
   const Usage& usage_;
-  const Traffic& traffic_;
   const Classes& classes_;
   Recorder* const recorder_;
   Transport transport_;
@@ -138,6 +146,7 @@ class Executor {
   std::vector<uint32_t> first_port_;
   std::vector<PortState> ports_;
   std::vector<Group> groups_;
+  std::vector<Reader> readers_;
   std::vector<Semaphore> semaphores_;
   std::vector<int32_t> runnable_;
   std::array<double, kActivityCount> activity_ticks_{};

@@ -62,6 +62,10 @@ std::string Executor::DescribeMissing(uint32_t index) const {
       " is not posted by ", missing.empty() ? "any sender" : JoinSome(missing, ", "));
 }
 
+absl::Status Executor::PortWithoutGroup(const Stream& stream) const {
+  return absl::InternalError(absl::StrCat(Describe(stream), " uses a port that is in no group."));
+}
+
 absl::Status Executor::Mismatch(const Stream& stream, const Operation& operation,
                                 int32_t expected) const {
   return BadInput("job", Describe(stream), " posts ",

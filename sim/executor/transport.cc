@@ -21,8 +21,7 @@ Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
       fixed = fixed && IsPrivate(phase);
       time += phase.latency + SoloTime(phase);
     }
-    fixed_.push_back(fixed);
-    fixed_time_.push_back(time);
+    fixed_time_.push_back(fixed ? std::optional(time) : std::nullopt);
   }
   // A counting sort, whose running offsets end as the beginnings.
   for (const Input& input : traffic.inputs) ++dependant_begin_[input.connection + 2];
@@ -43,21 +42,53 @@ Duration Transport::SoloTime(const Phase& phase) const {
   return Duration::Seconds(phase.bytes / rate.bytes_per_s());
 }
 
-void Transport::Begin(uint32_t group, uint32_t plan, Duration start) {
-  const Range phases = traffic_.plans[plan].phases;
-  GOODPUT_CHECK(!phases.empty());
-  groups_[group] = {.plan = plan, .phase = phases.begin};
-  network_.SetAlarm(start + traffic_.phases[phases.begin].latency,
-                    TokenOf(Signal::kLatencyOver, group));
+Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration start) {
+  Progress& progress = groups_[group];
+  if (!progress.one_phase || progress.transfer != transfer) {
+    const std::span<const Plan> plans = traffic_.group_plans[group].Of(traffic_.plans);
+    const auto plan = std::ranges::lower_bound(plans, transfer, {}, &Plan::transfer);
+    GOODPUT_CHECK(plan != plans.end() && plan->transfer == transfer);
+    const auto index = static_cast<uint32_t>(&*plan - traffic_.plans.data());
+    if (fixed_time_[index]) return {plan->uncontended, fixed_time_[index]};
+    GOODPUT_CHECK(!plan->phases.empty());
+    progress = {
+        .current = traffic_.phases[plan->phases.begin],
+        .uncontended = plan->uncontended,
+        .transfer = transfer,
+        .plan = index,
+        .phase = plan->phases.begin,
+        .one_phase = plan->phases.end == plan->phases.begin + 1 && plan->connections.empty()};
+  }
+  network_.SetAlarm(start + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
+  return {progress.uncontended, std::nullopt};
+}
+
+std::span<const uint32_t> Transport::PrefetchUpcoming() {
+  upcoming_footprints_.clear();
+  upcoming_groups_.clear();
+  const std::span<const FlowNetwork::Token> tokens = network_.Upcoming();
+  const auto of_group = [](FlowNetwork::Token token) {
+    return SignalOf(token) == Signal::kLatencyOver || SignalOf(token) == Signal::kPhaseDrained;
+  };
+  for (const FlowNetwork::Token token : tokens) {
+    if (of_group(token)) Prefetch(token >> kSignalBits);
+  }
+  for (const FlowNetwork::Token token : tokens) {
+    if (!of_group(token)) continue;
+    upcoming_footprints_.push_back(groups_[token >> kSignalBits].current.footprint);
+    if (SignalOf(token) == Signal::kPhaseDrained) upcoming_groups_.push_back(token >> kSignalBits);
+  }
+  network_.Prefetch(upcoming_footprints_);
+  return upcoming_groups_;
 }
 
 bool Transport::Step(std::optional<uint32_t>& finished) {
   const std::optional<FlowNetwork::Token> token = network_.Next();
   if (!token) return false;
   const uint32_t index = *token >> kSignalBits;
-  switch (static_cast<Signal>(*token % (1U << kSignalBits))) {
+  switch (SignalOf(*token)) {
     case Signal::kLatencyOver: {
-      const Phase& phase = traffic_.phases[groups_[index].phase];
+      const Phase& phase = groups_[index].current;
       network_.Start(phase.footprint, phase.bytes, phase.max_rate,
                      TokenOf(Signal::kPhaseDrained, index));
       ++flows_;
@@ -81,10 +112,11 @@ bool Transport::Step(std::optional<uint32_t>& finished) {
 
 bool Transport::OnPhaseDrained(uint32_t group) {
   Progress& progress = groups_[group];
+  if (progress.one_phase) return true;
   const Plan& plan = traffic_.plans[progress.plan];
   if (++progress.phase < plan.phases.end) {
-    network_.SetAlarm(now() + traffic_.phases[progress.phase].latency,
-                      TokenOf(Signal::kLatencyOver, group));
+    progress.current = traffic_.phases[progress.phase];
+    network_.SetAlarm(now() + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
     return false;
   }
   progress.open_connections = plan.connections.end - plan.connections.begin;

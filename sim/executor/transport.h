@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "sim/base/prefetch.h"
 #include "sim/base/units.h"
 #include "sim/network/flow_network.h"
 #include "sim/program/traffic.h"
@@ -19,17 +21,21 @@ class Transport {
   Duration now() const { return network_.now(); }
   int64_t flows() const { return flows_; }
 
-  // The time of a plan that shares no link with other traffic, and so need not be simulated.
-  std::optional<Duration> FixedTime(uint32_t plan) const {
-    return fixed_[plan] ? std::optional(fixed_time_[plan]) : std::nullopt;
-  }
-
-  // Runs a plan from `start`, which is now or later.
-  void Begin(uint32_t group, uint32_t plan, Duration start);
+  struct Begun {
+    Duration uncontended;
+    // The time of a plan that shares no link with other traffic. It is then not simulated.
+    std::optional<Duration> fixed_time;
+  };
+  // Runs the group's plan for a transfer from `start`, which is now or later.
+  Begun Begin(uint32_t group, int32_t transfer, Duration start);
 
   // Handles one event of the network. False if there is none. If the event ends a group's plan,
   // `finished` is set to that group.
   bool Step(std::optional<uint32_t>& finished);
+
+  // Fetches into the cache what the next events will read. Returns the groups that they may finish.
+  std::span<const uint32_t> PrefetchUpcoming();
+  void Prefetch(uint32_t group) const { goodputsim::Prefetch(&groups_[group]); }
 
  private:
   enum class Signal : uint32_t { kLatencyOver, kPhaseDrained, kMessageDrained, kMessageArrived };
@@ -37,11 +43,19 @@ class Transport {
   static FlowNetwork::Token TokenOf(Signal signal, uint32_t index) {
     return index << kSignalBits | static_cast<uint32_t>(signal);
   }
+  static Signal SignalOf(FlowNetwork::Token token) {
+    return static_cast<Signal>(token % (1U << kSignalBits));
+  }
 
-  struct Progress {
+  // One cache line with all that a plan of one phase needs, also to run again.
+  struct alignas(64) Progress {
+    Phase current;
+    Duration uncontended;
+    int32_t transfer = 0;
     uint32_t plan = 0;
     uint32_t phase = 0;
     uint32_t open_connections = 0;
+    bool one_phase = false;
   };
   struct ConnectionState {
     uint32_t group = 0;
@@ -61,13 +75,14 @@ class Transport {
   const Traffic& traffic_;
   const bool observed_;
   FlowNetwork network_;
-  std::vector<bool> fixed_;
-  std::vector<Duration> fixed_time_;
+  std::vector<std::optional<Duration>> fixed_time_;  // By plan.
   std::vector<Progress> groups_;
   std::vector<ConnectionState> connections_;
   // The connections that have connection c as an input: dependants_ from dependant_begin_[c] on.
   std::vector<uint32_t> dependant_begin_;
   std::vector<uint32_t> dependants_;
+  std::vector<FootprintId> upcoming_footprints_;
+  std::vector<uint32_t> upcoming_groups_;
   int64_t flows_ = 0;
 };
 

@@ -35,6 +35,21 @@ std::optional<FlowNetwork::Token> FlowNetwork::Next() {
   return event->token;
 }
 
+std::span<const FlowNetwork::Token> FlowNetwork::Upcoming() {
+  std::array<Event, kUpcoming> room{};
+  const std::span<const Event> events = queue_.Peek(room);
+  std::ranges::transform(events, upcoming_.begin(), &Event::token);
+  return std::span(upcoming_).first(events.size());
+}
+
+void FlowNetwork::Prefetch(std::span<const FootprintId> footprints) {
+  for (const FootprintId footprint : footprints) {
+    goodputsim::Prefetch(&flows_[Index(footprint)]);
+    system_.Prefetch(footprint);
+  }
+  solver_.Prefetch(footprints);
+}
+
 void FlowNetwork::ApplyNewRates() {
   unsolved_ = false;
   const Duration time = now();

@@ -5,9 +5,11 @@
 //   while (std::optional<FlowNetwork::Token> token = network.Next()) Done(*token, network.now());
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "sim/base/units.h"
@@ -35,6 +37,12 @@ class FlowNetwork {
   // Runs to the next flow that drains or alarm that rings. Empty when nothing is left.
   std::optional<Token> Next();
 
+  // The tokens that Next will probably return first, valid until the next call.
+  static constexpr size_t kUpcoming = 16;
+  std::span<const Token> Upcoming();
+  // Fetches into the cache what starting or ending these flows will read.
+  void Prefetch(std::span<const FootprintId> footprints);
+
  private:
   static constexpr int32_t kAlarm = -1;
 
@@ -42,7 +50,7 @@ class FlowNetwork {
     int32_t footprint;
     Token token;
   };
-  struct Flow {
+  struct alignas(32) Flow {
     double bytes = 0;  // Left at `since`.
     double rate = 0;   // 0 until the first solve.
     Duration since;
@@ -57,6 +65,7 @@ class FlowNetwork {
   IncrementalSolver solver_;
   EventQueue<Event> queue_;
   std::vector<Flow> flows_;
+  std::array<Token, kUpcoming> upcoming_{};
   bool unsolved_ = false;
 };
 

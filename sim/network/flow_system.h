@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/base/prefetch.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 
@@ -34,6 +35,7 @@ class FlowSystem {
   int32_t owner(FootprintId id) const { return footprints_[Index(id)].owner; }
   // The rate of the flow when it has the network to itself.
   Bandwidth solo_rate(FootprintId id) const { return footprints_[Index(id)].solo_rate; }
+  void Prefetch(FootprintId id) const { goodputsim::Prefetch(&footprints_[Index(id)]); }
 
   // The same footprints with the same rates in every situation, over only the links that flows can
   // compete for. A link goes if it holds all its users at their solo rates. A footprint that is
@@ -41,7 +43,7 @@ class FlowSystem {
   FlowSystem WithContendedLinksOnly() const;
 
  private:
-  struct Footprint {
+  struct alignas(16) Footprint {
     int32_t owner;
     Bandwidth solo_rate;
   };

@@ -74,18 +74,36 @@ void IncrementalSolver::Remove(FootprintId id) {
   FlowState& flow = flows_[Index(id)];
   for (const Crossing& crossing : CrossingsOf(flow)) {
     LinkState& link = links_[crossing.link];
-    const User last = users_[link.first_user + --link.users];
-    users_[crossing.user] = last;
-    crossings_[last.crossing].user = crossing.user;
-    link.load -= crossing.weight * flow.rate;
-    if (link.users == 0) {
+    if (--link.users == 0) {
       link.load = 0;
       link.level = kNotFull;
-    } else if (link.level != kNotFull) {
-      MarkLink(crossing.link);
+      continue;
     }
+    if (const uint32_t last = link.first_user + link.users; crossing.user != last) {
+      users_[crossing.user] = users_[last];
+      crossings_[users_[last].crossing].user = crossing.user;
+    }
+    link.load -= crossing.weight * flow.rate;
+    if (link.level != kNotFull) MarkLink(crossing.link);
   }
   flow.rate = 0;
+}
+
+void IncrementalSolver::Prefetch(std::span<const FootprintId> flows) {
+  // The processor finds its own way through a longer footprint.
+  constexpr uint32_t kMostLinks = 8;
+  for (const FootprintId id : flows) {
+    const Crossing* const first = crossings_.data() + flows_[Index(id)].first_crossing;
+    goodputsim::Prefetch(first);
+    goodputsim::Prefetch(first + flows_[Index(id)].crossings);
+  }
+  for (const FootprintId id : flows) {
+    const FlowState& flow = flows_[Index(id)];
+    for (const Crossing& crossing : CrossingsOf(flow).first(std::min(flow.crossings, kMostLinks))) {
+      goodputsim::Prefetch(&links_[crossing.link]);
+      goodputsim::Prefetch(users_.data() + crossing.user);
+    }
+  }
 }
 
 inline void IncrementalSolver::UpdateLevel(int32_t index) {

@@ -36,22 +36,25 @@ class IncrementalSolver {
 
   Bandwidth rate(FootprintId flow) const { return Bandwidth(flows_[Index(flow)].rate); }
 
+  // Fetches into the cache what adding or removing these flows will read.
+  void Prefetch(std::span<const FootprintId> flows);
+
  private:
   static constexpr int32_t kOwnLimit = -1;
   static constexpr double kNotFull = __builtin_inf();
 
   // A flow's place on a link, seen from each side. A link keeps its active users in front.
-  struct Crossing {
+  struct alignas(16) Crossing {
     double weight;
     int32_t link;
     uint32_t user;
   };
-  struct User {
+  struct alignas(16) User {
     double weight;
     int32_t flow;
     uint32_t crossing;
   };
-  struct LinkState {
+  struct alignas(32) LinkState {
     double capacity = 0;
     double load = 0;
     double level = kNotFull;
@@ -59,7 +62,7 @@ class IncrementalSolver {
     uint32_t users : 31 = 0;
     uint32_t stale : 1 = 0;
   };
-  struct FlowState {
+  struct alignas(32) FlowState {
     double rate = 0;
     double max_rate = 0;
     uint32_t first_crossing = 0;

@@ -57,6 +57,21 @@ TEST(EventQueue, TheClockDoesNotStopAtACancelledEvent) {
   EXPECT_THAT(Drain(queue), ElementsAre(1));
 }
 
+TEST(EventQueue, KeepsItsOrderWhenMostEventsAreCancelled) {
+  EventQueue<int> queue;
+  std::vector<int> expected;
+  for (int i = 0; i < 10'000; ++i) {
+    const EventId id = queue.Push(Sec(i % 4), i);
+    if (i % 25 != 0) queue.Cancel(id);
+  }
+  for (int second = 0; second < 4; ++second) {
+    for (int i = 0; i < 10'000; i += 25) {
+      if (i % 4 == second) expected.push_back(i);
+    }
+  }
+  EXPECT_EQ(Drain(queue), expected);
+}
+
 TEST(EventQueue, OverflowSaturatesAndComesLast) {
   EventQueue<int> queue;
   queue.Push(Duration::Never() + Duration::Never(), 2);
