@@ -90,21 +90,22 @@ function sizesView(
       title: 'Cluster sizes',
       lead: `Those that were tried, for ${limits.filter(Boolean).join(' and ')}.`,
     },
-    plotOf('Time against the size of the cluster', {
-      x: { title: 'Nodes', quantity: plain, whole: true },
-      y: { ...axisOf(time), fromZero: true },
-      series: [
-        { label: 'Tried', colour: 'blue', draw: 'line', marker: 'dot', points: pointsOf(sizes) },
-        {
-          label: 'Chosen',
-          colour: 'ink',
-          marker: 'ring',
-          radius: 9,
-          points: pointsOf(sizes.filter((size) => size.chosen)),
-        },
-      ],
-      rules: deadline ? [{ axis: 'y', value: deadline, label: 'deadline', colour: 'red' }] : [],
-    }).element,
+    pointsOf(sizes).length > 1 &&
+      plotOf('Time against the size of the cluster', {
+        x: { title: 'Nodes', quantity: plain, whole: true },
+        y: { ...axisOf(time), fromZero: true },
+        series: [
+          { label: 'Tried', colour: 'blue', draw: 'line', marker: 'dot', points: pointsOf(sizes) },
+          {
+            label: 'Chosen',
+            colour: 'ink',
+            marker: 'ring',
+            radius: 9,
+            points: pointsOf(sizes.filter((size) => size.chosen)),
+          },
+        ],
+        rules: deadline ? [{ axis: 'y', value: deadline, label: 'deadline', colour: 'red' }] : [],
+      }).element,
     table(
       'Sizes',
       sizes,

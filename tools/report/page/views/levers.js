@@ -1,6 +1,6 @@
 // What each improvement would save, from `run --levers`.
-import { card, figure, note } from '../lib/dom.js';
-import { percent, seconds } from '../lib/format.js';
+import { card, figure, folded, h } from '../lib/dom.js';
+import { capitalised, counted, percent, seconds } from '../lib/format.js';
 import { table } from '../lib/table.js';
 
 /** @param {Schema.Lever[]} levers */
@@ -9,7 +9,7 @@ export function leversView(levers) {
   const tried = levers.filter((lever) => !lever.not_tried_because);
   const reasons = levers
     .filter((lever) => lever.not_tried_because)
-    .map((lever) => ` ${lever.name}: ${lever.not_tried_because}`);
+    .map((lever) => h('li', {}, `${capitalised(lever.name)}. ${lever.not_tried_because}`));
   return card(
     {
       name: 'Levers',
@@ -17,7 +17,7 @@ export function leversView(levers) {
       lead: 'Each change is simulated on its own, the largest saving first.',
     },
     table('Levers', tried, [
-      { title: 'Lever', kind: 'prose', cell: (lever) => lever.name },
+      { title: 'Lever', kind: 'prose', cell: (lever) => capitalised(lever.name) },
       { title: 'Saves', cell: (lever, i) => figure(`levers.${i}.saved_s`, lever.saved_s, seconds) },
       {
         title: 'Share',
@@ -29,6 +29,7 @@ export function leversView(levers) {
       },
       { title: 'Change', kind: 'remark', cell: (lever) => lever.change },
     ]),
-    reasons.length > 0 && note('Not tried.', ...reasons),
+    reasons.length > 0 &&
+      folded(`${counted(reasons.length, 'lever')} not tried`, h('ul', { class: 'note' }, reasons)),
   );
 }

@@ -26,6 +26,8 @@ const SPEEDS = [
   30 * DAY,
   180 * DAY,
 ];
+// Red stands for failures.
+const RACER_COLOURS = SERIES_COLOURS.filter((colour) => colour !== 'red');
 const VIEWS = ['Whole run', 'Close-up', 'Detail'];
 const FAILURES_IN_CLOSE_UP = 3;
 const CHECKPOINTS_IN_DETAIL = 12;
@@ -155,7 +157,7 @@ export function replayView({ result: { run }, stories }) {
   if (!run || stories.length === 0 || stories[0].end_s === 0) return undefined;
   const racers = policiesOf(run).map(({ name, run: one }, i) => ({
     name,
-    colour: SERIES_COLOURS[i % SERIES_COLOURS.length],
+    colour: RACER_COLOURS[i % RACER_COLOURS.length],
     story: new Story(stories[i], run.nodes),
     pool: one.spares.pool,
   }));

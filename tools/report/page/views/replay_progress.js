@@ -52,21 +52,18 @@ function lineBetween(story, from, until) {
  * @returns {import('../lib/plot.js').Plot}
  */
 export function progressPlot(racers, time, [from, to]) {
-  const marks = (/** @type {string} */ kind) =>
-    racers.flatMap(({ story }) => {
-      const ofKind = eventsBetween(story, from, to).filter((event) => event.kind === kind);
-      const past = ofKind.length > MOST_MARKS ? [] : ofKind.filter((event) => event.time <= time);
-      return past.map((event) => ({
+  const marksOf = (/** @type {Story} */ story, /** @type {string} */ kind) => {
+    const inSight = eventsBetween(story, from, to).filter((event) => event.kind === kind);
+    const past = inSight.length > MOST_MARKS ? [] : inSight.filter((event) => event.time <= time);
+    return {
+      radius: inSight.length > MOST_LARGE_MARKS ? 3 : 5,
+      points: past.map((event) => ({
         x: event.time,
         y: event.step + event.stepsLost,
         lines: [event.caption],
-      }));
-    });
-  const checkpoints = marks('checkpoint');
-  const crowded = racers.some(({ story }) => {
-    const inSight = story.checkpoints.filter((one) => one.time > from && one.time <= to).length;
-    return inSight > MOST_LARGE_MARKS && inSight <= MOST_MARKS;
-  });
+      })),
+    };
+  };
   const lines = racers.map(({ name, colour, story }) => ({
     past: {
       label: racers.length > 1 ? name : 'Progress',
@@ -95,20 +92,20 @@ export function progressPlot(racers, time, [from, to]) {
       range: [Math.max(low - margin, 0), high + margin],
     },
     series: [
-      {
+      ...racers.map(({ story }) => ({
         label: 'Interruption',
         colour: 'red',
-        marker: 'cross',
-        radius: 6,
-        points: marks('interrupt'),
-      },
-      {
+        marker: /** @type {const} */ ('cross'),
+        ...marksOf(story, 'interrupt'),
+      })),
+      ...racers.map(({ story, colour }) => ({
         label: 'Checkpoint',
-        colour: 'muted',
-        marker: 'diamond',
-        radius: crowded ? 2.5 : 4,
-        points: checkpoints,
-      },
+        colour,
+        marker: /** @type {const} */ ('diamond'),
+        ...marksOf(story, 'checkpoint'),
+      })),
+      // The one key for the checkpoints of every racer.
+      { label: 'Checkpoint', colour: 'muted', marker: 'diamond', points: [] },
       ...lines.map(({ head }) => ({ ...head, marker: /** @type {const} */ ('dot') })),
       ...lines.map(({ past }) => ({ ...past, draw: /** @type {const} */ ('line') })),
       ...lines.map(({ future }) => ({ ...future, draw: /** @type {const} */ ('line') })),

@@ -23,6 +23,7 @@ const STATES = {
 };
 const CONCERN = Object.keys(STATES);
 const MOST_CELLS = 4096;
+const MOST_IN_WORKSHOP = 80;
 
 /** @param {number} nodes */
 export function mapLegend(nodes) {
@@ -103,6 +104,21 @@ function paintMap(pen, width, story, { time, linger }) {
 }
 
 /**
+ * The nodes that have just come back, then those that are away from the map.
+ * @param {Story} story
+ * @param {Moment} moment
+ */
+function workshopOf({ latest, repairs }, { time, linger }) {
+  const squares = (/** @type {number} */ nodes, /** @type {string} */ tint) =>
+    Array.from({ length: Math.min(nodes, MOST_IN_WORKSHOP) }, () => swatch(tint));
+  return [
+    h('span', {}, 'Workshop'),
+    ...squares(repairs.length - countUpTo(repairs, time - linger), STATES.repaired.colour),
+    ...squares(latest.nodesDown, STATES.failed.colour),
+  ];
+}
+
+/**
  * What happened last, and what it cost. What is still to come of it is dimmed.
  * @param {Story} story
  * @param {Moment} moment
@@ -134,6 +150,7 @@ export function racerPanel({ name, colour: tint, story, pool }, moment, alone) {
     (pen, width) => paintMap(pen, width, story, moment),
   );
   const state = h('span');
+  const workshop = h('div', { class: 'workshop', 'aria-hidden': 'true' });
   const counts = h('dl', { class: 'counts' });
   const caption = h('div', { class: 'caption' });
   const entry = (/** @type {string} */ label, /** @type {string} */ value) =>
@@ -151,14 +168,16 @@ export function racerPanel({ name, colour: tint, story, pool }, moment, alone) {
       entry('Goodput', elapsed > 0 ? percent(Math.min((step * story.stepTime) / elapsed, 1)) : '–'),
       entry('Stops', count(story.interruptions)),
       entry('In repair', count(down)),
+      entry('Repaired', count(story.repairs.length)),
       pool !== undefined && entry('Spares', count(Math.max(pool - down, 0))),
     );
+    fill(workshop, workshopOf(story, moment));
     fill(caption, captionOf(story, moment));
     map.redraw();
   };
   const heading = h('h3', {}, !alone && swatch(tint, 'line'), alone ? 'The cluster' : name, state);
   return {
-    element: h('div', { class: 'racer flow' }, heading, map.element, counts, caption),
+    element: h('div', { class: 'racer flow' }, heading, map.element, workshop, counts, caption),
     update,
     caption,
   };

@@ -91,6 +91,8 @@ export class Story {
     this.played = 0;
     this.phase = '';
     this.interruptions = 0;
+    /** @type {number[]} The times at which nodes have come back. */
+    this.repairs = [];
     this.lastFault = -1;
     this.rewind();
   }
@@ -98,6 +100,7 @@ export class Story {
   rewind() {
     this.nodes.fill('healthy');
     this.afterOutage.clear();
+    this.repairs = [];
     this.played = this.interruptions = 0;
     this.lastFault = -1;
   }
@@ -114,6 +117,7 @@ export class Story {
     const { kind, effect, nodes } = event;
     this.phase = PHASES[kind] ?? this.phase;
     if (kind === 'interrupt') this.interruptions++;
+    if (kind === 'repaired') this.repairs.push(event.time);
     if (isFault(event)) this.lastFault = this.played;
     for (const node of nodes) {
       const state = this.nodes[node];

@@ -125,7 +125,7 @@ export function linesPlot(sight) {
   const lines =
     others.length > 0 && others.length <= SERIES_COLOURS.length
       ? others.map((value, place) => ({
-          label: /^\d/.test(value)
+          label: others.every((one) => /^\d/.test(one))
             ? `${grid.dimensions[down].label.split('.').at(-1)} ${value}`
             : value,
           points: lineThrough(grid.moved(row, [down, place])),
@@ -186,7 +186,7 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
     const { summary, best } = grid.rows[at];
     const value = valueOf(metric, summary);
     const text = Number.isFinite(value)
-      ? `${best ? '★ ' : ''}${summary?.fits ? '' : '✕ '}${metric.quantity(value)}`
+      ? `${best && metric.name === grid.sweep.objective ? '★ ' : ''}${summary?.fits ? '' : '✕ '}${metric.quantity(value)}`
       : 'none';
     const { fill, text: ink } = heat((value - low) / (high - low) || 0);
     const style = Number.isFinite(value) ? `background: ${fill}; color: ${ink}` : '';

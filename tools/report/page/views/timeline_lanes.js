@@ -15,7 +15,7 @@ const LOOKS = new Map([
   ['backward', { label: 'Backward', colour: 'blue' }],
   ['input gradient', { label: 'Input gradient', colour: 'blue' }],
   ['weight gradient', { label: 'Weight gradient', colour: 'green' }],
-  ['optimizer', { label: 'Optimizer', colour: 'grey' }],
+  ['optimizer', { label: 'Optimizer and serial work', colour: 'grey' }],
   ['serial', { label: 'Serial work', colour: 'yellow' }],
 ]);
 
