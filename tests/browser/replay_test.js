@@ -32,6 +32,7 @@ test('jumps to each failure, and says what it cost', () =>
     assert.equal(await now(page), 4000);
     assert.deepEqual(await counts(page, 'Step'), ['300']);
     assert.deepEqual(await counts(page, 'In repair'), ['1']);
+    assert.deepEqual(await counts(page, 'Repaired'), ['1']);
     await press(page, 'Previous failure');
     assert.deepEqual(await counts(page, 'Stops'), ['1']);
     await page.getByRole('slider').press('Home');

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { goodputsim, launch, open, painted } from './browser.js';
 import { DOCS, readLessons } from './lessons.js';
 
-const WIDTH = 1100;
+const WIDTH = 1200;
 
 /**
  * The first and last element in sight, the places of the sliders, and the figure that is plotted.
