@@ -15,12 +15,12 @@ nic_bandwidth: 200 Gb/s
 host_bandwidth: 25 GB/s
 power: 400 W
 kernels:
-  matmul_efficiency: 0.84  # Fitted to published steps.
-  matmul_ramp: 124  # Fitted to published steps.
+  matmul_efficiency: 0.841  # Fitted to published steps.
+  matmul_ramp: 123  # Fitted to published steps.
   attention_efficiency: 0.62
-  portable_attention_efficiency: 0.367  # Fitted to published steps.
-  attention_ramp: 260  # Fitted to published steps.
+  portable_attention_efficiency: 0.366  # Fitted to published steps.
+  attention_ramp: 254  # Fitted to published steps.
   memory_efficiency: 0.799  # Fitted to published steps.
   latency: 4 us
-  slow_device_share: 0.000132  # Fitted to published steps.
+  slow_device_share: 0.000131  # Fitted to published steps.
   slow_device_delay: 0.25  # Fitted to published steps.

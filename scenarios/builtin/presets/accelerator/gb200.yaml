@@ -18,13 +18,13 @@ nic_bandwidth: 400 Gb/s
 host_bandwidth: 200 GB/s
 power: 1200 W
 kernels:
-  matmul_efficiency: 0.595  # Fitted to published steps.
-  narrow_matmul_efficiency: 0.6  # Fitted to published steps.
-  matmul_ramp: 827  # Fitted to published steps.
-  attention_efficiency: 0.479  # Fitted to published steps.
+  matmul_efficiency: 0.591  # Fitted to published steps.
+  narrow_matmul_efficiency: 0.593  # Fitted to published steps.
+  matmul_ramp: 757  # Fitted to published steps.
+  attention_efficiency: 0.481  # Fitted to published steps.
   portable_attention_efficiency: 0.16
-  attention_ramp: 260  # Fitted to published steps.
-  memory_efficiency: 0.72  # Fitted to published steps.
+  attention_ramp: 254  # Fitted to published steps.
+  memory_efficiency: 0.733  # Fitted to published steps.
   latency: 4 us
-  slow_device_share: 0.000132  # Fitted to published steps.
+  slow_device_share: 0.000131  # Fitted to published steps.
   slow_device_delay: 0.25  # Fitted to published steps.

@@ -19,10 +19,10 @@ kernels:
   matmul_efficiency: 0.715  # Fitted to published steps.
   narrow_matmul_efficiency: 0.682  # Fitted to published steps.
   matmul_ramp: 172  # Fitted to published steps.
-  attention_efficiency: 0.614  # Fitted to published steps.
+  attention_efficiency: 0.61  # Fitted to published steps.
   portable_attention_efficiency: 0.189  # Fitted to published steps.
-  attention_ramp: 260  # Fitted to published steps.
-  memory_efficiency: 0.808  # Fitted to published steps.
+  attention_ramp: 254  # Fitted to published steps.
+  memory_efficiency: 0.81  # Fitted to published steps.
   latency: 4 us
-  slow_device_share: 0.000132  # Fitted to published steps.
+  slow_device_share: 0.000131  # Fitted to published steps.
   slow_device_delay: 0.25  # Fitted to published steps.

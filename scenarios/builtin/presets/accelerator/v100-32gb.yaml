@@ -17,8 +17,8 @@ kernels:
   matmul_ramp: 128
   attention_efficiency: 0.35
   portable_attention_efficiency: 0.3
-  attention_ramp: 260  # Fitted to published steps.
+  attention_ramp: 254  # Fitted to published steps.
   memory_efficiency: 0.8
   latency: 4 us
-  slow_device_share: 0.000132  # Fitted to published steps.
+  slow_device_share: 0.000131  # Fitted to published steps.
   slow_device_delay: 0.25  # Fitted to published steps.
