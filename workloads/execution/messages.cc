@@ -48,6 +48,7 @@ class MessageLayout {
     std::vector<int> network_edges(wiring_.members());
     for (const Edge& edge : edges) {
       JoinPending(edge.from);
+      JoinPending(edge.to);
       if (wiring_.LeavesIsland(edge.from, edge.to)) ++network_edges[edge.from];
     }
     const uint32_t first = sim::NextIndex(traffic_.connections);
@@ -56,7 +57,9 @@ class MessageLayout {
       for (const sim::Input& input : pattern_.InputsOf(edge)) {
         traffic_.inputs.push_back({input.connection - first_edge + first, input.lead});
       }
+      // A rendezvous: the receiver must have reached this stage too.
       WaitForPending(edge.from);
+      WaitForPending(edge.to);
       const int messages = edge.messages == Edge::kInChunks ? chunks_ : edge.messages;
       // A NIC's gap is shared by the connections that its member has open.
       const int sharing = wiring_.LeavesIsland(edge.from, edge.to) ? network_edges[edge.from] : 0;
@@ -65,8 +68,11 @@ class MessageLayout {
       traffic_.connections.push_back(
           {message, messages, {first_input, sim::NextIndex(traffic_.inputs)}});
     }
-    // A sender's new connections end after all that it waited for.
-    for (const Edge& edge : edges) pending_[edge.from].clear();
+    // A member's new connections end after all that it waited for.
+    for (const Edge& edge : edges) {
+      pending_[edge.from].clear();
+      pending_[edge.to].clear();
+    }
     for (uint32_t e = 0; e < edges.size(); ++e) {
       pending_[edges[e].from].push_back(first + e);
       pending_[edges[e].to].push_back(first + e);

@@ -105,8 +105,6 @@ TEST_P(EveryAlgorithm, NeverBeatsTheBisection) {
 }
 
 TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageOnNodesOfFour) {
-  if (Is("pairwise") || Is("halving_doubling") || Is("binomial_tree"))
-    GTEST_SKIP() << "Per message, a round does not wait for its receiver, so the two part.";
   const Network network = On(NodesOfFour());
   for (const int ranks : {3, 4, 6, 8, 13, 16, 20}) {
     SCOPED_TRACE(ranks);
@@ -118,8 +116,6 @@ TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageOnNodesOfFour) {
 }
 
 TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageUnderContention) {
-  if (Is("binomial_tree"))
-    GTEST_SKIP() << "Per message, a round does not wait for its receiver, so the two part.";
   // Two groups take turns along four leaves at 4:1, and so meet on every uplink.
   const Network network = On(LeafSpineSpec(4, 4, 1));
   const sim::Workload workload =
