@@ -90,6 +90,13 @@ double CutoffOf(const LayoutSpace& space, const schema::Job& job, double deadlin
   return deadline_s / std::ceil(job.tokens() / tokens_per_step);
 }
 
+// A small cluster's layouts are quick to simulate.
+int64_t UsualMostSimulations(const LayoutSpace& space) {
+  const schema::Cluster& cluster = space.on_one_rank().cluster();
+  return std::clamp<int64_t>(300'000 / (cluster.nodes() * cluster.accelerators_per_node()), 300,
+                             3000);
+}
+
 absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins& pins,
                                           const PlanRequest& request, const Options& options) {
   if (SearchesInterval(scenario, pins)) scenario.mutable_checkpoint()->set_interval("daly");
@@ -103,7 +110,8 @@ absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins&
     return only;
   }
   ASSIGN_OR_RETURN(const LayoutSpace space, LayoutSpace::Of(scenario, pins));
-  SearchGoal goal = {&objective, static_cast<size_t>(request.leaders), request.most_simulations};
+  SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
+                     request.most_simulations.value_or(UsualMostSimulations(space))};
   if (request.deadline_s) goal.cutoff = CutoffOf(space, scenario.job(), *request.deadline_s);
   return SearchLayouts(space, goal, options);
 }

@@ -20,13 +20,12 @@
 namespace goodputsim::scenarios {
 
 inline constexpr int kUsualLeaders = 5;
-inline constexpr int64_t kUsualMostSimulations = 300;
 
 struct PlanRequest {
   std::string objective = "time";  // Or "cost" or "energy".
   std::vector<std::string> pins = {};
   int leaders = kUsualLeaders;
-  int64_t most_simulations = kUsualMostSimulations;
+  std::optional<int64_t> most_simulations = {};  // Unset: the more, the smaller the cluster.
   // Only layouts whose mean run takes no longer.
   std::optional<double> deadline_s = {};
 };

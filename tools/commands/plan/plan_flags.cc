@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "scenarios/plan/layout_space.h"
 #include "scenarios/text/spelling.h"
@@ -21,8 +20,9 @@ Flag PinFlag() {
 Flag MaxSimulationsFlag() {
   return {.name = "max-simulations",
           .value = "N",
-          .help = absl::StrCat("Stop the search after so many layouts. Default: ",
-                               scenarios::kUsualMostSimulations, ".")};
+          .help =
+              "Stop the search after so many layouts. Default: 300, and up to 3,000 on a small "
+              "cluster."};
 }
 
 absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call) {
@@ -36,9 +36,7 @@ absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call) {
     if (equals == std::string::npos) continue;
     flags.settings.push_back({flags.request.pins.back(), text.substr(equals + 1), "--pin"});
   }
-  ASSIGN_OR_RETURN(const std::optional<int64_t> most,
-                   call.Integer("max-simulations", 1, 1'000'000));
-  flags.request.most_simulations = most.value_or(scenarios::kUsualMostSimulations);
+  ASSIGN_OR_RETURN(flags.request.most_simulations, call.Integer("max-simulations", 1, 1'000'000));
   return flags;
 }
 
