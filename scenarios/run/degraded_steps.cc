@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -29,11 +30,13 @@ int MovedRank(int rank, const workloads::Layout& full, const workloads::Layout& 
 }  // namespace
 
 DegradedSteps::DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                             const Step& step, const JobHardware& hardware, Options options)
+                             const Step& step, const JobHardware& hardware,
+                             SharedDegradedSteps& shared, Options options)
     : scenario_(scenario),
       network_(network),
       step_(step),
       hardware_(hardware),
+      shared_(shared),
       options_(std::move(options)) {}
 
 void DegradedSteps::ListRanks() {
@@ -125,13 +128,7 @@ double DegradedSteps::FactorOf(const State& state) {
 }
 
 double DegradedSteps::SecondsOf(const State& state) {
-  Entry* entry = nullptr;
-  {
-    const std::lock_guard lock(mutex_);
-    entry = &cache_[state];
-  }
-  std::call_once(entry->once, [&] { entry->seconds = Simulate(state); });
-  return entry->seconds.value_or(healthy_step_s());
+  return cache_.SecondsOf(state, [&] { return Simulate(state); }).value_or(healthy_step_s());
 }
 
 absl::StatusOr<double> DegradedSteps::Simulate(const State& state) const {
@@ -150,7 +147,9 @@ absl::StatusOr<double> DegradedSteps::Simulate(const State& state) const {
   if (state.replicas < step_.layout.data) {
     ASSIGN_OR_RETURN(degraded, WithReplicas(degraded, state.replicas));
   }
-  return SimulateScenario(degraded, rewired);
+  return shared_.SecondsOf(
+      absl::StrCat(state.replicas, " ", degraded.conditions().SerializeAsString()),
+      [&] { return SimulateScenario(degraded, rewired); });
 }
 
 absl::StatusOr<double> DegradedSteps::SimulateScenario(const schema::Scenario& scenario,
@@ -261,7 +260,7 @@ absl::StatusOr<double> DegradedSteps::SimulateDirectly(const sim::FailureModel& 
 }
 
 absl::Status DegradedSteps::status() const {
-  for (const auto& [state, entry] : cache_) {
+  for (const auto& [state, entry] : cache_.entries()) {
     const absl::Status& status = entry.seconds.status();
     if (status.ok()) continue;
     if (state.replicas == step_.layout.data || !absl::IsInvalidArgument(status)) return status;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "scenarios/context/options.h"
 #include "scenarios/run/job_hardware.h"
+#include "scenarios/run/once_cache.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/step/step.h"
 #include "sim/run/run_model.h"
@@ -44,7 +44,8 @@ struct Damage {
 class DegradedSteps {
  public:
   DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                const Step& step, const JobHardware& hardware, Options options);
+                const Step& step, const JobHardware& hardware, SharedDegradedSteps& shared,
+                Options options);
 
   const JobHardware& hardware() const { return hardware_; }
   int replicas() const { return step_.layout.data; }
@@ -64,7 +65,7 @@ class DegradedSteps {
 
   // Call these when no run is under way.
   absl::Status status() const;  // The first step that could not be simulated.
-  int64_t simulated() const { return std::ssize(cache_); }
+  int64_t simulated() const { return std::ssize(cache_.entries()); }
 
  private:
   struct State {
@@ -72,10 +73,6 @@ class DegradedSteps {
     std::vector<Damage> damage;
 
     friend auto operator<=>(const State&, const State&) = default;
-  };
-  struct Entry {
-    std::once_flag once;
-    absl::StatusOr<double> seconds;
   };
 
   void ListRanks();
@@ -95,13 +92,13 @@ class DegradedSteps {
   const workloads::Network& network_;
   const Step& step_;
   const JobHardware& hardware_;
+  SharedDegradedSteps& shared_;
   Options options_;
 
   std::once_flag ranks_listed_;
   std::vector<int> rank_on_accelerator_;  // By position and accelerator in the node; -1 if idle.
 
-  std::mutex mutex_;
-  std::map<State, Entry> cache_;
+  OnceCache<State> cache_;
 };
 
 }  // namespace goodputsim::scenarios

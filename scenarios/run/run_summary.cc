@@ -52,6 +52,10 @@ std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& 
   if (run.tiers.size() > 1) return "the further tiers";
   if (run.tiers[0].rule.adapt != nullptr) return "the changing interval";
   if (run.model.tiers[0].in_memory()) return "the loss of copies in memory";
+  const bool corrupts = std::ranges::count(run.faults.model->kinds, sim::Effect::kCorruption,
+                                           &sim::FaultKind::effect) > 0;
+  if (corrupts && run.model.tiers[0].keep < sim::kEndlessSteps)
+    return "the limit on kept checkpoints";
   if (result.breakdown_s().waiting() > 0) return "waiting for repairs";
   if (result.breakdown_s().degraded() > 0) return "degraded running";
   // The forms are for a run of many intervals, each with its checkpoint.

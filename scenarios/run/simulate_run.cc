@@ -95,7 +95,8 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
 }  // namespace
 
 absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workloads::Network& network,
-                                const Step& step, const Options& options, Warnings& warnings,
+                                const Step& step, SharedDegradedSteps& degraded,
+                                const Options& options, Warnings& warnings,
                                 const RunRequest& request) {
   std::optional<Trace> trace;
   if (HasTrace(scenario.failures())) {
@@ -103,7 +104,7 @@ absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workload
   }
   JobHardware hardware(network.cluster, step.placement);
   OuterProgress progress(options, "Simulating the run");
-  DegradedSteps degraded_steps(scenario, network, step, hardware, progress.ForTask());
+  DegradedSteps degraded_steps(scenario, network, step, hardware, degraded, progress.ForTask());
   Options reporting = options;
   if (options.progress) reporting.progress = std::bind_front(&OuterProgress::Report, &progress);
   const SharedByPolicies shared = {step, trace ? &*trace : nullptr, hardware, degraded_steps,

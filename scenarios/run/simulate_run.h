@@ -1,7 +1,7 @@
 // Simulates a whole run under failures, from a resolved scenario and its simulated step.
 //
 //   if (HasRun(scenario)) {
-//     ASSIGN_OR_RETURN(Run run, SimulateRun(scenario, network, step, options, warnings));
+//     ASSIGN_OR_RETURN(Run run, SimulateRun(scenario, network, step, degraded, options, warnings));
 //     *result.mutable_run() = run.result;
 //   }
 #pragma once
@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/context/options.h"
+#include "scenarios/run/once_cache.h"
 #include "scenarios/schema/run_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/step/step.h"
@@ -48,7 +49,8 @@ struct Run {
 };
 
 absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workloads::Network& network,
-                                const Step& step, const Options& options, Warnings& warnings,
+                                const Step& step, SharedDegradedSteps& degraded,
+                                const Options& options, Warnings& warnings,
                                 const RunRequest& request = {});
 
 }  // namespace goodputsim::scenarios

@@ -31,7 +31,8 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
   }
   if (kinds.empty()) return BadInput("failures", "no source has the effect slow or link_down.");
 
-  DegradedSteps steps(resolved.scenario, healthy.network, step, hardware, Options());
+  DegradedSteps steps(resolved.scenario, healthy.network, step, hardware, *healthy.degraded,
+                      Options());
   const auto paces = MakeComposedPaces(steps, setup.model);
   RandomStream stream = MakeRandomStream(resolved.scenario.seed(), "composition", 0);
   const auto below = [&](int count) {

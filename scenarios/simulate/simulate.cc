@@ -99,8 +99,8 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved,
   Warnings warnings = resolved.warnings;
   warnings.insert(warnings.end(), step.warnings.begin(), step.warnings.end());
   if (HasRun(scenario)) {
-    ASSIGN_OR_RETURN(simulation.run,
-                     SimulateRun(scenario, simulated.network, step, options, warnings, request));
+    ASSIGN_OR_RETURN(simulation.run, SimulateRun(scenario, simulated.network, step,
+                                                 *simulated.degraded, options, warnings, request));
     *result.mutable_run() = simulation.run->result;
   }
   const StepActivity activity = {step.ranks, step.result.time_s(), step.busy_fraction,

@@ -4,6 +4,7 @@
 //   ASSIGN_OR_RETURN(schema::Result result, Simulate(scenario, Options()));
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "absl/status/status.h"
@@ -36,6 +37,7 @@ struct SimulatedStep {
   workloads::Network network;
   Step step;
   schema::NetworkResult traffic;
+  std::shared_ptr<SharedDegradedSteps> degraded = std::make_shared<SharedDegradedSteps>();
 };
 absl::StatusOr<SimulatedStep> SimulateOneStep(const schema::Scenario& resolved,
                                               const Options& options,

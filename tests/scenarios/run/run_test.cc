@@ -109,6 +109,28 @@ TEST(Run, AgreesWithDalyAndWithItsOwnEstimate) {
   EXPECT_NEAR(estimate->wall_time_s, run.wall_time_s().mean(), 2 * run.wall_time_s().ci95());
 }
 
+TEST(Run, TheClosedFormsSayThatTheyLeaveOutRetention) {
+  const Setting corruption = Source("mttf: 10 y, effect: corruption, found_after: 5 h");
+  EXPECT_THAT(RunWith(kMeasuredJob, {corruption, {"checkpoint.keep", "1"}}).daly().note(),
+              HasSubstr("kept checkpoints"));
+}
+
+TEST(Run, RunsOfOneStepShareItsDegradedStepsAndGiveTheSameResult) {
+  const auto resolve = [](const char* restart) {
+    return Resolve(ParseScenario(kSyntheticJob,
+                                 {Source("mttf: 1 d, effect: slow, slowdown: 2, repair: 1 h"),
+                                  {"recovery.restart", restart}})
+                       .value())
+        .value();
+  };
+  const SimulatedStep step = SimulateOneStep(resolve("1 s").scenario, {}).value();
+  const schema::RunResult first = SimulateFromStep(resolve("1 s"), step, {})->result.run();
+  ASSERT_GT(first.degraded_steps_simulated(), 0);
+  const schema::Result second = SimulateFromStep(resolve("9 s"), step, {})->result;
+  EXPECT_EQ(std::ssize(step.degraded->entries()), first.degraded_steps_simulated());
+  EXPECT_EQ(ToJson(second), ToJson(Simulate(resolve("9 s").scenario, {}).value()));
+}
+
 TEST(Run, TheLlama3PresetGivesThePublishedCounts) {
   const schema::RunResult run = RunWith(kMeasuredJob, {{"cluster.nodes", "2048"},
                                                        {"job.duration", "54 d"},

@@ -48,9 +48,10 @@ std::string CompareHeadline(const schema::CompareResult& comparison) {
   const auto ties = [&](const Design& other) {
     return !other.best() && objective.Score(other.summary()) - score <= 1e-9 * std::fabs(score);
   };
+  const bool is_total = &scenarios::RateFor(objective) != &objective;
+  const bool for_one_step = is_total && !best->summary().has_goodput();
   return absl::StrCat("Best by ", objective.label, ": ", best->name(), ", ",
-                      objective.Format(best->summary()),
-                      best->summary().has_goodput() ? "" : " a step",
+                      objective.Format(best->summary()), for_one_step ? " a step" : "",
                       std::ranges::any_of(comparison.designs(), ties) ? " (a tie)" : "");
 }
 

@@ -55,6 +55,12 @@ std::string ClosedFormsView(const RunResult& run, const Style& style) {
              run.replications() > 1
                  ? absl::StrFormat("± %.2f points, at 95%% confidence", 100 * run.goodput().ci95())
                  : ""});
+  // The forms are for the mean time, which the mean goodput overstates if runs differ widely.
+  const double of_mean_time = run.breakdown_s().useful() / run.wall_time_s().mean();
+  if (run.goodput().mean() - of_mean_time > 0.005) {
+    table.Add({"simulated, of the mean time", absl::StrFormat("%.2f%%", 100 * of_mean_time), "",
+               "as the forms count it"});
+  }
   const auto add = [&](const char* name, const RunResult::ClosedForm& form) {
     table.Add(
         {name, form.goodput() < 0 ? "below 0" : absl::StrFormat("%.2f%%", 100 * form.goodput()),
