@@ -47,6 +47,8 @@ const PAGES = [
     'leaders losses',
   ],
   ['compare llama3-8b-one-node llama3-70b-fsdp', ['designs.1.summary.time_s'], 'time design-2'],
+  // One counts steps, and the other tokens.
+  ['compare lesson-bubble llama3-8b-one-node', ['designs.0.summary.dollars_per_work'], 'time'],
   ['validate', ['checks.0.simulated', 'accuracy.0.slices.0.median_error'], 'closed-forms'],
 ];
 

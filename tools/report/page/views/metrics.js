@@ -2,6 +2,7 @@
 import { figure, tile, tiles } from '../lib/dom.js';
 import {
   binaryBytes,
+  capitalised,
   dollars,
   energy,
   largeCount,
@@ -19,7 +20,7 @@ import {
  * @property {string} label
  * @property {Field} field
  * @property {import('../lib/format.js').Quantity} quantity
- * @property {number} scale From the field to the figure shown.
+ * @property {number} scale From the field to the figure shown, for work in tokens.
  * @property {boolean} moreIsBetter
  */
 
@@ -29,14 +30,26 @@ import {
  * @returns {Metric[]}
  */
 export function metricsOf(summaries) {
-  const tokens = summaries.some((summary) => summary.work_unit === 'token');
-  const per = summaries.some((summary) => summary.goodput !== undefined) ? 'run' : 'step';
-  const work = tokens ? 'a million tokens' : 'a step';
+  // Compared designs may count their work in different ways.
+  const either = (
+    /** @type {(summary: Summary) => boolean} */ holds,
+    /** @type {string} */ yes,
+    /** @type {string} */ no,
+  ) => (summaries.every(holds) ? yes : summaries.some(holds) ? `${yes} or ${no}` : no);
+  const inTokens = (/** @type {Summary} */ summary) => summary.work_unit === 'token';
+  const per = either((summary) => summary.goodput !== undefined, 'run', 'step');
+  const work = either(inTokens, 'a million tokens', 'a step');
+  const time = { run: 'Time to train', step: 'Step time' }[per] ?? `Time of the ${per}`;
   /** @type {[string, string, Field, import('../lib/format.js').Quantity][]} */
   const all = [
-    ['time', per === 'run' ? 'Time to train' : 'Step time', 'time_s', seconds],
+    ['time', time, 'time_s', seconds],
     ['step_time', 'Step time', 'step_time_s', seconds],
-    ['throughput', tokens ? 'Tokens a second' : 'Steps a second', 'work_per_s', largeCount],
+    [
+      'throughput',
+      `${capitalised(either(inTokens, 'tokens', 'steps'))} a second`,
+      'work_per_s',
+      largeCount,
+    ],
     ['goodput', 'Goodput', 'goodput', percent],
     ['mfu', 'MFU', 'mfu', percent],
     ['cost', `Cost of the ${per}`, 'dollars', dollars],
@@ -56,7 +69,7 @@ export function metricsOf(summaries) {
       label,
       field,
       quantity,
-      scale: tokens && field.endsWith('_per_work') ? 1e6 : 1,
+      scale: summaries.some(inTokens) && field.endsWith('_per_work') ? 1e6 : 1,
       moreIsBetter: ['throughput', 'goodput', 'mfu'].includes(name),
     }));
 }
@@ -86,7 +99,7 @@ export function leadingMetrics(metrics, objective) {
  * @param {Summary | undefined} summary
  */
 export function valueOf(metric, summary) {
-  return (summary?.[metric.field] ?? NaN) * metric.scale;
+  return (summary?.[metric.field] ?? NaN) * (summary?.work_unit === 'token' ? metric.scale : 1);
 }
 
 /**
@@ -98,7 +111,7 @@ export function metricFigure(metric, summary, path) {
   const value = summary?.[metric.field];
   if (value === undefined) return '';
   return figure(`${path}.summary.${metric.field}`, value, () =>
-    metric.quantity(value * metric.scale),
+    metric.quantity(valueOf(metric, summary)),
   );
 }
 
