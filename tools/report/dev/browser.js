@@ -1,12 +1,12 @@
-// Opens reports in headless Chromium: the one that CHROMIUM names, or else the one on the PATH.
+// Opens reports in headless Chromium: the one that CHROMIUM names, or else Debian's light shell.
 import { execFile, execFileSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 
 export function launch() {
-  const executablePath =
-    process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+  const onPath = () => execFileSync('which', ['chromium-headless-shell'], { encoding: 'utf8' });
+  const executablePath = process.env.CHROMIUM || onPath().trim();
   const off = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'];
   return chromium.launch({
     executablePath,

@@ -15,5 +15,5 @@ install_report_tools() {
 }
 
 install_browser() {
-  [[ -n ${CHROMIUM:-} ]] || command -v chromium >/dev/null || install_packages chromium
+  [[ -n ${CHROMIUM:-} ]] || install_packages chromium-headless-shell
 }
