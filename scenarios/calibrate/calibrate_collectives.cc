@@ -35,7 +35,7 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRun(const schema::Scenario& scen
                     FormatCount(cluster.nodes()), " nodes of ", per_node,
                     " accelerators. Describe the cluster that the log was measured on.");
   }
-  ASSIGN_OR_RETURN(const std::vector<AcceleratorId> placed,
+  ASSIGN_OR_RETURN(std::vector<AcceleratorId> placed,
                    PlaceRanks(scenario, cluster, slots.empty() ? run.ranks : nodes * per_node));
   if (slots.empty()) return placed;
   std::vector<AcceleratorId> members;

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming)
 
 namespace goodputsim::scenarios {
 

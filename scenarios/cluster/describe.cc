@@ -67,7 +67,7 @@ absl::StatusOr<schema::TopologyResult> DescribeTopology(schema::Scenario scenari
                                                         std::string* graphviz) {
   Warnings warnings;
   ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveAndBuildCluster(scenario, warnings));
-  if (const absl::Status partition = cluster.CheckConnected(); !partition.ok()) {
+  if (absl::Status partition = cluster.CheckConnected(); !partition.ok()) {
     if (absl::StartsWith(KeyOf(partition), "conditions")) return partition;
     std::string& sentence = warnings.emplace_back(partition.message());
     sentence.front() = absl::ascii_toupper(sentence.front());

@@ -16,7 +16,7 @@ constexpr int64_t kLargestFlagCount = 1'000'000'000'000'000;
 }  // namespace
 
 std::string ShowFlag(const LaunchFlag& flag) {
-  const std::string name = Excerpt(Unknowns::Shown(flag.name));
+  std::string name = Excerpt(Unknowns::Shown(flag.name));
   if (flag.values.empty()) return name;
   return absl::StrCat(name, " ", Excerpt(Unknowns::Shown(absl::StrJoin(flag.values, " "))));
 }

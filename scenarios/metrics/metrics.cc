@@ -137,7 +137,7 @@ const Metric& RateFor(const Metric& total) {
   if (name == "time") return *FindMetric("throughput");
   if (name == "cost") return *FindMetric("unit_cost");
   if (name == "energy") return *FindMetric("unit_energy");
-  return total;
+  return *FindMetric(name);
 }
 
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric) {

@@ -157,7 +157,7 @@ absl::StatusOr<double> DegradedSteps::SimulateScenario(const schema::Scenario& s
   if (!rewired) return StepSeconds(scenario, network_, options_);
   // The healthy step ran, so a step that fails with parts removed has lost a route.
   const absl::StatusOr<workloads::Network> network = BuildNetwork(scenario);
-  const absl::StatusOr<double> seconds =
+  absl::StatusOr<double> seconds =
       network.ok() ? StepSeconds(scenario, *network, options_) : network.status();
   if (absl::IsInvalidArgument(seconds.status())) return INFINITY;
   return seconds;

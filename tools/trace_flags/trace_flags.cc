@@ -20,7 +20,7 @@ constexpr char kExampleTrace[] = "synthetic-year";
 absl::StatusOr<schema::TraceRule> ParseTraceRule(const std::string& text) {
   const size_t colon = text.find(':');
   const size_t equals = text.rfind('=');
-  const absl::Status malformed =
+  absl::Status malformed =
       BadInput("--map", scenarios::Excerpt(text), " is not a rule. Write one such as ",
                "xid:13=crash, state:DRAIN=noise or 'reason:stress test=noise'.");
   if (colon == std::string::npos || equals == std::string::npos || equals <= colon + 1)

@@ -178,8 +178,8 @@ TEST(Import, EachLauncherGivesTheSize) {
            "accelerate launch --num_machines 3 --num_processes 12",
            "mpirun -np 12 -npernode 4 python",
            "srun -N3 --ntasks-per-node 4 python",
-           "#SBATCH -N 3\n#SBATCH --gpus-per-node=h200:4\ntorchrun --nnodes $N --nproc_per_node "
-           "gpu",
+           ("#SBATCH -N 3\n#SBATCH --gpus-per-node=h200:4\n"
+            "torchrun --nnodes $N --nproc_per_node gpu"),
        }) {
     const schema::Cluster cluster =
         ImportRunnable({.script = {"t", absl::StrCat(launcher, " train.py ", kSmallModel)}})
