@@ -145,25 +145,25 @@ class LogCalendar {
     for (const XidLine& line : lines) {
       const std::string date = SplitPrefix(line.prefix).date;
       if (order_ == DateOrder::kUnknown) order_ = OrderShownBy(date);
-      if (previous_ || settings.has_year()) continue;
+      if (started_ || settings.has_year()) continue;
       if (const absl::StatusOr<Timestamp> stamp = ParseTimestamp(date, order_); stamp.ok())
-        previous_ = *stamp;
+        Follow(*stamp);
     }
     if (settings.has_year()) {
       first_year_ = static_cast<int>(settings.year());
     } else if (const absl::StatusOr<Timestamp> from = ParseTimestamp(settings.from());
-               from.ok() && !previous_) {
-      previous_ = *from;
+               from.ok() && !started_) {
+      Follow(*from);
     }
   }
 
   absl::StatusOr<Timestamp> Read(const std::string& date) {
-    const int year = previous_ ? YearOf(*previous_) : first_year_;
+    const int year = started_ ? YearOf(previous_) : first_year_;
     absl::StatusOr<Timestamp> best = ParseTimestamp(date, order_, year);
     const auto distance_s = [&](const absl::StatusOr<Timestamp>& stamp) {
       if (!stamp.ok()) return HUGE_VAL;
       // Logs run forwards, so a step back must be short to count as one.
-      const double ahead_s = previous_ ? stamp->SecondsSince(*previous_) : 0;
+      const double ahead_s = started_ ? stamp->SecondsSince(previous_) : 0;
       return ahead_s < 0 ? -2 * ahead_s : ahead_s;
     };
     constexpr double kSurelyNearestSeconds = 100 * 86400;
@@ -172,14 +172,20 @@ class LogCalendar {
       absl::StatusOr<Timestamp> stamp = ParseTimestamp(date, order_, other);
       if (distance_s(stamp) < distance_s(best)) best = std::move(stamp);
     }
-    if (best.ok()) previous_ = *best;
+    if (best.ok()) Follow(*best);
     return best;
   }
 
  private:
+  void Follow(Timestamp stamp) {
+    started_ = true;
+    previous_ = stamp;
+  }
+
   DateOrder order_ = DateOrder::kUnknown;
   int first_year_ = 2025;  // With no clue, only 29 February can tell years apart.
-  std::optional<Timestamp> previous_;
+  bool started_ = false;
+  Timestamp previous_;
 };
 
 absl::Status AddXidLine(const XidLine& line, LogCalendar& calendar, TraceBuilder& builder) {
