@@ -1,16 +1,14 @@
 #include "sim/failures/fault.h"
 
+#include <numeric>
+
 namespace goodputsim::sim {
 
 Parts Parts::InNodes(int nodes, int per_node) {
   Parts parts(Place::kInNode);
-  const int count = nodes * per_node;
-  parts.nodes_.resize(count);
-  parts.starts_.resize(count + 1);
-  for (int part = 0; part < count; ++part) {
-    parts.nodes_[part] = part / per_node;
-    parts.starts_[part + 1] = part + 1;
-  }
+  parts.per_node_ = per_node;
+  parts.nodes_.resize(nodes);
+  std::iota(parts.nodes_.begin(), parts.nodes_.end(), 0);
   return parts;
 }
 

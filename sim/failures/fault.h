@@ -51,13 +51,17 @@ class Parts {
   void Add(std::span<const int32_t> nodes);
 
   Place place() const { return place_; }
-  int count() const { return static_cast<int>(starts_.size()) - 1; }
+  int count() const {
+    return static_cast<int>(per_node_ > 0 ? nodes_.size() * per_node_ : starts_.size() - 1);
+  }
   std::span<const int32_t> NodesOf(int part) const {
+    if (per_node_ > 0) return {&nodes_[part / per_node_], 1};
     return {nodes_.data() + starts_[part], nodes_.data() + starts_[part + 1]};
   }
 
  private:
   Place place_;
+  int per_node_ = 0;  // If above 0, nodes_ lists each node once, and so stays in the cache.
   std::vector<int32_t> starts_ = {0};
   std::vector<int32_t> nodes_;
 };
