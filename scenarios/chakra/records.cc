@@ -60,7 +60,7 @@ absl::Status RecordReader::Inflate() {
   gzip_->next_out = reinterpret_cast<Bytef*>(buffer_.data() + kept);
   gzip_->avail_out = kInflatedAtOnce;
   const int result = inflate(gzip_.get(), Z_NO_FLUSH);
-  buffer_.resize(buffer_.size() - gzip_->avail_out);
+  buffer_.erase(buffer_.size() - gzip_->avail_out);
   window_ = buffer_;
   if (result == Z_STREAM_END) {
     // Compressed pieces may follow one another.
