@@ -64,8 +64,8 @@ TEST(NcclLog, ReadsOldLayoutsAndLauncherTags) {
            "4000000 1000000 float sum 100 40.00 60.00 N/A 80 50.00 75.00 N/A\r\n",
            "[1,0]<stdout>:4000000 2000000 half sum -1 100.0 40.00 60.00 0 80.0 50.00 75.00 0",
            " 0:  4000000 1000000 float sum -1 100.0 40.00 60.00 0 80.0 50.00 75.00 0",
-           "0 0 float sum -1 0.1 0.00 0.00 0 0.1 0.00 0.00 0\neast:1:1 [0] NCCL INFO 8 2 float\n"
-           "4000000 1000000 float sum -1 100.0 40.00 60.00 0 80.0 50.00 75.00 0",
+           ("0 0 float sum -1 0.1 0.00 0.00 0 0.1 0.00 0.00 0\neast:1:1 [0] NCCL INFO 8 2 float\n"
+            "4000000 1000000 float sum -1 100.0 40.00 60.00 0 80.0 50.00 75.00 0"),
        }) {
     EXPECT_EQ(Reading(row), "all_reduce on 4: 100 us") << row;
   }
