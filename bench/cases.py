@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from statistics import median
 from typing import Callable, Iterator
 
 from measure import Cost, measure, measure_once
@@ -87,8 +88,9 @@ def flows() -> Iterator[Row]:
 
 
 def engine() -> Iterator[Row]:
-    own, peer = (1e3 / run["cpu_time"] for run in
-                 measure_once([f"{PEER}/timers", "--benchmark_format=json"]).json()["benchmarks"])
+    repeats = [measure_once([f"{PEER}/timers", "--benchmark_format=json"]).json()["benchmarks"]
+               for _ in range(5)]
+    own, peer = (1e3 / median(run["cpu_time"] for run in runs) for runs in zip(*repeats))
     yield Row("SimGrid: timers", f"{peer:.2g} million a second")
     yield Row("Engine events", f"{own / peer:.0f} times as many: {own:.0f} million a second",
               "10 times", own >= 10 * peer)

@@ -17,7 +17,7 @@ class ChunkedLists {
     uint32_t back = 0;
   };
 
-  void PushBack(List& list, const Item& item) {
+  [[gnu::always_inline]] void PushBack(List& list, const Item& item) {
     if (list.empty()) list.front = list.back = TakeChunk();
     items_[list.back] = item;
     if (EndsChunk(list.back)) {
@@ -37,6 +37,20 @@ class ChunkedLists {
     if (EndsChunk(at)) FreeChunk(at);
     if (list.empty()) FreeChunk(list.back);
     return items_[at];
+  }
+
+  // Gives up the list, item by item. `take` may add to other lists.
+  template <typename Take>
+  void Consume(List list, Take take) {
+    if (list.empty()) return;
+    for (uint32_t at = list.front; at != list.back;) {
+      const Item item = items_[at];
+      const uint32_t next = After(at);
+      if (EndsChunk(at)) FreeChunk(at);
+      at = next;
+      take(item);
+    }
+    FreeChunk(list.back);
   }
 
   // Visits the items in order, until `visit` returns false.
@@ -65,7 +79,7 @@ class ChunkedLists {
     next_[at / kChunk] = free_;
     free_ = at - at % kChunk;
   }
-  void Grow() {
+  [[gnu::noinline]] void Grow() {
     free_ = static_cast<uint32_t>(items_.size());
     items_.resize(items_.size() + kChunk);
     next_.push_back(kNoChunk);

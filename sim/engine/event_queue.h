@@ -38,7 +38,7 @@ class EventQueue {
     GOODPUT_CHECK(time >= now());
     if (free_ids_.empty()) {
       free_ids_.push_back(MakeId<EventId>(cancelled_.size()));
-      cancelled_.push_back(false);
+      cancelled_.push_back(0);
     }
     const EventId id = free_ids_.back();
     free_ids_.pop_back();
@@ -49,10 +49,10 @@ class EventQueue {
 
   // The event stays in its bucket until that is refiled, or until most events are cancelled ones.
   void Cancel(EventId id) {
-    cancelled_[Index(id)] = true;
+    cancelled_[Index(id)] = 1;
     --pending_;
     if (cancelled_.size() - free_ids_.size() < 2 * pending_ + buckets_.size()) return;
-    for (int place = 0; place <= kDue; ++place) Refile(place);
+    for (int place = 0; place <= kDue; ++place) Refile(Take(place));
   }
 
   // Takes the next event of the current instant.
@@ -71,8 +71,13 @@ class EventQueue {
     while (!AnyDue()) {
       const int level = std::countr_zero(levels_in_use_);
       const int place = level * kDigits + std::countr_zero(digits_in_use_[level]);
-      now_ = buckets_[place].earliest;
-      Refile(place);
+      const Bucket bucket = Take(place);
+      now_ = bucket.earliest;
+      if (bucket.latest == now_) {
+        buckets_[kDue].events = bucket.events;
+      } else {
+        Refile(bucket);
+      }
     }
     return true;
   }
@@ -109,9 +114,10 @@ class EventQueue {
   struct Bucket {
     typename ChunkedLists<Event>::List events;
     uint64_t earliest = UINT64_MAX;
+    uint64_t latest = 0;
   };
 
-  void File(const Event& event) {
+  [[gnu::always_inline]] void File(const Event& event) {
     if (event.time == now_) return lists_.PushBack(buckets_[kDue].events, event);
     const int level = (63 - std::countl_zero(event.time ^ now_)) / kBits;
     const int digit = static_cast<int>((event.time >> (level * kBits)) % kDigits);
@@ -119,22 +125,28 @@ class EventQueue {
     levels_in_use_ |= 1U << level;
     Bucket& bucket = buckets_[level * kDigits + digit];
     bucket.earliest = std::min(bucket.earliest, event.time);
+    bucket.latest = std::max(bucket.latest, event.time);
     lists_.PushBack(bucket.events, event);
   }
 
-  void Refile(int place) {
+  Bucket Take(int place) {
     uint64_t& digits = digits_in_use_[place / kDigits];
     digits &= ~(uint64_t{1} << (place % kDigits));
-    if (digits == 0) levels_in_use_ &= ~(1U << (place / kDigits));
-    for (auto events = std::exchange(buckets_[place], {}).events; !events.empty();) {
-      const Event event = lists_.PopFront(events);
-      if (!ForgetIfCancelled(event.id)) File(event);
-    }
+    levels_in_use_ &= ~(static_cast<uint32_t>(digits == 0) << (place / kDigits));
+    return std::exchange(buckets_[place], {});
   }
 
-  bool ForgetIfCancelled(EventId id) {
-    if (!cancelled_[Index(id)]) return false;
-    cancelled_[Index(id)] = false;
+  void Refile(const Bucket& bucket) {
+    lists_.Consume(bucket.events, [&](const Event& event) {
+      if (!ForgetIfCancelled(event.id)) File(event);
+    });
+  }
+
+  [[gnu::always_inline]] bool ForgetIfCancelled(EventId id) {
+    if (cancelled_[Index(id)] == 0) [[likely]] {
+      return false;
+    }
+    cancelled_[Index(id)] = 0;
     free_ids_.push_back(id);
     return true;
   }
@@ -151,7 +163,7 @@ class EventQueue {
   std::array<uint64_t, kLevels + 1> digits_in_use_{};  // The last, for kDue, stays empty.
   std::array<Bucket, kDue + 1> buckets_{};
   ChunkedLists<Event> lists_;
-  std::vector<bool> cancelled_;  // By id.
+  std::vector<uint8_t> cancelled_;  // By id.
   std::vector<EventId> free_ids_;
 };
 
