@@ -39,20 +39,6 @@ class ChunkedLists {
     return items_[at];
   }
 
-  // Gives up the list, item by item. `take` may add to other lists.
-  template <typename Take>
-  void Consume(List list, Take take) {
-    if (list.empty()) return;
-    for (uint32_t at = list.front; at != list.back;) {
-      const Item item = items_[at];
-      const uint32_t next = After(at);
-      if (EndsChunk(at)) FreeChunk(at);
-      at = next;
-      take(item);
-    }
-    FreeChunk(list.back);
-  }
-
   // Visits the items in order, until `visit` returns false.
   template <typename Visit>
   bool AllOf(const List& list, Visit visit) const {

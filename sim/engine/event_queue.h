@@ -136,10 +136,11 @@ class EventQueue {
     return std::exchange(buckets_[place], {});
   }
 
-  void Refile(const Bucket& bucket) {
-    lists_.Consume(bucket.events, [&](const Event& event) {
+  void Refile(Bucket bucket) {
+    while (!bucket.events.empty()) {
+      const Event event = lists_.PopFront(bucket.events);
       if (!ForgetIfCancelled(event.id)) File(event);
-    });
+    }
   }
 
   [[gnu::always_inline]] bool ForgetIfCancelled(EventId id) {

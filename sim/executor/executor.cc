@@ -46,19 +46,13 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& 
     semaphores += program.semaphores;
   }
   semaphores_.resize(semaphores);
-  readers_.reserve(workload.members.size());
   for (size_t g = 0; g < groups_.size(); ++g) {
-    groups_[g].readers.begin = NextIndex(readers_);
     for (const Member& member : workload.MembersOf(g)) {
-      const ProgramUsage& program = usage.programs[workload.ranks[Index(member.rank)].program];
-      readers_.push_back(
-          {first_port_[Index(member.rank)] + member.port, program.ports[member.port].most_left});
-      PortState& port = ports_[readers_.back().port];
+      PortState& port = ports_[first_port_[Index(member.rank)] + member.port];
       if (port.group != kNone) error_ = absl::InternalError("A port is in two groups.");
       port.group = static_cast<int32_t>(g);
       if (!port.receives_only) ++groups_[g].senders;
     }
-    groups_[g].readers.end = NextIndex(readers_);
   }
 }
 
@@ -259,8 +253,9 @@ void Executor::RunStream(int32_t index) {
 void Executor::MakeRoom(uint32_t index) {
   Group& group = groups_[index];
   int64_t needed = group.finished;
-  for (const Reader& reader : group.readers.Of(readers_)) {
-    needed = std::min(needed, ports_[reader.port].posted - 1 - reader.most_left);
+  for (const Member& member : workload_.MembersOf(index)) {
+    const ProgramUsage& program = usage_.programs[workload_.ranks[Index(member.rank)].program];
+    needed = std::min(needed, StateOf(member).posted - 1 - program.ports[member.port].most_left);
   }
   group.oldest = std::max(group.oldest, needed);
   if (2 * (group.opened - group.oldest) < static_cast<int64_t>(group.ring.size())) return;

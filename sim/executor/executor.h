@@ -94,14 +94,7 @@ class Executor {
     Duration uncontended;
     int32_t senders = 0;
     int32_t first_waiter = kNone;
-    Range readers;
     bool under_way = false;
-  };
-
-  // A member of a group, with how far behind its posts it may still wait for a transfer.
-  struct Reader {
-    uint32_t port;
-    int32_t most_left;
   };
 
   struct Semaphore {
@@ -146,7 +139,6 @@ class Executor {
   std::vector<uint32_t> first_port_;
   std::vector<PortState> ports_;
   std::vector<Group> groups_;
-  std::vector<Reader> readers_;
   std::vector<Semaphore> semaphores_;
   std::vector<int32_t> runnable_;
   std::array<double, kActivityCount> activity_ticks_{};
