@@ -12,7 +12,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "scenarios/text/spelling.h"
@@ -225,9 +224,7 @@ absl::Status AddXidLine(const XidLine& line, LogCalendar& calendar, TraceBuilder
 absl::Status ReadXidTrace(absl::string_view text, TraceBuilder& builder) {
   builder.SetFormat("xid", TraceBuilder::Merging::kWindow);
   builder.map().AddXidRules();
-  // As in lines that were copied from a ticket.
-  const std::string plain = absl::StrReplaceAll(text, {{"\u00a0", " "}});
-  ASSIGN_OR_RETURN(const std::vector<XidLine> lines, FindXidLines(plain, builder));
+  ASSIGN_OR_RETURN(const std::vector<XidLine> lines, FindXidLines(text, builder));
   LogCalendar calendar(lines, builder.settings());
   for (const XidLine& line : lines) RETURN_IF_ERROR(AddXidLine(line, calendar, builder));
   return absl::OkStatus();
