@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "tools/cli/dispatch.h"
-#include "tools/commands/all_commands.h"
+#include "tools/commands/commands.h"
 
 int main(int argc, char** argv) {
   using goodputsim::tools::Console;

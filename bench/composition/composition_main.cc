@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "scenarios/load/load.h"
-#include "scenarios/run_validation/composition.h"
+#include "scenarios/files/load.h"
+#include "scenarios/validate/composition.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
-#include "scenarios/load/load.h"
-#include "scenarios/text/table.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/text/table.h"
 
 namespace goodputsim::scenarios {
 namespace {

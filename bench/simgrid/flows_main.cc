@@ -87,7 +87,7 @@ sim::FlowSystem RouteAll(const Case& test) {
     std::vector<sim::LinkShare> route;
     cluster.Route(MakeId<AcceleratorId>(flow.from), MakeId<AcceleratorId>(flow.to), 0, 1, route)
         .IgnoreError();  // An intact fat-tree joins every pair.
-    system.Add(route, static_cast<int32_t>(system.footprint_count()));
+    system.Add(route, static_cast<int32_t>(system.route_count()));
   }
   return system;
 }
@@ -107,7 +107,7 @@ Finishes RunOwn(const Case& test) {
     if (*token < count) {
       seconds[f] = network.now().seconds();
     } else {
-      network.Start(MakeId<sim::FootprintId>(f), static_cast<double>(test.flows[f].bytes),
+      network.Start(MakeId<sim::RouteId>(f), static_cast<double>(test.flows[f].bytes),
                     Bandwidth::Unlimited(), f);
     }
   }
@@ -128,7 +128,7 @@ std::vector<s4u::Host*> CopyToSimGrid(const Case& test) {
   }
   for (size_t f = 0; f < test.flows.size(); ++f) {
     std::vector<s4u::LinkInRoute> route;
-    for (const sim::LinkShare& share : system.shares(MakeId<sim::FootprintId>(f))) {
+    for (const sim::LinkShare& share : system.shares(MakeId<sim::RouteId>(f))) {
       route.emplace_back(links[Index(share.link)]);
     }
     zone->add_route(hosts[test.flows[f].from]->get_netpoint(),

@@ -1,7 +1,7 @@
 #include "scenarios/api/goodputsim.h"
 
-#include "scenarios/load/load.h"
-#include "scenarios/serialize/serialize.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/serialize.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/status.h"
 

@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scenarios/context/options.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
 
 namespace goodputsim {
 

@@ -4,12 +4,12 @@
 
 #include "absl/strings/match.h"
 #include "scenarios/calibrate/calibrate_collectives.h"
-#include "scenarios/cluster/cluster.h"
-#include "scenarios/context/version.h"
-#include "scenarios/serialize/serialize.h"
-#include "scenarios/step_calibration/calibrate_steps.h"
-#include "scenarios/text/quantity.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/calibrate/calibrate_steps.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/files/text/text_file.h"
+#include "scenarios/schema/version.h"
+#include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scenarios/calibrate/nccl_log.h"
-#include "scenarios/context/options.h"
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
+#include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "scenarios/schema/collective_result.pb.h"
+#include "scenarios/simulate/options.h"
 
 namespace goodputsim::scenarios {
 

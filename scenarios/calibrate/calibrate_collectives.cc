@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "scenarios/cluster/cluster.h"
-#include "scenarios/collective/operations.h"
-#include "scenarios/context/comparison.h"
-#include "scenarios/library_fit/library_fit.h"
-#include "scenarios/network/network.h"
+#include "scenarios/calibrate/library_fit.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/network.h"
+#include "scenarios/simulate/collective_operations.h"
+#include "scenarios/simulate/comparison.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 

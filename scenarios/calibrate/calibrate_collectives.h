@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scenarios/calibrate/nccl_log.h"
-#include "scenarios/context/options.h"
+#include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "scenarios/schema/collective_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
 
 namespace goodputsim::scenarios {
 

@@ -4,13 +4,13 @@
 #include <string>
 #include <utility>
 
-#include "scenarios/cluster/cluster.h"
-#include "scenarios/context/version.h"
-#include "scenarios/cost/cost.h"
-#include "scenarios/network/network.h"
-#include "scenarios/run/resolve_run.h"
-#include "scenarios/step/estimates.h"
-#include "scenarios/step/resolve_job.h"
+#include "scenarios/schema/version.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/network.h"
+#include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 

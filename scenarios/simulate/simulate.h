@@ -9,11 +9,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "scenarios/context/options.h"
-#include "scenarios/run/simulate_run.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/step/step.h"
+#include "scenarios/simulate/options.h"
+#include "scenarios/simulate/run/simulate_run.h"
+#include "scenarios/simulate/step/step.h"
 #include "sim/program/outcome.h"
 #include "workloads/execution/execution.h"
 

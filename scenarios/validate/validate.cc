@@ -4,15 +4,29 @@
 #include <array>
 #include <vector>
 
-#include "scenarios/collective_validation/collective_accuracy.h"
-#include "scenarios/collective_validation/collective_forms.h"
-#include "scenarios/context/version.h"
-#include "scenarios/run_validation/run_validation.h"
-#include "scenarios/step_validation/step_accuracy.h"
-#include "scenarios/step_validation/step_forms.h"
+#include "scenarios/calibrate/step_errors.h"
+#include "scenarios/schema/version.h"
+#include "scenarios/validate/collective_accuracy.h"
+#include "scenarios/validate/collective_forms.h"
+#include "scenarios/validate/run_validation.h"
+#include "scenarios/validate/step_forms.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
+
+absl::StatusOr<schema::Accuracy> MeasureStepAccuracy(const Options& options) {
+  constexpr double kMedianStepErrorTarget = 0.04;
+  constexpr double kP90StepErrorTarget = 0.12;
+  ASSIGN_OR_RETURN(const std::vector<MeasuredStep> steps, PublishedSteps());
+  ASSIGN_OR_RETURN(const std::vector<double> seconds, SimulateMeasuredSteps(steps, options));
+  schema::Accuracy accuracy = CompareSteps("Training steps", steps, seconds);
+  schema::Accuracy::Slice& all = *accuracy.mutable_slices(0);
+  all.set_median_target(kMedianStepErrorTarget);
+  all.set_p90_target(kP90StepErrorTarget);
+  all.set_met(all.median_error() <= kMedianStepErrorTarget &&
+              all.p90_error() <= kP90StepErrorTarget);
+  return accuracy;
+}
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "scenarios/context/options.h"
 #include "scenarios/schema/validation.pb.h"
+#include "scenarios/simulate/options.h"
 
 namespace goodputsim::scenarios {
 
 absl::StatusOr<schema::Validation> Validate(const Options& options);
+
+// The published runs in builtin/data/training_runs.csv, against their targets.
+absl::StatusOr<schema::Accuracy> MeasureStepAccuracy(const Options& options);
 
 }  // namespace goodputsim::scenarios

@@ -6,6 +6,7 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -13,6 +14,9 @@
 #include "absl/strings/string_view.h"
 
 namespace goodputsim {
+
+// Whole sentences for the user, in the order in which they arose.
+using Warnings = std::vector<std::string>;
 
 absl::Status BadInputStatus(absl::string_view key, absl::string_view message);
 

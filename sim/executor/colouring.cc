@@ -72,11 +72,11 @@ class Refinement {
       Sweep();
       const size_t actor_classes = CountDistinct(ranks_) + CountDistinct(connections_);
       if (actor_classes * 2 > actors) break;
-      const size_t now = actor_classes + CountDistinct(groups_) + CountDistinct(footprints_) +
-                         CountDistinct(links_);
+      const size_t now =
+          actor_classes + CountDistinct(groups_) + CountDistinct(routes_) + CountDistinct(links_);
       if (now == classes) {
         return Colouring{PartitionBy(ranks_), PartitionBy(groups_), PartitionBy(connections_),
-                         PartitionBy(footprints_), PartitionBy(links_)};
+                         PartitionBy(routes_), PartitionBy(links_)};
       }
       classes = now;
     }
@@ -85,12 +85,12 @@ class Refinement {
 
  private:
   void ColourByKind() {
-    groups_.reserve(traffic_.group_plans.size());
-    for (const Range& plans : traffic_.group_plans) {
+    groups_.reserve(traffic_.group_transfers.size());
+    for (const Range& transfers : traffic_.group_transfers) {
       uint64_t colour = 0;
-      for (const Plan& plan : plans.Of(traffic_.plans)) {
-        colour = StableHash(colour, plan.transfer);
-        for (const Phase& phase : plan.phases.Of(traffic_.phases))
+      for (const RoutedTransfer& routed : transfers.Of(traffic_.transfers)) {
+        colour = StableHash(colour, routed.transfer);
+        for (const Phase& phase : routed.phases.Of(traffic_.phases))
           colour = Along(ColourOf(phase), colour);
       }
       groups_.push_back(colour);
@@ -98,10 +98,10 @@ class Refinement {
     for (const Connection& connection : traffic_.connections) {
       connections_.push_back(Along(connection.messages, ColourOf(connection.message)));
     }
-    footprints_.reserve(traffic_.system.footprint_count());
-    for (size_t f = 0; f < traffic_.system.footprint_count(); ++f) {
-      footprints_.push_back(
-          Scramble(RoundedBits(traffic_.system.solo_rate(MakeId<FootprintId>(f)).bytes_per_s())));
+    routes_.reserve(traffic_.system.route_count());
+    for (size_t f = 0; f < traffic_.system.route_count(); ++f) {
+      routes_.push_back(
+          Scramble(RoundedBits(traffic_.system.solo_rate(MakeId<RouteId>(f)).bytes_per_s())));
     }
     for (const Link& link : traffic_.system.links()) {
       links_.push_back(Scramble(RoundedBits(link.capacity.bytes_per_s())));
@@ -118,13 +118,10 @@ class Refinement {
       ForEachPartOf(
           g, [&](uint64_t label, uint64_t& part) { part = Scramble(part) + Along(label, sum); });
     }
-    MixConnections([](uint64_t& connection, uint64_t& footprint) {
-      footprint = Along(connection, footprint);
-    });
+    MixConnections([](uint64_t& connection, uint64_t& route) { route = Along(connection, route); });
     MixLinks();
-    MixConnections([](uint64_t& connection, uint64_t& footprint) {
-      connection = Along(footprint, connection);
-    });
+    MixConnections(
+        [](uint64_t& connection, uint64_t& route) { connection = Along(route, connection); });
     MixInputs();
     for (uint64_t& rank : ranks_) rank = Scramble(rank);
     for (size_t g = 0; g < groups_.size(); ++g) {
@@ -136,15 +133,15 @@ class Refinement {
     }
   }
 
-  // Visits the footprints of a group's phases, by position, and its connections, by plan.
+  // Visits the routes of a group's phases, by position, and its connections, by transfer.
   template <typename Visit>
   void ForEachPartOf(size_t group, Visit visit) {
     uint64_t label = 0;
-    for (const Plan& plan : traffic_.group_plans[group].Of(traffic_.plans)) {
-      for (const Phase& phase : plan.phases.Of(traffic_.phases))
-        visit(++label, footprints_[Index(phase.footprint)]);
+    for (const RoutedTransfer& routed : traffic_.group_transfers[group].Of(traffic_.transfers)) {
+      for (const Phase& phase : routed.phases.Of(traffic_.phases))
+        visit(++label, routes_[Index(phase.route)]);
       ++label;
-      for (uint32_t c = plan.connections.begin; c < plan.connections.end; ++c)
+      for (uint32_t c = routed.connections.begin; c < routed.connections.end; ++c)
         visit(label, connections_[c]);
     }
   }
@@ -152,7 +149,7 @@ class Refinement {
   template <typename Mix>
   void MixConnections(Mix mix) {
     for (size_t c = 0; c < connections_.size(); ++c) {
-      mix(connections_[c], footprints_[Index(traffic_.connections[c].message.footprint)]);
+      mix(connections_[c], routes_[Index(traffic_.connections[c].message.route)]);
     }
   }
 
@@ -168,17 +165,17 @@ class Refinement {
 
   void MixLinks() {
     for (uint64_t& link : links_) link = Scramble(link);
-    for (size_t f = 0; f < footprints_.size(); ++f) {
-      for (const LinkShare& share : traffic_.system.shares(MakeId<FootprintId>(f))) {
-        links_[Index(share.link)] += Along(RoundedBits(share.weight), footprints_[f]);
+    for (size_t f = 0; f < routes_.size(); ++f) {
+      for (const LinkShare& share : traffic_.system.shares(MakeId<RouteId>(f))) {
+        links_[Index(share.link)] += Along(RoundedBits(share.weight), routes_[f]);
       }
     }
-    for (size_t f = 0; f < footprints_.size(); ++f) {
-      uint64_t sum = Scramble(footprints_[f]);
-      for (const LinkShare& share : traffic_.system.shares(MakeId<FootprintId>(f))) {
+    for (size_t f = 0; f < routes_.size(); ++f) {
+      uint64_t sum = Scramble(routes_[f]);
+      for (const LinkShare& share : traffic_.system.shares(MakeId<RouteId>(f))) {
         sum += Along(RoundedBits(share.weight), links_[Index(share.link)]);
       }
-      footprints_[f] = sum;
+      routes_[f] = sum;
     }
   }
 
@@ -187,7 +184,7 @@ class Refinement {
   Colours ranks_;
   Colours groups_;
   Colours connections_;
-  Colours footprints_;
+  Colours routes_;
   Colours links_;
 };
 

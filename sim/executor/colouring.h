@@ -21,7 +21,7 @@ struct Colouring {
   Partition ranks;
   Partition groups;
   Partition connections;
-  Partition footprints;
+  Partition routes;
   Partition links;
 };
 

@@ -33,14 +33,14 @@ FlowSystem FoldSystem(const FlowSystem& full, const Colouring& colouring) {
   for (const uint32_t link : colouring.links.first) links.push_back(full.links()[link]);
   ShareSum sum(links.size());
   FlowSystem folded(std::move(links));
-  for (size_t type = 0; type < colouring.footprints.first.size(); ++type) {
-    const auto first = MakeId<FootprintId>(colouring.footprints.first[type]);
+  for (size_t type = 0; type < colouring.routes.first.size(); ++type) {
+    const auto first = MakeId<RouteId>(colouring.routes.first[type]);
     sum.Clear();
     // The class's whole weight on a class of links falls evenly on those links.
     for (const LinkShare& share : full.shares(first)) {
       const uint32_t link = colouring.links.class_of[Index(share.link)];
       sum.Add(MakeId<LinkId>(link),
-              share.weight * colouring.footprints.size[type] / colouring.links.size[link]);
+              share.weight * colouring.routes.size[type] / colouring.links.size[link]);
     }
     folded.Add(sum.shares(), full.owner(first), full.solo_rate(first));
   }
@@ -48,12 +48,12 @@ FlowSystem FoldSystem(const FlowSystem& full, const Colouring& colouring) {
 }
 
 Phase FoldPhase(Phase phase, const Colouring& colouring) {
-  phase.footprint = MakeId<FootprintId>(colouring.footprints.class_of[Index(phase.footprint)]);
+  phase.route = MakeId<RouteId>(colouring.routes.class_of[Index(phase.route)]);
   return phase;
 }
 
-// A class of connections belongs to one plan of one class of groups, and its first member to the
-// first of those groups. So classes, in order, are already laid out plan by plan.
+// A class of connections belongs to one transfer of one class of groups, and its first member to
+// the first of those groups. So classes, in order, are already laid out transfer by transfer.
 void FoldConnections(const Traffic& full, const Colouring& colouring, Traffic& folded) {
   for (const uint32_t first : colouring.connections.first) {
     Connection connection = full.connections[first];
@@ -76,17 +76,17 @@ Traffic FoldTraffic(const Traffic& full, const Colouring& colouring) {
     return static_cast<uint32_t>(std::ranges::lower_bound(firsts, connection) - firsts.begin());
   };
   for (const uint32_t group : colouring.groups.first) {
-    const uint32_t first_plan = NextIndex(folded.plans);
-    for (Plan plan : full.group_plans[group].Of(full.plans)) {
+    const uint32_t first_plan = NextIndex(folded.transfers);
+    for (RoutedTransfer routed : full.group_transfers[group].Of(full.transfers)) {
       const uint32_t first_phase = NextIndex(folded.phases);
-      for (const Phase& phase : plan.phases.Of(full.phases))
+      for (const Phase& phase : routed.phases.Of(full.phases))
         folded.phases.push_back(FoldPhase(phase, colouring));
-      plan.phases = {first_phase, NextIndex(folded.phases)};
-      plan.connections = {classes_before(plan.connections.begin),
-                          classes_before(plan.connections.end)};
-      folded.plans.push_back(plan);
+      routed.phases = {first_phase, NextIndex(folded.phases)};
+      routed.connections = {classes_before(routed.connections.begin),
+                            classes_before(routed.connections.end)};
+      folded.transfers.push_back(routed);
     }
-    folded.group_plans.push_back({first_plan, NextIndex(folded.plans)});
+    folded.group_transfers.push_back({first_plan, NextIndex(folded.transfers)});
   }
   return folded;
 }
@@ -97,7 +97,7 @@ std::optional<Folded> Fold(const Workload& workload, const Traffic& traffic) {
   std::optional<Colouring> colouring = FindClasses(workload, traffic);
   if (!colouring) return std::nullopt;
   Folded folded{FoldWorkload(workload, *colouring), FoldTraffic(traffic, *colouring), {}};
-  folded.classes = {std::move(colouring->ranks.class_of), std::move(colouring->footprints.class_of),
+  folded.classes = {std::move(colouring->ranks.class_of), std::move(colouring->routes.class_of),
                     std::move(colouring->ranks.first), std::move(colouring->ranks.size)};
   return folded;
 }

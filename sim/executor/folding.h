@@ -1,9 +1,9 @@
 // Folding: simulates one of each class of ranks, groups, flows and links that cannot be told apart.
 //
 // Classes come from colour refinement. Everything starts with a colour for what it is: a rank's
-// program and speed, a group's plans, a link's capacity. Each then mixes in the colours of what it
-// touches, until no class splits any more. Members of a class then see the same surroundings, so by
-// induction over time they behave alike, and max-min rates are equal within a class. The folded
+// program and speed, a group's transfers, a link's capacity. Each then mixes in the colours of what
+// it touches, until no class splits any more. Members of a class then see the same surroundings, so
+// by induction over time they behave alike, and max-min rates are equal within a class. The folded
 // system has one of each class, and a flow's weight on a link counts all the flows that it stands
 // for. The answer is exact, whatever the workload and the topology; an asymmetry only splits
 // classes.
@@ -21,14 +21,12 @@ namespace goodputsim::sim {
 // How the simulated system stands for the full one. Empty where nothing is folded.
 struct Classes {
   size_t OfRank(size_t rank) const { return of_rank.empty() ? rank : of_rank[rank]; }
-  size_t OfFootprint(size_t index) const {
-    return of_footprint.empty() ? index : of_footprint[index];
-  }
+  size_t OfRoute(size_t index) const { return of_route.empty() ? index : of_route[index]; }
   size_t FirstRank(size_t type) const { return first_rank.empty() ? type : first_rank[type]; }
   double RankCount(size_t type) const { return rank_count.empty() ? 1 : rank_count[type]; }
 
   std::vector<uint32_t> of_rank;
-  std::vector<uint32_t> of_footprint;
+  std::vector<uint32_t> of_route;
   std::vector<uint32_t> first_rank;
   std::vector<uint32_t> rank_count;
 };

@@ -10,12 +10,12 @@ std::vector<WatchedLink> WatchLinks(const FlowSystem& system, std::span<const Li
   for (const LinkId link : links) {
     if (Index(link) < system.links().size()) crossings[link];
   }
-  for (size_t f = 0; !crossings.empty() && f < system.footprint_count(); ++f) {
-    for (const LinkShare& share : system.shares(MakeId<FootprintId>(f))) {
+  for (size_t f = 0; !crossings.empty() && f < system.route_count(); ++f) {
+    for (const LinkShare& share : system.shares(MakeId<RouteId>(f))) {
       const auto found = crossings.find(share.link);
       if (found == crossings.end()) continue;
       const double capacity = system.links()[Index(share.link)].capacity.bytes_per_s();
-      found->second.push_back({MakeId<FootprintId>(f), share.weight / capacity});
+      found->second.push_back({MakeId<RouteId>(f), share.weight / capacity});
     }
   }
   std::vector<WatchedLink> watched;
@@ -41,8 +41,7 @@ Recorder::Recorder(const Workload& full, const Classes& classes, std::span<const
     transfers_[type];
   }
   for (const WatchedLink& link : links) {
-    for (const auto& crossing : link.crossings)
-      rates_[classes.OfFootprint(Index(crossing.footprint))];
+    for (const auto& crossing : link.crossings) rates_[classes.OfRoute(Index(crossing.route))];
   }
 }
 
@@ -61,8 +60,8 @@ void Recorder::AddSpan(const Span& span) {
 
 FlowNetwork::RateObserver Recorder::RateObserver() {
   if (rates_.empty()) return nullptr;
-  return [this](FootprintId footprint, Duration time, Bandwidth rate) {
-    const auto found = rates_.find(Index(footprint));
+  return [this](RouteId route, Duration time, Bandwidth rate) {
+    const auto found = rates_.find(Index(route));
     if (found != rates_.end()) found->second.emplace_back(time, rate.bytes_per_s());
   };
 }
@@ -118,12 +117,12 @@ void Recorder::FinishLinks(Timeline& timeline) const {
   for (const WatchedLink& link : links_) {
     std::map<size_t, double> by_class;
     for (const auto& crossing : link.crossings) {
-      by_class[classes_.OfFootprint(Index(crossing.footprint))] += crossing.utilisation_per_rate;
+      by_class[classes_.OfRoute(Index(crossing.route))] += crossing.utilisation_per_rate;
     }
     std::map<Duration, double> steps = {{Duration(), 0}};
-    for (const auto& [footprint, utilisation_per_rate] : by_class) {
+    for (const auto& [route, utilisation_per_rate] : by_class) {
       double before = 0;
-      for (const auto& [time, rate] : rates_.at(footprint)) {
+      for (const auto& [time, rate] : rates_.at(route)) {
         steps[time] += (rate - before) * utilisation_per_rate;
         before = rate;
       }

@@ -14,10 +14,10 @@
 
 namespace goodputsim::sim {
 
-// A link with the footprints that cross it, noted before links are dropped and folded.
+// A link with the routes that cross it, noted before links are dropped and folded.
 struct WatchedLink {
   struct Crossing {
-    FootprintId footprint;
+    RouteId route;
     double utilisation_per_rate;
   };
   LinkId link;
@@ -25,7 +25,7 @@ struct WatchedLink {
 };
 std::vector<WatchedLink> WatchLinks(const FlowSystem& system, std::span<const LinkId> links);
 
-// Ranks, footprints and ports in the calls below are those of the simulated, perhaps folded,
+// Ranks, routes and ports in the calls below are those of the simulated, perhaps folded,
 // system.
 class Recorder {
  public:

@@ -17,14 +17,15 @@ double CountEvents(const Workload& workload, const Usage& usage, const Traffic& 
   for (const Rank& rank : workload.ranks) events += usage.programs[rank.program].operations;
   if (traffic.connections.empty()) return events;
   for (size_t group = 0; group < workload.group_count(); ++group) {
-    const std::span<const Plan> plans = traffic.group_plans[group].Of(traffic.plans);
-    if (plans.empty()) continue;
+    const std::span<const RoutedTransfer> transfers =
+        traffic.group_transfers[group].Of(traffic.transfers);
+    if (transfers.empty()) continue;
     const Member first = workload.MembersOf(group).front();
     const ProgramUsage& program = usage.programs[workload.ranks[Index(first.rank)].program];
     for (const PortUsage::Posts& posts : program.ports[first.port].posts) {
-      for (const Plan& plan : plans) {
-        if (plan.transfer != posts.transfer) continue;
-        for (const Connection& connection : plan.connections.Of(traffic.connections)) {
+      for (const RoutedTransfer& routed : transfers) {
+        if (routed.transfer != posts.transfer) continue;
+        for (const Connection& connection : routed.connections.Of(traffic.connections)) {
           events += posts.count * connection.messages;
         }
       }

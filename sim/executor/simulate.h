@@ -17,8 +17,8 @@ struct SimulationOptions {
   ProgressCallback progress;
 };
 
-// Fills all of the outcome but `link_bytes` and `algorithms`, which follow from the plans alone. A
-// stall is an error that says who waits for what.
+// Fills all of the outcome but `link_bytes` and `algorithms`, which follow from the transfers
+// alone. A stall is an error that says who waits for what.
 absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, Traffic traffic,
                                  const SimulationOptions& options);
 

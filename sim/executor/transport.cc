@@ -10,14 +10,14 @@ Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
     : traffic_(traffic),
       observed_(observer != nullptr),
       network_(traffic.system, std::move(observer)),
-      groups_(traffic.group_plans.size()),
+      groups_(traffic.group_transfers.size()),
       connections_(traffic.connections.size()),
       dependant_begin_(traffic.connections.size() + 2),
       dependants_(traffic.inputs.size()) {
-  for (const Plan& plan : traffic.plans) {
-    bool fixed = plan.connections.empty();
+  for (const RoutedTransfer& routed : traffic.transfers) {
+    bool fixed = routed.connections.empty();
     Duration time;
-    for (const Phase& phase : plan.phases.Of(traffic.phases)) {
+    for (const Phase& phase : routed.phases.Of(traffic.phases)) {
       fixed = fixed && IsPrivate(phase);
       time += phase.latency + SoloTime(phase);
     }
@@ -34,37 +34,39 @@ Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
 }
 
 bool Transport::IsPrivate(const Phase& phase) const {
-  return !observed_ && traffic_.system.shares(phase.footprint).empty();
+  return !observed_ && traffic_.system.shares(phase.route).empty();
 }
 
 Duration Transport::SoloTime(const Phase& phase) const {
-  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.footprint));
+  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.route));
   return Duration::Seconds(phase.bytes / rate.bytes_per_s());
 }
 
 Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration start) {
   Progress& progress = groups_[group];
   if (!progress.one_phase || progress.transfer != transfer) {
-    const std::span<const Plan> plans = traffic_.group_plans[group].Of(traffic_.plans);
-    const auto plan = std::ranges::lower_bound(plans, transfer, {}, &Plan::transfer);
-    GOODPUT_CHECK(plan != plans.end() && plan->transfer == transfer);
-    const auto index = static_cast<uint32_t>(&*plan - traffic_.plans.data());
-    if (fixed_time_[index]) return {plan->uncontended, fixed_time_[index]};
-    GOODPUT_CHECK(!plan->phases.empty());
+    const std::span<const RoutedTransfer> transfers =
+        traffic_.group_transfers[group].Of(traffic_.transfers);
+    const auto routed =
+        std::ranges::lower_bound(transfers, transfer, {}, &RoutedTransfer::transfer);
+    GOODPUT_CHECK(routed != transfers.end() && routed->transfer == transfer);
+    const auto index = static_cast<uint32_t>(&*routed - traffic_.transfers.data());
+    if (fixed_time_[index]) return {routed->uncontended, fixed_time_[index]};
+    GOODPUT_CHECK(!routed->phases.empty());
     progress = {
-        .current = traffic_.phases[plan->phases.begin],
-        .uncontended = plan->uncontended,
+        .current = traffic_.phases[routed->phases.begin],
+        .uncontended = routed->uncontended,
         .transfer = transfer,
-        .plan = index,
-        .phase = plan->phases.begin,
-        .one_phase = plan->phases.end == plan->phases.begin + 1 && plan->connections.empty()};
+        .routed = index,
+        .phase = routed->phases.begin,
+        .one_phase = routed->phases.end == routed->phases.begin + 1 && routed->connections.empty()};
   }
   network_.SetAlarm(start + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
   return {progress.uncontended, std::nullopt};
 }
 
 std::span<const uint32_t> Transport::PrefetchUpcoming() {
-  upcoming_footprints_.clear();
+  upcoming_routes_.clear();
   upcoming_groups_.clear();
   const std::span<const FlowNetwork::Token> tokens = network_.Upcoming();
   const auto of_group = [](FlowNetwork::Token token) {
@@ -75,10 +77,10 @@ std::span<const uint32_t> Transport::PrefetchUpcoming() {
   }
   for (const FlowNetwork::Token token : tokens) {
     if (!of_group(token)) continue;
-    upcoming_footprints_.push_back(groups_[token >> kSignalBits].current.footprint);
+    upcoming_routes_.push_back(groups_[token >> kSignalBits].current.route);
     if (SignalOf(token) == Signal::kPhaseDrained) upcoming_groups_.push_back(token >> kSignalBits);
   }
-  network_.Prefetch(upcoming_footprints_);
+  network_.Prefetch(upcoming_routes_);
   return upcoming_groups_;
 }
 
@@ -89,7 +91,7 @@ bool Transport::Step(std::optional<uint32_t>& finished) {
   switch (SignalOf(*token)) {
     case Signal::kLatencyOver: {
       const Phase& phase = groups_[index].current;
-      network_.Start(phase.footprint, phase.bytes, phase.max_rate,
+      network_.Start(phase.route, phase.bytes, phase.max_rate,
                      TokenOf(Signal::kPhaseDrained, index));
       ++flows_;
       break;
@@ -113,18 +115,18 @@ bool Transport::Step(std::optional<uint32_t>& finished) {
 bool Transport::OnPhaseDrained(uint32_t group) {
   Progress& progress = groups_[group];
   if (progress.one_phase) return true;
-  const Plan& plan = traffic_.plans[progress.plan];
-  if (++progress.phase < plan.phases.end) {
+  const RoutedTransfer& routed = traffic_.transfers[progress.routed];
+  if (++progress.phase < routed.phases.end) {
     progress.current = traffic_.phases[progress.phase];
     network_.SetAlarm(now() + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
     return false;
   }
-  progress.open_connections = plan.connections.end - plan.connections.begin;
-  for (uint32_t c = plan.connections.begin; c < plan.connections.end; ++c) {
+  progress.open_connections = routed.connections.end - routed.connections.begin;
+  for (uint32_t c = routed.connections.begin; c < routed.connections.end; ++c) {
     connections_[c] = {.group = group, .free_at = now()};
   }
-  for (uint32_t c = plan.connections.begin; c < plan.connections.end; ++c) SendWhatIsReady(c);
-  return plan.connections.empty();
+  for (uint32_t c = routed.connections.begin; c < routed.connections.end; ++c) SendWhatIsReady(c);
+  return routed.connections.empty();
 }
 
 bool Transport::OnMessageArrived(uint32_t connection) {
@@ -154,7 +156,7 @@ void Transport::SendWhatIsReady(uint32_t index) {
       network_.SetAlarm(state.free_at + message.latency, TokenOf(Signal::kMessageArrived, index));
     } else {
       state.draining = true;
-      network_.Start(message.footprint, message.bytes, message.max_rate,
+      network_.Start(message.route, message.bytes, message.max_rate,
                      TokenOf(Signal::kMessageDrained, index));
     }
   }

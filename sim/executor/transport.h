@@ -1,4 +1,4 @@
-// Carries out plans on the flow network, one at a time for each group.
+// Carries out transfers on the flow network, one at a time for each group.
 #pragma once
 
 #include <cstdint>
@@ -23,13 +23,13 @@ class Transport {
 
   struct Begun {
     Duration uncontended;
-    // The time of a plan that shares no link with other traffic. It is then not simulated.
+    // The time of a transfer that shares no link with other traffic. It is then not simulated.
     std::optional<Duration> fixed_time;
   };
-  // Runs the group's plan for a transfer from `start`, which is now or later.
+  // Runs the group's transfer from `start`, which is now or later.
   Begun Begin(uint32_t group, int32_t transfer, Duration start);
 
-  // Handles one event of the network. False if there is none. If the event ends a group's plan,
+  // Handles one event of the network. False if there is none. If the event ends a group's transfer,
   // `finished` is set to that group.
   bool Step(std::optional<uint32_t>& finished);
 
@@ -47,12 +47,12 @@ class Transport {
     return static_cast<Signal>(token % (1U << kSignalBits));
   }
 
-  // One cache line with all that a plan of one phase needs, also to run again.
+  // One cache line with all that a transfer of one phase needs, also to run again.
   struct alignas(64) Progress {
     Phase current;
     Duration uncontended;
     int32_t transfer = 0;
-    uint32_t plan = 0;
+    uint32_t routed = 0;
     uint32_t phase = 0;
     uint32_t open_connections = 0;
     bool one_phase = false;
@@ -67,7 +67,7 @@ class Transport {
 
   bool IsPrivate(const Phase& phase) const;
   Duration SoloTime(const Phase& phase) const;
-  // Each returns whether the group's plan has ended.
+  // Each returns whether the group's transfer has ended.
   bool OnPhaseDrained(uint32_t group);
   bool OnMessageArrived(uint32_t connection);
   void SendWhatIsReady(uint32_t connection);
@@ -75,13 +75,13 @@ class Transport {
   const Traffic& traffic_;
   const bool observed_;
   FlowNetwork network_;
-  std::vector<std::optional<Duration>> fixed_time_;  // By plan.
+  std::vector<std::optional<Duration>> fixed_time_;  // By transfer.
   std::vector<Progress> groups_;
   std::vector<ConnectionState> connections_;
   // The connections that have connection c as an input: dependants_ from dependant_begin_[c] on.
   std::vector<uint32_t> dependant_begin_;
   std::vector<uint32_t> dependants_;
-  std::vector<FootprintId> upcoming_footprints_;
+  std::vector<RouteId> upcoming_routes_;
   std::vector<uint32_t> upcoming_groups_;
   int64_t flows_ = 0;
 };

@@ -9,13 +9,13 @@ FlowNetwork::FlowNetwork(const FlowSystem& system, RateObserver observer)
     : system_(system),
       observer_(std::move(observer)),
       solver_(system),
-      flows_(system.footprint_count()) {}
+      flows_(system.route_count()) {}
 
-void FlowNetwork::Start(FootprintId footprint, double bytes, Bandwidth max_rate, Token token) {
-  max_rate = std::min(max_rate, system_.solo_rate(footprint));
+void FlowNetwork::Start(RouteId route, double bytes, Bandwidth max_rate, Token token) {
+  max_rate = std::min(max_rate, system_.solo_rate(route));
   if (max_rate == Bandwidth::Unlimited() || bytes <= 0) return SetAlarm(now(), token);
-  flows_[Index(footprint)] = {.bytes = bytes, .since = now(), .token = token};
-  solver_.Add(footprint, max_rate);
+  flows_[Index(route)] = {.bytes = bytes, .since = now(), .token = token};
+  solver_.Add(route, max_rate);
   unsolved_ = true;
 }
 
@@ -26,11 +26,11 @@ std::optional<FlowNetwork::Token> FlowNetwork::Next() {
     if (queue_.Advance()) event = queue_.PopDue();
     if (!event) return std::nullopt;
   }
-  if (event->footprint != kAlarm) {
-    const auto footprint = MakeId<FootprintId>(event->footprint);
-    solver_.Remove(footprint);
+  if (event->route != kAlarm) {
+    const auto route = MakeId<RouteId>(event->route);
+    solver_.Remove(route);
     unsolved_ = true;
-    if (observer_) observer_(footprint, now(), Bandwidth());
+    if (observer_) observer_(route, now(), Bandwidth());
   }
   return event->token;
 }
@@ -42,20 +42,20 @@ std::span<const FlowNetwork::Token> FlowNetwork::Upcoming() {
   return std::span(upcoming_).first(events.size());
 }
 
-void FlowNetwork::Prefetch(std::span<const FootprintId> footprints) {
-  for (const FootprintId footprint : footprints) {
-    goodputsim::Prefetch(&flows_[Index(footprint)]);
-    system_.Prefetch(footprint);
+void FlowNetwork::Prefetch(std::span<const RouteId> routes) {
+  for (const RouteId route : routes) {
+    goodputsim::Prefetch(&flows_[Index(route)]);
+    system_.Prefetch(route);
   }
-  solver_.Prefetch(footprints);
+  solver_.Prefetch(routes);
 }
 
 void FlowNetwork::ApplyNewRates() {
   unsolved_ = false;
   const Duration time = now();
-  for (const FootprintId footprint : solver_.Solve()) {
-    Flow& flow = flows_[Index(footprint)];
-    const double rate = solver_.rate(footprint).bytes_per_s();
+  for (const RouteId route : solver_.Solve()) {
+    Flow& flow = flows_[Index(route)];
+    const double rate = solver_.rate(route).bytes_per_s();
     if (rate == flow.rate) continue;
     if (flow.rate > 0) {
       flow.bytes = std::max(0.0, flow.bytes - flow.rate * (time - flow.since).seconds());
@@ -64,8 +64,8 @@ void FlowNetwork::ApplyNewRates() {
     flow.rate = rate;
     flow.since = time;
     flow.drained = queue_.Push(time + Duration::Seconds(flow.bytes / rate),
-                               {static_cast<int32_t>(footprint), flow.token});
-    if (observer_) observer_(footprint, time, Bandwidth(rate));
+                               {static_cast<int32_t>(route), flow.token});
+    if (observer_) observer_(route, time, Bandwidth(rate));
   }
 }
 

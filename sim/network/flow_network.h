@@ -1,7 +1,7 @@
 // Flows in time: each drains at its max-min fair rate, and rates are solved once per instant.
 //
 //   FlowNetwork network(system);
-//   network.Start(footprint, 1e9, Bandwidth::Unlimited(), /*token=*/7);
+//   network.Start(route, 1e9, Bandwidth::Unlimited(), /*token=*/7);
 //   while (std::optional<FlowNetwork::Token> token = network.Next()) Done(*token, network.now());
 #pragma once
 
@@ -22,16 +22,16 @@ namespace goodputsim::sim {
 class FlowNetwork {
  public:
   using Token = uint32_t;  // The caller's name for a flow or an alarm.
-  using RateObserver = std::function<void(FootprintId, Duration, Bandwidth)>;
+  using RateObserver = std::function<void(RouteId, Duration, Bandwidth)>;
 
   // `system` must outlive the network. `observer`, if any, is told of every change of a rate.
   explicit FlowNetwork(const FlowSystem& system, RateObserver observer = nullptr);
 
   Duration now() const { return queue_.now(); }
 
-  // Starts a flow now, on a footprint that carries none. `bytes` is what crosses a link of
+  // Starts a flow now, on a route that carries none. `bytes` is what crosses a link of
   // weight 1.
-  void Start(FootprintId footprint, double bytes, Bandwidth max_rate, Token token);
+  void Start(RouteId route, double bytes, Bandwidth max_rate, Token token);
   void SetAlarm(Duration time, Token token) { queue_.Push(time, {kAlarm, token}); }
 
   // Runs to the next flow that drains or alarm that rings. Empty when nothing is left.
@@ -41,13 +41,13 @@ class FlowNetwork {
   static constexpr size_t kUpcoming = 16;
   std::span<const Token> Upcoming();
   // Fetches into the cache what starting or ending these flows will read.
-  void Prefetch(std::span<const FootprintId> footprints);
+  void Prefetch(std::span<const RouteId> routes);
 
  private:
   static constexpr int32_t kAlarm = -1;
 
   struct Event {
-    int32_t footprint;
+    int32_t route;
     Token token;
   };
   struct alignas(32) Flow {

@@ -4,7 +4,7 @@
 
 namespace goodputsim::sim {
 
-FootprintId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwidth max_rate) {
+RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwidth max_rate) {
   for (const LinkShare& share : shares) {
     if (share.weight <= 0) continue;
     shares_.push_back(share);
@@ -12,8 +12,8 @@ FootprintId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Ba
     if (link.can_bind) max_rate = std::min(max_rate, link.capacity.Scaled(1 / share.weight));
   }
   begin_.push_back(shares_.size());
-  footprints_.push_back({owner, max_rate});
-  return MakeId<FootprintId>(footprints_.size() - 1);
+  routes_.push_back({owner, max_rate});
+  return MakeId<RouteId>(routes_.size() - 1);
 }
 
 FlowSystem FlowSystem::WithContendedLinksOnly() const {
@@ -24,12 +24,12 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
     int32_t new_index = -1;
   };
   std::vector<Demand> demands(links_.size());
-  for (size_t f = 0; f < footprints_.size(); ++f) {
-    for (const LinkShare& share : shares(MakeId<FootprintId>(f))) {
+  for (size_t f = 0; f < routes_.size(); ++f) {
+    for (const LinkShare& share : shares(MakeId<RouteId>(f))) {
       Demand& demand = demands[Index(share.link)];
-      if (demand.last_owner != footprints_[f].owner) demand.of_last_owner = 0;
-      demand.last_owner = footprints_[f].owner;
-      const double load = share.weight * footprints_[f].solo_rate.bytes_per_s();
+      if (demand.last_owner != routes_[f].owner) demand.of_last_owner = 0;
+      demand.last_owner = routes_[f].owner;
+      const double load = share.weight * routes_[f].solo_rate.bytes_per_s();
       if (load > demand.of_last_owner) {
         demand.total += load - demand.of_last_owner;
         demand.of_last_owner = load;
@@ -45,10 +45,10 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
     demands[l].new_index = static_cast<int32_t>(contended.links_.size());
     contended.links_.push_back(links_[l]);
   }
-  contended.footprints_ = footprints_;
+  contended.routes_ = routes_;
   contended.begin_.reserve(begin_.size());
-  for (size_t f = 0; f < footprints_.size(); ++f) {
-    for (const LinkShare& share : shares(MakeId<FootprintId>(f))) {
+  for (size_t f = 0; f < routes_.size(); ++f) {
+    for (const LinkShare& share : shares(MakeId<RouteId>(f))) {
       const int32_t index = demands[Index(share.link)].new_index;
       if (index >= 0) contended.shares_.push_back({MakeId<LinkId>(index), share.weight});
     }

@@ -1,7 +1,7 @@
-// Links, and the footprints of all the flows that may ever cross them.
+// Links, and the routes of all the flows that may ever cross them.
 //
-// A footprint is the set of links that one flow loads, with a weight on each: a single message has
-// weight 1 on its path, a whole ring has a weight on every link of every hop. Footprints are known
+// A route is the set of links that one flow loads, with a weight on each: a single message has
+// weight 1 on its path, a whole ring has a weight on every link of every hop. Routes are known
 // before a simulation starts, and each carries one flow at a time, so a flow needs no allocation.
 #pragma once
 
@@ -15,41 +15,41 @@
 
 namespace goodputsim::sim {
 
-enum class FootprintId : int32_t {};
+enum class RouteId : int32_t {};
 
 class FlowSystem {
  public:
   FlowSystem() = default;
   explicit FlowSystem(std::vector<Link> links) : links_(std::move(links)) {}
 
-  // `shares` names each link at most once. Footprints with the same `owner` never carry flows at
+  // `shares` names each link at most once. Routes with the same `owner` never carry flows at
   // the same time, and must be added one after another.
-  FootprintId Add(std::span<const LinkShare> shares, int32_t owner,
-                  Bandwidth max_rate = Bandwidth::Unlimited());
+  RouteId Add(std::span<const LinkShare> shares, int32_t owner,
+              Bandwidth max_rate = Bandwidth::Unlimited());
 
   const std::vector<Link>& links() const { return links_; }
-  size_t footprint_count() const { return footprints_.size(); }
-  std::span<const LinkShare> shares(FootprintId id) const {
+  size_t route_count() const { return routes_.size(); }
+  std::span<const LinkShare> shares(RouteId id) const {
     return {shares_.data() + begin_[Index(id)], shares_.data() + begin_[Index(id) + 1]};
   }
-  int32_t owner(FootprintId id) const { return footprints_[Index(id)].owner; }
+  int32_t owner(RouteId id) const { return routes_[Index(id)].owner; }
   // The rate of the flow when it has the network to itself.
-  Bandwidth solo_rate(FootprintId id) const { return footprints_[Index(id)].solo_rate; }
-  void Prefetch(FootprintId id) const { goodputsim::Prefetch(&footprints_[Index(id)]); }
+  Bandwidth solo_rate(RouteId id) const { return routes_[Index(id)].solo_rate; }
+  void Prefetch(RouteId id) const { goodputsim::Prefetch(&routes_[Index(id)]); }
 
-  // The same footprints with the same rates in every situation, over only the links that flows can
-  // compete for. A link goes if it holds all its users at their solo rates. A footprint that is
+  // The same routes with the same rates in every situation, over only the links that flows can
+  // compete for. A link goes if it holds all its users at their solo rates. A route that is
   // left without links always runs at its solo rate.
   FlowSystem WithContendedLinksOnly() const;
 
  private:
-  struct alignas(16) Footprint {
+  struct alignas(16) Route {
     int32_t owner;
     Bandwidth solo_rate;
   };
 
   std::vector<Link> links_;
-  std::vector<Footprint> footprints_;
+  std::vector<Route> routes_;
   std::vector<LinkShare> shares_;
   std::vector<size_t> begin_ = {0};
 };

@@ -6,9 +6,9 @@
 namespace goodputsim::sim {
 
 IncrementalSolver::IncrementalSolver(const FlowSystem& system)
-    : links_(system.links().size()), flows_(system.footprint_count()) {
+    : links_(system.links().size()), flows_(system.route_count()) {
   for (size_t f = 0; f < flows_.size(); ++f) {
-    const std::span<const LinkShare> shares = system.shares(MakeId<FootprintId>(f));
+    const std::span<const LinkShare> shares = system.shares(MakeId<RouteId>(f));
     flows_[f].first_crossing = static_cast<uint32_t>(crossings_.size());
     flows_[f].crossings = static_cast<uint32_t>(shares.size());
     for (const LinkShare& share : shares) {
@@ -43,10 +43,10 @@ inline void IncrementalSolver::MarkFlow(int32_t flow) {
 inline void IncrementalSolver::MarkChanged(int32_t flow) {
   if (flows_[flow].changed) return;
   flows_[flow].changed = true;
-  changed_.push_back(MakeId<FootprintId>(flow));
+  changed_.push_back(MakeId<RouteId>(flow));
 }
 
-void IncrementalSolver::Add(FootprintId id, Bandwidth max_rate) {
+void IncrementalSolver::Add(RouteId id, Bandwidth max_rate) {
   FlowState& flow = flows_[Index(id)];
   flow.rate = flow.max_rate = max_rate.bytes_per_s();
   flow.bottleneck = kOwnLimit;
@@ -70,7 +70,7 @@ void IncrementalSolver::Add(FootprintId id, Bandwidth max_rate) {
   MarkChanged(static_cast<int32_t>(id));
 }
 
-void IncrementalSolver::Remove(FootprintId id) {
+void IncrementalSolver::Remove(RouteId id) {
   FlowState& flow = flows_[Index(id)];
   for (const Crossing& crossing : CrossingsOf(flow)) {
     LinkState& link = links_[crossing.link];
@@ -89,15 +89,15 @@ void IncrementalSolver::Remove(FootprintId id) {
   flow.rate = 0;
 }
 
-void IncrementalSolver::Prefetch(std::span<const FootprintId> flows) {
-  // The processor finds its own way through a longer footprint.
+void IncrementalSolver::Prefetch(std::span<const RouteId> flows) {
+  // The processor finds its own way through a longer route.
   constexpr uint32_t kMostLinks = 8;
-  for (const FootprintId id : flows) {
+  for (const RouteId id : flows) {
     const Crossing* const first = crossings_.data() + flows_[Index(id)].first_crossing;
     goodputsim::Prefetch(first);
     goodputsim::Prefetch(first + flows_[Index(id)].crossings);
   }
-  for (const FootprintId id : flows) {
+  for (const RouteId id : flows) {
     const FlowState& flow = flows_[Index(id)];
     for (const Crossing& crossing : CrossingsOf(flow).first(std::min(flow.crossings, kMostLinks))) {
       goodputsim::Prefetch(&links_[crossing.link]);
@@ -178,7 +178,7 @@ inline void IncrementalSolver::UpdateRate(int32_t index) {
   }
 }
 
-std::span<const FootprintId> IncrementalSolver::Solve() {
+std::span<const RouteId> IncrementalSolver::Solve() {
   tolerance_ = kTolerance;
   for (size_t turn = 1; !stale_links_.empty(); ++turn) {
     for (const int32_t link : stale_links_) UpdateLevel(link);
@@ -189,7 +189,7 @@ std::span<const FootprintId> IncrementalSolver::Solve() {
     if (turn > 4 * links_.size() + 64) tolerance_ *= 2;
   }
   reported_.clear();
-  for (const FootprintId id : changed_) {
+  for (const RouteId id : changed_) {
     flows_[Index(id)].changed = false;
     if (flows_[Index(id)].rate > 0) reported_.push_back(id);
   }

@@ -1,7 +1,7 @@
 // Max-min fair rates, kept up to date as flows come and go, touching only what changes.
 //
 // Each full link has a level: the rate that it allows to the flows that it holds back. A flow runs
-// at the lowest level along its footprint, or at its own limit. A link's level is where its
+// at the lowest level along its route, or at its own limit. A link's level is where its
 // capacity runs out if flows held back elsewhere keep their rates and the others rise together.
 // Rates that satisfy both rules are the max-min fair ones, since every flow is then among the
 // fastest on some full link.
@@ -27,17 +27,17 @@ class IncrementalSolver {
 
   explicit IncrementalSolver(const FlowSystem& system);
 
-  // `max_rate` must be finite and at most the footprint's solo rate.
-  void Add(FootprintId flow, Bandwidth max_rate);
-  void Remove(FootprintId flow);
+  // `max_rate` must be finite and at most the route's solo rate.
+  void Add(RouteId flow, Bandwidth max_rate);
+  void Remove(RouteId flow);
 
   // Returns the flows that were added, or whose rate may have changed, since the last call.
-  std::span<const FootprintId> Solve();
+  std::span<const RouteId> Solve();
 
-  Bandwidth rate(FootprintId flow) const { return Bandwidth(flows_[Index(flow)].rate); }
+  Bandwidth rate(RouteId flow) const { return Bandwidth(flows_[Index(flow)].rate); }
 
   // Fetches into the cache what adding or removing these flows will read.
-  void Prefetch(std::span<const FootprintId> flows);
+  void Prefetch(std::span<const RouteId> flows);
 
  private:
   static constexpr int32_t kOwnLimit = -1;
@@ -87,8 +87,8 @@ class IncrementalSolver {
   std::vector<User> users_;
   std::vector<int32_t> stale_links_;
   std::vector<int32_t> stale_flows_;
-  std::vector<FootprintId> changed_;
-  std::vector<FootprintId> reported_;
+  std::vector<RouteId> changed_;
+  std::vector<RouteId> reported_;
   std::vector<double> demands_;
   double tolerance_ = kTolerance;
 };

@@ -14,15 +14,15 @@ std::vector<Bandwidth> SolveMaxMin(const FlowSystem& system, std::span<const Act
   while (!rising.empty()) {
     std::vector<double> weight(room.size());
     for (const size_t f : rising) {
-      for (const LinkShare& share : system.shares(flows[f].footprint)) {
+      for (const LinkShare& share : system.shares(flows[f].route)) {
         weight[Index(share.link)] += share.weight;
       }
     }
     // The level at which each rising flow would stop, if no other stopped before it.
     Bandwidth level = Bandwidth::Unlimited();
     for (const size_t f : rising) {
-      rates[f] = std::min(flows[f].max_rate, system.solo_rate(flows[f].footprint));
-      for (const LinkShare& share : system.shares(flows[f].footprint)) {
+      rates[f] = std::min(flows[f].max_rate, system.solo_rate(flows[f].route));
+      for (const LinkShare& share : system.shares(flows[f].route)) {
         rates[f] =
             std::min(rates[f], Bandwidth(room[Index(share.link)] / weight[Index(share.link)]));
       }
@@ -30,7 +30,7 @@ std::vector<Bandwidth> SolveMaxMin(const FlowSystem& system, std::span<const Act
     }
     std::erase_if(rising, [&](size_t f) {
       if (rates[f] > level) return false;
-      for (const LinkShare& share : system.shares(flows[f].footprint)) {
+      for (const LinkShare& share : system.shares(flows[f].route)) {
         room[Index(share.link)] -= share.weight * level.bytes_per_s();
       }
       return true;

@@ -14,7 +14,7 @@
 namespace goodputsim::sim {
 
 struct ActiveFlow {
-  FootprintId footprint;
+  RouteId route;
   Bandwidth max_rate = Bandwidth::Unlimited();
 };
 

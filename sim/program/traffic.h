@@ -1,8 +1,8 @@
-// What a workload's transfers do to the network: a plan for each transfer of each group.
+// What a workload's transfers do to the network: each transfer of each group, laid onto links.
 //
-// A streamed plan is a few phases, one after another, each a single flow that stands for many
-// messages. A per-message plan goes on with connections, each of which sends its messages in turn
-// as the messages that they depend on arrive.
+// A streamed transfer is a few phases, one after another, each a single flow that stands for many
+// messages. A per-message transfer goes on with connections, each of which sends its messages in
+// turn as the messages that they depend on arrive.
 #pragma once
 
 #include <cstdint>
@@ -26,9 +26,9 @@ struct Range {
   uint32_t end = 0;
 };
 
-// Waits out `latency`, then drains `bytes` over the footprint.
+// Waits out `latency`, then drains `bytes` over the route.
 struct Phase {
-  FootprintId footprint{};
+  RouteId route{};
   double bytes = 0;
   Duration latency;
   Bandwidth max_rate = Bandwidth::Unlimited();
@@ -52,18 +52,18 @@ struct Connection {
   Range inputs;
 };
 
-struct Plan {
+struct RoutedTransfer {
   int32_t transfer = 0;  // In Workload::transfers: the first entry that has this value.
   Range phases;
   Range connections;
   Duration uncontended;  // With the network to itself.
 };
 
-// A footprint belongs to one group's phases or to one connection.
+// A route belongs to one group's phases or to one connection.
 struct Traffic {
   FlowSystem system;
-  std::vector<Range> group_plans;  // By group; a group's plans are sorted by transfer.
-  std::vector<Plan> plans;
+  std::vector<Range> group_transfers;  // By group; a group's transfers are sorted by transfer.
+  std::vector<RoutedTransfer> transfers;
   std::vector<Phase> phases;
   std::vector<Connection> connections;
   std::vector<Input> inputs;

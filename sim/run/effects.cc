@@ -5,7 +5,7 @@
 
 namespace goodputsim::sim {
 
-void JobState::Meet(const Fault& fault) {
+void JobState::OnFault(const Fault& fault) {
   const FaultKind& kind = KindOf(fault);
   Log([&] {
     using Kind = RunEvent::Kind;
@@ -17,7 +17,7 @@ void JobState::Meet(const Fault& fault) {
   switch (kind.effect) {
     case Effect::kCrash:
     case Effect::kHang:
-      Strike(fault, kind.delay);
+      FailHardware(fault, kind.delay);
       break;
     case Effect::kSlow:
     case Effect::kLinkDown:
@@ -45,7 +45,7 @@ void JobState::SetTimer(Timer timer) {
   if (!timer.time.never()) timers_.push(timer);
 }
 
-void JobState::Fire(const Timer& timer) {
+void JobState::OnTimer(const Timer& timer) {
   switch (timer.action) {
     case Timer::Action::kHeal:
       Heal(timer.handle);
@@ -56,7 +56,7 @@ void JobState::Fire(const Timer& timer) {
       }
       break;
     case Timer::Action::kStrike:
-      Strike(timer.fault, RunDuration());
+      FailHardware(timer.fault, RunDuration());
       break;
     case Timer::Action::kFindCorruption:
       training_.store().Purge(timer.handle);
@@ -78,7 +78,7 @@ bool JobState::Concerns(const Fault& fault) const {
          std::any_of(nodes.begin(), nodes.end(), [&](int node) { return InUse(node); });
 }
 
-void JobState::Strike(const Fault& fault, RunDuration detection) {
+void JobState::FailHardware(const Fault& fault, RunDuration detection) {
   const bool concerned = Concerns(fault);
   SendToRepair(fault);
   if (concerned) Interrupt(KindOf(fault).cause, detection);
@@ -150,7 +150,7 @@ void JobState::Degrade(const Fault& fault) {
     UpdatePace();
     Fault fatal = fault;
     if (fatal.repair.never()) fatal.repair = RunDuration();
-    Strike(fatal, model_.recovery.detection);
+    FailHardware(fatal, model_.recovery.detection);
     return;
   }
   if (cut_off_ && Degrades(kind.effect)) Interrupt(kind.cause, model_.recovery.detection);

@@ -67,9 +67,9 @@ class JobState {
   void DrawUpRoster();
 
   // Effects.
-  void Meet(const Fault& fault);
-  void Fire(const Timer& timer);
-  void Strike(const Fault& fault, RunDuration detection);
+  void OnFault(const Fault& fault);
+  void OnTimer(const Timer& timer);
+  void FailHardware(const Fault& fault, RunDuration detection);
   void SendToRepair(const Fault& fault);
   void RemoveNode(int node, RunDuration back, int cause);
   void Degrade(const Fault& fault);

@@ -38,9 +38,9 @@ RunOutcome JobState::Run(FaultStream& faults) && {
     if (!timers_.empty() && timers_.top().time <= now_) {
       const Timer timer = timers_.top();
       timers_.pop();
-      Fire(timer);
+      OnTimer(timer);
     } else if (next.time <= now_) {
-      Meet(next);
+      OnFault(next);
       next = faults.Next();
       ++met;
     }

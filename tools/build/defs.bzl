@@ -1,21 +1,21 @@
-"""The project's build macros: one library or test program per folder."""
+"""The project's build macros."""
 
 # No fused multiply-add, so that results are the same bytes on every processor.
 COPTS = ["-std=c++20", "-ffp-contract=off"]
 
 UNOPTIMISED = ["-O0", "-U_FORTIFY_SOURCE"]
 
-def _if_precompiled(values):
-    return select({"//tools/build:precompile": values, "//conditions:default": []})
+def _if_cold(values, otherwise = []):
+    return select({"//tools/build:cold": values, "//conditions:default": otherwise})
 
-_PRECOMPILED_COPTS = _if_precompiled(["-include", "tools/build/precompiled.h"])
-_PRECOMPILED_DEPS = _if_precompiled(["//tools/build:precompiled"])
+_PRECOMPILED_COPTS = _if_cold(["-include", "tools/build/precompiled.h"])
+_PRECOMPILED_DEPS = _if_cold(["//tools/build:precompiled"])
 
-def _sources(name, srcs):
-    """Returns one file that includes all of srcs.
+def _compile(rule, name, srcs, deps, copts = [], **kwargs):
+    """Compiles each of srcs alone, or under --config=cold all of them as one file.
 
-    Most of a build goes into the libraries' headers, which are so parsed once per folder. Names in
-    anonymous namespaces must therefore be unique within a folder.
+    Most of a cold build goes into the libraries' headers, which are so parsed once per target.
+    Names in anonymous namespaces must therefore be unique within a target.
     """
     lines = " ".join(["'#include \"{}/{}\"'".format(native.package_name(), src) for src in srcs])
     native.genrule(
@@ -24,22 +24,40 @@ def _sources(name, srcs):
         cmd = "printf '%s\\n' {} >$@".format(lines),
     )
     native.cc_library(name = name + "_parts", textual_hdrs = srcs)
-    return [name + "_unity.cc"]
+    rule(
+        name = name,
+        srcs = _if_cold([name + "_unity.cc"], srcs),
+        copts = COPTS + copts + _PRECOMPILED_COPTS,
+        deps = deps + _if_cold([name + "_parts"]) + _PRECOMPILED_DEPS,
+        **kwargs
+    )
 
 def _layer_visibility():
     layer = native.package_name().split("/")[0]
     return ["//:{}_and_above".format("tools" if layer in ["bench", "tests"] else layer)]
 
-def goodput_library(name, deps = [], srcs = None, hdrs = None, visibility = None, **kwargs):
-    """A library of the folder's sources, visible to its own layer and those above."""
-    srcs = native.glob(["*.cc"], exclude = ["*_test.cc", "*_main.cc"]) if srcs == None else srcs
-    native.cc_library(
-        name = name,
-        srcs = _sources(name, srcs),
-        hdrs = native.glob(["*.h"]) if hdrs == None else hdrs,
-        copts = COPTS + _PRECOMPILED_COPTS,
-        deps = deps + [name + "_parts"] + _PRECOMPILED_DEPS,
+def goodput_library(name, deps = [], files = None, visibility = None, **kwargs):
+    """A library, visible to its own layer and those above.
+
+    Args:
+      name: the library to define.
+      deps: its dependencies.
+      files: its sources, without .h and .cc. By default, all of the folder's that no library above
+        it in the BUILD file has taken.
+      visibility: for a library that is seen further.
+      **kwargs: for cc_library.
+    """
+    taken = ["*_test.cc", "*_main.cc"]
+    for rule in native.existing_rules().values():
+        taken += [tag[len("files="):] + ".*" for tag in rule["tags"] if tag.startswith("files=")]
+    _compile(
+        native.cc_library,
+        name,
+        native.glob([file + ".cc" for file in files or ["*"]], exclude = taken),
+        deps,
+        hdrs = native.glob([file + ".h" for file in files or ["*"]], exclude = taken),
         linkstatic = True,
+        tags = ["files=" + file for file in files or []],
         visibility = visibility or _layer_visibility(),
         **kwargs
     )
@@ -50,14 +68,8 @@ def goodput_binary(name, srcs, deps = [], **kwargs):
 
 def goodput_test(name, deps = [], srcs = None, **kwargs):
     """One GoogleTest program from the folder's *_test.cc files, which compile unoptimised."""
-    srcs = native.glob(["*_test.cc"]) if srcs == None else srcs
-    native.cc_test(
-        name = name,
-        srcs = _sources(name, srcs),
-        copts = COPTS + UNOPTIMISED + _PRECOMPILED_COPTS,
-        deps = deps + [name + "_parts", "@system//:gtest_main"] + _PRECOMPILED_DEPS,
-        **kwargs
-    )
+    srcs = srcs or native.glob(["*_test.cc"])
+    _compile(native.cc_test, name, srcs, deps + ["@system//:gtest_main"], UNOPTIMISED, **kwargs)
 
 def _full_label(label):
     return label if ":" in label else label + ":" + label.split("/")[-1]
@@ -90,7 +102,7 @@ def goodput_protos(name, deps = []):
         name = name,
         srcs = [stem + ".pb.cc" for stem in stems],
         hdrs = [stem + ".pb.h" for stem in stems],
-        copts = COPTS + UNOPTIMISED + _PRECOMPILED_COPTS,
+        copts = COPTS + _PRECOMPILED_COPTS,
         deps = deps + ["@system//:protobuf"] + _PRECOMPILED_DEPS,
         linkstatic = True,
         visibility = _layer_visibility(),

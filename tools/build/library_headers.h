@@ -1,4 +1,4 @@
-// What most folders include, compiled once under --define=precompile=true. Sources still include
+// What most folders include, compiled once under --config=cold. Sources still include
 // what they use: clang-tidy reads them without this file.
 #include <algorithm>
 #include <cmath>

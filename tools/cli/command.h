@@ -1,17 +1,13 @@
 // What a command is. The parser, --help, the manual page and shell completion all read this.
 //
-// A topic's commands live in the package tools/commands/TOPIC, in a library of that name:
-//
-//   std::vector<Command> TopologyCommands() {
-//     return {{.name = "topology",
-//              .summary = "Describe the network that a scenario builds",
-//              .positionals = {ScenarioPositional()},
-//              .flags = {{.name = "dot", .value = "FILE", .help = "...", .output = true}},
-//              .common = {Common::kSet, Common::kJson},
-//              .run = RunTopology}};
+//   Command TopologyCommand() {
+//     return {.name = "topology",
+//             .summary = "Describe the network that a scenario builds",
+//             .positionals = {ScenarioPositional()},
+//             .flags = {{.name = "dot", .value = "FILE", .help = "...", .output = true}},
+//             .common = {Common::kSet, Common::kJson},
+//             .run = RunTopology};
 //   }
-//
-// One file in tools/commands/topics/ registers the topic: see tools/commands/BUILD.bazel.
 #pragma once
 
 #include <functional>
@@ -64,7 +60,7 @@ struct Command {
   std::vector<Common> common = {};
   std::vector<std::string> examples = {};  // Whole command lines.
   bool hidden = false;
-  std::string heading = "";  // In --help. Set from the topic's file.
+  std::string heading = "";  // In --help. Set by the list of commands.
   // InvalidArgument exits with 2, and any other error with 1.
   std::function<absl::Status(Invocation&)> run;
 };

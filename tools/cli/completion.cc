@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "scenarios/load/catalog.h"
+#include "scenarios/files/catalog.h"
 #include "tools/cli/help.h"
 
 namespace goodputsim::tools {

@@ -6,9 +6,9 @@
 #include <sstream>
 #include <utility>
 
-#include "scenarios/context/version.h"
-#include "scenarios/text/output_file.h"
-#include "scenarios/text/spelling.h"
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/files/text/spelling.h"
+#include "scenarios/schema/version.h"
 #include "sim/base/status.h"
 #include "tools/cli/help.h"
 #include "tools/cli/invocation.h"

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "scenarios/serialize/serialize.h"
-#include "scenarios/text/output_file.h"
-#include "scenarios/text/quantity.h"
-#include "scenarios/text/spelling.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/files/text/spelling.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 

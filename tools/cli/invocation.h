@@ -20,8 +20,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "scenarios/context/options.h"
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
+#include "scenarios/simulate/options.h"
 #include "tools/terminal/console.h"
 #include "tools/terminal/style.h"
 

@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "scenarios/context/version.h"
+#include "scenarios/schema/version.h"
 #include "tools/cli/help.h"
 
 namespace goodputsim::tools {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "scenarios/text/spelling.h"
+#include "scenarios/files/text/spelling.h"
 #include "sim/base/status.h"
 #include "tools/cli/help.h"
 

@@ -4,10 +4,10 @@
 #include <iostream>
 #include <string>
 
-#include "scenarios/collective_validation/collective_accuracy.h"
-#include "scenarios/load/load.h"
-#include "scenarios/serialize/serialize.h"
-#include "scenarios/text/output_file.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/validate/collective_accuracy.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::tools {

@@ -11,13 +11,13 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "scenarios/load/catalog.h"
-#include "scenarios/step_calibration/calibrate_steps.h"
-#include "scenarios/step_calibration/constant_fit.h"
-#include "scenarios/step_calibration/preset_constants.h"
-#include "scenarios/step_validation/step_accuracy.h"
-#include "scenarios/text/output_file.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/calibrate/calibrate_steps.h"
+#include "scenarios/calibrate/constant_fit.h"
+#include "scenarios/calibrate/preset_constants.h"
+#include "scenarios/calibrate/step_errors.h"
+#include "scenarios/files/catalog.h"
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::tools {

@@ -3,12 +3,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "scenarios/report/pages.h"
-#include "scenarios/serialize/serialize.h"
+#include "scenarios/files/serialize.h"
 #include "sim/base/status.h"
 #include "tools/report/chart_library.h"
 #include "tools/report/link_modules.h"
 #include "tools/report/page_files.h"
+#include "tools/report/pages.h"
 #include "tools/report/study_report.h"
 
 namespace goodputsim::tools {

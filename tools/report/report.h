@@ -12,7 +12,7 @@
 
 namespace goodputsim::tools {
 
-// Simulate with the requests of scenarios/report/recording.h.
+// Simulate with the requests of tools/report/recording.h.
 absl::StatusOr<std::string> RunPage(const scenarios::SimulatedStep& step,
                                     const scenarios::Simulation& simulation);
 

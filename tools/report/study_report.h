@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "scenarios/context/options.h"
 #include "scenarios/schema/study_result.pb.h"
+#include "scenarios/simulate/options.h"
 
 namespace goodputsim::tools {
 

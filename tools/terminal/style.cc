@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/text/text_file.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/text/text_file.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "workloads/execution/planner.h"
+#include "workloads/execution/traffic_builder.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -18,20 +18,22 @@ GroupTimer::~GroupTimer() = default;
 
 std::vector<double> GroupTimer::Seconds(std::span<const AcceleratorId> members,
                                         std::span<const sim::Transfer> transfers) {
-  if (planner_ == nullptr || members_planned_ > kMembersPerPlanner) {
-    planner_ = std::make_unique<Planner>(network_.cluster, network_.library, /*per_message=*/false);
-    members_planned_ = 0;
+  if (builder_ == nullptr || members_routed_ > kMembersPerPlanner) {
+    builder_ =
+        std::make_unique<TrafficBuilder>(network_.cluster, network_.library, /*per_message=*/false);
+    members_routed_ = 0;
   }
-  members_planned_ += members.size();
+  members_routed_ += members.size();
   const std::vector<double> loads(members.size(), 1);
   std::vector<sim::PortUsage::Posts> posts;
   posts.reserve(transfers.size());
   for (int32_t i = 0; i < std::ssize(transfers); ++i) posts.push_back({i, 1});
   std::vector<double> seconds(transfers.size());
-  const size_t first = planner_->traffic().plans.size();
-  if (!planner_->AddGroup({members, loads, transfers, posts}).ok()) return seconds;
-  for (const sim::Plan& plan : std::span(planner_->traffic().plans).subspan(first)) {
-    seconds[plan.transfer] = plan.uncontended.seconds();
+  const size_t first = builder_->traffic().transfers.size();
+  if (!builder_->AddGroup({members, loads, transfers, posts}).ok()) return seconds;
+  for (const sim::RoutedTransfer& routed :
+       std::span(builder_->traffic().transfers).subspan(first)) {
+    seconds[routed.transfer] = routed.uncontended.seconds();
   }
   return seconds;
 }

@@ -27,8 +27,8 @@ class GroupTimer {
 
  private:
   const Network& network_;
-  std::unique_ptr<Planner> planner_;
-  size_t members_planned_ = 0;
+  std::unique_ptr<TrafficBuilder> builder_;
+  size_t members_routed_ = 0;
 };
 
 // For the groups of each stage's first rank. Each time is worked out once.

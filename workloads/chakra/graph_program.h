@@ -20,7 +20,8 @@
 
 namespace goodputsim::workloads {
 
-// `order` is from Rehearse. `transfers[channel][sequence]` is an index into Workload::transfers.
+// `order` is from EstimateFinishOrder. `transfers[channel][sequence]` is an index into
+// Workload::transfers.
 sim::Program ProgramOfGraph(const ChakraGraph& graph, const MatchedGraph& matched,
                             std::span<const int32_t> order,
                             const std::vector<std::vector<int32_t>>& transfers);

@@ -52,7 +52,7 @@ std::vector<std::vector<int32_t>> NumberTransfers(const ChakraMatching& matching
 absl::StatusOr<sim::Workload> LowerTrace(const ChakraTrace& trace, const TransferEstimate& estimate,
                                          std::vector<std::string>& warnings) {
   ASSIGN_OR_RETURN(const ChakraMatching matching, MatchCommunication(trace));
-  ASSIGN_OR_RETURN(const auto orders, Rehearse(trace, matching, estimate));
+  ASSIGN_OR_RETURN(const auto orders, EstimateFinishOrder(trace, matching, estimate));
   warnings.insert(warnings.end(), matching.warnings.begin(), matching.warnings.end());
 
   sim::Workload workload;

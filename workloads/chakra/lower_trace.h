@@ -1,4 +1,4 @@
-// From a Chakra trace to rank programs: match the communication, rehearse, and write the programs.
+// From a Chakra trace to rank programs: match the communication, order the nodes, and write.
 // Ranks whose programs come out alike share one, so that they fold.
 #pragma once
 
@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "sim/program/program.h"
+#include "workloads/chakra/finish_order.h"
 #include "workloads/chakra/graph.h"
-#include "workloads/chakra/rehearsal.h"
 
 namespace goodputsim::workloads {
 

@@ -12,7 +12,7 @@ bool BinomialSupports(sim::Collective collective, const Shape& /*shape*/) {
 void DescribeBinomial(sim::Collective collective, const Shape& shape, Pattern& pattern) {
   const int levels = sim::CeilLog2(shape.members);
   const auto add_level = [&](int level, bool upward) {
-    pattern.BeginStage();
+    pattern.BeginPhase();
     const int distance = 1 << level;
     for (int parent = 0; parent + distance < shape.members; parent += 2 * distance) {
       pattern.Connect(upward ? Edge{parent + distance, parent} : Edge{parent, parent + distance});

@@ -25,7 +25,7 @@ void DescribeDirect(sim::Collective collective, const Shape& shape, Pattern& pat
       break;
     default:
       for (int pass = 0; pass < PassesOf(collective); ++pass)
-        pattern.AddExchange(Stage::Exchange::kAtOnce, 1.0 / shape.members);
+        pattern.AddExchange(PatternPhase::Exchange::kAtOnce, 1.0 / shape.members);
   }
 }
 

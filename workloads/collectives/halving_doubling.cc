@@ -22,7 +22,7 @@ void DescribeHalving(sim::Collective collective, const Shape& shape, Pattern& pa
   const int members = shape.members;
   const bool swaps = std::has_single_bit(static_cast<unsigned>(members));
   const auto add_round = [&](int round, bool halving) {
-    pattern.BeginStage();
+    pattern.BeginPhase();
     const int distance = 1 << round;
     for (int member = 0; member < members; ++member) {
       const int partner = swaps ? member ^ distance

@@ -12,7 +12,7 @@ bool HierarchicalSupports(sim::Collective collective, const Shape& /*shape*/) {
 }
 
 void AddPassWithinIslands(const Shape& shape, Pattern& pattern) {
-  pattern.BeginStage();
+  pattern.BeginPhase();
   for (const std::vector<int>& island : shape.islands) {
     const auto size = static_cast<int>(island.size());
     pattern.AddRing(island, 0, 1.0 / size, size - 1);
@@ -21,7 +21,7 @@ void AddPassWithinIslands(const Shape& shape, Pattern& pattern) {
 
 void DescribeHierarchical(sim::Collective collective, const Shape& shape, Pattern& pattern) {
   if (collective != sim::Collective::kAllGather) AddPassWithinIslands(shape, pattern);
-  pattern.BeginStage();
+  pattern.BeginPhase();
   const int islands = shape.island_count();
   for (int channel = 0; channel < shape.channels; ++channel) {
     std::vector<int> rail;

@@ -11,7 +11,7 @@ bool PairwiseSupports(sim::Collective collective, const Shape& /*shape*/) {
 
 void DescribePairwise(sim::Collective collective, const Shape& shape, Pattern& pattern) {
   for (int pass = 0; pass < PassesOf(collective); ++pass)
-    pattern.AddExchange(Stage::Exchange::kInRounds, 1.0 / shape.members);
+    pattern.AddExchange(PatternPhase::Exchange::kInRounds, 1.0 / shape.members);
 }
 
 // With several islands, every round has a message that leaves its island.

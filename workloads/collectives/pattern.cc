@@ -2,15 +2,15 @@
 
 namespace goodputsim::workloads {
 
-void Pattern::BeginStage() {
-  if (!stages_.empty() && stages_.back().edges.empty() &&
-      stages_.back().exchange == Stage::Exchange::kNone)
+void Pattern::BeginPhase() {
+  if (!phases_.empty() && phases_.back().edges.empty() &&
+      phases_.back().exchange == PatternPhase::Exchange::kNone)
     return;
-  stages_.emplace_back().edges = {sim::NextIndex(edges_), sim::NextIndex(edges_)};
+  phases_.emplace_back().edges = {sim::NextIndex(edges_), sim::NextIndex(edges_)};
 }
 
 int Pattern::Connect(Edge edge, std::span<const int> after) {
-  if (stages_.empty()) BeginStage();
+  if (phases_.empty()) BeginPhase();
   edge.inputs.begin = sim::NextIndex(inputs_);
   for (const int input : after) {
     if (input != TreeNode::kNone)
@@ -18,7 +18,7 @@ int Pattern::Connect(Edge edge, std::span<const int> after) {
   }
   edge.inputs.end = sim::NextIndex(inputs_);
   edges_.push_back(edge);
-  return static_cast<int>(stages_.back().edges.end++);
+  return static_cast<int>(phases_.back().edges.end++);
 }
 
 void Pattern::AddRing(std::span<const int> order, int channel, double share, int rounds) {
@@ -30,7 +30,7 @@ void Pattern::AddRing(std::span<const int> order, int channel, double share, int
     inputs_.push_back({first + (i + size - 1) % size, sim::Input::kPreviousRound});
     ++edges_.back().inputs.end;
   }
-  stages_.back().rings.push_back({first, first + size});
+  phases_.back().rings.push_back({first, first + size});
 }
 
 std::vector<int> Pattern::AddTree(std::span<const TreeNode> tree, int channel, double share,
@@ -54,10 +54,10 @@ std::vector<int> Pattern::AddTree(std::span<const TreeNode> tree, int channel, d
   return arrivals;
 }
 
-void Pattern::AddExchange(Stage::Exchange exchange, double share) {
-  BeginStage();
-  stages_.back().exchange = exchange;
-  stages_.back().share = share;
+void Pattern::AddExchange(PatternPhase::Exchange exchange, double share) {
+  BeginPhase();
+  phases_.back().exchange = exchange;
+  phases_.back().share = share;
 }
 
 }  // namespace goodputsim::workloads

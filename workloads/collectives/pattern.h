@@ -1,8 +1,8 @@
 // The messages of a collective, whatever its size: who sends what share of the buffer to whom, and
 // after what. Algorithms describe a pattern once; it is then streamed or sent message by message.
 //
-// A pattern is a sequence of stages. A member starts a stage when its sends and receives of the
-// earlier stages are done. Within a stage, edges wait for their inputs only.
+// A pattern is a sequence of phases. A member starts a phase when its sends and receives of the
+// earlier phases are done. Within a phase, edges wait for their inputs only.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ struct Edge {
   sim::Range inputs = {};
 };
 
-struct Stage {
+struct PatternPhase {
   // Instead of edges: every member sends `share` to every other.
   enum class Exchange : uint8_t { kNone, kAtOnce, kInRounds };
 
@@ -48,8 +48,8 @@ enum class TreeFlow : uint8_t { kUp, kDown, kUpThenDown };
 
 class Pattern {
  public:
-  void BeginStage();
-  // Adds an edge to the current stage and returns it. Its chunk k waits for chunk k of `after`.
+  void BeginPhase();
+  // Adds an edge to the current phase and returns it. Its chunk k waits for chunk k of `after`.
   int Connect(Edge edge, std::span<const int> after = {});
   // In each round, every member of `order` sends `share` to the next.
   void AddRing(std::span<const int> order, int channel, double share, int rounds);
@@ -57,15 +57,15 @@ class Pattern {
   // the result: for kUp, only the root's is meaningful.
   std::vector<int> AddTree(std::span<const TreeNode> tree, int channel, double share,
                            TreeFlow flow);
-  // A stage of its own. In rounds, member i sends to i + 1, then i + 2, and so on.
-  void AddExchange(Stage::Exchange exchange, double share);
+  // A phase of its own. In rounds, member i sends to i + 1, then i + 2, and so on.
+  void AddExchange(PatternPhase::Exchange exchange, double share);
 
-  const std::vector<Stage>& stages() const { return stages_; }
+  const std::vector<PatternPhase>& phases() const { return phases_; }
   const std::vector<Edge>& edges() const { return edges_; }
   std::span<const sim::Input> InputsOf(const Edge& edge) const { return edge.inputs.Of(inputs_); }
 
  private:
-  std::vector<Stage> stages_;
+  std::vector<PatternPhase> phases_;
   std::vector<Edge> edges_;
   std::vector<sim::Input> inputs_;
 };

@@ -7,14 +7,14 @@
 #include "sim/base/status.h"
 #include "sim/executor/simulate.h"
 #include "sim/program/usage.h"
-#include "workloads/execution/planner.h"
+#include "workloads/execution/traffic_builder.h"
 
 namespace goodputsim::workloads {
 namespace {
 
-absl::Status PlanGroups(const sim::Workload& workload, const sim::Usage& usage,
-                        std::span<const AcceleratorId> placement, const ProgressCallback& progress,
-                        Planner& planner) {
+absl::Status RouteGroups(const sim::Workload& workload, const sim::Usage& usage,
+                         std::span<const AcceleratorId> placement, const ProgressCallback& progress,
+                         TrafficBuilder& builder) {
   constexpr size_t kMembersPerReport = 1 << 18;
   size_t unreported = 0;
   std::vector<AcceleratorId> accelerators;
@@ -31,7 +31,7 @@ absl::Status PlanGroups(const sim::Workload& workload, const sim::Usage& usage,
       if (posts.empty() && !workload.PortOf(member).receives_only)
         posts = usage.programs[rank.program].ports[member.port].posts;
     }
-    RETURN_IF_ERROR(planner.AddGroup({accelerators, loads, workload.transfers, posts}));
+    RETURN_IF_ERROR(builder.AddGroup({accelerators, loads, workload.transfers, posts}));
     unreported += accelerators.size();
     if (progress && unreported >= kMembersPerReport) {
       unreported = 0;
@@ -49,29 +49,29 @@ absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Networ
                                      const ExecutionOptions& options) {
   GOODPUT_CHECK(placement.size() >= workload.ranks.size());
   ASSIGN_OR_RETURN(const sim::Usage usage, sim::CountUsage(workload));
-  Planner planner(network.cluster, network.library, options.per_message);
-  RETURN_IF_ERROR(PlanGroups(workload, usage, placement, options.progress, planner));
+  TrafficBuilder builder(network.cluster, network.library, options.per_message);
+  RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, builder));
   ASSIGN_OR_RETURN(
       sim::Outcome outcome,
-      sim::Simulate(workload, usage, std::move(planner.traffic()),
+      sim::Simulate(workload, usage, std::move(builder.traffic()),
                     {options.fold, options.max_events, options.timeline, options.progress}));
-  outcome.link_bytes = std::move(planner.link_bytes());
-  outcome.algorithms = planner.algorithms();
+  outcome.link_bytes = std::move(builder.link_bytes());
+  outcome.algorithms = builder.algorithms();
   return outcome;
 }
 
 TransferTimer::TransferTimer(const Network& network, std::span<const AcceleratorId> members)
     : members_(members.begin(), members.end()),
-      planner_(std::make_unique<Planner>(network.cluster, network.library, /*per_message=*/false)) {
-}
+      builder_(std::make_unique<TrafficBuilder>(network.cluster, network.library,
+                                                /*per_message=*/false)) {}
 
 TransferTimer::~TransferTimer() = default;
 
 absl::StatusOr<Duration> TransferTimer::Time(const sim::Transfer& transfer) {
   const std::vector<double> loads(members_.size(), 1);
   const sim::PortUsage::Posts once = {0, 1};
-  RETURN_IF_ERROR(planner_->AddPlans({members_, loads, {&transfer, 1}, {&once, 1}}));
-  return planner_->traffic().plans.back().uncontended;
+  RETURN_IF_ERROR(builder_->AddTransfers({members_, loads, {&transfer, 1}, {&once, 1}}));
+  return builder_->traffic().transfers.back().uncontended;
 }
 
 absl::StatusOr<Duration> UncontendedTime(const sim::Transfer& transfer, const Network& network,

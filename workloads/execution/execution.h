@@ -15,7 +15,7 @@
 
 namespace goodputsim::workloads {
 
-class Planner;
+class TrafficBuilder;
 
 // The hardware and the software that moves data over it.
 struct Network {
@@ -50,7 +50,7 @@ class TransferTimer {
 
  private:
   std::vector<AcceleratorId> members_;
-  std::unique_ptr<Planner> planner_;
+  std::unique_ptr<TrafficBuilder> builder_;
 };
 
 // The alpha-beta form for the algorithm that the library would choose, from nominal latencies and

@@ -12,14 +12,14 @@ namespace {
 
 class MessageLayout {
  public:
-  MessageLayout(const Pattern& pattern, const Wiring& wiring, Bytes size, sim::ShareSum& scratch,
-                sim::Traffic& traffic)
+  MessageLayout(const Pattern& pattern, const GroupRoutes& group_routes, Bytes size,
+                sim::ShareSum& scratch, sim::Traffic& traffic)
       : pattern_(pattern),
-        wiring_(wiring),
+        group_routes_(group_routes),
         size_(size.value()),
         sum_(scratch),
         traffic_(traffic),
-        pending_(wiring.members()) {
+        pending_(group_routes.members()) {
     // Enough chunks that filling the pipeline costs about 1%, while a chunk is worth a message.
     constexpr double kSmallestChunk = 8192;
     constexpr double kMostChunks = 1024;
@@ -28,28 +28,28 @@ class MessageLayout {
     chunks_ = static_cast<int>(std::clamp(largest / kSmallestChunk, 1.0, kMostChunks));
   }
 
-  absl::Status Add(const Stage& stage) {
-    if (stage.exchange == Stage::Exchange::kNone)
-      return AddStage(stage.edges.Of(pattern_.edges()), stage.edges.begin);
-    const int members = wiring_.members();
+  absl::Status Add(const PatternPhase& phase) {
+    if (phase.exchange == PatternPhase::Exchange::kNone)
+      return AddPhase(phase.edges.Of(pattern_.edges()), phase.edges.begin);
+    const int members = group_routes_.members();
     std::vector<Edge> edges;
     for (int shift = 1; shift < members; ++shift) {
       for (int from = 0; from < members; ++from)
-        edges.push_back(wiring_.ExchangeEdge(from, (from + shift) % members, stage.share));
-      if (stage.exchange == Stage::Exchange::kAtOnce && shift < members - 1) continue;
-      RETURN_IF_ERROR(AddStage(edges, 0));
+        edges.push_back(group_routes_.ExchangeEdge(from, (from + shift) % members, phase.share));
+      if (phase.exchange == PatternPhase::Exchange::kAtOnce && shift < members - 1) continue;
+      RETURN_IF_ERROR(AddPhase(edges, 0));
       edges.clear();
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status AddStage(std::span<const Edge> edges, uint32_t first_edge) {
-    std::vector<int> network_edges(wiring_.members());
+  absl::Status AddPhase(std::span<const Edge> edges, uint32_t first_edge) {
+    std::vector<int> network_edges(group_routes_.members());
     for (const Edge& edge : edges) {
       JoinPending(edge.from);
       JoinPending(edge.to);
-      if (wiring_.LeavesIsland(edge.from, edge.to)) ++network_edges[edge.from];
+      if (group_routes_.LeavesIsland(edge.from, edge.to)) ++network_edges[edge.from];
     }
     const uint32_t first = sim::NextIndex(traffic_.connections);
     for (const Edge& edge : edges) {
@@ -57,14 +57,15 @@ class MessageLayout {
       for (const sim::Input& input : pattern_.InputsOf(edge)) {
         traffic_.inputs.push_back({input.connection - first_edge + first, input.lead});
       }
-      // A rendezvous: the receiver must have reached this stage too.
+      // A rendezvous: the receiver must have reached this phase too.
       WaitForPending(edge.from);
       WaitForPending(edge.to);
       const int messages = edge.messages == Edge::kInChunks ? chunks_ : edge.messages;
       // A NIC's gap is shared by the connections that its member has open.
-      const int sharing = wiring_.LeavesIsland(edge.from, edge.to) ? network_edges[edge.from] : 0;
+      const int sharing =
+          group_routes_.LeavesIsland(edge.from, edge.to) ? network_edges[edge.from] : 0;
       ASSIGN_OR_RETURN(const sim::Phase message,
-                       MessageOn(edge, messages, wiring_.cluster().nic_gap().Times(sharing)));
+                       MessageOn(edge, messages, group_routes_.cluster().nic_gap().Times(sharing)));
       traffic_.connections.push_back(
           {message, messages, {first_input, sim::NextIndex(traffic_.inputs)}});
     }
@@ -81,19 +82,19 @@ class MessageLayout {
   }
 
   absl::StatusOr<sim::Phase> MessageOn(const Edge& edge, int messages, Duration gap) {
-    route_.clear();
+    shares_.clear();
     sum_.Clear();
-    ASSIGN_OR_RETURN(const Duration latency, wiring_.Route(edge, 1, route_));
-    for (const sim::LinkShare& share : route_)
-      sum_.Add(share.link, share.weight / wiring_.Efficiency(share.link));
-    sim::Phase message{NewFootprint(sum_.shares()), edge.share * size_ / messages, latency};
+    ASSIGN_OR_RETURN(const Duration latency, group_routes_.Route(edge, 1, shares_));
+    for (const sim::LinkShare& share : shares_)
+      sum_.Add(share.link, share.weight / group_routes_.Efficiency(share.link));
+    sim::Phase message{NewRoute(sum_.shares()), edge.share * size_ / messages, latency};
     if (gap > Duration() && message.bytes > 0)
       message.max_rate = Bandwidth(message.bytes / gap.seconds());
     return message;
   }
 
-  sim::FootprintId NewFootprint(std::span<const sim::LinkShare> shares) {
-    return traffic_.system.Add(shares, static_cast<int32_t>(traffic_.system.footprint_count()));
+  sim::RouteId NewRoute(std::span<const sim::LinkShare> shares) {
+    return traffic_.system.Add(shares, static_cast<int32_t>(traffic_.system.route_count()));
   }
 
   void WaitForPending(int member) {
@@ -109,27 +110,27 @@ class MessageLayout {
     WaitForPending(member);
     pending_[member] = {sim::NextIndex(traffic_.connections)};
     traffic_.connections.push_back(
-        {{NewFootprint({}), 0, Duration()}, 1, {first_input, sim::NextIndex(traffic_.inputs)}});
+        {{NewRoute({}), 0, Duration()}, 1, {first_input, sim::NextIndex(traffic_.inputs)}});
   }
 
   const Pattern& pattern_;
-  const Wiring& wiring_;
+  const GroupRoutes& group_routes_;
   const double size_;
   sim::ShareSum& sum_;
   sim::Traffic& traffic_;
   int chunks_ = 1;
-  std::vector<std::vector<uint32_t>> pending_;  // By member: its connections of earlier stages.
-  std::vector<sim::LinkShare> route_;
+  std::vector<std::vector<uint32_t>> pending_;  // By member: its connections of earlier phases.
+  std::vector<sim::LinkShare> shares_;
 };
 
 }  // namespace
 
-absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const Wiring& wiring, Bytes size,
-                                       sim::ShareSum& scratch, sim::Traffic& traffic) {
+absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const GroupRoutes& group_routes,
+                                       Bytes size, sim::ShareSum& scratch, sim::Traffic& traffic) {
   auto connections = static_cast<int64_t>(traffic.connections.size() + pattern.edges().size());
-  for (const Stage& stage : pattern.stages()) {
-    if (stage.exchange != Stage::Exchange::kNone)
-      connections += int64_t{wiring.members()} * (wiring.members() - 1);
+  for (const PatternPhase& phase : pattern.phases()) {
+    if (phase.exchange != PatternPhase::Exchange::kNone)
+      connections += int64_t{group_routes.members()} * (group_routes.members() - 1);
   }
   if (connections > kMaxConnections) {
     return BadInput("", "--per-message would follow at least ", FormatCount(connections),
@@ -137,8 +138,8 @@ absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const Wiring& wir
                     ". Use fewer ranks, or leave it out to stream the collective.");
   }
   const uint32_t first = sim::NextIndex(traffic.connections);
-  MessageLayout layout(pattern, wiring, size, scratch, traffic);
-  for (const Stage& stage : pattern.stages()) RETURN_IF_ERROR(layout.Add(stage));
+  MessageLayout layout(pattern, group_routes, size, scratch, traffic);
+  for (const PatternPhase& phase : pattern.phases()) RETURN_IF_ERROR(layout.Add(phase));
   return sim::Range{first, sim::NextIndex(traffic.connections)};
 }
 

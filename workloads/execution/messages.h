@@ -8,7 +8,7 @@
 #include "sim/network/flow_system.h"
 #include "sim/program/traffic.h"
 #include "workloads/collectives/pattern.h"
-#include "workloads/execution/wiring.h"
+#include "workloads/execution/group_routes.h"
 
 namespace goodputsim::workloads {
 
@@ -16,7 +16,7 @@ namespace goodputsim::workloads {
 inline constexpr int64_t kMaxConnections = 20'000'000;
 
 // Appends the connections to `traffic`. `scratch` is for as many links as the cluster has.
-absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const Wiring& wiring, Bytes size,
-                                       sim::ShareSum& scratch, sim::Traffic& traffic);
+absl::StatusOr<sim::Range> AddMessages(const Pattern& pattern, const GroupRoutes& group_routes,
+                                       Bytes size, sim::ShareSum& scratch, sim::Traffic& traffic);
 
 }  // namespace goodputsim::workloads

@@ -48,45 +48,45 @@ std::vector<SampledRound> SampleRounds(int members) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<StreamedStage>> Streamer::Stream(const Pattern& pattern,
-                                                            const Wiring& wiring) {
-  std::vector<StreamedStage> stages;
-  for (const Stage& stage : pattern.stages()) {
-    StreamedStage streamed;
-    RETURN_IF_ERROR(stage.exchange == Stage::Exchange::kNone
-                        ? StreamEdges(pattern, stage, wiring, streamed)
-                        : StreamExchange(stage, wiring, streamed));
-    if (!streamed.payload.empty()) stages.push_back(std::move(streamed));
+absl::StatusOr<std::vector<StreamedPhase>> Streamer::Stream(const Pattern& pattern,
+                                                            const GroupRoutes& group_routes) {
+  std::vector<StreamedPhase> phases;
+  for (const PatternPhase& phase : pattern.phases()) {
+    StreamedPhase streamed;
+    RETURN_IF_ERROR(phase.exchange == PatternPhase::Exchange::kNone
+                        ? StreamEdges(pattern, phase, group_routes, streamed)
+                        : StreamExchange(phase, group_routes, streamed));
+    if (!streamed.payload.empty()) phases.push_back(std::move(streamed));
   }
-  return stages;
+  return phases;
 }
 
-absl::StatusOr<Duration> Streamer::AddToSum(const Edge& edge, const Wiring& wiring) {
-  route_.clear();
-  absl::StatusOr<Duration> latency = wiring.Route(edge, edge.share, route_);
-  for (const sim::LinkShare& share : route_) sum_.Add(share.link, share.weight);
+absl::StatusOr<Duration> Streamer::AddToSum(const Edge& edge, const GroupRoutes& group_routes) {
+  shares_.clear();
+  absl::StatusOr<Duration> latency = group_routes.Route(edge, edge.share, shares_);
+  for (const sim::LinkShare& share : shares_) sum_.Add(share.link, share.weight);
   return latency;
 }
 
-absl::Status Streamer::StreamEdges(const Pattern& pattern, const Stage& stage, const Wiring& wiring,
-                                   StreamedStage& streamed) {
-  const std::span<const Edge> edges = stage.edges.Of(pattern.edges());
-  const Duration gap = wiring.cluster().nic_gap();
-  std::vector<int> network_messages(gap > Duration() ? wiring.members() : 0);
+absl::Status Streamer::StreamEdges(const Pattern& pattern, const PatternPhase& phase,
+                                   const GroupRoutes& group_routes, StreamedPhase& streamed) {
+  const std::span<const Edge> edges = phase.edges.Of(pattern.edges());
+  const Duration gap = group_routes.cluster().nic_gap();
+  std::vector<int> network_messages(gap > Duration() ? group_routes.members() : 0);
   double largest_share = 0;
   sum_.Clear();
   latencies_.clear();
   for (const Edge& edge : edges) {
-    ASSIGN_OR_RETURN(Duration latency, AddToSum(edge, wiring));
+    ASSIGN_OR_RETURN(Duration latency, AddToSum(edge, group_routes));
     Duration before;
     for (const sim::Input& input : pattern.InputsOf(edge)) {
       if (input.lead == sim::Input::kPreviousRound) continue;
-      before = std::max(before, latencies_[input.connection - stage.edges.begin]);
+      before = std::max(before, latencies_[input.connection - phase.edges.begin]);
     }
     latencies_.push_back(before + latency);
     streamed.latency = std::max(streamed.latency, latencies_.back());
     if (edge.from != edge.to) largest_share = std::max(largest_share, edge.share);
-    if (!wiring.LeavesIsland(edge.from, edge.to)) continue;
+    if (!group_routes.LeavesIsland(edge.from, edge.to)) continue;
     // Other traffic is met on the network, so a connection there sets the flow's scale.
     streamed.connection_share = std::max(streamed.connection_share, edge.share);
     if (network_messages.empty()) continue;
@@ -94,8 +94,8 @@ absl::Status Streamer::StreamEdges(const Pattern& pattern, const Stage& stage, c
     streamed.gap_time = std::max(streamed.gap_time, gap.Times(network_messages[edge.from]));
   }
   if (streamed.connection_share == 0) streamed.connection_share = largest_share;
-  for (const sim::Range& ring : stage.rings) {
-    const sim::Range hops = {ring.begin - stage.edges.begin, ring.end - stage.edges.begin};
+  for (const sim::Range& ring : phase.rings) {
+    const sim::Range hops = {ring.begin - phase.edges.begin, ring.end - phase.edges.begin};
     streamed.latency =
         std::max(streamed.latency, LongestWalk(hops.Of(latencies_), edges[hops.begin].messages));
   }
@@ -103,37 +103,39 @@ absl::Status Streamer::StreamEdges(const Pattern& pattern, const Stage& stage, c
   return absl::OkStatus();
 }
 
-absl::Status Streamer::StreamExchange(const Stage& stage, const Wiring& wiring,
-                                      StreamedStage& streamed) {
-  ASSIGN_OR_RETURN(streamed.latency, wiring.RouteExchange(stage.share, streamed.payload));
+absl::Status Streamer::StreamExchange(const PatternPhase& phase, const GroupRoutes& group_routes,
+                                      StreamedPhase& streamed) {
+  ASSIGN_OR_RETURN(streamed.latency, group_routes.RouteExchange(phase.share, streamed.payload));
   int remote_peers = 0;
-  for (int member = 1; member < wiring.members(); ++member)
-    remote_peers += wiring.LeavesIsland(0, member) ? 1 : 0;
-  streamed.gap_time = wiring.cluster().nic_gap().Times(remote_peers);
-  streamed.connection_share = stage.share;
-  return stage.exchange == Stage::Exchange::kInRounds ? AddUpRounds(stage, wiring, streamed)
-                                                      : absl::OkStatus();
+  for (int member = 1; member < group_routes.members(); ++member)
+    remote_peers += group_routes.LeavesIsland(0, member) ? 1 : 0;
+  streamed.gap_time = group_routes.cluster().nic_gap().Times(remote_peers);
+  streamed.connection_share = phase.share;
+  return phase.exchange == PatternPhase::Exchange::kInRounds
+             ? AddUpRounds(phase, group_routes, streamed)
+             : absl::OkStatus();
 }
 
 // Each round has a slowest link of its own, which the sum of all rounds would hide.
-absl::Status Streamer::AddUpRounds(const Stage& stage, const Wiring& wiring,
-                                   StreamedStage& streamed) {
-  const int members = wiring.members();
-  const std::span<const sim::Link> links = wiring.cluster().links();
-  streamed.connection_share = stage.share * (members - 1);
+absl::Status Streamer::AddUpRounds(const PatternPhase& phase, const GroupRoutes& group_routes,
+                                   StreamedPhase& streamed) {
+  const int members = group_routes.members();
+  const std::span<const sim::Link> links = group_routes.cluster().links();
+  streamed.connection_share = phase.share * (members - 1);
   streamed.latency = Duration();
   for (const SampledRound& round : SampleRounds(members)) {
     sum_.Clear();
     Duration latency;
     for (int from = 0; from < members; ++from) {
-      const Edge edge = wiring.ExchangeEdge(from, (from + round.shift) % members, stage.share);
-      ASSIGN_OR_RETURN(const Duration hop, AddToSum(edge, wiring));
+      const Edge edge =
+          group_routes.ExchangeEdge(from, (from + round.shift) % members, phase.share);
+      ASSIGN_OR_RETURN(const Duration hop, AddToSum(edge, group_routes));
       latency = std::max(latency, hop);
     }
     double slowest = 0;
     for (const sim::LinkShare& share : sum_.shares()) {
       const double capacity = links[Index(share.link)].capacity.bytes_per_s();
-      slowest = std::max(slowest, share.weight / (capacity * wiring.Efficiency(share.link)));
+      slowest = std::max(slowest, share.weight / (capacity * group_routes.Efficiency(share.link)));
     }
     streamed.latency += latency.Times(round.count);
     streamed.seconds_per_byte += slowest * round.count;

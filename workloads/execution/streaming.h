@@ -1,6 +1,6 @@
-// Streams a pattern: each stage becomes one flow, however many messages it has.
+// Streams a pattern: each phase becomes one flow, however many messages it has.
 //
-// A stage's rounds repeat, and its edges advance together, so it loads each link in a fixed
+// A phase's rounds repeat, and its edges advance together, so it loads each link in a fixed
 // proportion. The flow's rate is that of one connection, which makes it compete with other traffic
 // as its messages would. Its latency is that of the longest chain of dependent messages; pipelined
 // chunks pay it once.
@@ -12,12 +12,12 @@
 #include "sim/base/units.h"
 #include "sim/network/flow_system.h"
 #include "workloads/collectives/pattern.h"
-#include "workloads/execution/wiring.h"
+#include "workloads/execution/group_routes.h"
 
 namespace goodputsim::workloads {
 
-// A stage for a collective of size 1.
-struct StreamedStage {
+// A phase for a collective of size 1.
+struct StreamedPhase {
   std::vector<sim::LinkShare> payload;  // Each link once.
   double connection_share = 0;          // What the flow's one connection sends.
   Duration latency;
@@ -30,17 +30,20 @@ class Streamer {
  public:
   explicit Streamer(const topology::Cluster& cluster) : sum_(cluster.links().size()) {}
 
-  absl::StatusOr<std::vector<StreamedStage>> Stream(const Pattern& pattern, const Wiring& wiring);
+  absl::StatusOr<std::vector<StreamedPhase>> Stream(const Pattern& pattern,
+                                                    const GroupRoutes& group_routes);
 
  private:
-  absl::Status StreamEdges(const Pattern& pattern, const Stage& stage, const Wiring& wiring,
-                           StreamedStage& streamed);
-  absl::Status StreamExchange(const Stage& stage, const Wiring& wiring, StreamedStage& streamed);
-  absl::Status AddUpRounds(const Stage& stage, const Wiring& wiring, StreamedStage& streamed);
-  absl::StatusOr<Duration> AddToSum(const Edge& edge, const Wiring& wiring);
+  absl::Status StreamEdges(const Pattern& pattern, const PatternPhase& phase,
+                           const GroupRoutes& group_routes, StreamedPhase& streamed);
+  absl::Status StreamExchange(const PatternPhase& phase, const GroupRoutes& group_routes,
+                              StreamedPhase& streamed);
+  absl::Status AddUpRounds(const PatternPhase& phase, const GroupRoutes& group_routes,
+                           StreamedPhase& streamed);
+  absl::StatusOr<Duration> AddToSum(const Edge& edge, const GroupRoutes& group_routes);
 
   sim::ShareSum sum_;
-  std::vector<sim::LinkShare> route_;
+  std::vector<sim::LinkShare> shares_;
   std::vector<Duration> latencies_;
 };
 

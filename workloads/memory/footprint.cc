@@ -13,7 +13,8 @@ constexpr double kRuntimeBytes = 2.0 * (1 << 30);
 
 }  // namespace
 
-Footprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage, double load) {
+MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
+                            double load) {
   std::vector<double> saved_by_chunk;
   double working_bytes = 0;
   double largest_unit = 0;
@@ -36,7 +37,7 @@ Footprint FootprintOf(const StagedModel& model, const Strategy& strategy, int st
   const auto held = [&](int sharded_from) {
     return strategy.zero >= sharded_from ? parameters.Shard(strategy) : parameters.total();
   };
-  Footprint footprint;
+  MemoryFootprint footprint;
   footprint.weight_bytes = held(3) * model.weight_bytes;
   footprint.gradient_bytes = held(2) * model.gradient_bytes;
   footprint.optimizer_bytes = held(1) * model.optimizer_bytes;

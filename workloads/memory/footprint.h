@@ -10,7 +10,7 @@
 
 namespace goodputsim::workloads {
 
-struct Footprint {
+struct MemoryFootprint {
   double total_bytes() const {
     return weight_bytes + gradient_bytes + optimizer_bytes + activation_bytes + buffer_bytes;
   }
@@ -23,8 +23,8 @@ struct Footprint {
 };
 
 // For a rank of `stage` whose experts get `load` times the tokens that they were priced for.
-Footprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
-                      double load = 1);
+MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
+                            double load = 1);
 
 // On any stage. A chunk counts as 1 / virtual_stages.
 double PeakMicrobatchesInFlight(const Strategy& strategy);

@@ -8,9 +8,9 @@
 namespace goodputsim::workloads {
 
 // Writes the items of one pass.
-class ChunkPasses::Weaver {
+class ChunkPasses::PassWriter {
  public:
-  Weaver(const ChunkPasses& stage, const PassRole& role)
+  PassWriter(const ChunkPasses& stage, const PassRole& role)
       : stage_(stage),
         model_(stage.model_),
         strategy_(stage.strategy_),
@@ -208,7 +208,7 @@ std::vector<Item> ChunkPasses::StartOfStep() const {
 }
 
 std::vector<Item> ChunkPasses::Build(const PassRole& role, const std::vector<Item>& inputs) const {
-  return Weaver(*this, role).Run(inputs);
+  return PassWriter(*this, role).Run(inputs);
 }
 
 std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {

@@ -52,7 +52,7 @@ class ChunkPasses {
   std::vector<Item> EndOfStep(double reductions) const;
 
  private:
-  class Weaver;
+  class PassWriter;
 
   double CodecShare(const Bucket& bucket) const { return bucket.parameters / bucketed_parameters_; }
 

@@ -8,7 +8,7 @@
 //            that fill and drain the pipeline, slow devices, and serial time.
 #pragma once
 
-#include "sim/fleet_law/fleet_law.h"
+#include "sim/closed_forms/fleet_law.h"
 #include "workloads/training/channels.h"
 #include "workloads/training/staged_model.h"
 #include "workloads/training/strategy.h"

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/step_validation/measured_steps.h"
+#include "scenarios/calibrate/measured_steps.h"
 #include "sim/base/status.h"
 #include "tests/fuzz/own_folder.h"
 

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/calibrate/nccl_log.h"
+#include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "sim/base/status.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

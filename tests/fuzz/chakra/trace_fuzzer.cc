@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/chakra/rank_file.h"
+#include "scenarios/formats/chakra/rank_file.h"
 #include "sim/base/status.h"
 #include "sim/program/usage.h"
 #include "workloads/chakra/lower_trace.h"

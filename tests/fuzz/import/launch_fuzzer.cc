@@ -2,9 +2,9 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/import/import.h"
-#include "scenarios/text/node.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/text/node.h"
+#include "scenarios/files/text/text_file.h"
+#include "scenarios/formats/launch_scripts/import.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;

@@ -1,9 +1,9 @@
 // Scenarios, --set and stored results. A scenario that loads must load the same once written.
 #include <cstdint>
 
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/serialize.h"
 #include "scenarios/schema/result.pb.h"
-#include "scenarios/serialize/serialize.h"
 #include "sim/base/status.h"
 #include "tests/fuzz/own_folder.h"
 

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/serialize/serialize.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

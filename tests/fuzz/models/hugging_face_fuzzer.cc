@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/models/hugging_face.h"
-#include "scenarios/models/model_shape.h"
+#include "scenarios/files/model_shape.h"
+#include "scenarios/formats/hugging_face/hugging_face.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;

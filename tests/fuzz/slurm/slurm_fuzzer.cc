@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "scenarios/cluster/slurm_topology.h"
+#include "scenarios/formats/slurm/slurm_topology.h"
 #include "topology/cluster/cluster.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <string>
 
-#include "scenarios/sweep/study_file.h"
+#include "scenarios/studies/sweep/study_file.h"
 #include "tests/fuzz/own_folder.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/sweep/values.h"
+#include "scenarios/studies/sweep/values.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(data, data + size);

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/text/table.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/text/table.h"
+#include "scenarios/files/text/text_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;

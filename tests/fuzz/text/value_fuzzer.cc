@@ -2,8 +2,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "scenarios/text/quantity.h"
-#include "scenarios/text/timestamp.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/files/text/timestamp.h"
 #include "sim/base/status.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

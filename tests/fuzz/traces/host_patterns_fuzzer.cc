@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/traces/host_patterns.h"
+#include "scenarios/formats/failure_traces/host_patterns.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(data, data + size);

@@ -2,14 +2,15 @@
 #include <cstdint>
 #include <string>
 
-#include "scenarios/fit/fit.h"
-#include "scenarios/traces/trace.h"
+#include "scenarios/calibrate/fit_failures.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
 #include "sim/base/status.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;
-  scenarios::Warnings warnings;
-  const auto trace = scenarios::ParseTrace(std::string(data, data + size), "fuzz", {}, warnings);
+  Warnings warnings;
+  const auto trace =
+      scenarios::ParseFailureTrace(std::string(data, data + size), "fuzz", {}, warnings);
   if (!trace.ok()) return 0;
   for (const scenarios::TraceFault& fault : trace->faults) {
     GOODPUT_CHECK(fault.time_us >= 0 && fault.repair_us.value_or(0) >= 0);

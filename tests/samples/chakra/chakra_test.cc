@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/chakra/rank_file.h"
-#include "scenarios/text/text_file.h"
-#include "tests/scenarios/chakra/trace_fixture.h"
+#include "scenarios/files/text/text_file.h"
+#include "scenarios/formats/chakra/rank_file.h"
+#include "tests/scenarios/formats/chakra/trace_fixture.h"
 
 namespace goodputsim::scenarios {
 namespace {

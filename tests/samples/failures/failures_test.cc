@@ -4,8 +4,8 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "scenarios/fit/fit.h"
-#include "scenarios/load/load.h"
+#include "scenarios/calibrate/fit_failures.h"
+#include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"
 
 namespace goodputsim::scenarios {

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "scenarios/models/hugging_face.h"
-#include "scenarios/models/model_shape.h"
-#include "scenarios/text/table.h"
+#include "scenarios/files/model_shape.h"
+#include "scenarios/files/text/table.h"
+#include "scenarios/formats/hugging_face/hugging_face.h"
 
 namespace goodputsim::scenarios {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "scenarios/cluster/describe.h"
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
+#include "scenarios/simulate/cluster/describe.h"
 
 namespace goodputsim::scenarios {
 namespace {

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "scenarios/api/goodputsim.h"
-#include "scenarios/serialize/serialize.h"
+#include "scenarios/files/serialize.h"
 
 namespace goodputsim {
 namespace {

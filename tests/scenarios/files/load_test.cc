@@ -1,4 +1,4 @@
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
 
 #include <gmock/gmock.h>
 
@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "scenarios/load/catalog.h"
-#include "scenarios/load/keys.h"
-#include "scenarios/load/merger.h"
-#include "scenarios/serialize/serialize.h"
-#include "scenarios/text/output_file.h"
+#include "scenarios/files/catalog.h"
+#include "scenarios/files/keys.h"
+#include "scenarios/files/merger.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/output_file.h"
 
 namespace goodputsim::scenarios {
 namespace {

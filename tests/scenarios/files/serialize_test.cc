@@ -1,4 +1,4 @@
-#include "scenarios/serialize/serialize.h"
+#include "scenarios/files/serialize.h"
 
 #include <gmock/gmock.h>
 
@@ -6,9 +6,9 @@
 #include <string>
 
 #include "google/protobuf/struct.pb.h"
-#include "scenarios/load/scalar.h"
+#include "scenarios/files/describe_schema.h"
+#include "scenarios/files/scalar.h"
 #include "scenarios/schema/result.pb.h"
-#include "scenarios/serialize/describe_schema.h"
 
 namespace goodputsim::scenarios {
 namespace {

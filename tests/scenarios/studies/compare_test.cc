@@ -1,4 +1,4 @@
-#include "scenarios/compare/compare.h"
+#include "scenarios/studies/compare.h"
 
 #include <cmath>
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "scenarios/differences/paired.h"
+#include "scenarios/studies/paired.h"
 
 namespace goodputsim::scenarios {
 namespace {

@@ -1,4 +1,4 @@
-#include "scenarios/levers/levers.h"
+#include "scenarios/studies/levers.h"
 
 #include <algorithm>
 #include <functional>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "scenarios/load/load.h"
+#include "scenarios/files/load.h"
 
 namespace goodputsim::scenarios {
 namespace {

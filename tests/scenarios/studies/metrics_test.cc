@@ -1,9 +1,9 @@
-#include "scenarios/metrics/metrics.h"
+#include "scenarios/studies/metrics.h"
 
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "scenarios/metrics/cost_format.h"
+#include "scenarios/studies/cost_format.h"
 #include "sim/base/random.h"
 
 namespace goodputsim::scenarios {

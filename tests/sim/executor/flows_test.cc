@@ -20,16 +20,15 @@ using ::testing::Pointwise;
 
 constexpr double kNoLimit = Bandwidth::Unlimited().bytes_per_s();
 
-FootprintId Flow(size_t index) { return MakeId<FootprintId>(index); }
+RouteId Flow(size_t index) { return MakeId<RouteId>(index); }
 
 FlowSystem SystemOf(const std::vector<double>& capacities,
-                    const std::vector<std::vector<LinkShare>>& footprints) {
+                    const std::vector<std::vector<LinkShare>>& routes) {
   std::vector<Link> links;
   links.reserve(capacities.size());
   for (const double capacity : capacities) links.push_back({Bandwidth(capacity)});
   FlowSystem system(links);
-  for (const auto& shares : footprints)
-    system.Add(shares, static_cast<int32_t>(system.footprint_count()));
+  for (const auto& shares : routes) system.Add(shares, static_cast<int32_t>(system.route_count()));
   return system;
 }
 
@@ -38,8 +37,8 @@ FlowSystem RandomSystem(int seed, Dice& dice) {
   const int values = seed % 2 == 1 ? 2 : 1000;
   std::vector<double> capacities(dice.Between(1, 24));
   for (double& capacity : capacities) capacity = 1e9 * dice.Between(1, values) / values;
-  std::vector<std::vector<LinkShare>> footprints(dice.Between(2, 40));
-  for (std::vector<LinkShare>& shares : footprints) {
+  std::vector<std::vector<LinkShare>> routes(dice.Between(2, 40));
+  for (std::vector<LinkShare>& shares : routes) {
     ShareSum sum(capacities.size());
     for (int hop = dice.Between(1, 5); hop > 0; --hop) {
       const double weight = seed % 4 < 2 ? 1 : 2.0 * dice.Between(1, values) / values;
@@ -47,7 +46,7 @@ FlowSystem RandomSystem(int seed, Dice& dice) {
     }
     shares.assign(sum.shares().begin(), sum.shares().end());
   }
-  return SystemOf(capacities, footprints);
+  return SystemOf(capacities, routes);
 }
 
 std::vector<double> PlainRates(const FlowSystem& system, const std::vector<ActiveFlow>& flows) {
@@ -105,7 +104,7 @@ TEST(MaxMin, ThePlainSolverMeetsTheDefinition) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     const FlowSystem system = RandomSystem(seed, dice);
-    std::vector<ActiveFlow> flows(system.footprint_count());
+    std::vector<ActiveFlow> flows(system.route_count());
     for (size_t f = 0; f < flows.size(); ++f)
       flows[f] = {Flow(f), Bandwidth(dice.OneIn(4) ? 1e7 * dice.Between(1, 9) : kNoLimit)};
     const std::vector<double> rates = PlainRates(system, flows);
@@ -139,13 +138,11 @@ TEST(MaxMin, IncrementalAgreesWithPlainAsFlowsComeAndGo) {
     const FlowSystem system = RandomSystem(seed, dice);
     IncrementalSolver solver(system);
     std::vector<ActiveFlow> flows;
-    std::map<FootprintId, double> told;  // Only what Solve() has reported.
+    std::map<RouteId, double> told;  // Only what Solve() has reported.
     for (int step = 0; step < 60; ++step) {
       for (int change = dice.Between(1, 4); change > 0; --change) {
-        const FootprintId id =
-            Flow(dice.Between(1, static_cast<int>(system.footprint_count())) - 1);
-        if (std::erase_if(flows, [&](const ActiveFlow& flow) { return flow.footprint == id; }) >
-            0) {
+        const RouteId id = Flow(dice.Between(1, static_cast<int>(system.route_count())) - 1);
+        if (std::erase_if(flows, [&](const ActiveFlow& flow) { return flow.route == id; }) > 0) {
           solver.Remove(id);
           told.erase(id);
         } else {
@@ -153,16 +150,16 @@ TEST(MaxMin, IncrementalAgreesWithPlainAsFlowsComeAndGo) {
           solver.Add(id, flows.back().max_rate);
         }
       }
-      for (const FootprintId id : solver.Solve()) told[id] = solver.rate(id).bytes_per_s();
+      for (const RouteId id : solver.Solve()) told[id] = solver.rate(id).bytes_per_s();
       ASSERT_EQ(told.size(), flows.size());
       const std::vector<double> plain = PlainRates(system, flows);
       for (size_t f = 0; f < flows.size(); ++f)
-        ASSERT_NEAR(told[flows[f].footprint] / plain[f], 1, 1e-6) << "step " << step;
+        ASSERT_NEAR(told[flows[f].route] / plain[f], 1, 1e-6) << "step " << step;
     }
   }
 }
 
-TEST(FlowSystem, FootprintsOfOneOwnerDoNotCompete) {
+TEST(FlowSystem, RoutesOfOneOwnerDoNotCompete) {
   FlowSystem system({{Bandwidth(10)}, {Bandwidth(10)}});
   system.Add(std::vector{On(0), On(1)}, 0);
   system.Add(std::vector{On(0)}, 0);
@@ -179,7 +176,7 @@ struct Arrival {
   double bytes;
 };
 
-// Flow f is arrival f, on footprint f.
+// Flow f is arrival f, on route f.
 std::vector<double> FinishTimes(const FlowSystem& system, const std::vector<Arrival>& arrivals,
                                 const FlowNetwork::RateObserver& observer = nullptr) {
   FlowNetwork network(system, observer);
@@ -212,11 +209,11 @@ std::vector<double> PlainFinishTimes(const FlowSystem& system, std::vector<Arriv
     }
     const std::vector<double> rates = PlainRates(system, flows);
     for (size_t f = 0; f < flows.size(); ++f)
-      next = std::min(next, now + arrivals[Index(flows[f].footprint)].bytes / rates[f]);
+      next = std::min(next, now + arrivals[Index(flows[f].route)].bytes / rates[f]);
     for (size_t f = 0; f < flows.size(); ++f) {
-      double& bytes = arrivals[Index(flows[f].footprint)].bytes;
+      double& bytes = arrivals[Index(flows[f].route)].bytes;
       bytes -= rates[f] * (next - now);
-      if (bytes < 0.01) finish_s[Index(flows[f].footprint)] = next;
+      if (bytes < 0.01) finish_s[Index(flows[f].route)] = next;
     }
     now = next;
   }
@@ -244,7 +241,7 @@ TEST(FlowNetwork, RandomFlowsConserveBytesAndKeepToCapacity) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     const FlowSystem system = RandomSystem(seed, dice);
-    std::vector<Arrival> arrivals(system.footprint_count());
+    std::vector<Arrival> arrivals(system.route_count());
     for (Arrival& arrival : arrivals)
       arrival = {0.5 * dice.Between(0, 8), 1e8 * dice.Between(1, seed % 3 == 0 ? 2 : 30)};
 
@@ -252,7 +249,7 @@ TEST(FlowNetwork, RandomFlowsConserveBytesAndKeepToCapacity) {
     std::vector<double> sent(arrivals.size());
     Duration since;
     double fullest = 0;
-    const auto observer = [&](FootprintId id, Duration time, Bandwidth rate) {
+    const auto observer = [&](RouteId id, Duration time, Bandwidth rate) {
       if (time > since) {
         std::vector<double> loads(system.links().size());
         for (size_t f = 0; f < rates.size(); ++f) {

@@ -75,18 +75,17 @@ struct Rig {
     Traffic traffic;
     traffic.system = FlowSystem(links);
     for (const Route& route : routes) {
-      const FootprintId footprint =
-          traffic.system.Add(route.shares, static_cast<int32_t>(traffic.group_plans.size()));
-      const uint32_t first_plan = NextIndex(traffic.plans);
+      const RouteId id =
+          traffic.system.Add(route.shares, static_cast<int32_t>(traffic.group_transfers.size()));
+      const uint32_t first_transfer = NextIndex(traffic.transfers);
       for (int32_t t = 0; t < std::ssize(workload.transfers); ++t) {
         const Bytes size = workload.transfers[t].size;
         const uint32_t phase = NextIndex(traffic.phases);
-        traffic.phases.push_back({footprint, size.value(), route.latency});
-        const Duration alone =
-            route.latency + TimeToSend(size, traffic.system.solo_rate(footprint));
-        traffic.plans.push_back({t, {phase, phase + 1}, {}, alone});
+        traffic.phases.push_back({id, size.value(), route.latency});
+        const Duration alone = route.latency + TimeToSend(size, traffic.system.solo_rate(id));
+        traffic.transfers.push_back({t, {phase, phase + 1}, {}, alone});
       }
-      traffic.group_plans.push_back({first_plan, NextIndex(traffic.plans)});
+      traffic.group_transfers.push_back({first_transfer, NextIndex(traffic.transfers)});
     }
     return Simulate(workload, usage, std::move(traffic), options);
   }

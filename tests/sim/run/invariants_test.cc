@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sim/base/random.h"
-#include "sim/checkpoint_policies/checkpoint_policy.h"
+#include "sim/checkpoints/checkpoint_policy.h"
 #include "sim/failures/random_faults.h"
 #include "sim/run/ensemble.h"
 #include "tests/sim/run/scripted_run.h"

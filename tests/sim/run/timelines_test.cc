@@ -1,7 +1,7 @@
 // Timelines worked out by hand, for a failure in every phase of every checkpoint mode.
 #include <gtest/gtest.h>
 
-#include "sim/checkpoint_policies/checkpoint_policy.h"
+#include "sim/checkpoints/checkpoint_policy.h"
 #include "tests/sim/run/scripted_run.h"
 
 namespace goodputsim::sim {

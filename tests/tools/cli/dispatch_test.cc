@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "scenarios/text/output_file.h"
-#include "scenarios/text/text_file.h"
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
 #include "tools/cli/help.h"
 #include "tools/cli/invocation.h"

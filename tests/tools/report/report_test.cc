@@ -4,7 +4,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "scenarios/text/node.h"
+#include "scenarios/files/text/node.h"
 #include "tools/report/link_modules.h"
 
 namespace goodputsim::tools {

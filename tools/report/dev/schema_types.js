@@ -59,7 +59,7 @@ function declare(type) {
 const root = new protobuf.Root();
 root.resolvePath = (/** @type {string} */ _, /** @type {string} */ path) =>
   join(here, path.startsWith('google/') ? '../node_modules/protobufjs' : '../../..', path);
-root.loadSync(['scenarios/report/pages.proto', 'scenarios/schema/validation.proto'], {
+root.loadSync(['tools/report/pages.proto', 'scenarios/schema/validation.proto'], {
   keepCase: true,
 });
 root.resolveAll();

@@ -1,0 +1,35 @@
+// Tables of measured training steps. Each row is loaded and resolved as a user's scenario is.
+//
+// A row is a base scenario with some keys changed. A column is named by a key's path
+// (job.parallelism.tensor) or as in builtin/data/training_runs.csv (tensor), and an empty cell
+// leaves the base's value. The measurement is `step_time_s`, or `step_time` with a unit.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/text/table.h"
+#include "scenarios/schema/scenario.pb.h"
+
+namespace goodputsim::scenarios {
+
+struct MeasuredStep {
+  std::string id;
+  std::string source;
+  std::string place;  // "steps.csv:12".
+  schema::Scenario resolved;
+  double seconds = 0;
+};
+
+// A table of steps has a column with one of these names.
+std::vector<std::string> StepTimeColumns();
+
+absl::StatusOr<std::vector<MeasuredStep>> ReadMeasuredSteps(const Table& table,
+                                                            const ScenarioDocument& base);
+
+// The rows of builtin/data/training_runs.csv.
+absl::StatusOr<std::vector<MeasuredStep>> PublishedSteps();
+
+}  // namespace goodputsim::scenarios

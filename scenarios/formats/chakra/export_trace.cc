@@ -1,0 +1,126 @@
+#include "scenarios/formats/chakra/export_trace.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <vector>
+
+#include "scenarios/files/text/output_file.h"
+#include "scenarios/formats/chakra/encode.h"
+#include "scenarios/formats/chakra/limits.h"
+#include "scenarios/formats/chakra/trace_files.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+#include "workloads/chakra/unroll.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kExportFlag[] = "--chakra-out";
+
+// A hidden folder in which files gather until all are written. It holds back Ctrl-C and its kin
+// while it exists, so that it never stays behind.
+class Staging {
+ public:
+  explicit Staging(const fs::path& beside)
+      : folder_(beside / absl::StrCat(".goodputsim-", getpid(), "-", gettid(), ".staging")) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : kSignals) sigaddset(&signals, signal);
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+    std::error_code error;  // It shows in the first write.
+    fs::create_directory(folder_, error);
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() {
+    std::error_code error;
+    fs::remove_all(folder_, error);
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+  absl::Status Write(const fs::path& target, absl::string_view contents) {
+    sigset_t pending;
+    sigpending(&pending);
+    if (std::ranges::any_of(kSignals, [&](int one) { return sigismember(&pending, one) == 1; })) {
+      return absl::CancelledError("The export was interrupted, and no file was written.");
+    }
+    targets_.push_back(target);
+    return WriteWholeFile((folder_ / target.filename()).string(), contents);
+  }
+
+  absl::Status Commit() const {
+    for (const fs::path& target : targets_) {
+      std::error_code error;
+      fs::rename(folder_ / target.filename(), target, error);
+      if (!error) continue;
+      return absl::UnavailableError(
+          absl::StrCat(target.string(), ": could not be written: ", error.message(), "."));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ};
+
+  fs::path folder_;
+  std::vector<fs::path> targets_;
+  sigset_t before_;
+};
+
+absl::Status CheckExportSize(const sim::Workload& workload) {
+  const double nodes = workloads::CountUnrolledNodes(workload);
+  const int64_t ranks = std::ssize(workload.ranks);
+  if (nodes <= kMaxExportedNodes && ranks <= kMaxExportedRanks) return absl::OkStatus();
+  return BadInput(kExportFlag, "the trace would have ", FormatLargeCount(nodes), " nodes in ",
+                  FormatCount(ranks), " files, and the limits are ",
+                  FormatLargeCount(kMaxExportedNodes), " and ", FormatCount(kMaxExportedRanks),
+                  ". Export fewer replicas or microbatches, as with --set job.parallelism.data=2 ",
+                  "--set job.microbatches=16.");
+}
+
+absl::Status CheckDestination(const std::string& prefix, int64_t ranks) {
+  if (!fs::path(prefix).has_filename()) {
+    return BadInput(kExportFlag, "give the start of the files' names, such as ", prefix, "job.");
+  }
+  RETURN_IF_ERROR(CheckWritable(RankPath(prefix, 0)));
+  RETURN_IF_ERROR(CheckWritable(GroupsPath(prefix)));
+  for (const auto& [rank, path] : FilesWithPrefix(prefix)) {
+    if (rank >= ranks || fs::path(path).filename() != fs::path(RankPath(prefix, rank)).filename()) {
+      return BadInput(kExportFlag, path, " exists, and would be taken for a part of the new ",
+                      "trace. Remove the old files, or choose another prefix.");
+    }
+    RETURN_IF_ERROR(CheckWritable(path));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ExportChakraTrace(const sim::Workload& workload,
+                                              const std::string& prefix) {
+  const auto ranks = static_cast<int32_t>(workload.ranks.size());
+  RETURN_IF_ERROR(CheckExportSize(workload));
+  RETURN_IF_ERROR(CheckDestination(prefix, ranks));
+  const workloads::Unroller unroller(workload);
+  Staging staging(fs::path(prefix).parent_path());
+  double bytes = 0;
+  for (int32_t rank = 0; rank < ranks; ++rank) {
+    const std::string file = EncodeRankFile(unroller.GraphOf(rank), unroller.groups(), rank, ranks,
+                                            workload.ranks[rank].slowdown);
+    bytes += static_cast<double>(file.size());
+    RETURN_IF_ERROR(staging.Write(RankPath(prefix, rank), file));
+  }
+  RETURN_IF_ERROR(staging.Write(GroupsPath(prefix), WriteGroupFile(unroller.groups())));
+  RETURN_IF_ERROR(staging.Commit());
+  return absl::StrCat("Wrote ", RankPath(prefix, 0),
+                      ranks > 1 ? " to " + RankPath(prefix, ranks - 1) : "", " (",
+                      FormatBytes(bytes), ") and ", GroupsPath(prefix), ".");
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,29 @@
+// Reads the files of a trace into one graph for each rank, with their groups resolved.
+//
+//   ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles("traces/job"));
+//   ASSIGN_OR_RETURN(const ChakraInput read, ReadChakraTrace(files, 64, "", ChakraSettings()));
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "scenarios/formats/chakra/rank_file.h"
+#include "scenarios/formats/chakra/trace_files.h"
+#include "sim/base/status.h"
+#include "workloads/chakra/graph.h"
+
+namespace goodputsim::scenarios {
+
+struct ChakraInput {
+  workloads::ChakraTrace trace;
+  Warnings warnings;
+  bool holds_slowdowns = false;  // It was exported with slow ranks.
+};
+
+// `ranks` is the number of files, unless one is shared. `groups_path` may be empty.
+absl::StatusOr<ChakraInput> ReadChakraTrace(const ChakraFiles& files, int32_t ranks,
+                                            const std::string& groups_path,
+                                            const ChakraSettings& settings);
+
+}  // namespace goodputsim::scenarios

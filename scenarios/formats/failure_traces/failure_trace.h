@@ -1,0 +1,72 @@
+// A record of failures, whatever format it came in.
+//
+//   schema::Failures failures;
+//   failures.set_trace("events.txt");
+//   ASSIGN_OR_RETURN(FailureTrace trace, ReadFailureTrace(failures, warnings));
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "scenarios/formats/failure_traces/fault_words.h"
+#include "scenarios/schema/reliability.pb.h"
+#include "scenarios/schema/run_result.pb.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+
+// What a row may say beyond when and where. Few rows differ in it, so they share one copy.
+struct FaultDetails {
+  std::optional<Component> component;  // Unset: whatever the target's name suggests.
+  sim::Effect effect = sim::Effect::kCrash;
+  std::optional<double> severity;  // The slowdown, or a flapping link's share of time down.
+  std::optional<double> delay_s;   // The timeout, the time until found, or the notice.
+  std::optional<double> evict_after_s;
+
+  friend auto operator<=>(const FaultDetails&, const FaultDetails&) = default;
+};
+
+struct TraceFault {
+  int64_t time_us = 0;  // When it strikes.
+  std::optional<int64_t> repair_us;
+  int32_t target = 0;  // These three are indices into the trace's lists.
+  int32_t cause = 0;
+  int32_t details = 0;
+  int32_t part = 0;  // Which accelerator or NIC of the node.
+  int32_t line = 0;
+};
+
+struct FailureTrace {
+  std::vector<TraceFault> faults;    // In order of time, counted from the start of the run.
+  std::vector<std::string> targets;  // Nodes, switches, links and racks; "" is the whole job.
+  std::vector<std::string> causes;
+  std::vector<FaultDetails> details;
+  // The clock starts with the first fault, so there is one gap fewer than there are faults.
+  bool starts_at_first_fault = false;
+  // An event log states the MTBFs that its run planned for.
+  std::optional<double> planned_mtbf_s;
+  std::optional<double> planned_memory_mtbf_s;
+  schema::TraceSummary summary;  // All but `nodes`, `mapping` and `chance_outlasted`.
+
+  // "trace.csv:12: MESSAGE"
+  absl::Status Error(const TraceFault& fault, absl::string_view message) const;
+};
+
+bool HasTrace(const schema::Failures& failures);
+
+// Reads `trace` or `example_trace`, recognises its format, and applies the map and the selection.
+absl::StatusOr<FailureTrace> ReadFailureTrace(const schema::Failures& failures, Warnings& warnings);
+
+// The same for decoded text. `name` stands in messages.
+absl::StatusOr<FailureTrace> ParseFailureTrace(absl::string_view text, const std::string& name,
+                                               const schema::Failures& failures,
+                                               Warnings& warnings);
+
+// The node that a target such as "17" stands for.
+std::optional<int> NodeIndexOf(absl::string_view target);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,276 @@
+#include "scenarios/formats/failure_traces/trace_builder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/files/text/spelling.h"
+#include "scenarios/files/text/timestamp.h"
+#include "scenarios/formats/failure_traces/host_patterns.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+
+int32_t FailureTraceBuilder::Names::Intern(absl::string_view name) {
+  const auto [entry, added] =
+      numbers.try_emplace(absl::AsciiStrToLower(name), static_cast<int32_t>(list.size()));
+  if (added) list.emplace_back(name);
+  // The spelling that is kept must not depend on the order of the rows.
+  if (name < list[entry->second]) list[entry->second] = std::string(name);
+  return entry->second;
+}
+
+std::vector<int32_t> FailureTraceBuilder::Names::Sort() {
+  std::sort(list.begin(), list.end(), NaturallyBefore);
+  std::vector<int32_t> renumbered(list.size());
+  for (int32_t number = 0; number < std::ssize(list); ++number) {
+    renumbered[std::exchange(numbers[absl::AsciiStrToLower(list[number])], number)] = number;
+  }
+  return renumbered;
+}
+
+FailureTraceBuilder::FailureTraceBuilder(std::string name, const schema::Failures& settings,
+                                         Warnings& warnings)
+    : settings_(settings), warnings_(warnings), map_(settings) {
+  trace_.summary.set_name(std::move(name));
+}
+
+absl::Status FailureTraceBuilder::Error(int line, absl::string_view message) const {
+  return BadInput("", name(), ":", line, ": ", message);
+}
+
+void FailureTraceBuilder::SetFormat(const std::string& format, Merging merging) {
+  trace_.summary.set_format(format);
+  merging_ = merging;
+}
+
+absl::Status FailureTraceBuilder::UseClock(bool dated, int line) {
+  if (!dated_) dated_ = dated;
+  if (dated_ == dated) return absl::OkStatus();
+  return Error(line, dated ? "this time is a date, but earlier ones are offsets. Use one kind."
+                           : "this time is an offset, but earlier ones are dates. Use one kind.");
+}
+
+void FailureTraceBuilder::Cover(int64_t time_us) {
+  covered_until_us_ = std::max(covered_until_us_.value_or(time_us), time_us);
+}
+
+void FailureTraceBuilder::SetPlannedMtbf(double seconds, bool of_memory) {
+  (of_memory ? trace_.planned_memory_mtbf_s : trace_.planned_mtbf_s) = seconds;
+}
+
+void FailureTraceBuilder::Add(const RawRecord& record) {
+  Cover(record.time_us);
+  const auto details = details_.try_emplace(record.details, static_cast<int32_t>(details_.size()));
+  if (details.second) trace_.details.push_back(record.details);
+  // Host names do not differ by letter case.
+  const bool is_host = IsInNode(record.details.component.value_or(Component::kNode));
+  const TraceFault fault = {
+      .time_us = record.time_us,
+      .repair_us = record.repair_us,
+      .target = is_host ? targets_.Intern(absl::AsciiStrToLower(record.target))
+                        : targets_.Intern(record.target),
+      .cause = causes_.Intern(record.cause.empty() ? WordFor(record.details.effect) : record.cause),
+      .details = details.first->second,
+      .part = record.part,
+      .line = record.line};
+  entries_.push_back({fault, devices_.Intern(record.device), record.severity, record.still_open});
+}
+
+absl::StatusOr<FailureTrace> FailureTraceBuilder::Finish() && {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> from_us,
+                   ParseBound("failures.from", settings_.from()));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> to_us, ParseBound("failures.to", settings_.to()));
+  if (from_us && to_us && *to_us <= *from_us) {
+    return BadInput("failures.to", "the selection ends before it starts. Choose a later time.");
+  }
+  CloseOpenRepairs();
+  Sort();
+  Merge();
+  RETURN_IF_ERROR(Select(from_us, to_us));
+  RETURN_IF_ERROR(CountFromStart(from_us, to_us));
+  Summarise();
+  return std::move(trace_);
+}
+
+absl::StatusOr<std::optional<int64_t>> FailureTraceBuilder::ParseBound(
+    const char* key, const std::string& text) const {
+  if (text.empty()) return std::nullopt;
+  const bool is_date = LooksLikeDate(text);
+  if (dated_.value_or(is_date) != is_date) {
+    return BadInput(key, is_date
+                             ? "the trace's times are offsets, not dates. Give one such as 30 d."
+                             : "the trace's times are dates. Give one such as 2025-03-02.");
+  }
+  if (is_date) {
+    const absl::StatusOr<Timestamp> stamp = ParseTimestamp(text);
+    if (!stamp.ok()) return BadInput(key, stamp.status().message());
+    return stamp->microseconds;
+  }
+  const absl::StatusOr<double> seconds = ParseQuantity(text, schema::TIME);
+  if (!seconds.ok()) return BadInput(key, seconds.status().message());
+  if (*seconds < 0 || *seconds > kLongestTraceSeconds) {
+    return BadInput(key, Excerpt(text), " is out of range. Use 0 to 100 years.");
+  }
+  return std::llround(*seconds * 1e6);
+}
+
+// All that is known of an open repair is that it outlasted the trace. Without memory, what is left
+// of it is as long as the mean of those that ended.
+void FailureTraceBuilder::CloseOpenRepairs() {
+  double sum_us = 0;
+  double ended = 0;
+  for (const Entry& entry : entries_) {
+    sum_us += static_cast<double>(entry.fault.repair_us.value_or(0));
+    ended += entry.fault.repair_us ? 1 : 0;
+  }
+  const double rest_us =
+      settings_.has_repair() ? settings_.repair() * 1e6 : sum_us / std::max(1.0, ended);
+  int64_t open = 0;
+  for (Entry& entry : entries_) {
+    if (!entry.still_open) continue;
+    entry.fault.repair_us =
+        covered_until_us_.value_or(0) - entry.fault.time_us + std::llround(rest_us);
+    ++open;
+  }
+  if (open == 0) return;
+  warnings_.push_back(absl::StrCat(FormatCount(open), open == 1 ? " repair has" : " repairs have",
+                                   " not ended when the trace does, and ", open == 1 ? "is" : "are",
+                                   " taken to go on for ", FormatSeconds(rest_us / 1e6), " more."));
+}
+
+// The order of the file's rows must not matter, except in an event log, where it is the run's.
+void FailureTraceBuilder::Sort() {
+  const std::vector<int32_t> targets = targets_.Sort();
+  const std::vector<int32_t> causes = causes_.Sort();
+  for (Entry& entry : entries_) {
+    entry.fault.target = targets[entry.fault.target];
+    entry.fault.cause = causes[entry.fault.cause];
+  }
+  if (merging_ == Merging::kNone) return;
+  std::stable_sort(entries_.begin(), entries_.end(), [&](const Entry& one, const Entry& other) {
+    const TraceFault& a = one.fault;
+    const TraceFault& b = other.fault;
+    if (a.time_us != b.time_us) return a.time_us < b.time_us;
+    // Of a node's faults at one instant, the first decides the repair: let it be the longest.
+    return std::tie(a.target, b.repair_us, a.cause, trace_.details[a.details], a.part) <
+           std::tie(b.target, a.repair_us, b.cause, trace_.details[b.details], b.part);
+  });
+}
+
+void FailureTraceBuilder::Merge() {
+  if (merging_ <= Merging::kKeepAll) return;
+  absl::flat_hash_map<std::pair<int32_t, int32_t>, size_t> latest;
+  size_t kept = 0;
+  for (const Entry& entry : entries_) {
+    const auto [last, first] = latest.try_emplace({entry.fault.target, entry.device}, kept);
+    if (!first && Absorb(entries_[last->second], entry)) {
+      ++merged_;
+      continue;
+    }
+    last->second = kept;
+    entries_[kept++] = entry;
+  }
+  entries_.resize(kept);
+}
+
+bool FailureTraceBuilder::Absorb(Entry& earlier, const Entry& later) const {
+  TraceFault& a = earlier.fault;
+  const TraceFault& b = later.fault;
+  if (merging_ == Merging::kDuplicates) {
+    return std::tie(a.time_us, a.repair_us, a.cause, a.details, a.part) ==
+           std::tie(b.time_us, b.repair_us, b.cause, b.details, b.part);
+  }
+  const int64_t gap_us = b.time_us - a.time_us;
+  if (merging_ == Merging::kTouching) {
+    if (gap_us > a.repair_us.value_or(0)) return false;
+    if (b.repair_us) a.repair_us = std::max(a.repair_us.value_or(0), gap_us + *b.repair_us);
+    return true;
+  }
+  constexpr double kDefaultWindowSeconds = 60;
+  const double window_s =
+      settings_.has_merge_window() ? settings_.merge_window() : kDefaultWindowSeconds;
+  if (static_cast<double>(b.time_us - earlier.last_line_us.value_or(a.time_us)) > window_s * 1e6) {
+    return false;
+  }
+  earlier.last_line_us = b.time_us;
+  if (later.severity > earlier.severity) {
+    std::tie(earlier.severity, a.cause, a.details) = std::tie(later.severity, b.cause, b.details);
+  }
+  return true;
+}
+
+absl::Status FailureTraceBuilder::Select(std::optional<int64_t> from_us,
+                                         std::optional<int64_t> to_us) {
+  std::vector<bool> chosen(targets_.list.size(), true);
+  if (settings_.has_hosts()) {
+    const absl::StatusOr<HostPatterns> hosts = HostPatterns::Parse(settings_.hosts());
+    if (!hosts.ok()) return BadInput("failures.hosts", hosts.status().message());
+    for (size_t target = 0; target < chosen.size(); ++target) {
+      chosen[target] = targets_.list[target].empty() || hosts->Match(targets_.list[target]);
+    }
+    if (!chosen.empty() && std::find(chosen.begin(), chosen.end(), true) == chosen.end()) {
+      return BadInput("failures.hosts", "no host of ", name(), " matches. It has names such as ",
+                      Excerpt(targets_.list.front()), ".");
+    }
+  }
+  for (const Entry& entry : entries_) {
+    if (!chosen[entry.fault.target]) {
+      Skip("on other hosts");
+    } else if (from_us && entry.fault.time_us < *from_us) {
+      Skip("before the selected time");
+    } else if (to_us && entry.fault.time_us >= *to_us) {
+      Skip("after the selected time");
+    } else {
+      trace_.faults.push_back(entry.fault);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FailureTraceBuilder::CountFromStart(std::optional<int64_t> from_us,
+                                                 std::optional<int64_t> to_us) {
+  if (trace_.faults.empty() && !from_us && dated_ == true) return absl::OkStatus();
+  trace_.starts_at_first_fault = !from_us && dated_ == true;
+  const int64_t start_us =
+      trace_.starts_at_first_fault ? trace_.faults.front().time_us : from_us.value_or(0);
+  const int64_t end_us = to_us.value_or(std::max(start_us, covered_until_us_.value_or(start_us)));
+  const double span_s = static_cast<double>(end_us - start_us) / 1e6;
+  if (span_s > kLongestTraceSeconds) {
+    return BadInput("", name(), ": its times span more than 100 years. Look for a wrong date.");
+  }
+  trace_.summary.set_span_s(span_s);
+  for (TraceFault& fault : trace_.faults) {
+    fault.time_us -= start_us;
+    if (!fault.repair_us && settings_.has_repair()) {
+      fault.repair_us = std::llround(settings_.repair() * 1e6);
+    }
+  }
+  return absl::OkStatus();
+}
+
+void FailureTraceBuilder::Summarise() {
+  trace_.targets = std::move(targets_.list);
+  trace_.causes = std::move(causes_.list);
+  schema::TraceSummary& summary = trace_.summary;
+  for (const auto& [reason, records] : skipped_) {
+    schema::TraceSummary::Skipped& line = *summary.add_skipped_because();
+    line.set_reason(reason);
+    line.set_records(records);
+    summary.set_skipped(summary.skipped() + records);
+  }
+  summary.set_used(std::ssize(trace_.faults));
+  summary.set_merged(merged_);
+  summary.set_records(summary.used() + summary.merged() + summary.skipped());
+  map_.Describe(summary);
+  for (const schema::TraceSummary::Rule& rule : summary.map()) {
+    if (rule.built_in() || rule.records() > 0) continue;
+    warnings_.push_back(absl::StrCat("The map's rule for ", rule.match(), " matches no record."));
+  }
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,122 @@
+// Collects the records that a format's reader finds, then selects, sorts and merges them.
+//
+// A new format is one reader, declared at the end of this file and recognised in trace.cc.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
+#include "scenarios/formats/failure_traces/trace_map.h"
+
+namespace goodputsim::scenarios {
+
+// No time in a trace lies further than this from its start.
+inline constexpr double kLongestTraceSeconds = 100 * 365 * 86400.0;
+
+struct RawRecord {
+  int line = 0;
+  int64_t time_us = 0;  // An offset, or since 1970.
+  std::optional<int64_t> repair_us = {};
+  bool still_open = false;  // The repair had not ended when the trace did.
+  absl::string_view target = {};
+  absl::string_view cause = {};
+  FaultDetails details = {};
+  int part = 0;
+  absl::string_view device = {};  // Tells apart the devices of one host when lines are merged.
+  Verdict severity = Verdict::kCrash;
+};
+
+class FailureTraceBuilder {
+ public:
+  enum class Merging : uint8_t {
+    kNone,  // Nor are records of one instant put in order.
+    kKeepAll,
+    kDuplicates,  // Rows that say the same.
+    kTouching,    // A row that starts before the node's last one has ended extends it.
+    kWindow,      // Lines of one device within the merge window.
+  };
+
+  FailureTraceBuilder(std::string name, const schema::Failures& settings, Warnings& warnings);
+
+  const std::string& name() const { return trace_.summary.name(); }
+  const schema::Failures& settings() const { return settings_; }
+  Warnings& warnings() { return warnings_; }
+  FailureTraceMap& map() { return map_; }
+  // "trace.csv:12: MESSAGE"
+  absl::Status Error(int line, absl::string_view message) const;
+
+  void SetFormat(const std::string& format, Merging merging);
+  // Fails if the trace mixes timestamps with offsets.
+  absl::Status UseClock(bool dated, int line);
+  // The trace was being recorded at this time.
+  void Cover(int64_t time_us);
+  void SetPlannedMtbf(double seconds, bool of_memory);
+
+  // Each record of the file goes to exactly one of these three.
+  void Add(const RawRecord& record);
+  void Skip(const std::string& reason) { ++skipped_[reason]; }
+  void CountMerged() { ++merged_; }
+
+  absl::StatusOr<FailureTrace> Finish() &&;
+
+ private:
+  struct Entry {
+    TraceFault fault;
+    int32_t device = 0;
+    Verdict severity = Verdict::kCrash;
+    bool still_open = false;
+    std::optional<int64_t> last_line_us = {};  // Of the lines merged into it.
+  };
+
+  // Numbers names in the order in which they first appear. Letter case makes no difference.
+  struct Names {
+    int32_t Intern(absl::string_view name);
+    // Sorts the names, and returns each one's new number by its old one.
+    std::vector<int32_t> Sort();
+
+    std::vector<std::string> list;
+    absl::flat_hash_map<std::string, int32_t> numbers;
+  };
+
+  absl::StatusOr<std::optional<int64_t>> ParseBound(const char* key, const std::string& text) const;
+  void CloseOpenRepairs();
+  void Sort();
+  void Merge();
+  bool Absorb(Entry& earlier, const Entry& later) const;
+  absl::Status Select(std::optional<int64_t> from_us, std::optional<int64_t> to_us);
+  absl::Status CountFromStart(std::optional<int64_t> from_us, std::optional<int64_t> to_us);
+  void Summarise();
+
+  const schema::Failures& settings_;
+  Warnings& warnings_;
+  FailureTraceMap map_;
+  Merging merging_ = Merging::kNone;
+  std::optional<bool> dated_;
+  std::optional<int64_t> covered_until_us_;
+  std::vector<Entry> entries_;
+  Names targets_;
+  Names causes_;
+  Names devices_;
+  std::map<FaultDetails, int32_t> details_;
+  std::map<std::string, int64_t> skipped_;
+  int64_t merged_ = 0;
+  FailureTrace trace_;
+};
+
+absl::Status ReadCsvTrace(absl::string_view text, FailureTraceBuilder& builder);
+absl::Status ReadInfiniteHbdTrace(absl::string_view text, FailureTraceBuilder& builder);
+absl::Status ReadSacctmgrTrace(absl::string_view text, FailureTraceBuilder& builder);
+absl::Status ReadXidTrace(absl::string_view text, FailureTraceBuilder& builder);
+
+// Whether the line is the header of that format.
+bool IsCsvTraceHeader(absl::string_view line);
+bool IsSacctmgrHeader(absl::string_view line);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,67 @@
+// A scenario in the making: its keys, where each came from, and what the user should be told.
+//
+//   draft.Set("job.model.layers", 32, "--num-layers");
+//   draft.FillIn("job.model.hidden", "--hidden-size is $1, which the script does not set");
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/document.h"
+
+namespace goodputsim::scenarios {
+
+// Each entry is a phrase that starts with its key or flag.
+struct ImportNotes {
+  std::vector<std::string> to_fill_in;  // The scenario does not load until these are given.
+  std::vector<std::string> assumed;
+  std::vector<std::string> unresolved;
+  std::vector<std::string> not_modelled;
+  std::vector<std::string> unrecognised;
+};
+
+class Draft {
+ public:
+  // `value` is YAML. A key keeps its place when it is set again.
+  void Set(const std::string& key, const absl::AlphaNum& value, const std::string& origin = "");
+  void SetSwitch(const std::string& key, bool on, const std::string& origin);
+  void Assume(const std::string& key, const absl::AlphaNum& value, const std::string& why);
+  void FillIn(const std::string& key, const std::string& why);
+  // With all beneath it.
+  void Remove(const std::string& key);
+  // The value, unless the key is absent, assumed or to be filled in.
+  std::optional<std::string> Find(const std::string& key) const;
+  // A --set, which replaces the key, what lies beneath it, and its alternatives.
+  absl::Status Apply(const Setting& setting);
+
+  void Unresolved(const std::string& phrase) { notes_.unresolved.push_back(phrase); }
+  void NotModelled(const std::string& phrase) { notes_.not_modelled.push_back(phrase); }
+  void Unrecognised(const std::string& phrase) { notes_.unrecognised.push_back(phrase); }
+  ImportNotes Notes() const;
+
+  // With each origin as a comment, and the notes at the end.
+  std::string ToYaml() const;
+
+ private:
+  enum class State : uint8_t { kSet, kAssumed, kToFillIn };
+  struct Entry {
+    std::string key;
+    std::string value;
+    std::string comment;
+    State state = State::kSet;
+  };
+
+  void Put(Entry entry);
+  void WriteSection(const std::string& prefix, const std::string& indent, std::string& text) const;
+
+  std::vector<Entry> entries_;
+  ImportNotes notes_;
+};
+
+// Text as a YAML string that means nothing else.
+std::string QuoteForYaml(absl::string_view text);
+
+}  // namespace goodputsim::scenarios

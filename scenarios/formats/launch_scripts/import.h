@@ -1,0 +1,48 @@
+// Writes a scenario from a Megatron-LM launch script or list of arguments, and a DeepSpeed file.
+// Nothing is executed.
+//
+//   ASSIGN_OR_RETURN(const Imported imported, ImportLaunch({.script = {"train.sh", text}}));
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/files/document.h"
+#include "scenarios/formats/launch_scripts/draft.h"
+
+namespace goodputsim::scenarios {
+
+struct NamedText {
+  std::string name;  // Empty if there is no such file.
+  std::string text;
+};
+
+struct ImportRequest {
+  NamedText script = {};
+  NamedText deepspeed = {};  // Without it, the one that the script names or writes.
+  std::map<std::string, std::string> variables = {};  // They hold whatever the script assigns.
+  std::optional<int64_t> nodes = {};
+  std::vector<Setting> settings = {};
+  // Finds a file that the script names, whose path may have "?" for what is not known.
+  std::function<std::optional<NamedText>(const std::string& path)> find_file = {};
+};
+
+struct Imported {
+  std::string yaml;
+  ImportNotes notes;
+};
+
+absl::StatusOr<Imported> ImportLaunch(const ImportRequest& request);
+
+// For `find_file`: the path as given, from the script's folder, or else its last part there.
+std::optional<NamedText> FindFileNear(const std::string& script_path, const std::string& path);
+
+// Why the scenario would not run, if it was saved as `path`.
+absl::Status CheckImported(const Imported& imported, const std::string& path);
+
+}  // namespace goodputsim::scenarios

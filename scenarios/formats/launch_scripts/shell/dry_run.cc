@@ -1,0 +1,356 @@
+#include "scenarios/formats/launch_scripts/shell/dry_run.h"
+
+#include <algorithm>
+#include <deque>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "scenarios/files/text/limits.h"
+#include "scenarios/files/text/spelling.h"
+#include "scenarios/formats/launch_scripts/shell/condition.h"
+#include "scenarios/formats/launch_scripts/shell/expansion.h"
+#include "scenarios/formats/launch_scripts/shell/quoting.h"
+#include "scenarios/formats/launch_scripts/shell/syntax.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+bool IsOneOf(absl::string_view word, std::initializer_list<absl::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// So that the script's own bytes are never taken for an unknown's mark.
+std::string WithoutMarks(absl::string_view text) {
+  std::string clean(text);
+  std::ranges::replace(clean, Unknowns::kOpen, ' ');
+  return clean;
+}
+
+class ShellFollower {
+ public:
+  ShellFollower(std::string name, const ShellSurroundings& surroundings)
+      : name_(std::move(name)), surroundings_(surroundings) {
+    for (const auto* given : {&surroundings.environment, &surroundings.fixed}) {
+      for (const auto& entry : *given) shell_.variables[entry.first] = {WithoutMarks(entry.second)};
+    }
+  }
+
+  absl::StatusOr<DryRun> Run(absl::string_view text) && {
+    ASSIGN_OR_RETURN(const ShellScript script, ParseShell(WithoutMarks(text), name_));
+    Follow(script);
+    RETURN_IF_ERROR(status_);
+    run_.variables = std::move(shell_.variables);
+    run_.unknowns = std::move(shell_.unknowns);
+    return std::move(run_);
+  }
+
+ private:
+  using Kind = ShellStatement::Kind;
+  using Link = ShellStatement::Link;
+  using Values = Expander::Values;
+  static constexpr size_t kCostOfStatement = 16;  // In bytes, so that calls cannot multiply freely.
+
+  Truth Follow(const ShellScript& script) {
+    Truth truth = true;
+    ++depth_;
+    for (const ShellStatement& statement : script) {
+      if (!status_.ok()) break;
+      shell_.line = statement.line;
+      if (statement.link == Link::kAnd) {
+        truth = Both(truth, When(truth, [&] { return FollowOne(statement); }));
+      } else if (statement.link == Link::kOr) {
+        truth = Either(truth, When(Not(truth), [&] { return FollowOne(statement); }));
+      } else {
+        truth = FollowOne(statement);
+      }
+      if (depth_ > kMaxNesting || !shell_.Spend(kCostOfStatement)) {
+        status_.Update(BadInput(
+            "", name_, ":", statement.line, ": the script calls itself more than ", kMaxNesting,
+            " deep, or expands to more than ", FormatBinaryBytes(kMaxExpandedBytes),
+            ". Put the arguments that it ends up with in a file, and import that."));
+      }
+    }
+    --depth_;
+    return truth;
+  }
+
+  template <typename Action>
+  Truth When(Truth condition, const Action& action) {
+    if (condition) return *condition ? action() : Truth(false);
+    const std::string outer = doubt_;
+    if (doubt_.empty()) doubt_ = undecided_;
+    const Truth truth = action();
+    doubt_ = outer;
+    return truth;
+  }
+
+  // Remembers why, in case a branch depends on it.
+  Truth Undecided(const Values& words) {
+    const Unknown* unknown = shell_.unknowns.In(absl::StrJoin(words, " "));
+    const bool to_the_point = unknown != nullptr && !absl::StrContains(unknown->cause, "the test");
+    undecided_ = absl::StrCat("the test on line ", shell_.line,
+                              to_the_point ? " of " + unknown->cause : ", which cannot be decided");
+    return std::nullopt;
+  }
+
+  Truth FollowOne(const ShellStatement& statement) {
+    const Truth truth = depth_ > kMaxNesting ? std::nullopt : FollowByKind(statement);
+    return statement.negated ? Not(truth) : truth;
+  }
+
+  Truth FollowByKind(const ShellStatement& statement) {
+    switch (statement.kind) {
+      case Kind::kCommand:
+        return FollowCommand(statement);
+      case Kind::kArithmetic:
+        return Calculate(statement.words[0].text);
+      case Kind::kIf:
+      case Kind::kCase:
+        FollowBranches(statement);
+        return true;
+      case Kind::kFor:
+        return FollowLoop(statement);
+      case Kind::kWhile:
+        return When(Undecided({}), [&] { return Follow(statement.clauses[0].body); });
+      case Kind::kGroup:
+        return Follow(statement.clauses[0].body);
+      case Kind::kFunction:
+        functions_[statement.words[0].text] = &statement.clauses[0].body;
+        return true;
+    }
+    return true;
+  }
+
+  void FollowBranches(const ShellStatement& statement) {
+    const bool is_case = statement.kind == Kind::kCase;
+    const std::string subject = is_case ? shell_.Text(statement.words[0].text) : "";
+    const std::string outer = doubt_;
+    for (const ShellClause& clause : statement.clauses) {
+      Truth chosen = is_case ? Truth(false) : Follow(clause.condition);
+      for (const std::string& pattern : clause.patterns) {
+        chosen = Either(chosen, MatchesPattern(subject, shell_.Text(pattern), shell_.unknowns));
+        if (!chosen && doubt_.empty()) Undecided({subject});
+        if (!shell_.Spend(subject.size())) break;
+      }
+      // Every later branch is in doubt too.
+      if (!chosen && doubt_.empty()) doubt_ = undecided_;
+      if (chosen != false) Follow(clause.body);
+      if (chosen == true) break;
+    }
+    doubt_ = outer;
+  }
+
+  Truth FollowLoop(const ShellStatement& statement) {
+    const Values words = FieldsOf(statement.words);
+    if (words.size() < 3 || words[1] != "in") {
+      return When(Undecided({}), [&] { return Follow(statement.clauses[0].body); });
+    }
+    Assign(words[0], {words[2]});
+    if (words.size() > 3) {
+      run_.doubts.push_back(absl::StrCat("the loop on line ", statement.line,
+                                         " is followed only with ",
+                                         Excerpt(Unknowns::Shown(words[0] + "=" + words[2]))));
+    }
+    return Follow(statement.clauses[0].body);
+  }
+
+  // (( a > 1 )), (( a = 2 * b )), (( a *= 2 )) and the same after `let`.
+  Truth Calculate(absl::string_view text) {
+    while (absl::StartsWith(text, "(") && ShellUnitLength(text) == text.size()) {
+      text = absl::StripAsciiWhitespace(text.substr(1, text.size() - 2));
+    }
+    const std::string name(text.substr(0, ShellNameLength(text)));
+    absl::string_view rest = absl::StripLeadingAsciiWhitespace(text.substr(name.size()));
+    if (rest == "++") rest = "+=1";
+    const size_t sign = !rest.empty() && absl::StrContains("+-*/", rest[0]) ? 1 : 0;
+    if (!name.empty() && rest.substr(sign, 1) == "=" && rest.substr(sign, 2) != "==") {
+      Assign(name, {shell_.Arithmetic(absl::StrCat("(", sign > 0 ? name : "", rest.substr(0, sign),
+                                                   "(", rest.substr(sign + 1), "))"))});
+      return true;
+    }
+    const std::string value = shell_.Arithmetic(text);
+    return shell_.unknowns.In(value) != nullptr ? Undecided({value}) : Truth(value != "0");
+  }
+
+  void Assign(const std::string& name, Values values) {
+    if (surroundings_.fixed.contains(name)) return;
+    if (!doubt_.empty()) values = InDoubt(name, values);
+    shell_.variables[name] = std::move(values);
+  }
+
+  // Where a branch only adds flags, the flags from before still hold.
+  Values InDoubt(const std::string& name, const Values& values) {
+    const bool known = shell_.variables.contains(name);
+    Values kept = known ? shell_.variables[name] : Values();
+    if (known && kept == values) return kept;
+    const std::string before = absl::StrJoin(kept, " ");
+    const std::string after = absl::StrJoin(values, " ");
+    shell_.Spend(before.size());
+    absl::string_view added = after;
+    const bool adds = known && absl::ConsumePrefix(&added, before);
+    const bool holds_flags = absl::StrContains(added, "--");
+    if (!adds || !holds_flags) {
+      return {shell_.unknowns.Mark(
+          {absl::StrCat("$", Excerpt(name), ", which depends on ", doubt_), false, holds_flags})};
+    }
+    const std::string mark = shell_.unknowns.Mark(
+        {absl::StrCat(Excerpt(Trim(Unknowns::Shown(added))), ", which depends on ", doubt_), false,
+         true});
+    if (values.size() == 1) return {before + " " + mark};
+    kept.push_back(mark);
+    return kept;
+  }
+
+  // Returns false if the word is no assignment.
+  bool FollowAssignment(const ShellWord& word) {
+    absl::string_view rest = word.text;
+    const std::string name(rest.substr(0, ShellNameLength(rest)));
+    rest.remove_prefix(name.size());
+    const bool appends = absl::ConsumePrefix(&rest, "+=");
+    if (name.empty() || (!appends && !absl::ConsumePrefix(&rest, "="))) return false;
+    Values values = appends && shell_.variables.contains(name) ? shell_.variables[name] : Values();
+    for (const std::string& value : values) shell_.Spend(value.size() + 1);
+    if (!word.elements) {
+      values.resize(std::max<size_t>(values.size(), 1));
+      values[0] += shell_.Text(rest);
+    } else {
+      for (const std::string& element : *word.elements) AddFields(element, values);
+    }
+    Assign(name, std::move(values));
+    return true;
+  }
+
+  void AddFields(const std::string& word, Values& fields) {
+    for (std::string& field : shell_.Fields(word)) fields.push_back(std::move(field));
+  }
+  Values FieldsOf(std::span<const ShellWord> words) {
+    Values fields;
+    for (const ShellWord& word : words) AddFields(word.text, fields);
+    return fields;
+  }
+
+  Truth FollowTest(std::span<const ShellWord> words) {
+    Values operands;
+    for (const ShellWord& word : words) {
+      if (word.text != "]") operands.push_back(shell_.Text(word.text));
+    }
+    const Truth truth = EvaluateTest(operands, shell_.unknowns);
+    return truth ? truth : Undecided(operands);
+  }
+
+  Truth FollowCommand(const ShellStatement& statement) {
+    std::span<const ShellWord> written = statement.words;
+    while (!written.empty() && FollowAssignment(written[0])) written = written.subspan(1);
+    if (written.empty()) return true;
+    if (IsOneOf(written[0].text, {"export", "local", "declare", "readonly", "typeset"})) {
+      for (const ShellWord& word : written) FollowAssignment(word);
+      return true;
+    }
+    if (IsOneOf(written[0].text, {"[", "[[", "test"})) return FollowTest(written.subspan(1));
+    Values words = FieldsOf(written);
+    if (words.empty()) return true;
+    if (statement.here_document) {
+      const std::string body = statement.here_document_is_literal
+                                   ? *statement.here_document
+                                   : shell_.HereDocument(*statement.here_document);
+      shell_.Spend(body.size());
+      if (words[0] == "read") Assign(words.back(), {body});
+      if (words[0] == "cat") run_.written_files[shell_.Text(statement.output)] = body;
+    }
+    return FollowProgram(std::move(words));
+  }
+
+  Truth FollowProgram(Values words) {
+    const std::string program = words[0];
+    const std::span<const std::string> arguments = std::span(words).subspan(1);
+    if (functions_.contains(program)) return Call(*functions_[program], arguments);
+    if (program == "eval") return FollowText(absl::StrJoin(arguments, " "), "the text for eval");
+    if (program == "let" && !arguments.empty()) return Calculate(arguments[0]);
+    if (IsOneOf(program, {"source", "."}) && !arguments.empty()) return Source(arguments[0]);
+    if (program == "unset") {
+      for (const std::string& name : arguments) Assign(name, {""});
+    }
+    if (IsOneOf(program, {"true", "false", ":", "echo", "printf", "cd", "mkdir", "set", "unset"})) {
+      return program != "false";
+    }
+    const bool is_shell = std::ranges::any_of(words, [](const std::string& word) {
+      return IsOneOf(word, {"bash", "sh", "/bin/bash", "/bin/sh"});
+    });
+    const auto option = std::ranges::find_if(words.rbegin(), words.rend(), [](const auto& word) {
+      return IsOneOf(word, {"-c", "-lc", "-xc", "-ec"});
+    });
+    if (is_shell && option != words.rend() && option != words.rbegin()) {
+      // What stands before the shell, such as srun and its options, launches the inner commands.
+      const size_t first = run_.commands.size();
+      FollowText(*option.base(), "the text for -c");
+      for (ShellCommand& command : std::span(run_.commands).subspan(first)) {
+        if (!shell_.Spend(absl::StrJoin(words.begin(), option.base(), " ").size())) break;
+        command.words.insert(command.words.begin(), words.begin(), option.base());
+      }
+    } else {
+      run_.commands.push_back({shell_.line, std::move(words)});
+    }
+    return Undecided({});
+  }
+
+  Truth Call(const ShellScript& body, std::span<const std::string> arguments) {
+    std::map<std::string, Values> inner = {{"@", {arguments.begin(), arguments.end()}}};
+    for (size_t i = 1; i <= 9; ++i) {
+      inner[absl::StrCat(i)] = {i <= arguments.size() ? arguments[i - 1] : ""};
+    }
+    std::map<std::string, Values> outer;
+    for (const auto& entry : inner) outer.insert(shell_.variables.extract(entry.first));
+    shell_.variables.insert(inner.begin(), inner.end());
+    shell_.Spend(inner.size() * kCostOfStatement);
+    const Truth truth = Follow(body);
+    for (const auto& entry : inner) shell_.variables.erase(entry.first);
+    shell_.variables.merge(outer);
+    return truth;
+  }
+
+  Truth FollowText(const std::string& text, const std::string& what, bool is_file = false) {
+    const int line = shell_.line;
+    absl::StatusOr<ShellScript> script = ParseShell(text, what, is_file ? 1 : line);
+    if (!shell_.Spend(text.size())) return true;
+    if (script.ok()) return Follow(inner_scripts_.emplace_back(*std::move(script)));
+    run_.doubts.push_back(absl::StrCat(what, " on line ", line, " is not valid shell"));
+    return true;
+  }
+
+  Truth Source(const std::string& path) {
+    const std::string shown = Excerpt(Unknowns::Shown(path));
+    const std::optional<std::string> text =
+        surroundings_.read_file ? surroundings_.read_file(path) : std::nullopt;
+    if (text) return FollowText(WithoutMarks(*text), shown, true);
+    run_.doubts.push_back(
+        absl::StrCat(shown, ", which line ", shell_.line, " sources, was not found"));
+    return true;
+  }
+
+  const std::string name_;
+  const ShellSurroundings& surroundings_;
+  Expander shell_;
+  DryRun run_;
+  std::map<std::string, const ShellScript*> functions_;
+  std::deque<ShellScript> inner_scripts_;  // Kept, since they may define functions.
+  std::string undecided_;                  // The last test that had no outcome.
+  std::string doubt_;                      // The test on which the statement in hand depends.
+  int depth_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::StatusOr<DryRun> DryRunShell(absl::string_view text, const std::string& name,
+                                   const ShellSurroundings& surroundings) {
+  return ShellFollower(name, surroundings).Run(text);
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,45 @@
+// From the `cluster` and `conditions` sections of a scenario to a built cluster.
+//
+//   RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
+//   ASSIGN_OR_RETURN(topology::Cluster cluster, BuildCluster(scenario));
+//   ASSIGN_OR_RETURN(std::vector<AcceleratorId> placement, PlaceRanks(scenario, cluster, ranks));
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "scenarios/schema/network_result.pb.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+#include "sim/base/units.h"
+#include "topology/cluster/cluster.h"
+
+namespace goodputsim::scenarios {
+
+// Fills the defaults that depend on other keys: nodes, accelerators_per_node, nodes_per_rack, and
+// those of scale_up, nic, placement and storage. Resolving twice changes nothing. Refuses what
+// cannot be built.
+absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings);
+// The same, for callers that need the cluster too: checking it takes building it.
+absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
+                                                         Warnings& warnings);
+
+// The functions below take a resolved scenario.
+
+int64_t AcceleratorCount(const schema::Cluster& cluster);
+
+// Applies conditions.links and conditions.switches too.
+absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario);
+
+absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const schema::Scenario& scenario,
+                                                      const topology::Cluster& cluster,
+                                                      int64_t ranks);
+
+// Utilisation per tier and the busiest links, from the bytes that each LinkId carried.
+schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
+                                       std::span<const double> link_bytes, double elapsed_s);
+
+}  // namespace goodputsim::scenarios

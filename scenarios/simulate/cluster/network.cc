@@ -1,0 +1,58 @@
+#include "scenarios/simulate/cluster/network.h"
+
+#include <utility>
+
+#include "scenarios/files/load.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+workloads::ProtocolCosts ToCosts(const schema::ProtocolCosts& costs) {
+  return {.setup_s = costs.setup(),
+          .network_setup_s = costs.network_setup(),
+          .scale_up_hop_s = costs.scale_up_hop(),
+          .network_hop_s = costs.network_hop(),
+          .scale_up_efficiency = costs.has_scale_up_efficiency() ? costs.scale_up_efficiency() : 1,
+          .network_efficiency = costs.has_network_efficiency() ? costs.network_efficiency() : 1,
+          .local_copy = costs.local_copy(),
+          .per_peer_s = costs.per_peer()};
+}
+
+}  // namespace
+
+absl::Status ResolveLibrary(schema::Cluster& cluster) {
+  if (cluster.collective_library().kind() != "nccl") return absl::OkStatus();
+  ASSIGN_OR_RETURN(schema::CollectiveLibrary library,
+                   ParseSection<schema::CollectiveLibrary>(
+                       "nccl-" + cluster.accelerator().architecture(), "collective_library"));
+  library.MergeFrom(cluster.collective_library());
+  *cluster.mutable_collective_library() = std::move(library);
+  return absl::OkStatus();
+}
+
+workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library) {
+  return {.tunes = library.kind() == "nccl",
+          .protocols = {ToCosts(library.ll()), ToCosts(library.ll128()), ToCosts(library.simple()),
+                        ToCosts(library.in_network()), ToCosts(library.point_to_point()),
+                        ToCosts(library.point_to_point_ll())},
+          .tree_efficiency = library.has_tree_efficiency() ? library.tree_efficiency() : 1,
+          .deep_tree_efficiency =
+              library.has_deep_tree_efficiency() ? library.deep_tree_efficiency() : 1,
+          .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1};
+}
+
+absl::StatusOr<workloads::Network> BuildNetwork(const schema::Scenario& scenario) {
+  ASSIGN_OR_RETURN(topology::Cluster cluster, BuildCluster(scenario));
+  schema::Cluster section;
+  *section.mutable_accelerator() = scenario.cluster().accelerator();
+  *section.mutable_collective_library() = scenario.cluster().collective_library();
+  RETURN_IF_ERROR(ResolveLibrary(section));
+  workloads::Network network{std::move(cluster), ToLibrary(section.collective_library())};
+  if (scenario.job().has_collective_algorithm())
+    network.library.algorithm = scenario.job().collective_algorithm();
+  return network;
+}
+
+}  // namespace goodputsim::scenarios

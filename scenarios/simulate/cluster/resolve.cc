@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "scenarios/formats/slurm/slurm_topology.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr int64_t kUsualAcceleratorsPerNode = 8;
+constexpr int64_t kUsualNodesPerRack = 4;
+
+// Empty unless the fabric's kind is slurm.
+absl::StatusOr<SlurmTopology> ReadFabricFile(const schema::Fabric& fabric) {
+  if (fabric.kind() != "slurm") {
+    if (!fabric.has_file()) return SlurmTopology();
+    return BadInput("cluster.fabric.file", "a fabric of kind ", fabric.kind(),
+                    " reads no file. Set cluster.fabric.kind to slurm, or remove file.");
+  }
+  if (fabric.has_file()) return ReadSlurmTopology(fabric.file());
+  return BadInput("cluster.fabric.kind", "a slurm fabric needs a file. Add file: topology.conf.");
+}
+
+absl::Status ResolveNodes(schema::Cluster& cluster, int64_t hosts) {
+  const char* key = cluster.has_accelerators() ? "cluster.accelerators" : "cluster.nodes";
+  if (!cluster.has_accelerators_per_node()) {
+    cluster.set_accelerators_per_node(
+        cluster.has_accelerators() ? std::min(cluster.accelerators(), kUsualAcceleratorsPerNode)
+                                   : kUsualAcceleratorsPerNode);
+  }
+  const int64_t per_node = cluster.accelerators_per_node();
+  if (cluster.has_accelerators()) {
+    const int64_t nodes = cluster.accelerators() / per_node;
+    if (nodes * per_node != cluster.accelerators()) {
+      return BadInput(key, FormatCount(cluster.accelerators()),
+                      " accelerators do not fill nodes of ", per_node, ". Use ",
+                      nodes > 0 ? absl::StrCat(nodes * per_node, " or ") : "",
+                      (nodes + 1) * per_node, ", or set cluster.accelerators_per_node.");
+    }
+    cluster.set_nodes(nodes);
+  }
+  if (!cluster.has_nodes() && hosts == 0) {
+    return BadInput("cluster", "has no size. Add nodes: 16, or accelerators: 128.");
+  }
+  if (!cluster.has_nodes()) cluster.set_nodes(hosts);
+  if (hosts == 0 || hosts == cluster.nodes()) return absl::OkStatus();
+  return BadInput(key, "the cluster has ", FormatCount(cluster.nodes()), " nodes, but ",
+                  cluster.fabric().file(), " lists ", FormatCount(hosts), ". Use nodes: ", hosts,
+                  ". To run on some of them, list those in cluster.placement.nodes.");
+}
+
+// A model's groups come in powers of two. On 128 accelerators in racks of 72, some would straddle
+// two racks, so sites give such a job 64 of each.
+void AlignDomainToModel(schema::Cluster& cluster, Warnings& warnings) {
+  const int64_t usual = cluster.accelerator().scale_up_domain();
+  const auto aligned = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(usual)));
+  const int64_t accelerators = AcceleratorCount(cluster);
+  if (cluster.scale_up().has_domain() || usual == 0 || accelerators <= usual ||
+      accelerators % usual == 0 || accelerators % aligned != 0 ||
+      aligned % cluster.accelerators_per_node() != 0) {
+    return;
+  }
+  cluster.mutable_scale_up()->set_domain(aligned);
+  warnings.push_back(absl::StrCat(FormatCount(accelerators), " accelerators do not fill scale-up ",
+                                  "domains of ", usual, ", so each is taken to hold ", aligned,
+                                  ". Set cluster.scale_up.domain to choose otherwise."));
+}
+
+void ResolveLinks(schema::Cluster& cluster, const SlurmTopology& slurm) {
+  const schema::Accelerator& accelerator = cluster.accelerator();
+  const int64_t per_node = cluster.accelerators_per_node();
+  schema::ScaleUp& scale_up = *cluster.mutable_scale_up();
+  if (!scale_up.has_bandwidth()) scale_up.set_bandwidth(accelerator.scale_up_bandwidth());
+  // Blocks are the domains, and may differ in size.
+  if (!scale_up.has_domain() && slurm.blocks.empty()) {
+    scale_up.set_domain(accelerator.has_scale_up_domain() ? accelerator.scale_up_domain()
+                                                          : per_node);
+  }
+  if (!scale_up.has_in_network_reduction())
+    scale_up.set_in_network_reduction(accelerator.scale_up_reduces());
+
+  schema::Nic& nic = *cluster.mutable_nic();
+  if (!nic.has_count()) nic.set_count(per_node);
+  if (!nic.has_bandwidth()) nic.set_bandwidth(accelerator.nic_bandwidth());
+  if (!nic.has_latency()) nic.set_latency(nic.transport().latency());
+
+  if (!cluster.has_nodes_per_rack()) {
+    const int64_t domain_nodes =
+        scale_up.has_domain() ? scale_up.domain() / per_node : std::ranges::max(slurm.blocks);
+    cluster.set_nodes_per_rack(domain_nodes > 1 ? domain_nodes : kUsualNodesPerRack);
+  }
+}
+
+// Some sites use blocks for racks or leaves, which a user should not mistake for NVLink.
+void WarnOfLargeBlocks(const schema::Cluster& cluster, const SlurmTopology& slurm,
+                       Warnings& warnings) {
+  if (slurm.blocks.empty() || cluster.scale_up().has_domain()) return;
+  const int64_t per_node = cluster.accelerators_per_node();
+  const int64_t block = std::ranges::max(slurm.blocks) * per_node;
+  const int64_t usual = std::max(cluster.accelerator().scale_up_domain(), per_node);
+  if (block <= usual) return;
+  warnings.push_back(absl::StrCat("Each Slurm block is taken as one scale-up domain, of up to ",
+                                  FormatCount(block), " accelerators, though ", usual,
+                                  " is usual for this accelerator. If that is not so, set "
+                                  "cluster.scale_up.domain or cluster.accelerators_per_node."));
+}
+
+absl::Status ResolvePlacement(schema::Placement& placement) {
+  const bool has_list = !placement.nodes().empty();
+  if (!placement.has_kind()) placement.set_kind(has_list ? "explicit" : "packed");
+  if (has_list == (placement.kind() == "explicit")) return absl::OkStatus();
+  return BadInput(
+      "cluster.placement",
+      has_list ? "a list of nodes needs kind: explicit. Change the kind, or remove the list."
+               : "an explicit placement needs a list, such as nodes: [3, 1, \"node[8-15]\"].");
+}
+
+}  // namespace
+
+absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
+  return ResolveAndBuildCluster(scenario, warnings).status();
+}
+
+absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
+                                                         Warnings& warnings) {
+  schema::Cluster& cluster = *scenario.mutable_cluster();
+  ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
+  RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
+  if (scenario.job().has_model() && slurm.blocks.empty()) AlignDomainToModel(cluster, warnings);
+  ResolveLinks(cluster, slurm);
+  WarnOfLargeBlocks(cluster, slurm, warnings);
+  RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
+  schema::Storage& storage = *cluster.mutable_storage();
+  if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());
+
+  ASSIGN_OR_RETURN(topology::Cluster built, BuildCluster(scenario));
+  warnings.insert(warnings.end(), built.warnings().begin(), built.warnings().end());
+  RETURN_IF_ERROR(PlaceRanks(scenario, built, 1).status());
+  return built;
+}
+
+int64_t AcceleratorCount(const schema::Cluster& cluster) {
+  return cluster.nodes() * cluster.accelerators_per_node();
+}
+
+}  // namespace goodputsim::scenarios

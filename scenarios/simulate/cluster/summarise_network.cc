@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "scenarios/simulate/cluster/cluster.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr size_t kBusiestLinksShown = 10;
+
+struct TierTotals {
+  int64_t links = 0;
+  double bytes = 0;
+  double bytes_per_s = 0;
+  double max_utilisation = 0;
+};
+
+}  // namespace
+
+schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
+                                       std::span<const double> link_bytes, double elapsed_s) {
+  const std::span<const sim::Link> links = cluster.links();
+  const auto utilisation = [&](double bytes, double bytes_per_s) {
+    return elapsed_s > 0 ? bytes / (bytes_per_s * elapsed_s) : 0;
+  };
+  std::vector<TierTotals> totals(cluster.tier_names().size());
+  // Ranked at float precision, so that rounding error does not reorder links that are alike.
+  std::vector<std::pair<float, size_t>> ranking;
+  for (size_t link = 0; link < link_bytes.size(); ++link) {
+    const double bytes_per_s = links[link].capacity.bytes_per_s();
+    if (bytes_per_s == 0) continue;
+    const double used = utilisation(link_bytes[link], bytes_per_s);
+    TierTotals& tier = totals[cluster.TierOf(MakeId<LinkId>(link))];
+    ++tier.links;
+    tier.bytes += link_bytes[link];
+    tier.bytes_per_s += bytes_per_s;
+    tier.max_utilisation = std::max(tier.max_utilisation, used);
+    if (used > 0) ranking.emplace_back(-static_cast<float>(used), link);
+  }
+
+  schema::NetworkResult result;
+  for (size_t i = 0; i < totals.size(); ++i) {
+    if (totals[i].links == 0) continue;
+    schema::NetworkResult::Tier& tier = *result.add_tiers();
+    tier.set_name(cluster.tier_names()[i]);
+    tier.set_links(totals[i].links);
+    tier.set_carried_bytes(totals[i].bytes);
+    tier.set_mean_utilisation(utilisation(totals[i].bytes, totals[i].bytes_per_s));
+    tier.set_max_utilisation(totals[i].max_utilisation);
+  }
+  const std::span busiest = std::span(ranking).first(std::min(ranking.size(), kBusiestLinksShown));
+  std::partial_sort(ranking.begin(), ranking.begin() + std::ssize(busiest), ranking.end());
+  for (const auto& [rank, index] : busiest) {
+    schema::NetworkResult::Link& link = *result.add_busiest_links();
+    link.set_name(cluster.LinkName(MakeId<LinkId>(index)));
+    link.set_tier(cluster.tier_names()[cluster.TierOf(MakeId<LinkId>(index))]);
+    link.set_carried_bytes(link_bytes[index]);
+    link.set_utilisation(utilisation(link_bytes[index], links[index].capacity.bytes_per_s()));
+  }
+  return result;
+}
+
+}  // namespace goodputsim::scenarios

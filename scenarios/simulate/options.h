@@ -1,0 +1,16 @@
+// How to simulate, as opposed to what: nothing here belongs in a scenario.
+#pragma once
+
+#include "sim/base/progress.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+
+struct Options {
+  bool fold = true;
+  bool per_message = false;
+  int threads = 0;  // 0: one per core.
+  ProgressCallback progress = nullptr;
+};
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,39 @@
+// From the `checkpoint` section to each tier's times and interval.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/run/estimate.h"
+#include "sim/checkpoints/checkpoint_policy.h"
+#include "sim/checkpoints/tier_policy.h"
+#include "sim/closed_forms/reliability.h"
+
+namespace goodputsim::scenarios {
+
+struct TierSetup {
+  std::string name;
+  std::string mode;
+  sim::CheckpointPolicy rule;  // Named "fixed" if the interval is given as a time.
+  sim::TierPolicy policy;
+
+  bool is_fixed() const { return rule.name == "fixed"; }
+};
+
+absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenario,
+                                                  const JobFigures& job, const FailureRates& rates);
+
+// 0 if neither the scenario nor the model gives it.
+double CheckpointSizeBytes(const schema::Scenario& scenario, const JobFigures& job);
+
+// In whole steps. Infinite if the tier has no periodic checkpoints.
+double UsedIntervalSeconds(const sim::TierPolicy& policy, double step_s);
+
+// The tier as the closed forms see it. A write behind the job's back costs no stall, but a failure
+// falls back that much further, so it counts as recovery.
+sim::CheckpointProblem ProblemOf(const sim::TierPolicy& policy, const schema::Recovery& recovery,
+                                 const FailureRates& rates);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,27 @@
+// The step time under any number of faults, composed from a few simulated states.
+//
+// A step ends when its slowest path does, so faults that lie on different paths do not add, and
+// those on one path are simulated together:
+//
+//   1. Slow devices delay their own replica. The three worst of each replica are simulated
+//      together, and the slowest replica counts.
+//   2. Faults on the links of one node or switch are one fault. Each of the two worst such faults
+//      is simulated with up to two more of its replica, beside the slowest replica's devices and
+//      beside its own replica's. The worst outcome counts. One that costs under 0.3% alone is just
+//      added.
+//   3. A flapping link runs at the mean of the rates with and without it.
+//   4. A shrunken job is simulated at its size, since a slow rank costs it another share.
+#pragma once
+
+#include <memory>
+
+#include "scenarios/simulate/run/degraded_steps.h"
+#include "sim/run/run_model.h"
+
+namespace goodputsim::scenarios {
+
+// `steps` must outlive the model.
+std::shared_ptr<const sim::PaceModel> MakeComposedPaces(
+    DegradedSteps& steps, std::shared_ptr<const sim::FailureModel> failures);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,230 @@
+#include "scenarios/simulate/run/fault_setup.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/text/spelling.h"
+#include "sim/base/status.h"
+#include "sim/checkpoints/peer_copies.h"
+#include "sim/failures/random_faults.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Further causes, such as each ticket's own words in a Slurm log, are counted together.
+constexpr size_t kMaxCauses = 200;
+
+double DefaultDelaySeconds(sim::Effect effect, const schema::Recovery& recovery) {
+  switch (effect) {
+    case sim::Effect::kCrash:
+      return recovery.detection();
+    case sim::Effect::kHang:
+      return recovery.hang_timeout();
+    case sim::Effect::kCorruption:
+    case sim::Effect::kMaintenance:
+      return 3600;
+    case sim::Effect::kPreemption:
+      return 120;
+    default:
+      return 0;
+  }
+}
+
+sim::TimeDistribution DistributionOf(const std::string& word, double mean_s, double shape) {
+  using Family = sim::TimeDistribution::Family;
+  return {word == "weibull"     ? Family::kWeibull
+          : word == "lognormal" ? Family::kLognormal
+          : word == "fixed"     ? Family::kFixed
+                                : Family::kExponential,
+          mean_s, shape};
+}
+
+FaultDetails DetailsOf(const schema::FailureSource& source) {
+  FaultDetails details;
+  details.effect = EffectNamed(source.effect()).value_or(sim::Effect::kCrash);
+  if (source.has_slowdown()) details.severity = source.slowdown();
+  if (source.has_down_share()) details.severity = source.down_share();
+  if (source.has_timeout()) details.delay_s = source.timeout();
+  if (source.has_found_after()) details.delay_s = source.found_after();
+  if (source.has_notice()) details.delay_s = source.notice();
+  if (source.has_evict_after()) details.evict_after_s = source.evict_after();
+  return details;
+}
+
+absl::StatusOr<std::vector<int>> ChooseGroups(const std::string& key,
+                                              const schema::FailureSource& source,
+                                              JobHardware& hardware) {
+  std::vector<int> chosen;
+  std::vector<std::string> tiers;
+  for (const int group :
+       hardware.GroupsOf(ComponentNamed(source.component()).value_or(Component::kNode))) {
+    if (hardware.parts()[group].count() == 0) continue;
+    tiers.push_back(hardware.group(group).tier);
+    if (!source.has_tier() || NormaliseName(source.tier()) == NormaliseName(tiers.back())) {
+      chosen.push_back(group);
+    }
+  }
+  if (tiers.empty()) {
+    return BadInput(key + ".component", "this cluster has no ", source.component(),
+                    ". Remove the source.");
+  }
+  if (!chosen.empty()) return chosen;
+  return BadInput(key + ".tier", "no ", source.component(), " of this cluster is in the tier ",
+                  Excerpt(source.tier()), ".", SuggestOrList(source.tier(), tiers));
+}
+
+// One process for each tier that the source covers.
+std::vector<sim::FaultSource> ExpandSource(const schema::FailureSource& source,
+                                           const std::vector<int>& groups,
+                                           const JobHardware& hardware, FaultKinds& kinds) {
+  const auto units_of = [&](int group) -> int64_t {
+    return source.has_per_node() ? source.per_node() * hardware.nodes()
+                                 : hardware.parts()[group].count();
+  };
+  double units = 0;
+  for (const int group : groups) units += static_cast<double>(units_of(group));
+  const double mttf_s = source.has_mttf() ? source.mttf()
+                        : source.has_fit()
+                            ? 1e9 * 3600 / source.fit()
+                            : 1000 * 86400 / source.per_1000_node_days() * units / hardware.nodes();
+  std::vector<sim::FaultSource> processes;
+  for (const int group : groups) {
+    sim::FaultSource& process = processes.emplace_back();
+    process.name = source.name() + hardware.group(group).tier;
+    process.kind = kinds.Intern(source.name(), group, DetailsOf(source));
+    process.parts = hardware.parts()[group].count();
+    process.units = units_of(group);
+    process.lifetime = DistributionOf(source.distribution(), mttf_s, source.shape());
+    process.new_hardware = source.new_hardware();
+    if (source.has_fleet_shape()) process.fleet_shape = source.fleet_shape();
+    process.repair =
+        DistributionOf(source.repair_distribution(), source.repair(), source.repair_shape());
+    const sim::FaultKind& kind = kinds[process.kind];
+    if (sim::Degrades(kind.effect) && source.repair() == 0)
+      process.repair = DistributionOf("fixed", INFINITY, 1);
+    if (sim::IsAnnounced(kind.effect)) process.notice = kind.delay;
+    if (source.has_burst()) process.burst_sizes = {source.burst()};
+    if (source.has_burst_sizes()) {
+      const schema::BurstSizes& bursts = source.burst_sizes();
+      process.burst_sizes.assign(bursts.sizes().begin(), bursts.sizes().end());
+      process.burst_weights.assign(bursts.weights().begin(), bursts.weights().end());
+    }
+    process.burst_adjacent = source.burst_adjacent();
+  }
+  return processes;
+}
+
+}  // namespace
+
+int FaultKinds::InternCause(const std::string& name, sim::Effect effect) {
+  if (const auto found = cause_numbers_.find({name, effect}); found != cause_numbers_.end()) {
+    return found->second;
+  }
+  const std::string shown = causes_.size() < kMaxCauses ? name : "other causes";
+  const auto [entry, added] = cause_numbers_.try_emplace({shown, effect}, causes_.size());
+  if (added) causes_.push_back({shown, effect});
+  return entry->second;
+}
+
+int FaultKinds::Intern(const std::string& cause, int group, const FaultDetails& details) {
+  constexpr double kDefaultDownShare = 0.1;
+  sim::FaultKind kind = {.cause = InternCause(cause, details.effect),
+                         .parts = group,
+                         .effect = details.effect,
+                         .delay = sim::OnFaultClock(details.delay_s.value_or(
+                             DefaultDelaySeconds(details.effect, recovery_)))};
+  const auto [entry, added] =
+      kind_numbers_.try_emplace({kind.cause, group, details}, kinds_.size());
+  if (!added) return entry->second;
+  kind.evict_after = sim::OnFaultClock(details.evict_after_s.value_or(INFINITY));
+  kind.severity =
+      details.severity.value_or(kind.effect == sim::Effect::kFlap ? kDefaultDownShare : 0);
+  kinds_.push_back(kind);
+  return entry->second;
+}
+
+double FaultKinds::DetectionSeconds(int kind) const {
+  return sim::IsAnnounced(kinds_[kind].effect) ? 0 : kinds_[kind].delay.seconds();
+}
+
+FaultSetup FaultKinds::Finish(const JobHardware& hardware,
+                              std::unique_ptr<sim::FaultModel> faults) && {
+  FaultSetup setup;
+  setup.model = std::make_shared<sim::FailureModel>();
+  setup.model->parts = hardware.parts();
+  setup.model->kinds = std::move(kinds_);
+  setup.model->causes = static_cast<int>(causes_.size());
+  setup.model->faults = std::move(faults);
+  setup.causes = std::move(causes_);
+  return setup;
+}
+
+absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHardware& hardware) {
+  FaultKinds kinds(scenario.recovery());
+  std::vector<sim::FaultSource> processes;
+  std::map<std::string, int> namesakes;
+  double rate = 0;
+  double memoryless_rate = 0;
+  double detection_rate = 0;
+  std::string outside;
+  for (int i = 0; i < scenario.failures().sources_size(); ++i) {
+    const schema::FailureSource& source = scenario.failures().sources(i);
+    ASSIGN_OR_RETURN(const std::vector<int> groups,
+                     ChooseGroups(absl::StrCat("failures.sources[", i, "]"), source, hardware));
+    for (sim::FaultSource& process : ExpandSource(source, groups, hardware, kinds)) {
+      // Sources of one name must not share their draws.
+      absl::StrAppend(&process.name, "#", namesakes[process.name]++);
+      const double bursts = kinds.Interrupts(process.kind) ? process.BurstsPerSecond() : 0;
+      rate += bursts;
+      detection_rate += bursts * kinds.DetectionSeconds(process.kind);
+      if (bursts == 0) {
+        outside = "degraded running";
+      } else if (sim::IsAnnounced(kinds[process.kind].effect)) {
+        outside = "announced stops";
+      } else if (source.has_fleet_shape()) {
+        outside = "failures in waves";
+      } else if (source.distribution() != "exponential") {
+        outside = source.distribution() + " lifetimes";
+      } else {
+        memoryless_rate += bursts;
+      }
+      processes.push_back(std::move(process));
+    }
+  }
+  FaultSetup setup = std::move(kinds).Finish(hardware, sim::MakeRandomFaults(std::move(processes)));
+  if (rate > 0) setup.rates = {.mtbf_s = 1 / rate, .detection_s = detection_rate / rate};
+  if (memoryless_rate > 0) setup.memoryless_mtbf_s = 1 / memoryless_rate;
+  setup.outside_closed_forms = outside;
+  return setup;
+}
+
+double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
+                             const sim::TierPolicy& memory, double outage_s) {
+  constexpr int kFaultsSampled = 20'000;
+  const std::unique_ptr<sim::FaultStream> stream = model.faults->Open(0, 0);
+  sim::PeerCopies copies(nodes, memory.copies, memory.adjacent_peers);
+  double now_s = 0;
+  int losses = 0;
+  bool lost = false;
+  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
+    const sim::Fault fault = stream->Next();
+    if (fault.time.never()) break;
+    const sim::FaultKind& kind = model.kinds[fault.kind];
+    if (sim::Degrades(kind.effect)) continue;
+    if (fault.time.seconds() > now_s + outage_s) {
+      copies.Refill();
+      lost = false;
+    }
+    now_s = std::max(now_s, fault.time.seconds());
+    const sim::Parts& parts = model.parts[kind.parts];
+    bool loses = kind.effect == sim::Effect::kCorruption ||
+                 (parts.place() == sim::Parts::Place::kWholeJob && sim::IsAnnounced(kind.effect));
+    for (const int node : parts.NodesOf(fault.part)) loses = copies.Lose(node) || loses;
+    if (loses && !lost) ++losses;
+    lost = lost || loses;
+  }
+  // Half a loss stands for those too rare to have been seen.
+  return now_s > 0 ? now_s / std::max(0.5, static_cast<double>(losses)) : INFINITY;
+}
+
+}  // namespace goodputsim::scenarios

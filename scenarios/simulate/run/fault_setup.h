@@ -1,0 +1,75 @@
+// From the `failures` section to the faults that a run meets.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+#include "scenarios/simulate/run/estimate.h"
+#include "scenarios/simulate/run/job_hardware.h"
+#include "sim/run/run_model.h"
+
+namespace goodputsim::scenarios {
+
+struct FaultCause {
+  std::string name;
+  sim::Effect effect = sim::Effect::kCrash;
+};
+
+struct FaultSetup {
+  std::shared_ptr<sim::FailureModel> model;
+  std::vector<FaultCause> causes;
+  FailureRates rates;
+  // Of the faults that come without warning and without memory. Others only add to them, so a
+  // closed form on these alone bounds the run from below.
+  double memoryless_mtbf_s = INFINITY;
+  std::string outside_closed_forms;  // What the forms leave out, if anything.
+  std::optional<schema::TraceSummary> trace;
+  std::map<int, std::string> host_names;  // By position, where a trace gives them.
+};
+
+absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHardware& hardware);
+
+// `work_s` stands in for the span of a trace that has none.
+absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const FailureTrace& trace,
+                                      double work_s, JobHardware& hardware, Warnings& warnings);
+
+// The mean time between outages that checkpoints in memory do not survive. It runs the faults
+// themselves, under a fixed seed, past the tier's groups of peers.
+double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
+                             const sim::TierPolicy& memory, double outage_s);
+
+// Numbers the causes and the kinds of fault as they come up, and fills in their defaults.
+class FaultKinds {
+ public:
+  explicit FaultKinds(const schema::Recovery& recovery) : recovery_(recovery) {}
+
+  int Intern(const std::string& cause, int group, const FaultDetails& details);
+  const sim::FaultKind& operator[](int kind) const { return kinds_[kind]; }
+  // Stops the job, sooner or later.
+  bool Interrupts(int kind) const { return !sim::Degrades(kinds_[kind].effect); }
+  // From the fault until its recovery can begin, as far as that time is lost.
+  double DetectionSeconds(int kind) const;
+
+  FaultSetup Finish(const JobHardware& hardware, std::unique_ptr<sim::FaultModel> faults) &&;
+
+ private:
+  int InternCause(const std::string& name, sim::Effect effect);
+
+  const schema::Recovery& recovery_;
+  std::vector<sim::FaultKind> kinds_;
+  std::vector<FaultCause> causes_;
+  std::map<std::tuple<int, int, FaultDetails>, int> kind_numbers_;
+  std::map<std::pair<std::string, sim::Effect>, int> cause_numbers_;
+};
+
+}  // namespace goodputsim::scenarios

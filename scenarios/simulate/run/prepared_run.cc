@@ -1,0 +1,210 @@
+#include "scenarios/simulate/run/prepared_run.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr double kLeastSensibleGoodput = 1e-3;
+// About five minutes of one core.
+constexpr double kMaxFaultsInAll = 3e9;
+
+sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
+  sim::RecoveryPolicy policy;
+  policy.restart = RunDuration::Seconds(recovery.restart());
+  policy.warmup = RunDuration::Seconds(recovery.warmup());
+  policy.detection = RunDuration::Seconds(recovery.detection());
+  if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
+  if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
+  policy.shrink = recovery.when_empty() == "shrink";
+  if (recovery.has_min_replicas()) policy.min_replicas = static_cast<int>(recovery.min_replicas());
+  policy.grow_after =
+      RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
+  return policy;
+}
+
+absl::Status SetLength(PreparedRun& run) {
+  const schema::Job& job = run.scenario.job();
+  const char* key = job.has_duration() ? "job.duration"
+                    : job.has_steps()  ? "job.steps"
+                                       : "job.tokens";
+  if (run.job.step_s < 1e-6) {
+    return BadInput(
+        key, "a step of ", FormatSeconds(run.job.step_s),
+        " is too short for a run, whose clock counts nanoseconds. Make it at least 1 us.");
+  }
+  ASSIGN_OR_RETURN(run.work_s, WorkSeconds(job, run.job));
+  if (run.work_s > sim::kLongestRun.seconds()) {
+    return BadInput(key, "the run would take ", FormatSeconds(run.work_s),
+                    " even without failures, and the clock ends at 100 years. Shorten it.");
+  }
+  run.model.step_time = RunDuration::Seconds(run.job.step_s);
+  if (job.has_duration()) {
+    run.model.window = RunDuration::Seconds(job.duration());
+    if (run.model.window >= run.model.step_time) return absl::OkStatus();
+    return BadInput(key, "it is shorter than one step of ", FormatSeconds(run.job.step_s),
+                    ". Lengthen it.");
+  }
+  run.model.steps = job.has_steps() ? job.steps() : std::llround(run.work_s / run.job.step_s);
+  return absl::OkStatus();
+}
+
+absl::Status SetTiers(PreparedRun& run) {
+  const schema::Scenario& scenario = run.scenario;
+  FailureRates& rates = run.faults.rates;
+  ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
+  const auto memory = std::find_if(run.tiers.begin(), run.tiers.end(),
+                                   [](const TierSetup& tier) { return tier.policy.in_memory(); });
+  if (memory != run.tiers.end() && run.tiers.size() > 1 && !rates.memory_mtbf_s) {
+    const double outage_s = scenario.recovery().detection() + scenario.recovery().restart() +
+                            memory->policy.load.seconds();
+    rates.memory_mtbf_s =
+        MemoryLossMtbfSeconds(*run.faults.model, run.model.nodes, memory->policy, outage_s);
+    ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
+  }
+  run.model.tiers.clear();
+  const double assumed_mtbf_s =
+      scenario.failures().has_assumed_mtbf() ? scenario.failures().assumed_mtbf() : rates.mtbf_s;
+  for (const TierSetup& tier : run.tiers) {
+    run.model.tiers.push_back(tier.policy);
+    if (tier.policy.adapt != nullptr && std::isfinite(assumed_mtbf_s))
+      run.model.assumed_mtbf_s = assumed_mtbf_s;
+  }
+  return absl::OkStatus();
+}
+
+// What to change, when failures come too thick for the job to get on.
+absl::Status ExplainTooManyFailures(const PreparedRun& run, const std::string& outlook) {
+  const sim::CheckpointProblem problem = run.ProblemOfTier(0);
+  const double interval_s = std::min(run.IntervalSeconds(0), run.work_s);
+  const std::string failing = absl::StrCat("the run cannot finish: it fails every ",
+                                           FormatSeconds(problem.mtbf_s), ", but ");
+  const double longest = std::max({run.job.step_s, problem.recovery_s, problem.write_s});
+  if (interval_s > 2 * longest) {
+    return BadInput("checkpoint.interval", failing, "goes ", FormatSeconds(interval_s),
+                    " without a checkpoint. ", outlook, " Save more often, such as with daly.");
+  }
+  const char* what = longest == run.job.step_s    ? "one step"
+                     : longest == problem.write_s ? "a checkpoint"
+                                                  : "a recovery";
+  return BadInput("failures", failing, what, " takes ", FormatSeconds(longest), ". ", outlook,
+                  " Check the failure rates, which are for one part, or shorten ", what, ".");
+}
+
+absl::Status CheckFeasible(const PreparedRun& run) {
+  const bool window = run.scenario.job().has_duration();
+  double goodput = 0;
+  for (size_t tier = 0; tier < run.tiers.size(); ++tier) {
+    // Kind to the job throughout, so that only hopeless runs are refused.
+    sim::CheckpointProblem problem = run.ProblemOfTier(tier);
+    problem.mtbf_s = run.faults.memoryless_mtbf_s;
+    problem.recovery_s -= run.faults.rates.detection_s;
+    if (run.faults.outside_closed_forms.empty()) problem.recovery_s += run.faults.rates.detection_s;
+    const bool unknown_interval = window || run.tiers[tier].rule.adapt != nullptr;
+    if (unknown_interval) problem.write_s = 0;
+    const double interval_s = unknown_interval ? run.job.step_s : run.IntervalSeconds(tier);
+    goodput = std::max(goodput, run.work_s / sim::DalyWallSeconds(problem, interval_s, run.work_s));
+  }
+  const double wall_s = window ? run.work_s : run.work_s / goodput;
+  if (!(goodput >= kLeastSensibleGoodput))
+    return ExplainTooManyFailures(run, "Goodput would be below 0.1%.");
+  if (wall_s > sim::kLongestRun.seconds())
+    return ExplainTooManyFailures(run, "It would take over 100 years.");
+  const double faults = wall_s / run.faults.memoryless_mtbf_s;
+  if (faults > static_cast<double>(run.model.max_faults)) {
+    return BadInput("failures", "the run would meet ", FormatLargeCount(faults),
+                    " failures, one every ", FormatSeconds(run.faults.memoryless_mtbf_s),
+                    ", and the limit is ",
+                    FormatLargeCount(static_cast<double>(run.model.max_faults)),
+                    ". Check the failure rates, which are for one part, or shorten the run.");
+  }
+  if (faults * static_cast<double>(run.scenario.replications()) > kMaxFaultsInAll) {
+    return BadInput("replications", "each meets ", FormatLargeCount(faults),
+                    " failures, and the limit is ", FormatLargeCount(kMaxFaultsInAll),
+                    " in all. Use at most ",
+                    FormatCount(static_cast<int64_t>(kMaxFaultsInAll / faults)), ".");
+  }
+  return absl::OkStatus();
+}
+
+void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
+  for (size_t i = 0; i < run.tiers.size(); ++i) {
+    const TierSetup& tier = run.tiers[i];
+    if (!tier.is_fixed() || tier.policy.interval_s >= tier.policy.background.seconds()) continue;
+    warnings.push_back(
+        absl::StrCat("The interval of the ", tier.name, " checkpoint is shorter than its write, ",
+                     "so it was raised to ", FormatSeconds(run.IntervalSeconds(i)), "."));
+  }
+  if (run.model.recovery.shrink &&
+      run.model.replicas <= std::max(run.model.replica_multiple, run.model.recovery.min_replicas)) {
+    warnings.push_back(
+        "The job has no data-parallel replica to give up, so it waits for nodes and does not "
+        "shrink.");
+  }
+  const auto& kinds = run.faults.model->kinds;
+  if (run.scenario.job().has_step_time() &&
+      std::any_of(kinds.begin(), kinds.end(), [](const sim::FaultKind& kind) {
+        return kind.effect == sim::Effect::kLinkDown || kind.effect == sim::Effect::kFlap;
+      })) {
+    warnings.push_back(
+        "A step_time job has no traffic to simulate, so lost and flapping links do not slow it. "
+        "Give the job a model, or use the effect slow.");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
+                                       const FailureTrace* trace, JobHardware& hardware,
+                                       Warnings& warnings) {
+  PreparedRun run = {scenario, step, hardware};
+  run.job = {.step_s = step.result.time_s(),
+             .tokens_per_step = step.result.tokens(),
+             .ranks = step.ranks,
+             .nodes = hardware.nodes(),
+             .checkpoint_bytes = step.checkpoint_bytes};
+  RETURN_IF_ERROR(SetLength(run));
+  ASSIGN_OR_RETURN(run.faults, trace == nullptr
+                                   ? SetUpSources(scenario, hardware)
+                                   : SetUpTrace(scenario, *trace, run.work_s, hardware, warnings));
+  run.model.nodes = hardware.nodes();
+  run.model.replicas = step.layout.data;
+  run.model.replica_multiple = step.replica_multiple;
+  run.model.recovery = RecoveryPolicyOf(scenario.recovery());
+  run.model.failures = run.faults.model;
+  run.model.seed = scenario.seed();
+  RETURN_IF_ERROR(SetTiers(run));
+  RETURN_IF_ERROR(CheckFeasible(run));
+  WarnOfSurprises(run, warnings);
+  return run;
+}
+
+absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outcome) {
+  const sim::RunTotals& totals = outcome.totals;
+  const double wall_s = totals.wall_time.seconds();
+  const std::string outlook = absl::StrCat(
+      "It was given up after ", FormatSeconds(wall_s),
+      outcome.ending == sim::RunOutcome::Ending::kTooManyFaults
+          ? absl::StrCat(" and ", FormatLargeCount(static_cast<double>(run.model.max_faults)),
+                         " faults")
+          : "",
+      ", at step ", FormatCount(totals.steps), ".");
+  if (totals.breakdown.waiting.seconds() > wall_s / 2) {
+    return BadInput(
+        run.model.recovery.spares ? "recovery.spare_nodes" : "failures",
+        "the run cannot finish: it nearly always waits for repairs. ", outlook,
+        " Add spares or repair crews, shorten repairs, or set recovery.when_empty to shrink.");
+  }
+  if (std::isinf(run.faults.rates.mtbf_s) || totals.interruptions == 0) {
+    return BadInput("failures", "the run cannot finish. ", outlook,
+                    " Check the failure rates and slowdowns.");
+  }
+  return ExplainTooManyFailures(run, outlook);
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,45 @@
+// A run that is ready to simulate, with the names and figures that its results will need.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+#include "scenarios/simulate/run/checkpoint_setup.h"
+#include "scenarios/simulate/run/fault_setup.h"
+#include "scenarios/simulate/step/step.h"
+#include "sim/run/ensemble.h"
+#include "sim/run/run_model.h"
+
+namespace goodputsim::scenarios {
+
+struct PreparedRun {
+  const schema::Scenario& scenario;
+  const Step& step;
+  const JobHardware& hardware;
+  JobFigures job = {};
+  double work_s = 0;  // See WorkSeconds.
+  FaultSetup faults = {};
+  std::vector<TierSetup> tiers = {};  // The policies that count are the model's.
+  sim::RunModel model = {};
+
+  sim::CheckpointProblem ProblemOfTier(size_t tier) const {
+    return ProblemOf(model.tiers[tier], scenario.recovery(), faults.rates);
+  }
+  double IntervalSeconds(size_t tier) const {
+    return UsedIntervalSeconds(model.tiers[tier], job.step_s);
+  }
+};
+
+// `trace` is null if the faults come from sources. Refuses a run that clearly cannot finish. The
+// caller supplies the model's paces.
+absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
+                                       const FailureTrace* trace, JobHardware& hardware,
+                                       Warnings& warnings);
+
+// Why a replication was given up, and what to change.
+absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outcome);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,246 @@
+#include "scenarios/simulate/run/resolve_run.h"
+
+#include <set>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/document.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+#include "sim/checkpoints/tier_policy.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Each keeps about 200 bytes of results.
+constexpr int64_t kMaxRunReplications = 1'000'000;
+constexpr int kMaxSources = 200;
+
+absl::Status CheckShape(const std::string& key, const std::string& family, bool has_shape,
+                        double shape) {
+  const bool takes_shape = family == "weibull" || family == "lognormal";
+  if (takes_shape && !has_shape) {
+    return BadInput(key, "a ", family, " distribution needs it, such as ",
+                    family == "weibull" ? "0.7." : "1.5 for sigma.");
+  }
+  if (!takes_shape && has_shape) {
+    return BadInput(key, "the ", family,
+                    " distribution has no shape. Choose weibull or lognormal.");
+  }
+  if (family == "lognormal" && shape > 4) {
+    return BadInput(key,
+                    "with a sigma above 4 the mean rests on draws that never occur. Use less.");
+  }
+  return absl::OkStatus();
+}
+
+// A key that belongs to another effect would be ignored, so it is an error.
+absl::Status CheckEffectKeys(const std::string& key, const schema::FailureSource& source,
+                             Component component, sim::Effect effect) {
+  using sim::Effect;
+  const std::tuple<const char*, bool, bool, const char*> keys[] = {
+      {"slowdown", source.has_slowdown(), effect == Effect::kSlow, "slow"},
+      {"down_share", source.has_down_share(), effect == Effect::kFlap, "flap"},
+      {"evict_after", source.has_evict_after(), sim::Degrades(effect), "slow, link_down or flap"},
+      {"timeout", source.has_timeout(), effect == Effect::kHang, "hang"},
+      {"found_after", source.has_found_after(), effect == Effect::kCorruption, "corruption"},
+      {"notice", source.has_notice(), sim::IsAnnounced(effect), "maintenance or preemption"}};
+  for (const auto& [name, given, applies, effects] : keys) {
+    if (!given || applies) continue;
+    return BadInput(key + "." + name, "it has no meaning for the effect ", source.effect(),
+                    ". Set effect to ", effects, ", or remove it.");
+  }
+  if (effect == Effect::kSlow && !source.has_slowdown()) {
+    return BadInput(key + ".slowdown", "a slow part needs it, such as 1.5.");
+  }
+  if ((effect == Effect::kLinkDown || effect == Effect::kFlap) && !CarriesTraffic(component)) {
+    return BadInput(key + ".component", "the effect ", source.effect(),
+                    " needs the component nic, link or switch.");
+  }
+  if (source.has_evict_after() && !IsInNode(component) && component != Component::kLink) {
+    return BadInput(key + ".evict_after", "swapping a node does not rid the job of a ",
+                    source.component(), ". Remove it.");
+  }
+  if (sim::Degrades(effect) && source.repair() == 0 && !source.has_evict_after()) {
+    return BadInput(key + ".repair", "say how long the part stays so, or set evict_after.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolveSource(const std::string& key, schema::FailureSource& source) {
+  const Component component = ComponentNamed(source.component()).value_or(Component::kNode);
+  const sim::Effect effect = EffectNamed(source.effect()).value_or(sim::Effect::kCrash);
+  if (source.name().empty()) source.set_name(source.component());
+  if (source.rate_case() == schema::FailureSource::RATE_NOT_SET) {
+    return BadInput(key, "say how often it fails, with mttf, fit or per_1000_node_days.");
+  }
+  if (source.has_per_node() && !IsInNode(component)) {
+    return BadInput(key + ".per_node", "a ", source.component(), " is not in a node. Remove it.");
+  }
+  if (source.has_tier() && component != Component::kLink && component != Component::kSwitch) {
+    return BadInput(key + ".tier", "only links and switches have tiers. Remove it.");
+  }
+  RETURN_IF_ERROR(
+      CheckShape(key + ".shape", source.distribution(), source.has_shape(), source.shape()));
+  if (source.has_fleet_shape() &&
+      (source.distribution() != "exponential" || source.new_hardware())) {
+    return BadInput(key + ".fleet_shape",
+                    "it takes the place of the parts' own lifetimes. Remove it, or distribution "
+                    "and new_hardware.");
+  }
+  if (source.has_repair() && !source.has_repair_distribution()) {
+    source.set_repair_distribution(effect == sim::Effect::kMaintenance ? "fixed" : "exponential");
+  }
+  if (!source.has_repair() && (source.has_repair_distribution() || source.has_repair_shape())) {
+    return BadInput(key + ".repair",
+                    "a distribution of repair times needs their mean, such as 1 d.");
+  }
+  RETURN_IF_ERROR(CheckShape(key + ".repair_shape", source.repair_distribution(),
+                             source.has_repair_shape(), source.repair_shape()));
+  const schema::BurstSizes& bursts = source.burst_sizes();
+  if (source.has_burst_sizes() &&
+      (bursts.sizes().empty() || bursts.sizes_size() != bursts.weights_size())) {
+    return BadInput(key + ".burst_sizes", "give one weight for each size, such as ",
+                    "{sizes: [1, 4], weights: [9, 1]}.");
+  }
+  if (source.burst_adjacent() && source.bursts_case() == schema::FailureSource::BURSTS_NOT_SET) {
+    return BadInput(key + ".burst_adjacent", "there are no bursts. Set burst, or remove it.");
+  }
+  return CheckEffectKeys(key, source, component, effect);
+}
+
+absl::Status ResolveFailures(schema::Failures& failures) {
+  if (failures.sources_size() > kMaxSources) {
+    return BadInput("failures.sources", "there are more than ", kMaxSources,
+                    ". Merge the rare ones.");
+  }
+  for (int i = 0; i < failures.sources_size(); ++i) {
+    RETURN_IF_ERROR(
+        ResolveSource(absl::StrCat("failures.sources[", i, "]"), *failures.mutable_sources(i)));
+  }
+  for (int i = 0; i < failures.map_size(); ++i) {
+    if (failures.map(i).match_case() != schema::TraceRule::MATCH_NOT_SET) continue;
+    return BadInput(absl::StrCat("failures.map[", i, "]"), "name a state, reason, xid or sxid.");
+  }
+  if (HasTrace(failures)) return absl::OkStatus();
+  const std::pair<const char*, bool> trace_keys[] = {{"trace_nodes", failures.has_trace_nodes()},
+                                                     {"hosts", failures.has_hosts()},
+                                                     {"from", failures.has_from()},
+                                                     {"to", failures.has_to()},
+                                                     {"year", failures.has_year()},
+                                                     {"map", failures.map_size() > 0},
+                                                     {"repair", failures.has_repair()},
+                                                     {"merge_window", failures.has_merge_window()},
+                                                     {"repeat", failures.has_repeat()}};
+  for (const auto& [name, given] : trace_keys) {
+    if (!given) continue;
+    return BadInput(absl::StrCat("failures.", name),
+                    "it applies to a trace. Set failures.trace, or remove it.");
+  }
+  return absl::OkStatus();
+}
+
+template <typename Tier>
+absl::Status ResolveTier(const std::string& key, Tier& tier) {
+  const bool has_peers = tier.has_copies() || tier.has_peers();
+  if (!tier.has_mode())
+    tier.set_mode(has_peers ? "peer_memory" : tier.has_stall() ? "async" : "blocking");
+  if (tier.mode() == "blocking" && tier.has_stall()) {
+    return BadInput(key + ".stall", "a blocking checkpoint stalls for its whole write_time. ",
+                    "Set mode to async, or remove it.");
+  }
+  if (tier.mode() != "peer_memory" && has_peers) {
+    return BadInput(key + (tier.has_copies() ? ".copies" : ".peers"),
+                    "it applies to checkpoints in memory. Set mode to peer_memory, or remove it.");
+  }
+  if (tier.interval() == "on_notice" && tier.has_on_notice() && !tier.on_notice()) {
+    return BadInput(key + ".on_notice",
+                    "with the interval on_notice nothing would be saved. Remove it.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolveCheckpoint(const std::string& key, schema::Checkpoint& checkpoint) {
+  if (checkpoint.tiers_size() >= sim::kMaxTiers) {
+    return BadInput(key + ".tiers", "at most ", sim::kMaxTiers - 1, " tiers can follow the first.");
+  }
+  RETURN_IF_ERROR(ResolveTier(key, checkpoint));
+  for (int i = 0; i < checkpoint.tiers_size(); ++i) {
+    RETURN_IF_ERROR(
+        ResolveTier(absl::StrCat(key, ".tiers[", i, "]"), *checkpoint.mutable_tiers(i)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recovery,
+                           const schema::Scenario& scenario, Warnings& warnings) {
+  const bool shrinks = recovery.when_empty() == "shrink";
+  if (!shrinks && (recovery.has_min_replicas() || recovery.has_grow_after())) {
+    warnings.push_back(key +
+                       ".min_replicas and grow_after have no effect unless when_empty is shrink.");
+  }
+  if (shrinks && !recovery.has_spare_nodes()) {
+    warnings.push_back(key + ".when_empty has no effect, since spare_nodes is unlimited.");
+  }
+  if (recovery.has_deadline() && scenario.job().has_duration()) {
+    return BadInput(key + ".deadline",
+                    "a job with a duration ends on time. Give it tokens or steps.");
+  }
+  for (int i = 0; recovery.has_spare_nodes() && i < scenario.failures().sources_size(); ++i) {
+    const schema::FailureSource& source = scenario.failures().sources(i);
+    if (source.has_repair() || source.component() == "job") continue;
+    return BadInput(absl::StrCat("failures.sources[", i, "].repair"), "with ", key,
+                    ".spare_nodes set, ",
+                    "say how long a repair takes, such as 1 d, or 0 if the node stays.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolvePolicies(schema::Scenario& scenario, Warnings& warnings) {
+  std::set<std::string> names;
+  for (int i = 0; i < scenario.policies_size(); ++i) {
+    schema::Policy& policy = *scenario.mutable_policies(i);
+    const std::string key = absl::StrCat("policies[", i, "]");
+    if (!names.insert(policy.name()).second) {
+      return BadInput(key + ".name", "another policy has this name. Give each its own.");
+    }
+    if (policy.has_checkpoint()) {
+      RETURN_IF_ERROR(ResolveCheckpoint(key + ".checkpoint", *policy.mutable_checkpoint()));
+    }
+    if (policy.has_recovery()) {
+      RETURN_IF_ERROR(CheckRecovery(key + ".recovery", policy.recovery(), scenario, warnings));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+bool HasRun(const schema::Scenario& scenario) {
+  return scenario.job().length_case() != schema::Job::LENGTH_NOT_SET;
+}
+
+absl::Status ResolveRun(schema::Scenario& scenario, Warnings& warnings) {
+  if (HasRun(scenario)) {
+    RETURN_IF_ERROR(Complete(*scenario.mutable_checkpoint(), Places()));
+    RETURN_IF_ERROR(Complete(*scenario.mutable_recovery(), Places()));
+    if (scenario.replications() > kMaxRunReplications) {
+      return BadInput("replications", "a run takes at most ", FormatCount(kMaxRunReplications),
+                      ".");
+    }
+  } else if (scenario.has_job() && (scenario.has_failures() || scenario.has_checkpoint() ||
+                                    scenario.has_recovery() || !scenario.policies().empty())) {
+    warnings.push_back(
+        "Failures, checkpoints and recovery have no effect on a single step. Give job.tokens, "
+        "job.steps or job.duration to simulate a run.");
+  }
+  if (scenario.has_failures()) RETURN_IF_ERROR(ResolveFailures(*scenario.mutable_failures()));
+  if (scenario.has_checkpoint()) {
+    RETURN_IF_ERROR(ResolveCheckpoint("checkpoint", *scenario.mutable_checkpoint()));
+  }
+  RETURN_IF_ERROR(CheckRecovery("recovery", scenario.recovery(), scenario, warnings));
+  return ResolvePolicies(scenario, warnings);
+}
+
+}  // namespace goodputsim::scenarios

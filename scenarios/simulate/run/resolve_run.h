@@ -1,0 +1,16 @@
+// Checks the failures, checkpoint and recovery sections, and fills in what follows from them.
+#pragma once
+
+#include "absl/status/status.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+
+namespace goodputsim::scenarios {
+
+// Call it after ResolveCluster and ResolveJob. Resolving twice changes nothing.
+absl::Status ResolveRun(schema::Scenario& scenario, Warnings& warnings);
+
+// Whether the job says how long it runs, in tokens, steps or duration. If not, it has no run.
+bool HasRun(const schema::Scenario& scenario);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,149 @@
+// job.chakra: execution traces. The degrees of parallelism only say which ranks form a replica.
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "scenarios/formats/chakra/read_trace.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/resolve_model_job.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+#include "workloads/chakra/lower_trace.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+class PreparedChakra : public PreparedJob {
+ public:
+  PreparedChakra(const schema::Scenario& resolved, ChakraInput read)
+      : PreparedJob(resolved), read_(std::move(read)) {}
+
+  workloads::Layout layout() const override { return LayoutOf(scenario().job()); }
+
+  absl::StatusOr<sim::Workload> Build(const Site& site) const override {
+    const auto estimate = [&](std::span<const int32_t> ranks, const sim::Transfer& transfer) {
+      std::vector<AcceleratorId> members;
+      members.reserve(ranks.size());
+      for (const int32_t rank : ranks) members.push_back(site.placement[rank]);
+      // What cannot be priced cannot be routed either, and the execution will say why.
+      return Duration::Seconds(
+          workloads::ClosedFormSeconds(transfer, site.network, members).value_or(0));
+    };
+    lowering_warnings_.clear();
+    return workloads::LowerTrace(read_.trace, estimate, lowering_warnings_);
+  }
+
+  void Describe(Step& step) const override {
+    step.warnings.insert(step.warnings.end(), read_.warnings.begin(), read_.warnings.end());
+    step.warnings.insert(step.warnings.end(), lowering_warnings_.begin(), lowering_warnings_.end());
+    const schema::Conditions& conditions = scenario().conditions();
+    if (read_.holds_slowdowns && conditions.slow_ranks_size() + conditions.mixed_nodes_size() > 0) {
+      step.warnings.emplace_back(
+          "The trace was exported with its slow ranks worked in, and conditions slows ranks on top "
+          "of that. Remove conditions.slow_ranks and mixed_nodes to get the exported step.");
+    }
+  }
+
+ private:
+  ChakraInput read_;
+  mutable Warnings lowering_warnings_;
+};
+
+int64_t RanksPerReplica(const schema::Parallelism& degrees) {
+  return degrees.tensor() * degrees.context() * degrees.pipeline();
+}
+
+// With a file for each rank, it is the files that say how many ranks there are.
+absl::Status FitDegreesToFiles(const ChakraFiles& files, schema::Scenario& scenario) {
+  schema::Parallelism& degrees = *scenario.mutable_job()->mutable_parallelism();
+  const int64_t ranks = std::ssize(files.paths);
+  const int64_t accelerators = AcceleratorCount(scenario.cluster());
+  if (ranks > accelerators) {
+    return BadInput("job.chakra", "the trace has ", FormatCount(ranks), " ranks, but the cluster ",
+                    "has ", FormatCount(accelerators), " accelerators. Add nodes.");
+  }
+  const int64_t replica = RanksPerReplica(degrees);
+  if (!degrees.has_data()) degrees.set_data((ranks + replica - 1) / replica);
+  if (ranks % replica == 0 && degrees.data() == ranks / replica) return absl::OkStatus();
+  if (degrees.data() > ranks / replica) {
+    return BadInput("job.parallelism", "its degrees need more ranks than the trace's ",
+                    FormatCount(ranks), ": there is no ", files.PathOf(ranks),
+                    ". Add the missing files, or remove job.parallelism.");
+  }
+  return BadInput("job.parallelism", "its degrees need fewer ranks than the trace's ",
+                  FormatCount(ranks), ". Remove job.parallelism.");
+}
+
+void WarnOfKeysThatTracesDecide(const schema::Job& job, Warnings& warnings) {
+  for (const auto& [key, given] :
+       {std::pair("job.compression", job.has_compression()),
+        std::pair("job.overlap", job.has_overlap()),
+        std::pair("job.bucket_parameters", job.has_bucket_parameters()),
+        std::pair("job.parallelism.virtual_stages", job.parallelism().virtual_stages() > 1),
+        std::pair("job.schedule", job.schedule() != "1f1b")}) {
+    if (given) warnings.push_back(absl::StrCat(key, " has no effect on a trace."));
+  }
+}
+
+absl::Status ResolveChakra(schema::Scenario& scenario, Warnings& warnings) {
+  schema::Job& job = *scenario.mutable_job();
+  RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
+  WarnOfKeysThatTracesDecide(job, warnings);
+  ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles(job.chakra()));
+  if (!files.shared) {
+    RETURN_IF_ERROR(FitDegreesToFiles(files, scenario));
+    return ResolveDegrees(scenario, warnings);
+  }
+  if (RanksPerReplica(job.parallelism()) > 1) {
+    return BadInput("job.parallelism", "one rank's trace can stand only for data-parallel ranks. ",
+                    "Give a trace for each rank, or no degree but data.");
+  }
+  RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
+  if (job.parallelism().data() > 1) {
+    warnings.push_back(absl::StrCat("The one trace ", files.paths.front(), " stands for all ",
+                                    FormatCount(job.parallelism().data()),
+                                    " ranks, as in a data-parallel job."));
+  }
+  return absl::OkStatus();
+}
+
+ChakraSettings ChakraSettingsOf(const schema::Scenario& resolved) {
+  using enum ChakraSettings::Dependencies;
+  const schema::Job& job = resolved.job();
+  const schema::ChakraOptions& options = job.chakra_options();
+  const schema::Accelerator& accelerator = resolved.cluster().accelerator();
+  const std::string usual_precision = accelerator.peak_flops().has_bf16() ? "bf16" : "fp16";
+  return {.dependencies = options.dependencies() == "data"  ? kData
+                          : options.dependencies() == "all" ? kAll
+                                                            : kAuto,
+          .roofline = options.compute() == "roofline",
+          .flops_per_s =
+              PeakFlops(accelerator, job.has_precision() ? job.precision() : usual_precision),
+          .memory_bytes_per_s = accelerator.memory_bandwidth(),
+          .compute_scale = options.has_compute_scale() ? options.compute_scale() : 1};
+}
+
+absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareChakra(const schema::Scenario& resolved) {
+  const schema::Job& job = resolved.job();
+  ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles(job.chakra()));
+  const int ranks = LayoutOf(job).ranks();
+  if (!files.shared && std::ssize(files.paths) != ranks) {
+    return BadInput("job.chakra", "the files changed while they were being read. Run again.");
+  }
+  std::string groups = job.chakra_options().groups();
+  if (std::error_code error;
+      groups.empty() && std::filesystem::exists(GroupsPath(files.prefix), error)) {
+    groups = GroupsPath(files.prefix);
+  }
+  ASSIGN_OR_RETURN(ChakraInput read,
+                   ReadChakraTrace(files, ranks, groups, ChakraSettingsOf(resolved)));
+  return std::make_unique<PreparedChakra>(resolved, std::move(read));
+}
+
+}  // namespace
+
+JobKind ChakraJobKind() { return {schema::Job::kChakra, ResolveChakra, PrepareChakra}; }
+
+}  // namespace goodputsim::scenarios

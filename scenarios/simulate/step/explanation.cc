@@ -1,0 +1,210 @@
+#include "scenarios/simulate/step/explanation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "sim/base/format.h"
+#include "workloads/training/input_pipeline.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+using sim::Activity;
+
+// The simulation and the Fleet Law agree when they are within this share of the step.
+constexpr double kAgreement = 0.001;
+
+// What rounding leaves of a difference between equal sums, as a share of the step.
+constexpr double kResidue = 1e-10;
+
+double WithoutResidue(double part_s, double step_s) {
+  return std::abs(part_s) <= kResidue * step_s ? 0 : part_s;
+}
+
+double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+schema::StepResult::Breakdown BreakdownOf(const StepTimes& times) {
+  schema::StepResult::Breakdown parts;
+  parts.set_compute(times[Activity::kCompute]);
+  parts.set_recompute(times[Activity::kRecompute]);
+  parts.set_optimizer(times[Activity::kOptimizer]);
+  parts.set_serial(times[Activity::kSerial]);
+  parts.set_tensor_comm(times[Activity::kTensorComm]);
+  parts.set_context_comm(times[Activity::kContextComm]);
+  parts.set_expert_comm(times[Activity::kExpertComm]);
+  parts.set_pipeline_comm(times[Activity::kPipelineComm]);
+  parts.set_data_comm(times[Activity::kDataComm]);
+  parts.set_other_comm(times[Activity::kOtherComm]);
+  parts.set_bubble(times[Activity::kBubble]);
+  parts.set_straggler(times[Activity::kStraggler]);
+  parts.set_input_stall(times[Activity::kInputStall]);
+  return parts;
+}
+
+// The bubble form speaks of the forward and backward passes alone.
+double BubbleShare(const StepTimes& times) {
+  double passes_s = 0;
+  for (const Activity activity :
+       {Activity::kCompute, Activity::kRecompute, Activity::kTensorComm, Activity::kContextComm,
+        Activity::kExpertComm, Activity::kPipelineComm, Activity::kBubble}) {
+    passes_s += times[activity];
+  }
+  return ShareOf(times[Activity::kBubble], passes_s);
+}
+
+void NameBottleneck(const StepTimes& times, schema::StepResult& result) {
+  schema::StepResult::CriticalPath& path = *result.mutable_critical_path_s();
+  path.set_communication(std::min(times.critical_comm_s, times.time_s));
+  path.set_compute(std::min(times.compute_s(), times.time_s - path.communication()));
+  path.set_coordination(
+      WithoutResidue(times.time_s - path.communication() - path.compute(), times.time_s));
+  const double most = std::max({path.compute(), path.communication(), path.coordination()});
+  result.set_bottleneck(most == path.compute()         ? "compute"
+                        : most == path.communication() ? "communication"
+                                                       : "coordination");
+}
+
+std::vector<std::string> CausesOfDifference(const StepTimes& times, const StepTimes& healthy,
+                                            const workloads::StepEstimate& estimate,
+                                            const schema::Job& job, double law_s) {
+  const double noticeable_s = kAgreement * times.time_s;
+  const double difference_s = times.time_s - law_s;
+  std::vector<std::string> causes;
+  if (std::abs(difference_s) <= noticeable_s) return causes;
+  const double conditions_s = times.time_s - healthy.time_s;
+  if (std::abs(conditions_s) > noticeable_s) {
+    causes.push_back(absl::StrCat("stragglers and other conditions ",
+                                  conditions_s > 0 ? "add " : "save ",
+                                  FormatSeconds(std::abs(conditions_s))));
+  }
+  const double rest_s = difference_s - conditions_s;
+  if (std::abs(rest_s) <= noticeable_s && !causes.empty()) return causes;
+
+  const double contention_s = healthy.transfer_s - healthy.uncontended_transfer_s;
+  if (rest_s > 0 && contention_s > noticeable_s) {
+    causes.push_back(absl::StrCat("contention for links makes a rank's transfers ",
+                                  FormatSeconds(contention_s), " longer"));
+  }
+  const double library_s = healthy.uncontended_transfer_s - estimate.law.comm_s;
+  if (library_s * rest_s > 0 && std::abs(library_s) > 0.02 * estimate.law.comm_s &&
+      std::abs(library_s) > noticeable_s) {
+    causes.push_back(absl::StrCat("on their routes, uncontended, transfers take ",
+                                  FormatSeconds(healthy.uncontended_transfer_s),
+                                  " against an alpha-beta ", FormatSeconds(estimate.law.comm_s)));
+  }
+  if (job.routing().imbalance() > 0 && healthy[Activity::kStraggler] > noticeable_s) {
+    causes.push_back(absl::StrCat("uneven expert routing keeps ranks waiting for ",
+                                  FormatSeconds(healthy[Activity::kStraggler])));
+  }
+  const double bubble = BubbleShare(healthy);
+  if (job.parallelism().pipeline() > 1 &&
+      std::abs(bubble - estimate.bubble_fraction) > kAgreement) {
+    causes.push_back(
+        absl::StrCat("the bubble is ", FormatPercent(bubble), " against the form's ",
+                     FormatPercent(estimate.bubble_fraction), ", as ",
+                     estimate.imbalance_s > noticeable_s ? "stages are unequal"
+                     : healthy[Activity::kPipelineComm] > 0
+                         ? "transfers between stages take time"
+                         : "the form is only approximate for these passes and microbatches"));
+  }
+  if (causes.empty() || (causes.size() == 1 && std::abs(conditions_s) > noticeable_s)) {
+    causes.emplace_back("the form only estimates how much traffic is hidden behind compute");
+  }
+  return causes;
+}
+
+}  // namespace
+
+StepTimes StepTimes::Of(const sim::Outcome& outcome) {
+  const auto sum = [](const auto& parts) {
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
+  };
+  return {outcome.time.seconds(), outcome.activity_s, outcome.critical_path_comm.seconds(),
+          sum(outcome.transfer_s), sum(outcome.uncontended_transfer_s)};
+}
+
+void StepTimes::Add(const StepTimes& other, double weight) {
+  time_s += weight * other.time_s;
+  for (size_t i = 0; i < activity_s.size(); ++i) activity_s[i] += weight * other.activity_s[i];
+  critical_comm_s += weight * other.critical_comm_s;
+  transfer_s += weight * other.transfer_s;
+  uncontended_transfer_s += weight * other.uncontended_transfer_s;
+}
+
+double StepTimes::compute_s() const {
+  return (*this)[Activity::kCompute] + (*this)[Activity::kRecompute] +
+         (*this)[Activity::kOptimizer];
+}
+
+double InputStallSeconds(const schema::Job& job, double step_s) {
+  if (!job.has_input()) return 0;
+  const schema::InputPipeline& input = job.input();
+  const workloads::InputPipeline pipeline = {
+      .read_s = SequencesPerStep(job) * input.sample_size() / input.bandwidth(),
+      .latency_s = input.latency(),
+      .prefetch = static_cast<int>(input.prefetch())};
+  return pipeline.StallSeconds(step_s);
+}
+
+schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
+                                        const schema::Job& job) {
+  sim::FleetLaw law = estimate.law;
+  law.sync_s += InputStallSeconds(job, law.time_s());
+  schema::StepResult::FleetLaw result;
+  result.set_compute_s(law.compute_s);
+  result.set_comm_s(law.comm_s);
+  result.set_sync_s(WithoutResidue(law.sync_s, law.time_s()));
+  result.set_overlap_s(WithoutResidue(law.overlap_s, law.time_s()));
+  result.set_time_s(law.time_s());
+  result.set_bubble_fraction(estimate.bubble_fraction);
+  return result;
+}
+
+schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
+                               const std::optional<workloads::StepEstimate>& estimate,
+                               const schema::Job& job) {
+  const bool pipelined =
+      job.has_chakra() || (job.parallelism().pipeline() > 1 && !job.has_step_time());
+  const double bubble_s =
+      pipelined ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
+  times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
+  times[Activity::kBubble] = bubble_s;
+  for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
+
+  schema::StepResult result;
+  result.set_bubble_fraction(BubbleShare(times));
+  double slow_devices_s = 0;
+  for (const Activity activity : {Activity::kCompute, Activity::kRecompute}) {
+    const double lost_s = estimate ? times[activity] * estimate->slow_devices_share : 0;
+    times[activity] -= lost_s;
+    slow_devices_s += lost_s;
+  }
+  result.set_time_s(times.time_s);
+  result.set_healthy_time_s(healthy.time_s);
+  *result.mutable_breakdown_s() = BreakdownOf(times);
+  result.mutable_breakdown_s()->set_slow_devices(slow_devices_s);
+  NameBottleneck(times, result);
+  result.set_comm_to_compute_ratio(ShareOf(times.transfer_s, times.compute_s()));
+  // Dropped tokens and faster nodes leave less work than the form expects.
+  const double work_s = estimate ? estimate->law.compute_s : healthy.compute_s();
+  result.set_scaling_efficiency(ShareOf(std::min(work_s, times.compute_s()), times.time_s));
+  result.set_microbatches(MicrobatchesOf(job));
+  result.set_tokens(SequencesPerStep(job) * static_cast<double>(job.sequence_length()));
+  result.set_tokens_per_s(ShareOf(result.tokens(), times.time_s));
+  if (estimate) {
+    schema::StepResult::FleetLaw& law = *result.mutable_fleet_law();
+    law = FleetLawOf(*estimate, job);
+    for (const std::string& cause :
+         CausesOfDifference(times, healthy, *estimate, job, law.time_s())) {
+      law.add_differs_because(cause);
+    }
+  }
+  return result;
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,149 @@
+#include "scenarios/simulate/step/memory_remedies.h"
+
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/resolve_job.h"
+#include "sim/base/format.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr size_t kMostRemedies = 4;
+
+struct Change {
+  std::string setting;
+  std::function<void(schema::Job&)> apply;
+};
+// Ever stronger changes of one key.
+using Ladder = std::vector<Change>;
+
+// Gives a degree more ranks at the cost of replicas.
+Ladder DegreeLadder(const schema::Job& job, const std::string& name, int64_t now, int64_t most,
+                    void (schema::Parallelism::*set)(int64_t)) {
+  Ladder ladder;
+  for (int64_t factor = 2; job.parallelism().data() % factor == 0 && now * factor <= most;
+       factor *= 2) {
+    ladder.push_back(
+        {absl::StrCat("job.parallelism.", name, "=", now * factor), [=](schema::Job& changed) {
+           schema::Parallelism& degrees = *changed.mutable_parallelism();
+           (degrees.*set)(now * factor);
+           degrees.clear_data();
+           degrees.clear_expert_tensor();
+           if (name == "tensor" && now == 1) degrees.clear_sequence();
+         }});
+  }
+  return ladder;
+}
+
+std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
+  const schema::Job& job = scenario.job();
+  const schema::Parallelism& degrees = job.parallelism();
+  std::vector<Ladder> ladders;
+  if (!job.flash_attention()) {
+    ladders.push_back(
+        {{"job.flash_attention=true", [](schema::Job& j) { j.set_flash_attention(true); }}});
+  }
+  if (job.schedule() == "gpipe") {
+    ladders.push_back({{"job.schedule=1f1b", [](schema::Job& j) { j.set_schedule("1f1b"); }}});
+  }
+  if (!degrees.sequence() && degrees.tensor() > 1) {
+    ladders.push_back({{"job.parallelism.sequence=true",
+                        [](schema::Job& j) { j.mutable_parallelism()->set_sequence(true); }}});
+  }
+  ladders.emplace_back();
+  for (int64_t size = job.micro_batch() / 2; size >= 1; size /= 2) {
+    ladders.back().push_back(
+        {absl::StrCat("job.micro_batch=", size), [=](schema::Job& j) { j.set_micro_batch(size); }});
+  }
+  ladders.emplace_back();
+  for (int64_t zero = degrees.zero() + 1; zero <= 3; ++zero) {
+    ladders.back().push_back({absl::StrCat("job.parallelism.zero=", zero),
+                              [=](schema::Job& j) { j.mutable_parallelism()->set_zero(zero); }});
+  }
+  ladders.emplace_back();
+  for (const char* mode : {"selective", "full"}) {
+    ladders.back().push_back(
+        {absl::StrCat("job.recompute=", mode), [=](schema::Job& j) { j.set_recompute(mode); }});
+  }
+  using P = schema::Parallelism;
+  ladders.push_back(DegreeLadder(job, "tensor", degrees.tensor(),
+                                 scenario.cluster().scale_up().domain(), &P::set_tensor));
+  ladders.push_back(
+      DegreeLadder(job, "expert", degrees.expert(), job.model().experts(), &P::set_expert));
+  ladders.push_back(
+      DegreeLadder(job, "pipeline", degrees.pipeline(), job.model().layers(), &P::set_pipeline));
+  ladders.push_back(
+      DegreeLadder(job, "context", degrees.context(), job.sequence_length(), &P::set_context));
+  return ladders;
+}
+
+struct Attempt {
+  schema::Scenario scenario;
+  schema::MemoryResult memory;
+};
+
+std::optional<Attempt> Try(const schema::Scenario& from, const Change& change) {
+  Attempt attempt = {from, {}};
+  change.apply(*attempt.scenario.mutable_job());
+  Warnings ignored;
+  if (!ResolveJob(attempt.scenario, ignored).ok()) return std::nullopt;
+  absl::StatusOr<schema::MemoryResult> memory = EstimateMemory(attempt.scenario);
+  if (!memory.ok()) return std::nullopt;
+  attempt.memory = *std::move(memory);
+  return attempt;
+}
+
+// Names the new number of replicas too, as the user's file may fix the old one.
+std::string DescribeRemedy(std::vector<std::string> settings, const schema::Scenario& from,
+                           const Attempt& to) {
+  const int64_t data = to.scenario.job().parallelism().data();
+  if (data != from.job().parallelism().data()) {
+    settings.push_back(absl::StrCat("job.parallelism.data=", data));
+  }
+  return absl::StrCat(absl::StrJoin(settings, " and "), " (",
+                      FormatBinaryBytes(to.memory.peak_bytes()), ")");
+}
+
+// Takes each ladder in turn as far as it helps, until the job fits.
+std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
+                                        const std::vector<Ladder>& ladders) {
+  Attempt best = {resolved, EstimateMemory(resolved).value_or(schema::MemoryResult())};
+  std::vector<std::string> settings;
+  for (const Ladder& ladder : ladders) {
+    const schema::Scenario from = best.scenario;
+    const size_t before = settings.size();
+    for (const Change& change : ladder) {
+      std::optional<Attempt> attempt = Try(from, change);
+      if (!attempt || attempt->memory.peak_bytes() >= best.memory.peak_bytes()) continue;
+      best = *std::move(attempt);
+      settings.resize(before);
+      settings.push_back(change.setting);
+      if (best.memory.fits()) return {DescribeRemedy(settings, resolved, best)};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
+  const std::vector<Ladder> ladders = LaddersFor(resolved);
+  std::vector<std::string> remedies;
+  for (const Ladder& ladder : ladders) {
+    for (const Change& change : ladder) {
+      const std::optional<Attempt> attempt = Try(resolved, change);
+      if (!attempt || !attempt->memory.fits()) continue;
+      remedies.push_back(DescribeRemedy({change.setting}, resolved, *attempt));
+      break;
+    }
+    if (remedies.size() == kMostRemedies) break;
+  }
+  return remedies.empty() ? CombineChanges(resolved, ladders) : remedies;
+}
+
+}  // namespace goodputsim::scenarios

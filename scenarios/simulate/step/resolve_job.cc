@@ -1,0 +1,47 @@
+#include "scenarios/simulate/step/resolve_job.h"
+
+#include "scenarios/simulate/step/imperfections.h"
+#include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Token ids are stored as 32-bit integers.
+constexpr double kBytesPerToken = 4;
+
+absl::Status ResolveInput(schema::Scenario& scenario) {
+  schema::Job& job = *scenario.mutable_job();
+  schema::InputPipeline& input = *job.mutable_input();
+  if (SequencesPerStep(job) == 0) {
+    return BadInput("job.input", "it needs job.global_batch, to know how much a step reads.");
+  }
+  if (!input.has_sample_size()) {
+    if (!job.has_sequence_length()) {
+      return BadInput("job.input", "give sample_size, or job.sequence_length to derive it from.");
+    }
+    input.set_sample_size(kBytesPerToken * static_cast<double>(job.sequence_length()));
+  }
+  if (!input.has_bandwidth()) input.set_bandwidth(scenario.cluster().storage().read_bandwidth());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
+  ASSIGN_OR_RETURN(const JobKind kind, KindOf(scenario));
+  RETURN_IF_ERROR(kind.resolve(scenario, warnings));
+  const schema::Job& job = scenario.job();
+  if (job.has_chakra_options() && !job.has_chakra()) {
+    return BadInput("job.chakra_options", "it applies only with job.chakra. Remove it.");
+  }
+  if (job.has_tokens() && (!job.has_sequence_length() || SequencesPerStep(job) == 0)) {
+    return BadInput("job.tokens", "the tokens in a step are unknown. Give job.sequence_length ",
+                    "and job.global_batch, or use job.steps.");
+  }
+  if (job.has_input()) RETURN_IF_ERROR(ResolveInput(scenario));
+  return CheckImperfections(scenario, LayoutOf(job).ranks());
+}
+
+}  // namespace goodputsim::scenarios

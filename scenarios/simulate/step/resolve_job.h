@@ -1,0 +1,14 @@
+// Completes and checks the job and the conditions of a scenario.
+#pragma once
+
+#include "absl/status/status.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+
+namespace goodputsim::scenarios {
+
+// Call after ResolveCluster. Fills the defaults that depend on other keys, so that resolving again
+// changes nothing. A layout that cannot exist is refused with the nearest values that work.
+absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,211 @@
+#include "scenarios/simulate/step/resolve_model_job.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "scenarios/files/divisors.h"
+#include "scenarios/files/model_shape.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+#include "workloads/layout/layer_split.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr int64_t kUsualSequenceLength = 4096;
+// Layers times microbatches times context ranks: some minutes of simulation.
+constexpr double kMostLayerPasses = 3e8;
+constexpr int64_t kMostRingHops = 2'000'000;
+
+absl::Status CheckAccelerator(const schema::Accelerator& accelerator, const std::string& key,
+                              const std::string& precision) {
+  if (!accelerator.has_memory() || !accelerator.has_memory_bandwidth()) {
+    return BadInput(key, "a model needs the accelerator's memory and memory_bandwidth. Give ",
+                    "them, or start from a preset with `extends`.");
+  }
+  std::vector<std::string> formats;
+  for (const char* format : {"fp32", "tf32", "fp16", "bf16", "fp8", "fp4"}) {
+    if (PeakFlops(accelerator, format) > 0) formats.emplace_back(format);
+  }
+  if (formats.empty()) {
+    return BadInput(key, "a model needs a peak rate, such as peak_flops: {bf16: 989 TFLOP/s}.");
+  }
+  if (PeakFlops(accelerator, precision) == 0) {
+    return BadInput("job.precision", accelerator.has_name() ? accelerator.name() : key,
+                    " has no peak rate for ", precision, ". Use one of ",
+                    absl::StrJoin(formats, ", "), ", or set ", key, ".peak_flops.", precision, ".");
+  }
+  const bool narrow = precision == "fp8" || precision == "fp4";
+  if (narrow && PeakFlops(accelerator, "bf16") + PeakFlops(accelerator, "fp16") == 0) {
+    return BadInput(key, "under ", precision, ", attention runs in 16 bits. Give peak_flops.bf16.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolvePrecision(schema::Scenario& scenario) {
+  schema::Job& job = *scenario.mutable_job();
+  const schema::Accelerator& accelerator = scenario.cluster().accelerator();
+  if (!job.has_precision()) {
+    const schema::PeakFlops& peak = accelerator.peak_flops();
+    job.set_precision(!peak.has_bf16() && peak.has_fp16() ? "fp16" : "bf16");
+  }
+  if (!job.has_gradient_precision()) {
+    const bool wide = job.precision() == "fp32" || job.precision() == "tf32";
+    job.set_gradient_precision(wide ? "fp32" : job.framework().gradient_precision());
+  }
+  const auto& mixed = scenario.conditions().mixed_nodes();
+  for (int i = 0; i < mixed.size(); ++i) {
+    const std::string key = absl::StrCat("conditions.mixed_nodes[", i, "].accelerator");
+    RETURN_IF_ERROR(CheckAccelerator(mixed[i].accelerator(), key, job.precision()));
+  }
+  return CheckAccelerator(accelerator, "cluster.accelerator", job.precision());
+}
+
+absl::Status CheckHeadsAndSequence(const schema::Job& job) {
+  const schema::Model& model = job.model();
+  const schema::Parallelism& degrees = job.parallelism();
+  const auto splits_heads = [&](int64_t ranks) {
+    return model.heads() % ranks == 0 &&
+           (model.kv_heads() % ranks == 0 || ranks % model.kv_heads() == 0);
+  };
+  if (!splits_heads(degrees.tensor())) {
+    return BadInput("job.parallelism.tensor", model.heads(), " heads with ", model.kv_heads(),
+                    " key heads do not divide among ", degrees.tensor(), " ranks. Use ",
+                    NearestValues(degrees.tensor(), model.heads(), splits_heads), ".");
+  }
+  const bool trades_heads = degrees.context_exchange() == "all_to_all";
+  const int64_t heads = model.heads() / degrees.tensor();
+  const int64_t whole =
+      trades_heads ? std::gcd(job.sequence_length(), heads) : job.sequence_length();
+  if (whole % degrees.context() != 0) {
+    return BadInput("job.parallelism.context", degrees.context(), " does not divide the ",
+                    job.sequence_length() % degrees.context() != 0
+                        ? absl::StrCat("sequence of ", job.sequence_length(), " tokens")
+                        : absl::StrCat(heads, " heads of a tensor rank, as all_to_all needs"),
+                    ". Use ", NearestDivisors(whole, degrees.context()), ".");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckLayers(const schema::Job& job) {
+  const schema::Parallelism& degrees = job.parallelism();
+  const int64_t layers = job.model().layers();
+  const int64_t stages = degrees.pipeline();
+  const int64_t chunks = stages * degrees.virtual_stages();
+  const auto& given = degrees.layers_per_stage();
+  if (!given.empty()) {
+    if (given.size() != stages && given.size() != chunks) {
+      return BadInput("job.parallelism.layers_per_stage", "it has ", given.size(),
+                      " counts. Give one for each of the ", stages, " stages",
+                      chunks > stages ? absl::StrCat(" or the ", chunks, " chunks.") : ".");
+    }
+    const int64_t sum = std::accumulate(given.begin(), given.end(), int64_t{0});
+    if (sum != layers) {
+      return BadInput("job.parallelism.layers_per_stage", "the counts sum to ", sum,
+                      ". Make them sum to the model's ", layers, " layers.");
+    }
+  }
+  const int most = workloads::MostChunks(static_cast<int>(layers));
+  if (stages > most) {
+    return BadInput("job.parallelism.pipeline", layers, " layers, the embedding and the output ",
+                    "layer cannot fill ", stages, " stages. Use ", most, " or fewer.");
+  }
+  if (chunks > most) {
+    return BadInput("job.parallelism.virtual_stages", layers, " layers, the embedding and the ",
+                    "output layer cannot fill ", stages, " x ", degrees.virtual_stages(),
+                    " chunks. Use ", most / stages, " or fewer.");
+  }
+  const int64_t hops = layers * degrees.context();
+  if (hops > kMostRingHops ||
+      static_cast<double>(hops) * static_cast<double>(MicrobatchesOf(job)) > kMostLayerPasses) {
+    return BadInput("job", FormatCount(MicrobatchesOf(job)), " microbatches through ", layers,
+                    " layers with context ", degrees.context(), " are too many to simulate. ",
+                    "Lower one of them.");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResolveExpertDegrees(schema::Job& job) {
+  schema::Parallelism& degrees = *job.mutable_parallelism();
+  const int64_t experts = job.model().experts();
+  if (experts == 0) {
+    if (degrees.expert() > 1) {
+      return BadInput("job.parallelism.expert", "the model has no experts. Use 1.");
+    }
+    if (!job.has_routing() && !degrees.has_expert_tensor()) return absl::OkStatus();
+    return BadInput(job.has_routing() ? "job.routing" : "job.parallelism.expert_tensor",
+                    "the model has no experts. Remove it.");
+  }
+  const int64_t ranks = degrees.tensor() * degrees.context() * degrees.data();
+  if (experts % degrees.expert() != 0 || ranks % degrees.expert() != 0) {
+    return BadInput("job.parallelism.expert", degrees.expert(), " must divide the ", experts,
+                    " experts and the ", ranks, " ranks of a stage. Use ",
+                    NearestDivisors(std::gcd(experts, ranks), degrees.expert()), ".");
+  }
+  const int64_t room = ranks / degrees.expert();
+  if (!degrees.has_expert_tensor()) {
+    degrees.set_expert_tensor(room % degrees.tensor() == 0 ? degrees.tensor() : 1);
+  }
+  if (room % degrees.expert_tensor() != 0) {
+    return BadInput("job.parallelism.expert_tensor", degrees.expert_tensor(), " x expert ",
+                    degrees.expert(), " does not divide the ", ranks, " ranks of a stage. Use ",
+                    NearestDivisors(room, degrees.expert_tensor()), ".");
+  }
+  schema::ExpertRouting& routing = *job.mutable_routing();
+  if (!routing.has_imbalance()) routing.set_imbalance(0);
+  if (!routing.has_pad()) routing.set_pad(true);
+  if (!routing.has_deduplicate()) routing.set_deduplicate(job.framework().deduplicate_tokens());
+  return absl::OkStatus();
+}
+
+absl::Status CheckShardGroup(const schema::Parallelism& degrees) {
+  if (!degrees.has_shard_group()) return absl::OkStatus();
+  if (degrees.zero() == 0) {
+    return BadInput("job.parallelism.shard_group", "zero 0 shards nothing. Use zero 1, 2 or 3.");
+  }
+  const int64_t peers = degrees.context() * degrees.data();
+  if (peers % degrees.shard_group() == 0) return absl::OkStatus();
+  return BadInput("job.parallelism.shard_group", degrees.shard_group(), " does not divide the ",
+                  peers, " data-parallel peers. Use ",
+                  NearestDivisors(peers, degrees.shard_group()), ".");
+}
+
+}  // namespace
+
+double PeakFlops(const schema::Accelerator& accelerator, const std::string& precision) {
+  const auto* field = schema::PeakFlops::descriptor()->FindFieldByName(precision);
+  return schema::PeakFlops::GetReflection()->GetDouble(accelerator.peak_flops(), field);
+}
+
+absl::Status ResolveModelJob(schema::Scenario& scenario, Warnings& warnings) {
+  schema::Job& job = *scenario.mutable_job();
+  RETURN_IF_ERROR(ResolveModel(*job.mutable_model()));
+  for (const std::string& caveat : job.model().caveats()) {
+    warnings.push_back(absl::StrCat("The model is simplified. ", caveat));
+  }
+  if (!job.has_sequence_length()) {
+    job.set_sequence_length(kUsualSequenceLength);
+    warnings.push_back(absl::StrCat("job.sequence_length is not set, so it is taken as ",
+                                    kUsualSequenceLength, "."));
+  }
+  if (job.batch_case() == schema::Job::BATCH_NOT_SET) {
+    warnings.emplace_back(
+        "job.global_batch is not set, so a step has just enough microbatches to "
+        "fill the pipeline.");
+  }
+  if (!job.has_dropout()) job.set_dropout(job.framework().dropout() || !job.flash_attention());
+  schema::Parallelism& degrees = *job.mutable_parallelism();
+  if (!degrees.has_sequence()) degrees.set_sequence(degrees.tensor() > 1);
+  RETURN_IF_ERROR(ResolvePrecision(scenario));
+  RETURN_IF_ERROR(CheckHeadsAndSequence(job));
+  RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
+  RETURN_IF_ERROR(CheckLayers(job));
+  RETURN_IF_ERROR(ResolveExpertDegrees(job));
+  RETURN_IF_ERROR(CheckShardGroup(degrees));
+  return ResolveSchedule(job);
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,17 @@
+// The defaults and checks of a job with a model.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/options.h"
+
+namespace goodputsim::scenarios {
+
+absl::Status ResolveModelJob(schema::Scenario& scenario, Warnings& warnings);
+
+// 0 if the accelerator lacks the format.
+double PeakFlops(const schema::Accelerator& accelerator, const std::string& precision);
+
+}  // namespace goodputsim::scenarios

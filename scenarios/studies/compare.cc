@@ -1,0 +1,184 @@
+#include "scenarios/studies/compare.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "scenarios/schema/version.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/studies/changed_keys.h"
+#include "scenarios/studies/paired.h"
+#include "scenarios/studies/plan/layout_space.h"
+#include "scenarios/studies/time_parts.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+using ComparedDesign = schema::CompareResult::Design;
+
+// Fills in what the design has by itself.
+absl::StatusOr<Sampled> SimulateDesign(schema::Scenario scenario, const CompareRequest& request,
+                                       const Options& options, ComparedDesign& design,
+                                       Warnings& warnings) {
+  if (request.plan) {
+    ASSIGN_OR_RETURN(const schema::PlanResult plan, Plan(scenario, *request.plan, options));
+    warnings.assign(plan.warnings().begin(), plan.warnings().end());
+    if (plan.candidates().empty()) {
+      warnings.emplace_back("No layout fits in memory, so it keeps its own.");
+    } else {
+      scenario = plan.candidates(0).scenario();
+    }
+  }
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
+  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved.scenario, options));
+  ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step, options));
+  *design.mutable_result() = simulation.result;
+  *design.mutable_summary() = Summarise(simulation.result);
+  *design.mutable_layout() = LayoutOfResult(simulation.result);
+  for (const std::string& warning : simulation.result.warnings()) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
+  return SamplesOf(simulation, step);
+}
+
+std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
+                    const schema::CompareResult::Difference& time) {
+  if (!design.summary().fits()) return "It does not fit in memory, so it cannot run.";
+  if (std::fabs(time.relative()) < 1e-9)
+    return absl::StrCat("It takes as long as ", first.name(), ".");
+  const double share = std::fabs(time.relative());
+  const bool scaled = design.summary().work_unit() == first.summary().work_unit() &&
+                      design.summary().work() != first.summary().work();
+  std::string text = absl::StrCat("It takes ", FormatSeconds(std::fabs(time.mean())),
+                                  time.ci95() > 0 ? " ± " + FormatSeconds(time.ci95()) : "", " (",
+                                  share < 0.0005 ? "under 0.1%" : FormatPercent(share),
+                                  time.mean() > 0 ? ") longer" : ") less", " than ", first.name(),
+                                  scaled ? " for the same work" : "",
+                                  first.summary().fits() ? "." : ", which does not fit in memory.");
+  if (!time.significant()) {
+    return text + " That is within the confidence interval: it may be chance.";
+  }
+  if (!design.within_model_error()) return text;
+  const std::string band = FormatPercent(design.model_error_fraction());
+  if (design.summary().step_time_s() == first.summary().step_time_s()) {
+    return absl::StrCat(text, " That is smaller than the model's error band of ", band,
+                        ", but both have the same step, so that error largely cancels.");
+  }
+  return absl::StrCat(text, " That is smaller than the model's error band of ", band,
+                      ": measure before you decide on it.");
+}
+
+void AddDifferences(const Sampled& own, const Sampled& base, const ComparedDesign& first,
+                    ComparedDesign& design) {
+  const bool same_unit = own.mean.work_unit() == base.mean.work_unit();
+  for (const Metric& metric : Metrics()) {
+    const bool per_work = absl::StrContains(metric.field, "work");
+    if (!metric.Of(own.mean) || !metric.Of(base.mean) || (per_work && !same_unit)) continue;
+    *design.add_differences() = PairedDifference(metric, own, base);
+  }
+  const std::vector<schema::TimePart> parts = TimeParts(design.result(), first.result());
+  design.mutable_parts()->Add(parts.begin(), parts.end());
+  for (std::string& line : ChangedKeys(first.result().scenario(), design.result().scenario())) {
+    design.add_changed_keys(std::move(line));
+  }
+  const schema::CompareResult::Difference time =
+      PairedDifference(*FindMetric("time"), ForSameWork(own, base), base);
+  design.set_model_error_fraction(std::max(design.result().step().error_band().p90_error(),
+                                           first.result().step().error_band().p90_error()));
+  design.set_within_model_error(std::fabs(time.relative()) < design.model_error_fraction());
+  design.set_verdict(Verdict(design, first, time));
+}
+
+// A warning that holds for every design stands once, without names.
+void AddDesignWarnings(const std::vector<Warnings>& by_design, schema::CompareResult& comparison) {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<std::string>> names;
+  for (int i = 0; i < comparison.designs_size(); ++i) {
+    for (const std::string& warning : by_design[i]) {
+      if (!names.contains(warning)) order.push_back(warning);
+      names[warning].push_back(comparison.designs(i).name());
+    }
+  }
+  for (const std::string& warning : order) {
+    const bool all = names[warning].size() == by_design.size();
+    comparison.add_warnings((all ? "" : absl::StrJoin(names[warning], ", ") + ": ") + warning);
+  }
+}
+
+void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
+  std::set<double> batches;
+  std::set<int64_t> seeds;
+  std::set<bool> runs;
+  for (const ComparedDesign& design : comparison.designs()) {
+    const schema::Job& job = design.result().scenario().job();
+    if (job.has_model() || job.has_global_batch()) batches.insert(SequencesPerStep(job));
+    if (design.result().run().replications() > 1) seeds.insert(design.result().seed());
+    runs.insert(design.result().has_run());
+  }
+  if (batches.size() > 1) comparison.add_warnings(kGlobalBatchWarning);
+  if (seeds.size() > 1) {
+    comparison.add_warnings(
+        "The designs have different seeds, so they meet different failures and the confidence "
+        "intervals are wider than need be. Give --seed.");
+  }
+  if (runs.size() > 1) {
+    comparison.add_warnings(
+        "Some designs are a whole run and some a single step, which no failure slows. Give all "
+        "the same job.tokens, job.steps or job.duration.");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
+                                              const CompareRequest& request,
+                                              const Options& options) {
+  if (designs.size() < 2) return BadInput("", "a comparison needs two designs or more.");
+  const Metric* objective = FindMetric(request.objective);
+  if (objective == nullptr) return BadInput("--objective", "there is no such figure. Use time.");
+  schema::CompareResult comparison;
+  comparison.set_format(kFormatVersion);
+  comparison.set_version(kVersion);
+  comparison.set_planned(request.plan.has_value());
+  Sampled baseline;
+  std::vector<schema::Summary> summaries;
+  std::vector<Warnings> warnings;
+  for (const Design& given : designs) {
+    ComparedDesign& design = *comparison.add_designs();
+    design.set_name(given.name);
+    absl::StatusOr<Sampled> sampled =
+        SimulateDesign(given.loaded.value, request, options, design, warnings.emplace_back());
+    RETURN_IF_ERROR(given.loaded.places.Locate(sampled.status()));
+    if (summaries.empty()) {
+      baseline = *std::move(sampled);
+    } else {
+      AddDifferences(*sampled, baseline, comparison.designs(0), design);
+    }
+    summaries.push_back(design.summary());
+  }
+  AddDesignWarnings(warnings, comparison);
+  WarnOfUnlikeJobs(comparison);
+
+  const auto other_unit = [&](const auto& one) {
+    return one.work_unit() != summaries[0].work_unit();
+  };
+  if (std::ranges::any_of(summaries, other_unit)) {
+    comparison.add_warnings(
+        "Some jobs count tokens and some only steps, so their work may differ.");
+  } else if (!DoTheSameWork(summaries)) {
+    objective = &RateFor(*objective);
+  }
+  comparison.set_objective(objective->name);
+  if (const std::optional<size_t> best = BestOf(summaries, *objective)) {
+    comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
+  }
+  return comparison;
+}
+
+}  // namespace goodputsim::scenarios

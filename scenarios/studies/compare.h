@@ -1,0 +1,34 @@
+// Designs side by side, each against the first.
+//
+//   ASSIGN_OR_RETURN(schema::CompareResult comparison, Compare({fat_tree, rail_only}, {},
+//   options));
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/files/load.h"
+#include "scenarios/schema/study_result.pb.h"
+#include "scenarios/simulate/options.h"
+#include "scenarios/studies/plan/plan.h"
+
+namespace goodputsim::scenarios {
+
+struct Design {
+  std::string name;
+  LoadedScenario loaded;
+};
+
+struct CompareRequest {
+  std::string objective = "time";        // A metric's name.
+  std::optional<PlanRequest> plan = {};  // If set, each design first gets its best layout.
+};
+
+// An error is located in its own design's file.
+absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
+                                              const CompareRequest& request,
+                                              const Options& options);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,213 @@
+#include "scenarios/studies/levers.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/simulate/outer_progress.h"
+#include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/studies/paired.h"
+#include "sim/base/format.h"
+#include "sim/base/parallel.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Without settings, `change` says why the lever does not apply.
+struct Improvement {
+  void Set(const std::string& path, double value, schema::Unit unit) {
+    settings.push_back({path, WriteQuantity(value, unit), "--levers"});
+  }
+
+  std::string change;
+  std::vector<Setting> settings = {};
+  bool changes_step = false;
+};
+
+Improvement DoubledBandwidth(const std::string& path, double bytes_per_s) {
+  Improvement improvement = {.change = absl::StrCat(FormatBandwidth(bytes_per_s), " to ",
+                                                    FormatBandwidth(2 * bytes_per_s)),
+                             .changes_step = true};
+  improvement.Set(path, 2 * bytes_per_s, schema::BANDWIDTH);
+  return improvement;
+}
+
+Improvement FasterNics(const schema::Scenario& scenario) {
+  const double bandwidth = scenario.cluster().nic().bandwidth();
+  Improvement improvement = DoubledBandwidth("cluster.nic.bandwidth", bandwidth);
+  improvement.change = absl::StrCat(WriteQuantity(bandwidth, schema::BANDWIDTH), " to ",
+                                    improvement.settings[0].value);
+  return improvement;
+}
+
+Improvement FasterScaleUp(const schema::Scenario& scenario) {
+  return DoubledBandwidth("cluster.scale_up.bandwidth", scenario.cluster().scale_up().bandwidth());
+}
+
+Improvement NoOversubscription(const schema::Scenario& scenario) {
+  double ratio = 1;
+  for (const double tier : scenario.cluster().fabric().oversubscription())
+    ratio *= std::max(1.0, tier);
+  if (ratio == 1) return {"The fabric is not oversubscribed."};
+  return {absl::StrCat(ratio, ":1 to 1:1"),
+          {{"cluster.fabric.oversubscription", "1", "--levers"}},
+          true};
+}
+
+Improvement FasterStorage(const schema::Scenario& scenario) {
+  const schema::Storage& storage = scenario.cluster().storage();
+  const bool feeds_input = scenario.job().has_input();
+  if (!HasRun(scenario) && !feeds_input) return {"A single step does not use storage."};
+  Improvement improvement =
+      DoubledBandwidth("cluster.storage.write_bandwidth", storage.write_bandwidth());
+  improvement.changes_step = feeds_input;
+  improvement.Set("cluster.storage.read_bandwidth", 2 * storage.read_bandwidth(),
+                  schema::BANDWIDTH);
+  if (feeds_input) {
+    improvement.Set("job.input.bandwidth", 2 * scenario.job().input().bandwidth(),
+                    schema::BANDWIDTH);
+  }
+  // Times that the scenario gives outright do not follow the bandwidth.
+  const auto halve_times = [&](const std::string& key, const auto& tier) {
+    if (tier.mode() == "peer_memory") return;
+    if (tier.has_write_time()) {
+      improvement.Set(key + ".write_time", tier.write_time() / 2, schema::TIME);
+      improvement.change = absl::StrCat("writes of ", FormatSeconds(tier.write_time()), " to ",
+                                        FormatSeconds(tier.write_time() / 2));
+    }
+    if (tier.has_load()) improvement.Set(key + ".load", tier.load() / 2, schema::TIME);
+  };
+  halve_times("checkpoint", scenario.checkpoint());
+  for (int i = 0; i < scenario.checkpoint().tiers_size(); ++i) {
+    halve_times(absl::StrCat("checkpoint.tiers[", i, "]"), scenario.checkpoint().tiers(i));
+  }
+  if (scenario.recovery().has_load()) {
+    improvement.Set("recovery.load", scenario.recovery().load() / 2, schema::TIME);
+  }
+  return improvement;
+}
+
+Improvement FewerFailures(const schema::Scenario& scenario) {
+  const schema::Failures& failures = scenario.failures();
+  if (failures.has_trace() || failures.has_example_trace()) {
+    return {"The failures are those of a trace."};
+  }
+  if (failures.sources().empty()) return {"Nothing fails."};
+  Improvement improvement = {"halved"};
+  for (int i = 0; i < failures.sources_size(); ++i) {
+    const schema::FailureSource& source = failures.sources(i);
+    const std::string key = absl::StrCat("failures.sources[", i, "].");
+    if (source.has_mttf()) improvement.Set(key + "mttf", 2 * source.mttf(), schema::TIME);
+    if (source.has_fit()) improvement.Set(key + "fit", source.fit() / 2, schema::PLAIN);
+    if (source.has_per_1000_node_days()) {
+      improvement.Set(key + "per_1000_node_days", source.per_1000_node_days() / 2, schema::PLAIN);
+    }
+  }
+  if (failures.has_assumed_mtbf()) {
+    improvement.Set("failures.assumed_mtbf", 2 * failures.assumed_mtbf(), schema::TIME);
+  }
+  return improvement;
+}
+
+Improvement FasterRestart(const schema::Scenario& scenario) {
+  if (!scenario.has_failures()) return {"Nothing fails."};
+  const double restart_s = scenario.recovery().restart();
+  if (restart_s == 0) return {"A restart takes no time."};
+  Improvement improvement = {
+      absl::StrCat(FormatSeconds(restart_s), " to ", FormatSeconds(restart_s / 2))};
+  improvement.Set("recovery.restart", restart_s / 2, schema::TIME);
+  return improvement;
+}
+
+Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
+  const schema::Checkpoint& checkpoint = scenario.checkpoint();
+  if (checkpoint.mode() != "blocking") return {"They are written in the background already."};
+  if (!scenario.job().has_model() && !checkpoint.has_size()) {
+    return {"Their stall is unknown without a model or checkpoint.size."};
+  }
+  return {"blocking to async", {{"checkpoint.mode", "async", "--levers"}}};
+}
+
+struct LeverKind {
+  const char* name;
+  Improvement (*improve)(const schema::Scenario& resolved);
+  bool needs_run;
+};
+
+constexpr LeverKind kLeverKinds[] = {
+    {"NIC bandwidth", FasterNics, false},
+    {"oversubscription", NoOversubscription, false},
+    {"scale-up bandwidth", FasterScaleUp, false},
+    {"storage", FasterStorage, false},
+    {"failure rate", FewerFailures, true},
+    {"restart time", FasterRestart, true},
+    {"asynchronous checkpoints", AsynchronousCheckpoints, true},
+};
+
+absl::StatusOr<Sampled> SimulateImproved(const schema::Scenario& scenario,
+                                         const Improvement& improvement,
+                                         const SimulatedStep& usual_step, const Options& options) {
+  ASSIGN_OR_RETURN(LoadedScenario loaded,
+                   ScenarioDocument::FromMessage(scenario).With(improvement.settings));
+  loaded.value.clear_policies();
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(loaded.value)));
+  std::optional<SimulatedStep> own_step;
+  if (improvement.changes_step) {
+    ASSIGN_OR_RETURN(own_step, SimulateOneStep(resolved.scenario, options));
+  }
+  const SimulatedStep& step = own_step ? *own_step : usual_step;
+  ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step, options));
+  return SamplesOf(simulation, step);
+}
+
+schema::Lever Pull(const LeverKind& kind, const schema::Scenario& scenario,
+                   const SimulatedStep& step, const Sampled& baseline, const Options& options) {
+  schema::Lever lever;
+  lever.set_name(kind.name);
+  const Improvement improvement = kind.needs_run && !HasRun(scenario)
+                                      ? Improvement{"The job is a single step."}
+                                      : kind.improve(scenario);
+  if (improvement.settings.empty()) {
+    lever.set_not_tried_because(improvement.change);
+    return lever;
+  }
+  absl::StatusOr<Sampled> improved = SimulateImproved(scenario, improvement, step, options);
+  if (!improved.ok()) {
+    lever.set_not_tried_because(std::string(Places().Locate(improved.status()).message()));
+    return lever;
+  }
+  lever.set_change(improvement.change);
+  for (const Setting& setting : improvement.settings) {
+    lever.add_settings(setting.path + "=" + setting.value);
+  }
+  const schema::CompareResult::Difference longer =
+      PairedDifference(*FindMetric("time"), ForSameWork(*std::move(improved), baseline), baseline);
+  lever.set_saved_s(0 - longer.mean());
+  lever.set_saved_ci95_s(longer.ci95());
+  lever.set_saved_fraction(0 - longer.relative());
+  return lever;
+}
+
+}  // namespace
+
+std::vector<schema::Lever> RankLevers(const Resolved& resolved, const SimulatedStep& step,
+                                      const Simulation& simulation, const Options& options) {
+  const Sampled baseline = SamplesOf(simulation, step);
+  OuterProgress progress(options, "Trying levers");
+  std::vector<schema::Lever> levers(std::size(kLeverKinds));
+  ParallelFor(levers.size(), options.threads, [&](size_t i) {
+    levers[i] = Pull(kLeverKinds[i], resolved.scenario, step, baseline, progress.ForTask());
+    progress.FinishOneOf(levers.size());
+  });
+  std::ranges::stable_sort(levers, {}, [](const schema::Lever& lever) {
+    return std::pair(!lever.not_tried_because().empty(), -lever.saved_s());
+  });
+  return levers;
+}
+
+}  // namespace goodputsim::scenarios

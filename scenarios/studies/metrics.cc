@@ -1,0 +1,177 @@
+#include "scenarios/studies/metrics.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "scenarios/files/text/spelling.h"
+#include "scenarios/studies/cost_format.h"
+#include "sim/base/format.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+template <std::string (*kFormat)(double)>
+std::string WithoutWorkUnit(double value, absl::string_view /*work_unit*/) {
+  return kFormat(value);
+}
+
+template <std::string (*kFormat)(double)>
+std::string PerWorkUnit(double value, absl::string_view work_unit) {
+  return work_unit == "token" ? kFormat(value * 1e6) + "/M tokens" : kFormat(value) + "/step";
+}
+
+std::string FormatThroughput(double value, absl::string_view work_unit) {
+  return work_unit == "token" ? FormatLargeCount(value) + " tokens/s"
+                              : FormatNumber(value) + " steps/s";
+}
+
+constexpr Metric kMetrics[] = {
+    {"time", "time", "time_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"step_time", "step time", "step_time_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"throughput", "throughput", "work_per_s", true, FormatThroughput},
+    {"goodput", "goodput", "goodput", true, WithoutWorkUnit<FormatPercent>},
+    {"mfu", "MFU", "mfu", true, WithoutWorkUnit<FormatPercent>},
+    {"cost", "cost", "dollars", false, WithoutWorkUnit<FormatDollars>},
+    {"unit_cost", "unit cost", "dollars_per_work", false, PerWorkUnit<FormatDollars>},
+    {"energy", "energy", "energy_j", false, WithoutWorkUnit<FormatEnergy>},
+    {"unit_energy", "unit energy", "joules_per_work", false, PerWorkUnit<FormatEnergy>},
+    {"carbon", "carbon", "co2_kg", false, WithoutWorkUnit<FormatMass>},
+    {"price", "purchase price", "capital_dollars", false, WithoutWorkUnit<FormatDollars>},
+    {"power", "peak power", "peak_power_w", false, WithoutWorkUnit<FormatPower>},
+    {"memory", "memory", "memory_bytes", false, WithoutWorkUnit<FormatBinaryBytes>},
+};
+
+// A run's length is rounded up to whole steps, so equal jobs on unequal batches differ a little.
+constexpr double kSameWorkTolerance = 1e-3;
+
+bool Dominates(const std::vector<double>& scores, const std::vector<double>& others) {
+  return scores != others && std::ranges::equal(scores, others, std::less_equal());
+}
+
+}  // namespace
+
+schema::Summary Summarise(const schema::Result& result) {
+  const schema::StepResult& step = result.step();
+  const schema::RunResult& run = result.run();
+  const schema::CostResult& cost = result.cost();
+  schema::Summary summary;
+  summary.set_fits(result.memory().fits());
+  summary.set_time_s(result.has_run() ? run.wall_time_s().mean() : step.time_s());
+  summary.set_time_ci95_s(run.wall_time_s().ci95());
+  summary.set_step_time_s(step.time_s());
+  if (result.has_run()) summary.set_goodput(run.goodput().mean());
+  if (result.has_model()) summary.set_mfu(step.mfu());
+  const double steps = result.has_run() ? run.steps().mean() : 1;
+  summary.set_work(step.tokens() > 0 ? steps * step.tokens() : steps);
+  summary.set_work_unit(step.tokens() > 0 ? "token" : "step");
+  if (summary.time_s() > 0) summary.set_work_per_s(summary.work() / summary.time_s());
+  summary.set_dollars(cost.dollars());
+  summary.set_energy_j(cost.energy_j());
+  if (summary.work() > 0) {
+    summary.set_dollars_per_work(cost.dollars() / summary.work());
+    summary.set_joules_per_work(cost.energy_j() / summary.work());
+  }
+  summary.set_co2_kg(cost.co2_kg());
+  summary.set_capital_dollars(cost.capital_dollars());
+  summary.set_peak_power_w(cost.peak_power_w());
+  summary.set_memory_bytes(result.memory().peak_bytes());
+  return summary;
+}
+
+std::optional<double> Metric::Of(const schema::Summary& summary) const {
+  const auto* member = schema::Summary::descriptor()->FindFieldByName(field);
+  const auto& access = *schema::Summary::GetReflection();
+  if (member->has_presence() && !access.HasField(summary, member)) return std::nullopt;
+  if (summary.work() == 0 && member->name().ends_with("_per_work")) return std::nullopt;
+  // A job without a model says nothing of its memory.
+  if (summary.memory_bytes() == 0 && member->name() == "memory_bytes") return std::nullopt;
+  return access.GetDouble(summary, member);
+}
+
+double Metric::Score(const schema::Summary& summary) const {
+  const std::optional<double> value = Of(summary);
+  if (!value || !summary.fits()) return std::numeric_limits<double>::infinity();
+  return more_is_better ? -*value : *value;
+}
+
+std::string Metric::Format(const schema::Summary& summary) const {
+  const std::optional<double> value = Of(summary);
+  return value ? format(*value, summary.work_unit()) : "";
+}
+
+std::span<const Metric> Metrics() { return kMetrics; }
+
+std::vector<std::string> MetricNames() {
+  std::vector<std::string> names;
+  for (const Metric& metric : kMetrics) names.emplace_back(metric.name);
+  return names;
+}
+
+const Metric* FindMetric(absl::string_view name) {
+  const std::string plain = NormaliseName(name);
+  for (const Metric& metric : kMetrics) {
+    if (plain == metric.name || plain == metric.field) return &metric;
+  }
+  return nullptr;
+}
+
+bool DoTheSameWork(std::span<const schema::Summary> summaries) {
+  double least = std::numeric_limits<double>::infinity();
+  double most = 0;
+  double shortest_s = least;
+  double longest_s = 0;
+  for (const schema::Summary& summary : summaries) {
+    if (!summary.fits()) continue;
+    least = std::min(least, summary.work());
+    most = std::max(most, summary.work());
+    shortest_s = std::min(shortest_s, summary.time_s());
+    longest_s = std::max(longest_s, summary.time_s());
+  }
+  // In a window of fixed duration only the work can differ, however little.
+  const bool same_window = longest_s <= shortest_s * (1 + 1e-9);
+  return most <= least * (same_window ? 1 : 1 + kSameWorkTolerance);
+}
+
+const Metric& RateFor(const Metric& total) {
+  const absl::string_view name = total.name;
+  if (name == "time") return *FindMetric("throughput");
+  if (name == "cost") return *FindMetric("unit_cost");
+  if (name == "energy") return *FindMetric("unit_energy");
+  return *FindMetric(name);
+}
+
+std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric) {
+  std::optional<size_t> best;
+  double best_score = std::numeric_limits<double>::infinity();
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    if (const double score = metric.Score(summaries[i]); score < best_score) {
+      best = i;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
+                              std::span<const Metric* const> metrics) {
+  std::vector<std::pair<std::vector<double>, size_t>> points;
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    if (!summaries[i].fits()) continue;
+    std::vector<double> scores;
+    for (const Metric* metric : metrics) scores.push_back(metric->Score(summaries[i]));
+    points.emplace_back(std::move(scores), i);
+  }
+  // In sorted order a point can be dominated only by an earlier one, and then by one of the front.
+  std::ranges::sort(points);
+  std::vector<const std::vector<double>*> front;
+  std::vector<bool> on_front(summaries.size());
+  for (const auto& point : points) {
+    const auto dominates = [&](const auto* earlier) { return Dominates(*earlier, point.first); };
+    if (std::any_of(front.rbegin(), front.rend(), dominates)) continue;
+    if (front.empty() || *front.back() != point.first) front.push_back(&point.first);
+    on_front[point.second] = true;
+  }
+  return on_front;
+}
+
+}  // namespace goodputsim::scenarios

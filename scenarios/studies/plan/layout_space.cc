@@ -1,0 +1,333 @@
+#include "scenarios/studies/plan/layout_space.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "scenarios/files/document.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/simulate.h"
+#include "scenarios/simulate/step/resolve_job.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+#include "workloads/layout/layer_split.h"
+#include "workloads/schedules/schedule.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr char kTensorKey[] = "job.parallelism.tensor";
+constexpr char kContextKey[] = "job.parallelism.context";
+constexpr char kPipelineKey[] = "job.parallelism.pipeline";
+constexpr char kDataKey[] = "job.parallelism.data";
+constexpr char kExpertKey[] = "job.parallelism.expert";
+constexpr char kVirtualKey[] = "job.parallelism.virtual_stages";
+constexpr char kZeroKey[] = "job.parallelism.zero";
+constexpr char kMicroBatchKey[] = "job.micro_batch";
+constexpr char kScheduleKey[] = "job.schedule";
+constexpr char kRecomputeKey[] = "job.recompute";
+// These suit one layout, so they go back to their defaults unless they are pinned.
+constexpr std::array kKeysOfOneLayout = {
+    "job.parallelism.sequence", "job.parallelism.expert_tensor", "job.parallelism.shard_group",
+    "job.parallelism.layers_per_stage"};
+
+std::vector<std::string> KeysThatPlansChange() {
+  std::vector<std::string> keys = {
+      kTensorKey, kContextKey,    kPipelineKey, kDataKey,      kExpertKey,           kVirtualKey,
+      kZeroKey,   kMicroBatchKey, kScheduleKey, kRecomputeKey, "checkpoint.interval"};
+  keys.insert(keys.end(), kKeysOfOneLayout.begin(), kKeysOfOneLayout.end());
+  return keys;
+}
+
+// The plainest first.
+constexpr std::array kRecomputations = {"none", "selective", "full"};
+constexpr std::array kZeroStages = {1, 0, 2, 3};
+std::vector<std::string> ScheduleNames() {
+  std::vector<std::string> names = {"1f1b"};
+  for (const workloads::Schedule& schedule : workloads::Schedules()) {
+    if (schedule.name != names[0]) names.emplace_back(schedule.name);
+  }
+  return names;
+}
+
+constexpr int64_t kFewestTokensOnContextRank = 256;
+constexpr int64_t kMostContextRanks = 64;
+constexpr int64_t kEveryMicroBatchUpTo = 8;
+constexpr int64_t kLargestMicroBatch = 1024;
+
+std::vector<int64_t> DivisorsUpTo(int64_t whole, int64_t most) {
+  std::vector<int64_t> divisors;
+  for (int64_t part = 1; part <= std::clamp<int64_t>(most, 1, std::max<int64_t>(whole, 1));
+       ++part) {
+    if (whole % part == 0) divisors.push_back(part);
+  }
+  return divisors;
+}
+
+std::vector<int64_t> IndicesBelow(size_t count) {
+  std::vector<int64_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+template <typename List, typename Value>
+int64_t IndexIn(const List& list, const Value& value) {
+  return std::find(list.begin(), list.end(), value) - list.begin();
+}
+
+bool IsPowerOfTwo(int64_t value) { return std::has_single_bit(static_cast<uint64_t>(value)); }
+
+absl::Status Unset(const std::string& path, schema::Scenario& scenario) {
+  Places places;
+  return MergeSetting({path, "null", "--pin"}, scenario, places);
+}
+
+}  // namespace
+
+std::string Pins::FullPath(const std::string& path) {
+  const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(path), {{"-", "_"}});
+  for (const std::string& key : KeysThatPlansChange()) {
+    if (key == plain || absl::EndsWith(key, "." + plain)) return key;
+  }
+  return plain == "parallelism" ? "job.parallelism" : path;
+}
+
+absl::StatusOr<Pins> Pins::Of(const std::vector<std::string>& paths) {
+  Pins pins;
+  for (const std::string& given : paths) {
+    const std::string path = FullPath(given);
+    schema::Scenario scratch;
+    RETURN_IF_ERROR(Unset(path, scratch));
+    for (const std::string& key : KeysThatPlansChange()) {
+      if (absl::StartsWithIgnoreCase(key + ".", path + ".")) pins.keys_.insert(key);
+    }
+  }
+  return pins;
+}
+
+absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins) {
+  LayoutSpace space;
+  schema::Scenario& plain = space.on_one_rank_ = scenario;
+  for (const char* key : kKeysOfOneLayout) {
+    RETURN_IF_ERROR(Unset(key, plain));
+    if (!pins.Holds(key)) RETURN_IF_ERROR(Unset(key, scenario));
+  }
+  space.pins_ = std::move(pins);
+  Apply({}, *plain.mutable_job());
+  plain.mutable_job()->set_microbatches(1);
+  if (plain.has_conditions()) plain.mutable_conditions()->clear_slow_ranks();
+  ASSIGN_OR_RETURN(Resolved resolved, Resolve(std::move(plain)));
+  plain = std::move(resolved.scenario);
+
+  space.step_scenario_.set_seed(scenario.seed());
+  *space.step_scenario_.mutable_cluster() = plain.cluster();
+  *space.step_scenario_.mutable_job() = scenario.job();
+  *space.step_scenario_.mutable_conditions() = scenario.conditions();
+  const schema::Job& job = scenario.job();
+  const int64_t micro_batch = space.pins_.Holds(kMicroBatchKey) ? job.micro_batch() : 1;
+  if (job.global_batch() % micro_batch != 0) {
+    return BadInput("job.micro_batch", micro_batch, " does not divide the global batch of ",
+                    job.global_batch(), ". Change it, or do not pin it.");
+  }
+  space.replica_counts_ =
+      DivisorsUpTo(job.global_batch() / micro_batch, AcceleratorCount(plain.cluster()));
+  if (space.pins_.Holds(kDataKey) && job.parallelism().has_data()) {
+    std::erase_if(space.replica_counts_,
+                  [&](int64_t count) { return count != job.parallelism().data(); });
+  }
+  space.scenario_ = std::move(scenario);
+  return space;
+}
+
+std::vector<int64_t> LayoutSpace::ValuesOf(const std::string& key, int64_t given,
+                                           std::vector<int64_t> searched) const {
+  return pins_.Holds(key) ? std::vector{given} : std::move(searched);
+}
+
+std::vector<LayoutChoice> LayoutSpace::PipelinesOf(int64_t tensor, int64_t context) const {
+  const int64_t layers = on_one_rank_.job().model().layers();
+  const int64_t room = AcceleratorCount(on_one_rank_.cluster()) / (tensor * context);
+  const int64_t most = std::min<int64_t>(room, workloads::MostChunks(static_cast<int>(layers)));
+  const auto replicas_for = [&](int64_t stages) -> int64_t {
+    const auto above = std::ranges::upper_bound(replica_counts_, room / stages);
+    return above == replica_counts_.begin() ? 0 : *(above - 1);
+  };
+  std::vector<int64_t> searched;
+  for (int64_t stages = 1; stages <= most; ++stages) {
+    const bool fills = replicas_for(stages + 1) != replicas_for(stages);
+    if (fills || IsPowerOfTwo(stages) || layers % stages == 0) searched.push_back(stages);
+  }
+  std::vector<LayoutChoice> grids;
+  for (const int64_t stages :
+       ValuesOf(kPipelineKey, scenario_.job().parallelism().pipeline(), searched)) {
+    if (replicas_for(stages) == 0) continue;
+    grids.push_back(
+        {.context = context, .pipeline = stages, .tensor = tensor, .data = replicas_for(stages)});
+  }
+  return grids;
+}
+
+std::vector<LayoutChoice> LayoutSpace::Grids() const {
+  const schema::Job& job = on_one_rank_.job();
+  const schema::Parallelism& given = scenario_.job().parallelism();
+  const std::vector<int64_t> tensors =
+      DivisorsUpTo(job.model().heads(), 2 * on_one_rank_.cluster().scale_up().domain());
+  const std::vector<int64_t> contexts =
+      DivisorsUpTo(job.sequence_length(),
+                   std::min(kMostContextRanks, job.sequence_length() / kFewestTokensOnContextRank));
+  std::vector<LayoutChoice> grids;
+  int64_t most_ranks = 0;
+  for (const int64_t tensor : ValuesOf(kTensorKey, given.tensor(), tensors)) {
+    for (const int64_t context : ValuesOf(kContextKey, given.context(), contexts)) {
+      for (LayoutChoice grid : PipelinesOf(tensor, context)) {
+        const int64_t shared =
+            std::gcd(std::max<int64_t>(job.model().experts(), 1), grid.ranks() / grid.pipeline);
+        for (const int64_t expert :
+             ValuesOf(kExpertKey, given.expert(), DivisorsUpTo(shared, shared))) {
+          grid.expert = expert;
+          const std::vector<LayoutChoice> families = FamiliesOf(grid);
+          if (families.empty() || !StepScenarioOf(families.front()).ok()) continue;
+          grids.push_back(families.front());
+          most_ranks = std::max(most_ranks, grid.ranks());
+        }
+      }
+    }
+  }
+  std::erase_if(grids, [&](const LayoutChoice& grid) { return 2 * grid.ranks() <= most_ranks; });
+  return grids;
+}
+
+std::vector<LayoutChoice> LayoutSpace::FamiliesOf(const LayoutChoice& grid) const {
+  const schema::Job& given = scenario_.job();
+  const int64_t sequences = given.global_batch() / grid.data;
+  std::vector<int64_t> sizes = DivisorsUpTo(sequences, kLargestMicroBatch);
+  std::erase_if(sizes,
+                [](int64_t size) { return size > kEveryMicroBatchUpTo && !IsPowerOfTwo(size); });
+  const std::vector<std::string> names = ScheduleNames();
+  // On one stage every schedule runs the same passes.
+  const std::vector<int64_t> schedules =
+      ValuesOf(kScheduleKey, IndexIn(names, given.schedule()),
+               IndicesBelow(grid.pipeline > 1 ? names.size() : 1));
+  const std::vector<int64_t> recomputations =
+      ValuesOf(kRecomputeKey, IndexIn(kRecomputations, given.recompute()),
+               IndicesBelow(kRecomputations.size()));
+  std::vector<LayoutChoice> families;
+  LayoutChoice family = grid;
+  for (const int64_t size : ValuesOf(kMicroBatchKey, given.micro_batch(), sizes)) {
+    family.micro_batch = size;
+    for (const int64_t recompute : recomputations) {
+      family.recompute = static_cast<int>(recompute);
+      for (const int64_t schedule : schedules) {
+        family.schedule = static_cast<int>(schedule);
+        const int64_t microbatches = sequences / size;
+        if (workloads::FindSchedule(names[schedule])->bidirectional &&
+            (grid.pipeline % 2 != 0 || microbatches % 2 != 0 || microbatches < 2 * grid.pipeline)) {
+          continue;
+        }
+        const std::vector<LayoutChoice> layouts = LayoutsOf(family);
+        if (!layouts.empty()) families.push_back(layouts.front());
+      }
+    }
+  }
+  return families;
+}
+
+std::vector<LayoutChoice> LayoutSpace::LayoutsOf(const LayoutChoice& family) const {
+  const schema::Parallelism& given = scenario_.job().parallelism();
+  const int64_t layers = on_one_rank_.job().model().layers();
+  const int64_t slots = workloads::MostChunks(static_cast<int>(layers));
+  const int64_t stages = family.pipeline;
+  const bool bidirectional =
+      workloads::FindSchedule(ScheduleNames()[family.schedule])->bidirectional;
+  std::vector<int64_t> chunks = {1};
+  for (int64_t count = 2; stages > 1 && count * stages <= slots; ++count) {
+    const auto divides = [&](int64_t all) { return (all + stages - 1) / stages % count == 0; };
+    if (IsPowerOfTwo(count) || divides(layers) || divides(slots)) chunks.push_back(count);
+  }
+  // Without peers there is nothing to shard.
+  const size_t zero_stages = family.context * family.data > 1 ? kZeroStages.size() : 1;
+  std::vector<LayoutChoice> layouts;
+  LayoutChoice layout = family;
+  for (const int64_t count : ValuesOf(kVirtualKey, given.virtual_stages(), chunks)) {
+    if (bidirectional && count > 1) continue;
+    layout.virtual_stages = count;
+    for (const int64_t zero :
+         ValuesOf(kZeroKey, IndexIn(kZeroStages, given.zero()), IndicesBelow(zero_stages))) {
+      layout.zero = static_cast<int>(zero);
+      layouts.push_back(layout);
+    }
+  }
+  return layouts;
+}
+
+void LayoutSpace::Apply(const LayoutChoice& layout, schema::Job& job) {
+  schema::Parallelism& degrees = *job.mutable_parallelism();
+  degrees.set_tensor(layout.tensor);
+  degrees.set_context(layout.context);
+  degrees.set_pipeline(layout.pipeline);
+  degrees.set_data(layout.data);
+  degrees.set_expert(layout.expert);
+  degrees.set_virtual_stages(layout.virtual_stages);
+  degrees.set_zero(kZeroStages[layout.zero]);
+  job.set_micro_batch(layout.micro_batch);
+  job.set_recompute(kRecomputations[layout.recompute]);
+  job.set_schedule(ScheduleNames()[layout.schedule]);
+}
+
+schema::Scenario LayoutSpace::ScenarioOf(const LayoutChoice& layout) const {
+  schema::Scenario scenario = scenario_;
+  Apply(layout, *scenario.mutable_job());
+  return scenario;
+}
+
+absl::StatusOr<schema::Scenario> LayoutSpace::StepScenarioOf(const LayoutChoice& layout) const {
+  schema::Scenario scenario = step_scenario_;
+  Apply(layout, *scenario.mutable_job());
+  Warnings warnings;
+  RETURN_IF_ERROR(ResolveJob(scenario, warnings));
+  return scenario;
+}
+
+schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
+  const schema::Job& job = result.scenario().job();
+  const schema::Parallelism& degrees = job.parallelism();
+  schema::PlanResult::Layout layout;
+  layout.set_tensor(degrees.tensor());
+  layout.set_context(degrees.context());
+  layout.set_pipeline(degrees.pipeline());
+  layout.set_data(degrees.data());
+  layout.set_expert(degrees.expert());
+  layout.set_micro_batch(job.micro_batch());
+  layout.set_schedule(job.schedule());
+  layout.set_virtual_stages(degrees.virtual_stages());
+  layout.set_zero(degrees.zero());
+  layout.set_recompute(job.recompute());
+  std::string label;
+  const auto add = [&](bool matters, const auto&... words) {
+    if (matters) absl::StrAppend(&label, label.empty() ? "" : ", ", words...);
+  };
+  add(layout.tensor() > 1, "tensor ", layout.tensor());
+  add(layout.context() > 1, "context ", layout.context());
+  add(layout.pipeline() > 1, "pipeline ", layout.pipeline());
+  add(true, "data ", FormatCount(layout.data()));
+  add(layout.expert() > 1, "expert ", layout.expert());
+  add(job.has_model(), "micro_batch ", layout.micro_batch());
+  add(layout.pipeline() > 1, layout.schedule());
+  add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
+  add(job.has_model(), "ZeRO ", layout.zero());
+  add(layout.recompute() != "none", layout.recompute(), " recomputation");
+  if (result.run().has_checkpoint_interval_s()) {
+    layout.set_checkpoint_interval_s(result.run().checkpoint_interval_s());
+    add(true, "a checkpoint every ", FormatSeconds(layout.checkpoint_interval_s()));
+  }
+  layout.set_label(label);
+  return layout;
+}
+
+}  // namespace goodputsim::scenarios

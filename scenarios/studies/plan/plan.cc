@@ -1,0 +1,222 @@
+#include "scenarios/studies/plan/plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/document.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/schema/version.h"
+#include "scenarios/simulate/outer_progress.h"
+#include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/studies/plan/score_bound.h"
+#include "scenarios/studies/plan/search.h"
+#include "scenarios/studies/time_parts.h"
+#include "sim/base/format.h"
+#include "sim/base/parallel.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+bool SearchesInterval(const schema::Scenario& scenario, const Pins& pins) {
+  return HasRun(scenario) && scenario.has_failures() && !pins.Holds("checkpoint.interval");
+}
+
+absl::StatusOr<schema::Result> WithInterval(const Trial& trial, const std::string& interval,
+                                            const Options& options) {
+  schema::Scenario scenario = trial.result.scenario();
+  scenario.mutable_checkpoint()->set_interval(interval);
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
+  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, trial.step, options));
+  return std::move(simulation.result);
+}
+
+void TuneInterval(const schema::Scenario& given, const Metric& objective, const Options& options,
+                  Trial& trial) {
+  std::vector<std::string> intervals;
+  const absl::StatusOr<schema::Result> best = WithInterval(trial, "best", options);
+  if (best.ok() && best->run().has_checkpoint_interval_s()) {
+    // As a time, so that running the winner does not search again. Whole seconds read better,
+    // where they round to the same number of steps.
+    const double seconds = best->run().checkpoint_interval_s();
+    const bool long_step = best->step().time_s() > 2;
+    intervals.push_back(WriteQuantity(long_step ? std::round(seconds) : seconds, schema::TIME));
+  }
+  if (given.checkpoint().has_interval()) intervals.push_back(given.checkpoint().interval());
+  for (const std::string& interval : intervals) {
+    absl::StatusOr<schema::Result> result = WithInterval(trial, interval, options);
+    if (!result.ok() || ScoreOf(*result, objective) >= trial.score) continue;
+    trial.score = ScoreOf(*result, objective);
+    trial.result = *std::move(result);
+  }
+}
+
+std::string WhyItLoses(const schema::PlanResult::Candidate& candidate,
+                       const std::vector<schema::TimePart>& parts, const Metric& objective) {
+  if (!candidate.summary().fits()) return "It does not fit in memory.";
+  if (candidate.behind_fraction() < 1e-9) return "It ties with the first.";
+  const absl::string_view name = objective.name;
+  const double behind = candidate.behind_fraction();
+  return absl::StrCat(behind < 0.0005 ? "Under 0.1%" : FormatPercent(behind),
+                      name == "time"   ? " slower"
+                      : name == "cost" ? " dearer"
+                                       : " more energy",
+                      parts.empty() ? "" : ": ", DescribeParts(parts), ".");
+}
+
+schema::PlanResult::Candidate CandidateOf(const Trial& trial, const Trial& first,
+                                          const Metric& objective) {
+  schema::PlanResult::Candidate candidate;
+  *candidate.mutable_scenario() = trial.result.scenario();
+  *candidate.mutable_result() = trial.result;
+  *candidate.mutable_layout() = LayoutOfResult(trial.result);
+  *candidate.mutable_summary() = Summarise(trial.result);
+  if (&trial == &first) return candidate;
+  candidate.set_behind_fraction(first.score > 0 ? trial.score / first.score - 1 : 0);
+  const std::vector<schema::TimePart> parts = TimeParts(trial.result, first.result);
+  candidate.mutable_parts()->Add(parts.begin(), parts.end());
+  candidate.set_loses_because(WhyItLoses(candidate, parts, objective));
+  return candidate;
+}
+
+// Scores are for one step.
+double CutoffOf(const LayoutSpace& space, const schema::Job& job, double deadline_s) {
+  if (job.has_steps()) return deadline_s / static_cast<double>(job.steps());
+  const auto tokens_per_step = static_cast<double>(job.global_batch()) *
+                               static_cast<double>(space.on_one_rank().job().sequence_length());
+  return deadline_s / std::ceil(job.tokens() / tokens_per_step);
+}
+
+// A small cluster's layouts are quick to simulate.
+int64_t UsualMostSimulations(const LayoutSpace& space) {
+  const schema::Cluster& cluster = space.on_one_rank().cluster();
+  return std::clamp<int64_t>(300'000 / (cluster.nodes() * cluster.accelerators_per_node()), 300,
+                             3000);
+}
+
+absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins& pins,
+                                          const PlanRequest& request, const Options& options) {
+  if (SearchesInterval(scenario, pins)) scenario.mutable_checkpoint()->set_interval("daly");
+  const Metric& objective = *FindMetric(request.objective);
+  if (!scenario.job().has_model()) {
+    SearchOutcome only;
+    ASSIGN_OR_RETURN(Trial trial, TryScenario(std::move(scenario), objective, options));
+    only.leaders.push_back(std::move(trial));
+    only.counts.set_layouts(1);
+    only.counts.set_simulated(1);
+    return only;
+  }
+  ASSIGN_OR_RETURN(const LayoutSpace space, LayoutSpace::Of(scenario, pins));
+  SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
+                     request.most_simulations.value_or(UsualMostSimulations(space))};
+  if (request.deadline_s) goal.cutoff = CutoffOf(space, scenario.job(), *request.deadline_s);
+  return SearchLayouts(space, goal, options);
+}
+
+// The scenario's own layout may lie outside the searched ones, and a plan is never worse than it.
+void AddGivenIfBetter(const Trial& given, const PlanRequest& request, std::vector<Trial>& leaders) {
+  const auto same = [&](const Trial& leader) {
+    return leader.result.step().time_s() == given.result.step().time_s();
+  };
+  if (!given.result.memory().fits() || std::ranges::any_of(leaders, same)) return;
+  if (std::ssize(leaders) < request.leaders || given.score < leaders.back().score) {
+    leaders.push_back(given);
+  }
+}
+
+void WarnOfSearch(const SearchOutcome& outcome, double best_score, schema::PlanResult& plan) {
+  const schema::PlanResult::Search& counts = outcome.counts;
+  if (counts.left() > 0) {
+    const double gap = 1 - outcome.least_score_left / best_score;
+    plan.add_warnings(absl::StrCat(
+        "The search stopped after ", FormatCount(counts.simulated() + counts.failed()),
+        " simulations, with ", FormatCount(counts.left()), " layouts left. ",
+        gap > 0 ? absl::StrCat("None of them beats the first by more than ", FormatPercent(gap))
+                : "None of them beats the first, but some may belong among the others",
+        ". Raise --max-simulations, or pin some keys."));
+  }
+  if (counts.failed() > 0) {
+    plan.add_warnings(absl::StrCat(
+        FormatCount(counts.failed()),
+        " layouts could not run. The first: ", Places().Locate(outcome.first_failure).message()));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<schema::Scenario> WithGlobalBatch(schema::Scenario scenario, Warnings& warnings) {
+  if (!scenario.job().has_model() || scenario.job().has_global_batch()) return scenario;
+  if (!scenario.job().has_microbatches()) {
+    return BadInput("job", "a plan needs job.global_batch, which every layout must share. Give it ",
+                    "in sequences, such as 1024.");
+  }
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
+  const int64_t batch = std::llround(SequencesPerStep(resolved.scenario.job()));
+  scenario.mutable_job()->set_global_batch(batch);
+  warnings.push_back(absl::StrCat("Every layout keeps the global batch of ", FormatCount(batch),
+                                  " sequences that job.microbatches gives."));
+  return scenario;
+}
+
+absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const PlanRequest& request,
+                                        const Options& options) {
+  if (request.objective != "time" && request.objective != "cost" && request.objective != "energy") {
+    return BadInput("--objective", "a plan ranks by time, cost or energy.");
+  }
+  const Metric& objective = *FindMetric(request.objective);
+  ASSIGN_OR_RETURN(const Pins pins, Pins::Of(request.pins));
+  Warnings warnings;
+  ASSIGN_OR_RETURN(const schema::Scenario scenario, WithGlobalBatch(written, warnings));
+  if (!scenario.job().has_model()) {
+    warnings.emplace_back(
+        "The job has no model to lay out, so only the checkpoint interval is searched.");
+  }
+  ASSIGN_OR_RETURN(SearchOutcome outcome, FindLeaders(scenario, pins, request, options));
+  std::vector<Trial>& leaders = outcome.leaders;
+  const absl::StatusOr<Trial> given = TryScenario(scenario, objective, options);
+  if (given.ok()) AddGivenIfBetter(*given, request, leaders);
+  if (SearchesInterval(scenario, pins)) {
+    OuterProgress progress(options, "Trying checkpoint intervals");
+    ParallelFor(leaders.size(), options.threads, [&](size_t i) {
+      TuneInterval(scenario, objective, progress.ForTask(), leaders[i]);
+      progress.FinishOneOf(leaders.size());
+    });
+  }
+  std::erase_if(leaders, [&](const Trial& trial) {
+    return request.deadline_s && Summarise(trial.result).time_s() > *request.deadline_s;
+  });
+  std::ranges::stable_sort(leaders, {}, &Trial::score);
+  if (std::ssize(leaders) > request.leaders) leaders.pop_back();
+  if (leaders.empty() && outcome.counts.simulated() == 0) RETURN_IF_ERROR(outcome.first_failure);
+  // With its layout pinned, the scenario's own fault is the best account of why there is none.
+  if (leaders.empty() && outcome.counts.layouts() == 0 && !request.deadline_s) {
+    RETURN_IF_ERROR(given.status());
+  }
+
+  schema::PlanResult plan;
+  plan.set_format(kFormatVersion);
+  plan.set_version(kVersion);
+  plan.mutable_warnings()->Add(warnings.begin(), warnings.end());
+  plan.set_objective(scenario.job().has_duration() ? RateFor(objective).name : objective.name);
+  plan.mutable_pinned()->Add(pins.keys().begin(), pins.keys().end());
+  *plan.mutable_search() = outcome.counts;
+  if (leaders.empty()) return plan;
+  WarnOfSearch(outcome, leaders[0].score, plan);
+  plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
+  for (const Trial& trial : leaders)
+    *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);
+  if (given.ok()) *plan.mutable_given() = CandidateOf(*given, leaders[0], objective);
+  return plan;
+}
+
+absl::Status CheckHasWinner(const schema::PlanResult& plan) {
+  if (!plan.candidates().empty()) return absl::OkStatus();
+  return BadInput("job", "none of ", FormatCount(plan.search().layouts()),
+                  " layouts fits in memory. Add nodes, take larger accelerators",
+                  plan.pinned().empty() ? "" : ", pin fewer keys", " or shorten the sequences.");
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,108 @@
+#include "scenarios/studies/plan/score_bound.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "scenarios/files/document.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/simulate.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr int64_t kFewestReplicationsForLosses = 30;
+// Easier runs are simulated for step times on a grid of this ratio, and for eighths of the cluster.
+constexpr double kStepGridRatio = 1.03;
+constexpr int64_t kClusterShares = 8;
+// Rounding the interval to whole steps may favour the real run a little.
+constexpr double kShareOfLossesCounted = 0.98;
+
+double PickObjective(const Metric& objective, double time_s, const schema::CostResult& cost) {
+  const absl::string_view name = objective.name;
+  return name == "cost" ? cost.dollars() : name == "energy" ? cost.energy_j() : time_s;
+}
+
+}  // namespace
+
+double ScoreOf(const schema::Result& result, const Metric& objective) {
+  const double steps = result.has_run() ? result.run().steps().mean() : 1;
+  if (steps == 0) return std::numeric_limits<double>::max();
+  return PickObjective(objective, Summarise(result).time_s(), result.cost()) / steps;
+}
+
+ScoreBound::ScoreBound(const schema::Scenario& resolved, const topology::Cluster& cluster,
+                       const Metric& objective, const Options& options)
+    : resolved_(resolved), cluster_(cluster), objective_(objective), options_(options) {}
+
+double ScoreBound::Score(const StepBound& step, int64_t ranks, const Losses& losses) const {
+  const double wall_s = step.time_s + losses.wall_s;
+  if (&objective_ == FindMetric("time")) return wall_s;
+  const double executions = 1 + losses.repeated_steps;
+  const Activity activity = {.ranks = ranks,
+                             .wall_s = wall_s,
+                             .stepping_s = executions * step.time_s,
+                             .computing_s = executions * step.compute_s};
+  return PickObjective(objective_, wall_s, CostOf(resolved_, cluster_, activity));
+}
+
+double ScoreBound::WithoutFailures(const StepBound& step, int64_t ranks) const {
+  return Score(step, ranks, {});
+}
+
+void ScoreBound::Learn(const schema::Result& result) {
+  const schema::Scenario& scenario = result.scenario();
+  if (easier_ || !result.has_run() || scenario.failures().sources().empty() ||
+      scenario.replications() < kFewestReplicationsForLosses) {
+    return;
+  }
+  schema::Scenario& easier = easier_.emplace(scenario);
+  easier.clear_policies();
+  easier.clear_conditions();
+  easier.clear_job();
+  if (scenario.job().has_duration()) {
+    easier.mutable_job()->set_duration(scenario.job().duration());
+  } else {
+    easier.mutable_job()->set_steps(std::llround(result.run().steps().mean()));
+  }
+  easier.mutable_checkpoint()->set_size(result.run().checkpoint_bytes());
+  if (scenario.recovery().when_empty() == "shrink") easier.mutable_recovery()->clear_spare_nodes();
+  auto& sources = *easier.mutable_failures()->mutable_sources();
+  const auto only_slows = [](const schema::FailureSource& source) {
+    return source.effect() == "slow" || source.effect() == "link_down" || source.effect() == "flap";
+  };
+  sources.erase(std::remove_if(sources.begin(), sources.end(), only_slows), sources.end());
+}
+
+ScoreBound::Losses ScoreBound::SimulateLosses(double step_s, int64_t ranks) const {
+  if (!easier_) return {};
+  schema::Scenario scenario = *easier_;
+  scenario.mutable_job()->set_step_time(step_s);
+  scenario.mutable_job()->mutable_parallelism()->set_data(ranks);
+  if (!Complete(scenario, Places()).ok()) return {};
+  Options quiet;
+  quiet.threads = options_.threads;
+  const absl::StatusOr<schema::Result> result = Simulate(scenario, quiet);
+  if (!result.ok()) return {};
+  const schema::RunResult& run = result->run();
+  const double goodput = run.breakdown_s().useful() / run.wall_time_s().mean();
+  const double best_goodput = std::min(1.0, goodput + 3 * run.goodput().ci95());
+  if (goodput <= 0 || best_goodput == 1) return {};
+  const double counted = kShareOfLossesCounted * (1 / best_goodput - 1) / (1 / goodput - 1);
+  return {.wall_s = counted * (1 / goodput - 1) * step_s,
+          .repeated_steps = counted * run.breakdown_s().lost_work() / run.breakdown_s().useful() /
+                            kStepGridRatio};
+}
+
+double ScoreBound::WithFailures(const StepBound& step, int64_t ranks) {
+  const int64_t accelerators = AcceleratorCount(resolved_.cluster());
+  const int64_t fewer_ranks = ranks * kClusterShares / accelerators * accelerators / kClusterShares;
+  if (!easier_ || step.time_s <= 0 || fewer_ranks == 0) return WithoutFailures(step, ranks);
+  const auto notch = static_cast<int>(std::floor(std::log(step.time_s) / std::log(kStepGridRatio)));
+  const auto [entry, added] = losses_.try_emplace({notch, fewer_ranks});
+  if (added) entry->second = SimulateLosses(std::pow(kStepGridRatio, notch), fewer_ranks);
+  return Score(step, ranks, entry->second);
+}
+
+}  // namespace goodputsim::scenarios

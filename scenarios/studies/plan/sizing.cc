@@ -1,0 +1,236 @@
+#include "scenarios/studies/plan/sizing.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cost.h"
+#include "scenarios/studies/cost_format.h"
+#include "sim/base/format.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr int64_t kMostAcceleratorsTried = int64_t{1} << 18;
+
+class Sizer {
+ public:
+  Sizer(schema::Scenario scenario, const schema::Cluster& resolved, PlanRequest request,
+        const SizeLimits& limits, const Options& options)
+      : scenario_(std::move(scenario)),
+        given_nodes_(resolved.nodes()),
+        per_node_(resolved.accelerators_per_node()),
+        request_(std::move(request)),
+        limits_(limits),
+        options_(options) {
+    scenario_.mutable_cluster()->set_accelerators_per_node(per_node_);
+    request_.deadline_s = limits.deadline_s;
+  }
+
+  absl::StatusOr<schema::PlanResult> Run() {
+    ASSIGN_OR_RETURN(const int64_t most, MostNodesAllowed());
+    ASSIGN_OR_RETURN(const int64_t nodes,
+                     limits_.deadline_s ? FewestForDeadline(most) : FastestUpTo(most));
+    request_.deadline_s.reset();
+    ASSIGN_OR_RETURN(schema::PlanResult plan, Plan(WithNodes(nodes), request_, options_));
+    RETURN_IF_ERROR(CheckHasWinner(plan));
+    plan.clear_given();
+    Record(nodes, plan).set_chosen(true);
+    for (auto& [count, size] : sizes_) {
+      if (size.has_summary() && !size.chosen()) {
+        size.set_note(limits_.deadline_s ? "More nodes than needed." : "No faster.");
+      }
+      *plan.add_sizes() = std::move(size);
+    }
+    return plan;
+  }
+
+ private:
+  schema::Scenario WithNodes(int64_t nodes) const {
+    schema::Scenario scenario = scenario_;
+    scenario.mutable_cluster()->set_nodes(nodes);
+    return scenario;
+  }
+
+  // An error that says why not, unless this size can be built within the limits.
+  absl::Status CheckAllowed(int64_t nodes) const {
+    schema::Scenario scenario = WithNodes(nodes);
+    scenario.clear_conditions();
+    Warnings warnings;
+    RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
+    ResolveCost(scenario);
+    ASSIGN_OR_RETURN(const topology::Cluster cluster, BuildCluster(scenario));
+    const schema::CostResult cost = CostOf(scenario, cluster, {});
+    const std::string these = nodes == 1 ? "one node" : FormatCount(nodes) + " nodes";
+    if (limits_.max_power_w && cost.peak_power_w() > *limits_.max_power_w) {
+      return BadInput("--max-power", these, " would draw ", FormatPower(cost.peak_power_w()),
+                      ". Raise the limit.");
+    }
+    if (limits_.max_capital_dollars && cost.capital_dollars() > *limits_.max_capital_dollars) {
+      return BadInput("--max-price", these, " would cost ", FormatDollars(cost.capital_dollars()),
+                      ". Raise the limit.");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<int64_t> MostNodesAllowed() const {
+    const int64_t ceiling = std::max(given_nodes_, kMostAcceleratorsTried / per_node_);
+    if (!limits_.max_power_w && !limits_.max_capital_dollars) return ceiling;
+    // Not every size can be built: a fabric with a given number of tiers has a least one.
+    int64_t allowed = given_nodes_;
+    while (allowed > 1 && !CheckAllowed(allowed).ok()) allowed /= 2;
+    RETURN_IF_ERROR(CheckAllowed(allowed));
+    while (2 * allowed <= ceiling && CheckAllowed(2 * allowed).ok()) allowed *= 2;
+    for (int64_t refused = std::min(2 * allowed, ceiling + 1); refused - allowed > 1;) {
+      const int64_t middle = (allowed + refused) / 2;
+      (CheckAllowed(middle).ok() ? allowed : refused) = middle;
+    }
+    return allowed;
+  }
+
+  schema::PlanResult::Size& Record(int64_t nodes, const schema::PlanResult& plan) {
+    schema::PlanResult::Size& size = sizes_[nodes];
+    size.set_nodes(nodes);
+    if (plan.candidates().empty()) {
+      const bool none_fits = plan.search().too_large() == plan.search().layouts();
+      size.set_note(none_fits                  ? "No layout fits."
+                    : plan.search().left() > 0 ? "No layout that was simulated meets the deadline."
+                                               : "No layout meets the deadline.");
+    } else {
+      *size.mutable_layout() = plan.candidates(0).layout();
+      *size.mutable_summary() = plan.candidates(0).summary();
+    }
+    return size;
+  }
+
+  // The size has a summary if some layout serves.
+  const schema::PlanResult::Size& Try(int64_t nodes) {
+    if (sizes_.contains(nodes)) return sizes_[nodes];
+    PlanRequest request = request_;
+    request.leaders = 1;
+    const absl::StatusOr<schema::PlanResult> plan = Plan(WithNodes(nodes), request, options_);
+    if (plan.ok()) return Record(nodes, *plan);
+    failures_[nodes] = plan.status();
+    sizes_[nodes].set_nodes(nodes);
+    sizes_[nodes].set_note(absl::StrCat(KeyOf(plan.status()), ": ", plan.status().message()));
+    return sizes_[nodes];
+  }
+
+  // The nodes that this size's winner uses, if that size serves as well.
+  int64_t Trimmed(int64_t nodes) {
+    const schema::PlanResult::Layout& layout = Try(nodes).layout();
+    const int64_t ranks = layout.tensor() * layout.context() * layout.pipeline() * layout.data();
+    const int64_t used = (ranks + per_node_ - 1) / per_node_;
+    return Try(used).has_summary() ? used : nodes;
+  }
+
+  // If no size could even be planned, the scenario is at fault.
+  absl::Status NothingServes(const absl::Status& otherwise) const {
+    if (failures_.size() < sizes_.size()) return otherwise;
+    return failures_.contains(given_nodes_) ? failures_.at(given_nodes_)
+                                            : failures_.rbegin()->second;
+  }
+
+  absl::StatusOr<int64_t> FewestForDeadline(int64_t most) {
+    int64_t too_few = 0;
+    int64_t enough = std::min(given_nodes_, most);
+    while (!Try(enough).has_summary() && enough < most) {
+      too_few = std::exchange(enough, std::min(2 * enough, most));
+    }
+    // Failures can make the scenario's own size too large to finish in time.
+    for (int64_t fewer = std::min(given_nodes_, most) / 2; fewer > 0 && !Try(enough).has_summary();
+         fewer /= 2) {
+      too_few = 0;
+      enough = fewer;
+    }
+    if (!Try(enough).has_summary()) {
+      return NothingServes(
+          BadInput("--deadline", "no cluster of up to ", FormatCount(most), " nodes finishes in ",
+                   FormatSeconds(limits_.deadline_s.value_or(0)), ". Allow more time",
+                   limits_.max_power_w || limits_.max_capital_dollars ? ", raise the limit" : "",
+                   " or use a larger global batch."));
+    }
+    for (enough = Trimmed(enough); enough - too_few > 1;) {
+      const int64_t middle = (too_few + enough) / 2;
+      if (Try(middle).has_summary()) {
+        enough = Trimmed(middle);
+      } else {
+        too_few = middle;
+      }
+    }
+    return enough;
+  }
+
+  absl::StatusOr<int64_t> FastestUpTo(int64_t most) {
+    const auto speed = [&](int64_t nodes) { return Try(nodes).summary().work_per_s(); };
+    int64_t best = most;
+    // A size at which failures stop the run has no speed, and a smaller one may have.
+    while (best > 1 && (speed(best) == 0 || speed(best / 2) >= speed(best))) {
+      best /= 2;
+    }
+    if (speed(best) == 0) {
+      return NothingServes(BadInput(limits_.max_power_w ? "--max-power" : "--max-price",
+                                    "it allows ", FormatCount(most), " nodes, on which no layout ",
+                                    "fits in memory. Raise the limit."));
+    }
+    // Fewer nodes of the same layout may sit on a slightly different fabric.
+    const int64_t trimmed = Trimmed(best);
+    return speed(trimmed) >= speed(best) * (1 - 1e-3) ? trimmed : best;
+  }
+
+  schema::Scenario scenario_;
+  int64_t given_nodes_;
+  int64_t per_node_;
+  PlanRequest request_;
+  const SizeLimits& limits_;
+  const Options& options_;
+  std::map<int64_t, schema::PlanResult::Size> sizes_;
+  std::map<int64_t, absl::Status> failures_;
+};
+
+absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& request,
+                          const SizeLimits& limits) {
+  const schema::Job& job = scenario.job();
+  if (!job.has_model()) {
+    return BadInput("job", "only a job with a model says how its step changes with the cluster's ",
+                    "size. Give job.model, or use `sweep --vary cluster.nodes=...`.");
+  }
+  if (request.objective != "time") {
+    return BadInput("--objective",
+                    "a deadline or a limit asks for the fastest layouts. Leave it out.");
+  }
+  if (limits.deadline_s && !job.has_tokens() && !job.has_steps()) {
+    return BadInput("--deadline", "the job has no end to reach. Give job.tokens or job.steps.");
+  }
+  const schema::Fabric& fabric = scenario.cluster().fabric();
+  if (fabric.kind() == "explicit" || fabric.kind() == "slurm" || !fabric.dimensions().empty()) {
+    return BadInput("cluster.fabric", "it fixes the number of nodes. Use a fabric that can grow, ",
+                    "such as rail_optimized.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<schema::PlanResult> PlanSize(const schema::Scenario& written,
+                                            const PlanRequest& request, const SizeLimits& limits,
+                                            const Options& options) {
+  RETURN_IF_ERROR(CheckSizable(written, request, limits));
+  Warnings warnings;
+  ASSIGN_OR_RETURN(const schema::Scenario scenario, WithGlobalBatch(written, warnings));
+  schema::Scenario resolved = scenario;
+  Warnings of_this_size;
+  RETURN_IF_ERROR(ResolveCluster(resolved, of_this_size));
+  ASSIGN_OR_RETURN(schema::PlanResult plan,
+                   Sizer(scenario, resolved.cluster(), request, limits, options).Run());
+  plan.mutable_warnings()->Add(warnings.begin(), warnings.end());
+  if (limits.deadline_s) plan.set_deadline_s(*limits.deadline_s);
+  if (limits.max_power_w) plan.set_max_power_w(*limits.max_power_w);
+  if (limits.max_capital_dollars) plan.set_max_capital_dollars(*limits.max_capital_dollars);
+  return plan;
+}
+
+}  // namespace goodputsim::scenarios

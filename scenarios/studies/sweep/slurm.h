@@ -1,0 +1,37 @@
+// Runs a sweep's shards as a Slurm job array, each writing into the sweep's folder.
+//
+// sbatch is started without a shell, and the job script is a constant: paths reach it only as
+// arguments. Whether a shard succeeded is judged by its points in the folder, not by Slurm's word.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "scenarios/studies/sweep/folder.h"
+#include "sim/base/progress.h"
+
+namespace goodputsim::scenarios {
+
+struct SlurmRequest {
+  std::string program;  // goodputsim, by a path that the compute nodes have too.
+  int64_t points = 0;
+  int64_t shards = 1;
+  std::vector<std::string> sbatch_options = {};  // "--partition=cpu", "-t 10 -A physics".
+  std::function<void(const std::string& sentence)> note = {};
+  ProgressCallback progress = {};
+};
+
+// Submits the shards that lack points, and waits. The error names those that still do.
+absl::Status RunOnSlurm(const SweepFolder& folder, const SlurmRequest& request);
+
+// The arguments for sbatch. An option ends where a space is followed by a dash.
+absl::StatusOr<std::vector<std::string>> SplitSbatchOptions(const std::vector<std::string>& texts);
+
+// "1-3,7", from ascending numbers.
+std::string FormatRanges(const std::vector<int64_t>& numbers);
+
+}  // namespace goodputsim::scenarios

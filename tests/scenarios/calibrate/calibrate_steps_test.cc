@@ -1,0 +1,72 @@
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "scenarios/calibrate/calibrate_steps.h"
+#include "scenarios/files/load.h"
+#include "scenarios/simulate/simulate.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr char kSite[] = R"(
+cluster: {accelerator: h100-sxm, nodes: 2}
+job: {model: llama3-8b, sequence_length: 4096, global_batch: 64})";
+
+absl::StatusOr<StepCalibration> CalibrateTo(const std::string& csv) {
+  ASSIGN_OR_RETURN(const Table table, Table::Parse(csv, "steps.csv", StepTimeColumns()));
+  ASSIGN_OR_RETURN(const ScenarioDocument base, ScenarioDocument::FromText(kSite, "site.yaml"));
+  ASSIGN_OR_RETURN(const std::vector<MeasuredStep> steps, ReadMeasuredSteps(table, base));
+  return CalibrateMeasuredSteps(steps, {});
+}
+
+double SiteSeconds(std::vector<Setting> settings, int tensor, int length) {
+  settings.push_back(ParseSetting(absl::StrCat("job.parallelism.tensor=", tensor)).value());
+  settings.push_back(ParseSetting(absl::StrCat("job.sequence_length=", length)).value());
+  return Simulate(ParseScenario(kSite, settings).value(), {})->step().time_s();
+}
+
+TEST(StepCalibration, FindsASlowerSiteAndPredictsALayoutThatItHasNotSeen) {
+  const std::vector<Setting> truth = {
+      ParseSetting("cluster.accelerator.kernels.matmul_efficiency=0.55").value(),
+      ParseSetting("cluster.accelerator.kernels.attention_efficiency=0.4").value()};
+  std::string csv = "tensor,job.sequence_length,step_time_s\n";
+  for (const auto& [tensor, length] :
+       {std::pair(1, 2048), {1, 8192}, {2, 4096}, {4, 32768}, {8, 8192}}) {
+    absl::StrAppendFormat(&csv, "%d,%d,%.4f\n", tensor, length, SiteSeconds(truth, tensor, length));
+  }
+  EXPECT_TRUE(IsStepTable(csv));
+  const StepCalibration fit = CalibrateTo(csv).value();
+  EXPECT_GT(fit.before.slices(0).median_error(), 0.1);
+  EXPECT_LT(fit.after.slices(0).p90_error(), 0.015);
+  std::vector<Setting> found;
+  for (const StepCalibration::Change& change : fit.settings) {
+    found.push_back(ParseSetting(change.path + "=" + change.value).value());
+  }
+  EXPECT_NEAR(SiteSeconds(found, 2, 16384) / SiteSeconds(truth, 2, 16384), 1, 0.015);
+}
+
+TEST(StepCalibration, WarnsOfAStepThatNoConstantsCanGive) {
+  const StepCalibration fit = CalibrateTo("tensor,step_time\n2,1 ms\n").value();
+  EXPECT_TRUE(std::ranges::any_of(
+      fit.warnings, [](const std::string& one) { return absl::StrContains(one, "still"); }));
+}
+
+TEST(StepCalibration, RefusesABadTableByItsLine) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"tensor,step_time_s\n", "no rows"},
+      {"tensr,step_time_s\n2,1\n", "tensor"},
+      {"tensor,step_time_s\n2,1\n2,0\n", "steps.csv:3"},
+      {"tensor,step_time_s\n3,1\n", "Use 2 or 4"},
+      {"accelerator,step_time_s\nh200,1\nb200,1\n", "one accelerator"}};
+  for (const auto& [csv, message] : cases) {
+    const absl::Status status = CalibrateTo(csv).status();
+    EXPECT_TRUE(absl::StrContains(status.message(), message)) << status;
+  }
+}
+
+}  // namespace
+}  // namespace goodputsim::scenarios

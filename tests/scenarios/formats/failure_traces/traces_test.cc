@@ -1,0 +1,191 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+#include "absl/strings/str_cat.h"
+#include "scenarios/files/load.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
+#include "scenarios/formats/failure_traces/host_patterns.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+absl::StatusOr<FailureTrace> TraceOf(absl::string_view text, absl::string_view settings = "{}") {
+  ASSIGN_OR_RETURN(const auto failures, ParseSection<schema::Failures>(settings));
+  Warnings warnings;
+  return ParseFailureTrace(text, "t", failures, warnings);
+}
+
+// Each fault as "SECONDS TARGET EFFECT CAUSE REPAIR", then the counts; or the error.
+std::vector<std::string> Faults(absl::string_view text, absl::string_view settings = "{}") {
+  const absl::StatusOr<FailureTrace> trace = TraceOf(text, settings);
+  if (!trace.ok()) return {std::string(trace.status().message())};
+  std::vector<std::string> lines;
+  for (const TraceFault& fault : trace->faults) {
+    lines.push_back(
+        absl::StrCat(fault.time_us / 1'000'000, " ", trace->targets[fault.target], " ",
+                     WordFor(trace->details[fault.details].effect), " ", trace->causes[fault.cause],
+                     " ", fault.repair_us ? absl::StrCat(*fault.repair_us / 1'000'000) : "-"));
+  }
+  lines.push_back(
+      absl::StrCat(trace->summary.merged(), " merged, ", trace->summary.skipped(), " skipped"));
+  return lines;
+}
+
+TEST(CsvTrace, ReadsTheSameHoweverItIsSaved) {
+  const auto expected =
+      ElementsAre("0 a crash gpu 5400", "90 b hang nccl -", "0 merged, 0 skipped");
+  for (const char* text : {"time,node,cause,duration,effect\n0,a,gpu,1.5 h,\n90 s,b,nccl,,hang\n",
+                           "Outages\n\nTime (s);Host;Cause;Duration "
+                           "(h);Effect\n90;B;nccl;;HANG\n;;;;\n0;a;gpu;1,5;crash\n",
+                           "node,timestamp,cause,duration_min,effect\na,2025-03-02 "
+                           "04:00,gpu,90,\nb,2025-03-02T05:01:30+01:00,nccl,,hang\n",
+                           "time,node,cause,duration,effect\n13/03/2025 23:59:00,a,gpu,90 "
+                           "min,\n14/03/2025 00:00:30,b,nccl,,hang\n"}) {
+    EXPECT_THAT(Faults(text), expected) << text;
+  }
+}
+
+TEST(CsvTrace, NamesTheLineOfABadRow) {
+  const std::pair<const char*, const char*> rows[] = {
+      {"5,1,,,", "needs a unit"},           {"-5 s,1,,,", "out of range"},
+      {"1e30 s,1,,,", "out of range"},      {",1,,,", "time is missing"},
+      {"5 s,,,,", "names no node"},         {"5 s,-1,,,", "start at 0"},
+      {"5 s,1,-1 h,,", "out of range"},     {"5 s,1,,crsh,", "Did you mean crash"},
+      {"5 s,1,,slow,", "needs a slowdown"}, {"5 s,1,,crash,2", "only the effect slow"},
+      {"2025-01-01,1,,,", "Use one kind"}};
+  for (const auto& [row, message] : rows) {
+    EXPECT_THAT(Faults(absl::StrCat("time,node,duration,effect,slowdown\n1 s,0,,,\n", row, "\n")),
+                ElementsAre(testing::AllOf(HasSubstr("t:3:"), HasSubstr(message))));
+  }
+  EXPECT_THAT(Faults("time,node,duraton\n")[0], HasSubstr("duration"));
+  EXPECT_THAT(Faults("time,node\n03/04/2025 10:00,1\n")[0], HasSubstr("t:2:"));
+  EXPECT_THAT(Faults("hello\n")[0], HasSubstr("not a failure trace"));
+}
+
+TEST(CsvTrace, SelectsAndMaps) {
+  const char* text =
+      "time,node,cause\n1 h,n9,fan\n2 h,n10,stress test\n2 h,n10,stress test\n3 h,m1,gpu\n4 "
+      "h,n11,gpu\n";
+  EXPECT_THAT(
+      Faults(text, "{from: 2 h, to: 4 h}"),
+      ElementsAre("0 n10 crash stress test -", "3600 m1 crash gpu -", "1 merged, 2 skipped"));
+  EXPECT_THAT(Faults(text,
+                     "{hosts: 'n[9-10]', repair: 1 min, map: [{reason: Stress, is: noise}, "
+                     "{reason: fan, is: drain}]}"),
+              ElementsAre("3600 n9 maintenance fan 60", "0 merged, 4 skipped"));
+  EXPECT_THAT(Faults(text, "{hosts: 'x*'}")[0], HasSubstr("no host"));
+  EXPECT_THAT(Faults(text, "{from: 2025-01-01}")[0], HasSubstr("offsets"));
+}
+
+TEST(SacctmgrTrace, MergesTouchingRowsAndKeepsBarsInReasons) {
+  const char* text =
+      "Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n"
+      "c||2024-05-01T00:00:00|Unknown||Cluster Registered TRES|\n"
+      "c|n1|2024-05-02T00:10:00|2024-05-02T00:30:00|DOWN|rebooting|root(0)\n"
+      "c|n1|2024-05-02T00:00:00|2024-05-02T00:10:00|DOWN*|Not responding|slurm(1)\n"
+      "c|n2|2024-05-02T01:00:00|Unknown|DRNG|case 7 | fan|\n"
+      "c|n3|2024-05-02T01:30:00|2024-05-02T02:00:00|FUTR||\n";
+  // The open repair lasts to the trace's end, and then for the mean of the rows that ended.
+  EXPECT_THAT(Faults(text),
+              ElementsAre("0 n1 crash Not responding 1800", "3600 n2 maintenance case 7 | fan 4500",
+                          "1 merged, 2 skipped"));
+  EXPECT_THAT(Faults(text, "{from: 2024-05-02 00:30, map: [{state: drng, is: crash}]}")[0],
+              HasSubstr("1800 n2 crash"));
+}
+
+TEST(SacctmgrTrace, FollowsItsHeader) {
+  const auto expected = ElementsAre("0 n1 crash DOWN 60", "0 merged, 0 skipped");
+  EXPECT_THAT(
+      Faults(
+          "State|TimeEnd|NodeName|TimeStart|\nDOWN|2024-05-02T00:01:00|n1|2024-05-02T00:00:00|\n"),
+      expected);
+  EXPECT_THAT(
+      Faults("NodeName;TimeStart;TimeEnd;State\nn1;25.05.2024 00:00;25.05.2024 00:01;DOWN\n"),
+      expected);
+  EXPECT_THAT(Faults("NodeName|TimeStart|TimeEnd|State\nn1|2024-05-02T00:00:00\n")[0],
+              HasSubstr("t:2: this row has 2"));
+  EXPECT_THAT(Faults("NodeName|TimeStart|State\nn1|soon|DOWN\n")[0], HasSubstr("t:2: TimeStart"));
+}
+
+TEST(XidTrace, MergesLinesOfOneDeviceAndCrossesNewYear) {
+  EXPECT_THAT(
+      Faults(
+          "Dec 31 23:59:00 a kernel: [12.5] NVRM: Xid (PCI:0000:1b:00): 63, pid=1, Row Remapper\n"
+          "Dec 31 23:59:30 a kernel: NVRM: Xid (0000:1B:00): 48, pid='<unknown>', DBE\n"
+          "Dec 31 23:59:40 a systemd[1]: Started something.\n"
+          "Jan  1 00:00:00 b kernel: NVRM: Xid (PCI:0000:1b:00): 13, Graphics Exception\n"
+          "Jan  1 00:01:00 b kernel: nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 12028, Non-fatal, "
+          "Link 3\n"
+          "Jan  1 00:02:00 b kernel: nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, Link "
+          "3\n"
+          "Jan  1 00:09:00 c kernel: NVRM: The NVIDIA GPU 0000:29:00.0\n"
+          "NVRM: (PCI ID: 10de:2330) installed in this system has\n"
+          "NVRM: fallen off the bus and is not responding to commands.\n"),
+      ElementsAre("0 a crash Xid 48 -", "180 b crash SXid 20034 -", "600 c crash Xid 79 -",
+                  "1 merged, 2 skipped"));
+}
+
+TEST(XidTrace, ReadsPastTheZerosThatACrashLeaves) {
+  schema::Failures failures;
+  failures.set_trace(testing::TempDir() + "/kern.log");
+  std::ofstream(failures.trace()) << "[5.0] NVRM: Xid (PCI:0000:1b:00): 79, gone\n"
+                                  << std::string(4096, '\0')
+                                  << "[900.0] NVRM: Xid (PCI:0000:2b:00): 79, gone\n";
+  Warnings warnings;
+  EXPECT_EQ(ReadFailureTrace(failures, warnings).value().faults.size(), 2);
+}
+
+TEST(XidTrace, TakesEveryLoggersPrefix) {
+  const std::pair<const char*, const char*> prefixes[] = {
+      {"2025-02-23T16:24:18+0000 h1 kernel: ", "18 h1"},
+      {"Feb 23 16:24:18 h1 kernel: [5.1] ", "18 h1"},
+      {"[Sun Feb 23 16:24:18 2025] ", "18 localhost"},
+      {"h1: [Sun Feb 23 16:24:18 2025] ", "18 h1"},
+      {"kern  :warn  : 2025-02-23T16:24:18,283302+00:00 ", "18 localhost"}};
+  const char* message = "NVRM: Xid (PCI:0000:1b:00): 79, gone\n";
+  for (const auto& [prefix, start] : prefixes) {
+    EXPECT_EQ(Faults(absl::StrCat(prefix, message), "{from: 2025-02-23 16:24}")[0],
+              absl::StrCat(start, " crash Xid 79 -"));
+  }
+  EXPECT_EQ(Faults(absl::StrCat("[  512.118302] ", message))[0], "512 localhost crash Xid 79 -");
+  EXPECT_THAT(Faults(message)[0], HasSubstr("t:1: this line has no time"));
+  EXPECT_THAT(Faults("[1.5] NVRM: Xid (PCI:0000:1b")[0],
+              HasSubstr("t:1: this Xid line has no code"));
+}
+
+TEST(InfiniteHbdTrace, PairsStartsWithEnds) {
+  const auto record = [](const char* node, double day, const char* type, const char* what) {
+    return absl::StrCat(
+        R"({"node_id": ")", node, R"(", "event_time": )", day, R"(, "event_type": "fault_)", type,
+        R"(", "fault_type": {"Level": "L", "Class": ")", what, R"(", "Desc": "D"}})");
+  };
+  EXPECT_THAT(Faults(absl::StrCat(
+                  "[", record("a", 1, "start", "GPU"), ",", record("a", 1.5, "start", "Fan"), ",",
+                  record("a", 2, "end", "Fan"), ",", record("a", 3, "end", "GPU"), ",",
+                  record("b", 4, "end", "NIC"), ",", record("b", 4, "start", "NIC"), ",",
+                  record("c", 0.5, "end", "NIC"), "]")),
+              ElementsAre("86400 a crash GPU 172800", "129600 a crash Fan 43200",
+                          "345600 b crash NIC 0", "3 merged, 1 skipped"));
+  EXPECT_THAT(Faults("[\n{\"node_id\": \"a\"}]")[0],
+              HasSubstr("t:2: this record has no event_time"));
+}
+
+TEST(HostPatterns, MatchWithoutExpanding) {
+  const auto hosts = HostPatterns::Parse("gpu-a[001-128,140],login?,r[0-999999999999]n*");
+  ASSERT_TRUE(hosts.ok());
+  for (const char* host : {"gpu-a017", "GPU-A140", "gpu-a017.example.org", "login1", "r77n3"}) {
+    EXPECT_TRUE(hosts->Match(host)) << host;
+  }
+  for (const char* host : {"gpu-a129", "gpu-a0170", "login12", "rn"})
+    EXPECT_FALSE(hosts->Match(host)) << host;
+  for (const char* list : {"a[1", "a[3-1]", "a[x]", ","})
+    EXPECT_FALSE(HostPatterns::Parse(list).ok()) << list;
+}
+
+}  // namespace
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,222 @@
+#include "scenarios/studies/plan/plan.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "scenarios/files/load.h"
+#include "scenarios/studies/plan/search.h"
+#include "scenarios/studies/plan/sizing.h"
+#include "scenarios/studies/plan/step_bounds.h"
+#include "sim/base/random.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Memory is scarce and the network slow, so that no layout wins by default.
+constexpr char kTinyCluster[] = R"(
+replications: 30
+cluster:
+  accelerator: {extends: a100-80gb, memory: 3.6 GiB}
+  nodes: 2
+  accelerators_per_node: 2
+  nic: {bandwidth: 50 Gb/s}
+job:
+  model: {layers: 4, hidden: 2048, heads: 4, vocab: 2048}
+  sequence_length: 256
+  global_batch: 4
+)";
+
+const std::vector<Setting> kUnderFailures = {{"job.steps", "100k"},
+                                             {"failures", "{sources: [{mttf: 30 min}]}"},
+                                             {"recovery", "instant"},
+                                             {"checkpoint.interval", "daly"}};
+
+schema::Scenario Tiny(std::vector<Setting> settings = {}, const std::vector<Setting>& more = {}) {
+  settings.insert(settings.end(), more.begin(), more.end());
+  return ParseScenario(kTinyCluster, settings).value();
+}
+
+// Written without the planner's own list of layouts.
+std::vector<schema::Result> EveryLayout(const schema::Scenario& base) {
+  std::vector<schema::Result> results;
+  schema::Scenario scenario = base;
+  schema::Job& job = *scenario.mutable_job();
+  schema::Parallelism& degrees = *job.mutable_parallelism();
+  for (const int tensor : {1, 2, 4}) {
+    for (int stages = 1; tensor * stages <= 4; ++stages) {
+      for (const int micro_batch : {1, 2, 4}) {
+        for (int variant = 0; variant < (stages > 1 ? 8 : 1); ++variant) {
+          for (int zero = 0; zero < (tensor * stages <= 2 ? 4 : 1); ++zero) {
+            degrees.set_tensor(tensor);
+            degrees.set_pipeline(stages);
+            degrees.set_virtual_stages(1 + variant / 4);
+            degrees.set_zero(zero);
+            job.set_micro_batch(micro_batch);
+            job.set_schedule(std::array{"gpipe", "1f1b", "zero_bubble", "dualpipe"}[variant % 4]);
+            absl::StatusOr<schema::Result> result = Simulate(scenario, {.threads = 1});
+            if (result.ok() && result->memory().fits()) results.push_back(*std::move(result));
+          }
+        }
+      }
+    }
+  }
+  return results;
+}
+
+TEST(Plan, FindsTheWinnerOfAnExhaustiveSearch) {
+  const schema::Scenario scenario = Tiny(kUnderFailures);
+  const std::vector<schema::Result> all = EveryLayout(scenario);
+  ASSERT_GT(all.size(), 30);
+  for (const char* objective : {"time", "cost", "energy"}) {
+    const Metric& metric = *FindMetric(objective);
+    double least = std::numeric_limits<double>::infinity();
+    for (const schema::Result& result : all)
+      least = std::min(least, metric.Score(Summarise(result)));
+    const schema::PlanResult plan =
+        Plan(scenario, {.objective = objective, .pins = {"recompute", "checkpoint"}, .leaders = 1},
+             {})
+            .value();
+    EXPECT_EQ(metric.Score(plan.candidates(0).summary()), least) << objective;
+    EXPECT_LT(plan.search().simulated(), std::ssize(all) / 2);
+  }
+}
+
+// Draws clusters, conditions, jobs and layouts.
+TEST(Plan, NoBoundExceedsTheSimulation) {
+  const std::vector<std::vector<Setting>> choices = {
+      {{"job.framework", "megatron_lm"},
+       {"job.framework", "megatron_core"},
+       {"job.framework", "pytorch"}},
+      {{"cluster.fabric", "{kind: fat_tree, radix: 4}"},
+       {"cluster.fabric", "rail_only"},
+       {"cluster.fabric", "{kind: fat_tree, radix: 6, oversubscription: 2, routing: ecmp}"},
+       {"cluster.placement", "random"},
+       {"cluster.collective_library", "ideal"}},
+      {{"job.model.tied_embeddings", "true"},
+       {"job.model.layers", "5"},
+       {"job.model", "{experts: 4, top_k: 2, expert_ffn: 1024}"},
+       {"job", "{model: {experts: 4, top_k: 2, expert_ffn: 1024}, routing: {imbalance: 30%}}"},
+       {"job",
+        "{model: {experts: 4, top_k: 1, expert_ffn: 8192}, overlap: {expert: true}, "
+        "routing: {imbalance: 50%, capacity_factor: 1, pad: false}}"}},
+      {{"seed", "2"},
+       {"seed", "3"},
+       {"conditions", "{jitter: 3%, sampled_steps: 2}"},
+       {"conditions.slow_ranks", "[{rank: 1, slowdown: 2}]"},
+       {"conditions.mixed_nodes", "[{accelerator: h100-sxm, nodes: 3}]"}}};
+  RandomStream random = MakeRandomStream(1, "bounds", 0);
+  const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
+  double tightest = 0;
+  for (int trial = 0; trial < 25; ++trial) {
+    std::vector<Setting> settings = {{"cluster.nodes", "4"},
+                                     {"job.sequence_length", "512"},
+                                     {"job.global_batch", "8"},
+                                     {"cluster.accelerator.memory", "80 GiB"}};
+    for (const auto& list : choices) settings.push_back(pick(list));
+    const LayoutSpace space = LayoutSpace::Of(Tiny(settings), {}).value();
+    const std::vector<LayoutChoice> grids = space.Grids();
+    for (int draw = 0; draw < 4; ++draw) {
+      const LayoutChoice family = pick(space.FamiliesOf(pick(grids)));
+      const LayoutChoice layout = pick(space.LayoutsOf(family));
+      const Trial real =
+          TryScenario(space.ScenarioOf(layout), *FindMetric("time"), {.threads = 1}).value();
+      const schema::Scenario& resolved = real.result.scenario();
+      workloads::GroupTimer timer(real.step.network);
+      GridBounds bounds(resolved, {real.step.network, real.step.step.placement});
+      for (const StepBound& bound :
+           {bounds.Of(space.StepScenarioOf(family).value(), BoundLevel::kFamily, timer).value(),
+            bounds.Of(resolved, BoundLevel::kStages, timer).value(),
+            bounds.Of(resolved, BoundLevel::kLonePipeline, timer).value()}) {
+        EXPECT_LE(bound.time_s, real.score) << resolved.job().ShortDebugString();
+        EXPECT_LE(bound.compute_s, real.step.step.busy_fraction * real.score);
+        tightest = std::max(tightest, bound.time_s / real.score);
+      }
+    }
+  }
+  EXPECT_GT(tightest, 0.999);
+}
+
+TEST(Plan, OnlyPinnedKeysKeepTheirValues) {
+  const schema::Scenario scenario =
+      Tiny({{"job.parallelism", "{tensor: 4, data: 1, layers_per_stage: [4]}"},
+            {"job.recompute", "full"}});
+  const schema::PlanResult free = Plan(scenario, {.leaders = 3}, {.threads = 1}).value();
+  EXPECT_NE(free.candidates(0).layout().recompute(), "full");
+  EXPECT_NE(free.candidates(0).layout().tensor(), 4);
+  EXPECT_THAT(free.given().loses_because(), testing::HasSubstr("slower: "));
+  EXPECT_EQ(free.SerializeAsString(),
+            Plan(scenario, {.leaders = 3}, {.threads = 3})->SerializeAsString());
+
+  const schema::PlanResult pinned =
+      Plan(scenario, {.pins = {"job.parallelism", "recompute"}}, {}).value();
+  for (const schema::PlanResult::Candidate& candidate : pinned.candidates()) {
+    EXPECT_EQ(candidate.layout().tensor(), 4);
+    EXPECT_EQ(candidate.layout().recompute(), "full");
+  }
+  EXPECT_THAT(std::string(Plan(scenario, {.pins = {"job.shedule"}}, {}).status().message()),
+              testing::HasSubstr("Did you mean schedule?"));
+}
+
+TEST(Plan, TunesTheIntervalAndItsWinnerRunsToTheSameResult) {
+  const schema::Scenario scenario = Tiny(kUnderFailures, {{"checkpoint.interval", "20 min"}});
+  const schema::PlanResult plan = Plan(scenario, {.leaders = 2}, {}).value();
+  const schema::PlanResult::Candidate& winner = plan.candidates(0);
+  const double daly_s = winner.result().run().daly().interval_s();
+  EXPECT_NEAR(winner.layout().checkpoint_interval_s(), 1.25 * daly_s, 0.76 * daly_s);
+  EXPECT_EQ(Simulate(winner.scenario(), {})->SerializeAsString(),
+            winner.result().SerializeAsString());
+  double parts_s = 0;
+  for (const schema::TimePart& part : plan.candidates(1).parts()) parts_s += part.seconds();
+  EXPECT_NEAR(parts_s, plan.candidates(1).summary().time_s() - winner.summary().time_s(), 1e-3);
+}
+
+TEST(Plan, SaysWhenNothingFitsOrTheSearchWasCutShort) {
+  const schema::PlanResult none =
+      Plan(Tiny({{"cluster.accelerator.memory", "1 GB"}}), {}, {}).value();
+  EXPECT_THAT(std::string(CheckHasWinner(none).message()), testing::HasSubstr("fits in memory"));
+  const schema::PlanResult brief = Plan(Tiny(), {.most_simulations = 1}, {}).value();
+  EXPECT_GT(brief.search().left(), 0);
+  EXPECT_THAT(brief.warnings(0), testing::HasSubstr("stopped after 1"));
+}
+
+TEST(PlanSize, AgreesWithPlanningEverySize) {
+  const schema::Scenario scenario = Tiny(
+      {{"job.steps", "1000"}, {"job.global_batch", "12"}, {"cluster.nic.bandwidth", "800 Gb/s"}});
+  const PlanRequest request = {.pins = {"recompute", "micro_batch", "schedule", "virtual_stages"},
+                               .leaders = 1};
+  std::vector<schema::Summary> by_nodes(1);
+  for (int nodes = 1; nodes <= 6; ++nodes) {
+    schema::Scenario sized = scenario;
+    sized.mutable_cluster()->set_nodes(nodes);
+    const schema::PlanResult plan = Plan(sized, request, {}).value();
+    by_nodes.push_back(plan.candidates().empty() ? schema::Summary()
+                                                 : plan.candidates(0).summary());
+  }
+  const auto nodes_for = [&](const SizeLimits& limits) {
+    return PlanSize(scenario, request, limits, {})
+        .value()
+        .candidates(0)
+        .scenario()
+        .cluster()
+        .nodes();
+  };
+  for (const int aim : {2, 5}) {
+    const double deadline_s = by_nodes[aim].time_s() * 1.001;
+    const auto meets = [&](const auto& one) { return one.fits() && one.time_s() <= deadline_s; };
+    EXPECT_EQ(nodes_for({.deadline_s = deadline_s}),
+              std::ranges::find_if(by_nodes, meets) - by_nodes.begin());
+  }
+  const size_t fastest = *BestOf(std::span(by_nodes).first(6), *FindMetric("time"));
+  EXPECT_EQ(nodes_for({.max_power_w = by_nodes[6].peak_power_w() - 1}), fastest);
+  EXPECT_EQ(nodes_for({.max_capital_dollars = by_nodes[5].capital_dollars()}), fastest);
+  EXPECT_FALSE(PlanSize(scenario, request, {.max_power_w = 1}, {}).ok());
+  EXPECT_FALSE(PlanSize(scenario, request, {.deadline_s = 1, .max_power_w = 1e4}, {}).ok());
+}
+
+}  // namespace
+}  // namespace goodputsim::scenarios

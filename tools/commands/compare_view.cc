@@ -1,0 +1,154 @@
+#include "tools/commands/compare_view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "scenarios/studies/metrics.h"
+#include "scenarios/studies/time_parts.h"
+#include "sim/base/format.h"
+#include "tools/terminal/text_table.h"
+
+namespace goodputsim::tools {
+namespace {
+
+using Design = schema::CompareResult::Design;
+using scenarios::FindMetric;
+using scenarios::Metric;
+
+constexpr int kMostChangedKeys = 6;
+constexpr int kMostTimeParts = 6;
+
+std::vector<const Metric*> ShownMetrics(const schema::CompareResult& comparison) {
+  std::vector<schema::Summary> summaries;
+  for (const Design& design : comparison.designs()) summaries.push_back(design.summary());
+  const bool same_work = scenarios::DoTheSameWork(summaries);
+  const bool has_run = std::ranges::any_of(summaries, &schema::Summary::has_goodput);
+  std::vector<const Metric*> shown;
+  for (const Metric& metric : scenarios::Metrics()) {
+    const absl::string_view name = metric.name;
+    const bool rate = name == "throughput" || name == "unit_cost" || name == "unit_energy";
+    const bool blank = std::ranges::all_of(
+        summaries, [&](const schema::Summary& one) { return metric.Of(one).value_or(0) == 0; });
+    const bool repeats = (rate && same_work) || (name == "time" && !has_run);
+    if (!blank && (!repeats || (rate && name == comparison.objective()))) shown.push_back(&metric);
+  }
+  return shown;
+}
+
+std::string CompareHeadline(const schema::CompareResult& comparison) {
+  const auto best = std::ranges::find_if(comparison.designs(), &Design::best);
+  if (best == comparison.designs().end())
+    return "No design is best: none fits, or has that figure.";
+  const Metric& objective = *FindMetric(comparison.objective());
+  const double score = objective.Score(best->summary());
+  const auto ties = [&](const Design& other) {
+    return !other.best() && objective.Score(other.summary()) - score <= 1e-9 * std::fabs(score);
+  };
+  const bool is_total = &scenarios::RateFor(objective) != &objective;
+  const bool for_one_step = is_total && !best->summary().has_goodput();
+  return absl::StrCat("Best by ", objective.label, ": ", best->name(), ", ",
+                      objective.Format(best->summary()), for_one_step ? " a step" : "",
+                      std::ranges::any_of(comparison.designs(), ties) ? " (a tie)" : "");
+}
+
+std::string SideBySide(const schema::CompareResult& comparison,
+                       const std::vector<const Metric*>& metrics, const Style& style) {
+  std::vector<std::string> header = {""};
+  std::vector<std::string> fits = {"fits"};
+  for (const Design& design : comparison.designs()) {
+    header.push_back(design.name());
+    fits.emplace_back(design.summary().fits() ? "yes" : "NO");
+  }
+  TextTable table(header, "l" + std::string(comparison.designs_size(), 'r'));
+  for (const Metric* metric : metrics) {
+    std::vector<std::string> cells = {metric->label};
+    for (const Design& design : comparison.designs())
+      cells.push_back(metric->Format(design.summary()));
+    table.Add(std::move(cells));
+  }
+  if (std::ranges::count(fits, "NO") > 0) table.Add(fits, TextTable::Tone::kBad);
+  return table.Render(style);
+}
+
+std::string Signed(double value, const std::string& text) { return (value > 0 ? "+" : "") + text; }
+
+std::string DifferenceTable(const Design& design, const std::vector<const Metric*>& metrics,
+                            const Style& style) {
+  const bool random = std::ranges::any_of(
+      design.differences(), [](const auto& difference) { return difference.ci95() > 0; });
+  TextTable table({"difference", "", random ? "95% interval" : "", ""}, "lrlr");
+  const std::string& unit = design.summary().work_unit();
+  for (const schema::CompareResult::Difference& difference : design.differences()) {
+    const Metric* metric = FindMetric(difference.metric());
+    if (difference.mean() == 0 || std::ranges::count(metrics, metric) == 0) continue;
+    const auto format = [&](double value) {
+      // Differences in a share are often far below a tenth of a point.
+      const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu");
+      return share ? absl::StrFormat("%.2f points", 100 * value) : metric->format(value, unit);
+    };
+    table.Add({metric->label, Signed(difference.mean(), format(difference.mean())),
+               difference.ci95() > 0 ? "± " + format(difference.ci95()) : "",
+               Signed(difference.relative() - 0.0005, FormatPercent(difference.relative()))},
+              difference.significant() ? TextTable::Tone::kPlain : TextTable::Tone::kDim);
+  }
+  return table.empty() ? "" : "\n" + table.Render(style);
+}
+
+std::string PartsTable(const Design& design, const Style& style) {
+  TextTable table({"time, by part", ""}, "lr");
+  const auto matters = [&](double seconds) {
+    return seconds != 0 && std::fabs(seconds) >= std::fabs(design.parts(0).seconds()) / 1000;
+  };
+  double rest_s = 0;
+  for (int i = 0; i < design.parts_size(); ++i) {
+    const schema::TimePart& part = design.parts(i);
+    if (i < kMostTimeParts && matters(part.seconds())) {
+      table.Add({part.name(), scenarios::FormatSignedSeconds(part.seconds())});
+    } else {
+      rest_s += part.seconds();
+    }
+  }
+  if (matters(rest_s)) table.Add({"the rest", scenarios::FormatSignedSeconds(rest_s)});
+  return table.empty() ? "" : "\n" + table.Render(style);
+}
+
+std::string AgainstFirst(const Design& design, const Design& first,
+                         const std::vector<const Metric*>& metrics, const Style& style) {
+  std::string text = absl::StrCat(
+      "\n", style.Bold(design.name() + " against " + first.name()), "\n", Wrap(design.verdict(), 2),
+      DifferenceTable(design, metrics, style), PartsTable(design, style));
+  if (!design.changed_keys().empty()) text += "\n";
+  for (int i = 0; i < std::min(design.changed_keys_size(), kMostChangedKeys); ++i) {
+    text += Wrap(design.changed_keys(i), 2);
+  }
+  if (design.changed_keys_size() > kMostChangedKeys) {
+    text += Wrap(absl::StrCat("and ", design.changed_keys_size() - kMostChangedKeys,
+                              " more keys, which --json lists"),
+                 2);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string CompareView(const schema::CompareResult& comparison, const Style& style) {
+  const std::vector<const Metric*> metrics = ShownMetrics(comparison);
+  std::string text =
+      absl::StrCat(Wrap(CompareHeadline(comparison)), "\n", SideBySide(comparison, metrics, style));
+  if (comparison.planned()) {
+    TextTable layouts;
+    for (const Design& design : comparison.designs())
+      layouts.Add({design.name(), design.layout().label()});
+    absl::StrAppend(&text, "\n", style.Bold("Planned layouts"), "\n", layouts.Render(style));
+  }
+  for (int i = 1; i < comparison.designs_size(); ++i) {
+    text += AgainstFirst(comparison.designs(i), comparison.designs(0), metrics, style);
+  }
+  return text;
+}
+
+}  // namespace goodputsim::tools

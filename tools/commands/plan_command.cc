@@ -1,0 +1,102 @@
+#include "tools/commands/commands.h"
+
+#include <optional>
+#include <string>
+
+#include "absl/strings/strip.h"
+#include "scenarios/files/serialize.h"
+#include "scenarios/files/text/quantity.h"
+#include "scenarios/studies/plan/plan.h"
+#include "scenarios/studies/plan/sizing.h"
+#include "sim/base/status.h"
+#include "tools/cli/invocation.h"
+#include "tools/commands/plan_flags.h"
+#include "tools/commands/plan_view.h"
+#include "tools/report/study_report.h"
+
+namespace goodputsim::tools {
+namespace {
+
+constexpr int64_t kMostLeaders = 100;
+
+absl::StatusOr<std::optional<double>> ReadLimit(const Invocation& call, const std::string& flag,
+                                                schema::Unit unit) {
+  if (!call.Has(flag)) return std::optional<double>();
+  const std::string text = call.Value(flag);
+  const absl::StatusOr<double> value = scenarios::ParseQuantity(absl::StripPrefix(text, "$"), unit);
+  if (!value.ok()) return BadInput("--" + flag, value.status().message());
+  if (*value <= 0) return BadInput("--" + flag, "it must be above 0.");
+  return std::optional(*value);
+}
+
+absl::Status ExecutePlan(Invocation& call) {
+  ASSIGN_OR_RETURN(PlanFlags flags, ReadPlanFlags(call));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> leaders, call.Integer("top", 1, kMostLeaders));
+  flags.request.leaders = static_cast<int>(leaders.value_or(scenarios::kUsualLeaders));
+  flags.request.objective = call.Value("objective", "time");
+  scenarios::SizeLimits limits;
+  ASSIGN_OR_RETURN(limits.deadline_s, ReadLimit(call, "deadline", schema::TIME));
+  ASSIGN_OR_RETURN(limits.max_power_w, ReadLimit(call, "max-power", schema::POWER));
+  ASSIGN_OR_RETURN(limits.max_capital_dollars, ReadLimit(call, "max-price", schema::COUNT));
+  ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario("", flags.settings));
+
+  const bool sizes = limits.deadline_s || limits.max_power_w || limits.max_capital_dollars;
+  ASSIGN_OR_RETURN(const schema::PlanResult plan,
+                   sizes ? scenarios::PlanSize(scenario, flags.request, limits, call.options())
+                         : scenarios::Plan(scenario, flags.request, call.options()));
+  RETURN_IF_ERROR(scenarios::CheckHasWinner(plan));
+  call.WarnAll(plan.warnings());
+  if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", PlanPage(plan)));
+  if (call.Has("out")) {
+    const schema::Scenario& winner = plan.candidates(0).scenario();
+    const bool json = call.Value("out").ends_with(".json");
+    RETURN_IF_ERROR(
+        call.WriteOutput("out", json ? scenarios::ToJson(winner) : scenarios::ToYaml(winner)));
+    if (call.Value("out") == "-") return absl::OkStatus();
+  }
+  if (!call.PrintData(plan, "candidates")) call.out() << PlanView(plan, call.style());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command PlanCommand() {
+  return {
+      .name = "plan",
+      .summary = "Find the layout and checkpoint interval that finish first",
+      .description =
+          "Searches the parallel degrees, microbatch, schedule, virtual stages, ZeRO stage, "
+          "recomputation and checkpoint interval. What the scenario says of them holds only where "
+          "it is pinned. With a deadline or a limit, it searches the number of nodes too.",
+      .positionals = {ScenarioPositional()},
+      .flags = {PinFlag(),
+                {.name = "objective",
+                 .value = "FIGURE",
+                 .help = "What to minimise. Default: time.",
+                 .choices = {"time", "cost", "energy"}},
+                {.name = "top", .value = "N", .help = "How many leaders to find. Default: 5."},
+                {.name = "out",
+                 .value = "FILE",
+                 .help = "Write the winner as a scenario.",
+                 .output = true},
+                {.name = "deadline",
+                 .value = "TIME",
+                 .help = "Find the fewest nodes whose mean run takes no longer."},
+                {.name = "max-power",
+                 .value = "POWER",
+                 .help = "Find the fastest size within this peak facility power, such as 10MW."},
+                {.name = "max-price",
+                 .value = "DOLLARS",
+                 .help = "Find the fastest size within this purchase price, such as 250M."},
+                MaxSimulationsFlag()},
+      .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
+                 Common::kReplications, Common::kThreads, Common::kNoFold},
+      .examples =
+          {"goodputsim plan llama3-405b-16k --out best.yaml",
+           "goodputsim plan design.yaml --pin job.schedule --pin tensor=8 --objective energy",
+           "goodputsim plan gpt3-175b-1k --deadline 20d"},
+      .run = ExecutePlan,
+  };
+}
+
+}  // namespace goodputsim::tools

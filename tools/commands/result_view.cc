@@ -1,0 +1,52 @@
+#include "tools/commands/result_view.h"
+
+#include "absl/strings/str_cat.h"
+#include "sim/base/format.h"
+#include "tools/commands/cost_view.h"
+#include "tools/commands/levers_view.h"
+#include "tools/commands/network_view.h"
+#include "tools/commands/run_view.h"
+#include "tools/commands/step_view.h"
+#include "tools/terminal/text_table.h"
+
+namespace goodputsim::tools {
+namespace {
+
+std::string ResultTitle(const schema::Result& result) {
+  const schema::Scenario& scenario = result.scenario();
+  const int64_t accelerators =
+      scenario.cluster().nodes() * scenario.cluster().accelerators_per_node();
+  const std::string& kind = scenario.cluster().accelerator().name();
+  return absl::StrCat(scenario.name(), scenario.name().empty() ? "" : ": ",
+                      FormatCount(result.ranks()),
+                      result.ranks() < accelerators ? " of " + FormatCount(accelerators) : "",
+                      " x ", kind.empty() ? "accelerator" : kind);
+}
+
+}  // namespace
+
+std::string ResultView(const schema::Result& result, const Style& style) {
+  TextTable answers;
+  answers.Add({"Step", StepHeadline(result)}, TextTable::Tone::kBold);
+  if (const std::string memory = MemoryHeadline(result); !memory.empty()) {
+    answers.Add({"Memory", memory},
+                result.memory().fits() ? TextTable::Tone::kBold : TextTable::Tone::kBad);
+  }
+  if (result.has_run()) {
+    answers.Add({"Run", RunHeadline(result)}, TextTable::Tone::kBold);
+  } else {
+    answers.Add(
+        {"Run", "one step, in which nothing fails; set job.tokens, steps or duration for a run"},
+        TextTable::Tone::kDim);
+  }
+  std::string text = Wrap(ResultTitle(result)) + answers.Render(style);
+  for (const std::string& section :
+       {StepView(result, style), MemoryView(result, style),
+        NetworkView(result.network(), "Network", style), RunView(result, style),
+        CostView(result, style), LeversView(result, style)}) {
+    if (!section.empty()) absl::StrAppend(&text, section.front() == '\n' ? "" : "\n", section);
+  }
+  return text;
+}
+
+}  // namespace goodputsim::tools

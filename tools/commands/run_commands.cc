@@ -1,0 +1,134 @@
+#include "tools/commands/commands.h"
+
+#include "scenarios/formats/chakra/export_trace.h"
+#include "scenarios/simulate/cluster/network.h"
+#include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/simulate.h"
+#include "scenarios/simulate/step/step.h"
+#include "scenarios/studies/levers.h"
+#include "sim/base/status.h"
+#include "tools/cli/invocation.h"
+#include "tools/commands/result_view.h"
+#include "tools/report/chrome_trace.h"
+#include "tools/report/recording.h"
+#include "tools/report/report.h"
+
+namespace goodputsim::tools {
+namespace {
+
+// Refuses flags that cannot be served, before anything is simulated.
+absl::StatusOr<scenarios::RunRequest> RequestFromFlags(const Invocation& call,
+                                                       const schema::Scenario& resolved) {
+  if (call.Has("trace-ranks") && !call.Has("trace")) {
+    return BadInput("--trace-ranks", "there is no trace to put them in. Add --trace FILE.json.");
+  }
+  scenarios::RunRequest request =
+      call.Has("report") ? scenarios::RunToRecord() : scenarios::RunRequest();
+  if (!call.Has("events")) return request;
+  if (!scenarios::HasRun(resolved)) {
+    return BadInput("--events",
+                    "one step has no events to log. Set job.tokens, job.steps or job.duration.");
+  }
+  request.story_of = 0;
+  return request;
+}
+
+absl::Status ExportChakra(Invocation& call, const schema::Scenario& resolved) {
+  ASSIGN_OR_RETURN(const auto network, scenarios::BuildNetwork(resolved));
+  ASSIGN_OR_RETURN(const auto placed, scenarios::BuildWorkload(resolved, network));
+  ASSIGN_OR_RETURN(const std::string note,
+                   scenarios::ExportChakraTrace(placed.workload, call.Value("chakra-out")));
+  call.Note(note);
+  return absl::OkStatus();
+}
+
+absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& step,
+                           const scenarios::Simulation& simulation) {
+  if (call.Has("events")) RETURN_IF_ERROR(call.WriteOutput("events", simulation.run->story.csv));
+  if (call.Has("trace")) {
+    ASSIGN_OR_RETURN(
+        const std::string trace,
+        scenarios::ChromeTrace(simulation.result.scenario(), step, call.Value("trace-ranks")));
+    RETURN_IF_ERROR(call.WriteOutput("trace", trace));
+  }
+  if (call.Has("report")) {
+    ASSIGN_OR_RETURN(const std::string page, RunPage(step, simulation));
+    RETURN_IF_ERROR(call.WriteOutput("report", page));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunScenario(Invocation& call) {
+  ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
+  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(scenario));
+  ASSIGN_OR_RETURN(const scenarios::RunRequest request, RequestFromFlags(call, resolved.scenario));
+  ASSIGN_OR_RETURN(
+      const auto timeline,
+      scenarios::TimelineToRecord(
+          resolved.scenario, {call.Has("report"), call.Has("trace"), call.Value("trace-ranks")}));
+  if (call.Has("chakra-out")) RETURN_IF_ERROR(ExportChakra(call, resolved.scenario));
+  ASSIGN_OR_RETURN(const scenarios::SimulatedStep step,
+                   scenarios::SimulateOneStep(resolved.scenario, call.options(), timeline));
+  ASSIGN_OR_RETURN(scenarios::Simulation simulation,
+                   scenarios::SimulateFromStep(resolved, step, call.options(), request));
+  if (call.Has("levers")) {
+    for (schema::Lever& lever : scenarios::RankLevers(resolved, step, simulation, call.options())) {
+      *simulation.result.add_levers() = std::move(lever);
+    }
+  }
+
+  call.WarnAll(simulation.result.warnings());
+  if (!call.PrintData(simulation.result)) call.out() << ResultView(simulation.result, call.style());
+  return WriteRunFiles(call, step, simulation);
+}
+
+absl::Status CheckScenario(Invocation& call) {
+  ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
+  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Check(scenario));
+  call.WarnAll(resolved.warnings);
+  if (call.PrintData(resolved.scenario)) return absl::OkStatus();
+  call.out() << Wrap(absl::StrCat(
+      call.Value("SCENARIO"), " is valid.",
+      scenario.has_job() ? "" : " It has no job, so it serves `collective` and `topology` only."));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {
+      .name = "run",
+      .summary = "Simulate a step and the whole run: time, memory, goodput and cost",
+      .description = "Prints the Fleet Law, Young-Daly and Daly figures beside the simulated ones.",
+      .positionals = {ScenarioPositional()},
+      .flags = {{.name = "levers",
+                 .help = "Improve one thing at a time, and rank them by the time saved"},
+                {.name = "events",
+                 .value = "FILE.csv",
+                 .help = "Write the first replication's event log, which `replay` reads",
+                 .output = true},
+                {.name = "trace-ranks",
+                 .value = "LIST",
+                 .help = "Ranks to trace: 0,8,16-23 or all. Default: one of each pipeline stage"},
+                {.name = "chakra-out",
+                 .value = "PREFIX",
+                 .help = "Write the step as Chakra traces, PREFIX.RANK.et"}},
+      .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kSeed, Common::kReplications,
+                 Common::kThreads, Common::kNoFold, Common::kPerMessage, Common::kReport,
+                 Common::kTrace},
+      .examples = {"goodputsim run llama3-405b-16k", "goodputsim run llama3-405b-16k --levers",
+                   "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json"},
+      .run = RunScenario};
+}
+
+Command CheckCommand() {
+  return {.name = "check",
+          .summary = "Check a scenario without simulating it",
+          .description = "With --json, prints the scenario with every default filled in.",
+          .positionals = {ScenarioPositional()},
+          .common = {Common::kSet, Common::kJson},
+          .examples = {"goodputsim check llama3-405b-16k"},
+          .run = CheckScenario};
+}
+
+}  // namespace goodputsim::tools

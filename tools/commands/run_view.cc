@@ -1,0 +1,212 @@
+#include "tools/commands/run_view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "sim/base/format.h"
+#include "tools/commands/trace_view.h"
+#include "tools/terminal/text_table.h"
+
+namespace goodputsim::tools {
+namespace {
+
+using schema::RunResult;
+
+constexpr int kCausesShown = 6;
+
+// A mean over replications, which is whole if there is just one.
+std::string MeanCount(double mean) {
+  return mean == std::floor(mean) ? FormatCount(std::llround(mean)) : FormatNumber(mean);
+}
+
+std::string IntervalText(bool has_interval, double interval_s) {
+  return has_interval ? FormatSeconds(interval_s) : "never";
+}
+
+bool CanFail(const RunResult& run) {
+  return run.has_system_mtbf_s() || !run.causes().empty() || run.has_trace();
+}
+
+std::string TimeView(const RunResult& run, const Style& style) {
+  const schema::RunBreakdown& parts = run.breakdown_s();
+  const std::pair<const char*, double> lines[] = {
+      {"useful work", parts.useful()},       {"checkpoint stalls", parts.checkpoint()},
+      {"lost work", parts.lost_work()},      {"detection", parts.detection()},
+      {"restart", parts.restart()},          {"load", parts.load()},
+      {"warm-up", parts.warmup()},           {"waiting for nodes", parts.waiting()},
+      {"degraded running", parts.degraded()}};
+  TextTable table({}, "lrrl");
+  for (const auto& [name, seconds] : lines) {
+    const double share = seconds / run.wall_time_s().mean();
+    if (seconds > 0) table.Add({name, FormatSeconds(seconds), FormatPercent(share), Bar(share)});
+  }
+  return table.Render(style);
+}
+
+std::string ClosedFormsView(const RunResult& run, const Style& style) {
+  TextTable table({"", "goodput here", "its own interval", ""}, "lrrl");
+  table.Add({"simulated", absl::StrFormat("%.2f%%", 100 * run.goodput().mean()),
+             IntervalText(run.has_checkpoint_interval_s(), run.checkpoint_interval_s()),
+             run.replications() > 1
+                 ? absl::StrFormat("± %.2f points, at 95%% confidence", 100 * run.goodput().ci95())
+                 : ""});
+  // The forms are for the mean time, which the mean goodput overstates if runs differ widely.
+  const double of_mean_time = run.breakdown_s().useful() / run.wall_time_s().mean();
+  if (run.goodput().mean() - of_mean_time > 0.005) {
+    table.Add({"simulated, of the mean time", absl::StrFormat("%.2f%%", 100 * of_mean_time), "",
+               "as the forms count it"});
+  }
+  const auto add = [&](const char* name, const RunResult::ClosedForm& form) {
+    table.Add(
+        {name, form.goodput() < 0 ? "below 0" : absl::StrFormat("%.2f%%", 100 * form.goodput()),
+         IntervalText(form.has_interval_s(), form.interval_s()), form.note()},
+        form.in_range() ? TextTable::Tone::kPlain : TextTable::Tone::kDim);
+  };
+  add("Daly, exact", run.daly());
+  add("Young-Daly, first order", run.young_daly());
+  return table.Render(style);
+}
+
+std::string TierText(const RunResult& run, const RunResult::Tier& tier) {
+  if (tier.written() == 0 && !tier.has_interval_s()) return "none";
+  std::string text = tier.name();
+  if (run.has_checkpoint_bytes()) absl::StrAppend(&text, ", ", FormatBytes(run.checkpoint_bytes()));
+  absl::StrAppend(
+      &text, tier.has_interval_s() ? " every " + FormatSeconds(tier.interval_s()) : " when warned",
+      tier.rule() == "adaptive" ? " at first" : "", ": ");
+  if (tier.mode() != "blocking")
+    absl::StrAppend(&text, "stall ", FormatSeconds(tier.stall_s()), ", ");
+  return absl::StrCat(text, "write ", FormatSeconds(tier.write_s()), ", load ",
+                      FormatSeconds(tier.load_s()));
+}
+
+std::string SparesText(const RunResult& run) {
+  const RunResult::Spares& spares = run.spares();
+  const std::string mean = FormatNumber(spares.mean_in_use()) + " in use on average";
+  const std::string enough =
+      absl::StrCat(FormatCount(std::llround(std::ceil(spares.peak_nodes_down().p95()))),
+                   run.replications() > 1 ? " are enough in 95% of runs" : " at the peak");
+  if (!spares.has_pool()) return absl::StrCat("unlimited: ", mean, "; ", enough);
+  const std::string shortage =
+      run.replications() > 1
+          ? "runs out in " + FormatPercent(spares.chance_of_running_out()) + " of runs"
+      : spares.chance_of_running_out() > 0 ? "ran out"
+                                           : "never ran out";
+  return absl::StrCat("pool of ", FormatCount(spares.pool()), ": ", mean, "; ", shortage,
+                      "; up to ", MeanCount(std::ceil(spares.peak_nodes_down().p95())),
+                      " nodes down");
+}
+
+std::string FactsView(const RunResult& run, const Style& style) {
+  TextTable facts;
+  const schema::Stat& wall = run.wall_time_s();
+  if (wall.p05() < wall.p95()) {
+    facts.Add({"finish", absl::StrCat("by ", FormatSeconds(wall.p05()), " in 5% of runs, ",
+                                      FormatSeconds(wall.p50()), " in half, ",
+                                      FormatSeconds(wall.p95()), " in 95%")});
+  }
+  if (run.has_deadline()) {
+    facts.Add({"deadline",
+               absl::StrCat(FormatPercent(run.deadline().chance()), " chance of finishing within ",
+                            FormatSeconds(run.deadline().time_s()))});
+  }
+  if (run.has_system_mtbf_s()) {
+    facts.Add(
+        {"failures", absl::StrCat("MTBF ", FormatSeconds(run.system_mtbf_s()), ", availability ",
+                                  FormatPercent(run.availability().mean()))});
+  }
+  if (!CanFail(run))
+    facts.Add({"failures", "none: nothing fails unless the scenario has a failures section"});
+  for (const RunResult::Tier& tier : run.tiers()) facts.Add({"checkpoints", TierText(run, tier)});
+  if (run.spares().mean_nodes_down() > 0) facts.Add({"spares", SparesText(run)});
+  if (run.has_effective_flops_per_s()) {
+    const RunResult::Factors& factors = run.factors();
+    facts.Add({"effective",
+               absl::StrCat(FormatNumber(run.effective_flops_per_s() / 1e15),
+                            " PFLOP/s = peak x scheduling ", FormatPercent(factors.scheduling()),
+                            " x runtime ", FormatPercent(factors.runtime()), " x program ",
+                            FormatPercent(factors.program()))});
+  }
+  return facts.Render(style);
+}
+
+std::string CausesView(const RunResult& run, const Style& style) {
+  TextTable table({"cause", "effect", "faults", "interruptions", "time lost"}, "llrrr");
+  const auto add = [&](const RunResult::Cause& cause) {
+    table.Add({cause.name(), cause.effect(), MeanCount(cause.faults()),
+               MeanCount(cause.interruptions()), FormatSeconds(cause.lost_s())});
+  };
+  const int shown = run.causes_size() <= kCausesShown + 1 ? run.causes_size() : kCausesShown;
+  RunResult::Cause rest;
+  for (int i = 0; i < run.causes_size(); ++i) {
+    const RunResult::Cause& cause = run.causes(i);
+    if (i < shown) {
+      add(cause);
+      continue;
+    }
+    rest.set_name(absl::StrCat(run.causes_size() - shown, " others"));
+    rest.set_faults(rest.faults() + cause.faults());
+    rest.set_interruptions(rest.interruptions() + cause.interruptions());
+    rest.set_lost_s(rest.lost_s() + cause.lost_s());
+  }
+  if (shown < run.causes_size()) add(rest);
+  return table.Render(style);
+}
+
+std::string PoliciesView(const RunResult& run, const Style& style) {
+  std::vector<std::pair<std::string, const RunResult*>> rows = {{"as the scenario has it", &run}};
+  for (const RunResult::Policy& policy : run.policies())
+    rows.emplace_back(policy.name(), &policy.run());
+  double best = 0;
+  for (const auto& [name, one] : rows) best = std::max(best, one->goodput().mean());
+  TextTable table(
+      {"policy", "wall time", "goodput", "stalls", "lost work", "recovery", "waiting", "degraded"},
+      "lrrrrrrr");
+  for (const auto& [name, one] : rows) {
+    const schema::RunBreakdown& parts = one->breakdown_s();
+    table.Add({name, FormatSeconds(one->wall_time_s().mean()), FormatPercent(one->goodput().mean()),
+               FormatSeconds(parts.checkpoint()), FormatSeconds(parts.lost_work()),
+               FormatSeconds(parts.detection() + parts.restart() + parts.load() + parts.warmup()),
+               FormatSeconds(parts.waiting()), FormatSeconds(parts.degraded())},
+              one->goodput().mean() == best ? TextTable::Tone::kGood : TextTable::Tone::kPlain);
+  }
+  return style.Bold("Policies, on the same failures") + "\n" + table.Render(style);
+}
+
+}  // namespace
+
+std::string RunHeadline(const schema::Result& result) {
+  const RunResult& run = result.run();
+  std::string text = FormatSeconds(run.wall_time_s().mean());
+  if (result.scenario().job().has_duration()) {
+    text = absl::StrCat(FormatCount(std::llround(run.steps().mean())), " steps in ", text);
+  }
+  absl::StrAppend(&text, ", goodput ", FormatPercent(run.goodput().mean()));
+  if (!CanFail(run)) return text + ", no failures";
+  const double interruptions = run.interruptions().mean();
+  return absl::StrCat(text, ", ", MeanCount(interruptions),
+                      interruptions == 1 ? " interruption" : " interruptions");
+}
+
+std::string RunView(const schema::Result& result, const Style& style) {
+  if (!result.has_run()) return "";
+  const RunResult& run = result.run();
+  const std::string basis =
+      run.replications() > 1 ? absl::StrCat(" (mean of ", FormatCount(run.replications()), " runs)")
+                             : "";
+  std::vector<std::string> blocks = {
+      absl::StrCat(style.Bold("Run: " + RunHeadline(result)), basis, "\n", TimeView(run, style)),
+      FactsView(run, style)};
+  if (run.has_system_mtbf_s()) blocks.push_back(ClosedFormsView(run, style));
+  if (!run.causes().empty()) blocks.push_back(CausesView(run, style));
+  if (run.has_trace()) blocks.push_back(TraceView(run.trace(), style));
+  if (!run.policies().empty()) blocks.push_back(PoliciesView(run, style));
+  return absl::StrJoin(blocks, "\n");
+}
+
+}  // namespace goodputsim::tools

@@ -1,0 +1,101 @@
+#include "tools/report/pages.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "scenarios/files/serialize.h"
+#include "sim/base/status.h"
+#include "tools/report/draw.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Together these keep a run's page under 3 MB.
+constexpr size_t kSpansOfRun = 25'000;
+constexpr size_t kCellsOfRun = 128;
+constexpr size_t kEventsOfRun = 8000;
+// A replay's page holds little else.
+constexpr size_t kEventsOfReplay = 40'000;
+// A checkpoint takes about a quarter of the bytes of another event.
+constexpr size_t kCheckpointsPerEvent = 4;
+constexpr size_t kMaxSamples = 2000;
+
+void AddQuantiles(const std::vector<RunSample>& samples, double RunSample::*figure,
+                  google::protobuf::RepeatedField<double>& quantiles) {
+  std::vector<double> values;
+  values.reserve(samples.size());
+  for (const RunSample& sample : samples) values.push_back(sample.*figure);
+  std::ranges::sort(values);
+  const size_t kept = std::min(values.size(), kMaxSamples);
+  for (size_t i = 0; i < kept; ++i) quantiles.Add(values[(2 * i + 1) * values.size() / (2 * kept)]);
+}
+
+schema::RunPageData GatherSimulation(const Simulation& simulation, size_t max_events) {
+  schema::RunPageData page;
+  *page.mutable_result() = simulation.result;
+  page.set_scenario_yaml(ToYaml(simulation.result.scenario()));
+  if (!simulation.run) return page;
+  const Run& run = *simulation.run;
+  *page.mutable_interval_curve() = run.interval_curve;
+  AddQuantiles(run.samples, &RunSample::wall_time_s, *page.mutable_wall_times_s());
+  AddQuantiles(run.samples, &RunSample::goodput, *page.mutable_goodputs());
+  if (run.story.events.empty()) return page;
+  const size_t events_each = max_events / (1 + run.policy_stories.size());
+  const auto draw = [&](const RunStory& story) {
+    *page.add_stories() = DrawStory(story.events, events_each, kCheckpointsPerEvent * events_each);
+  };
+  draw(run.story);
+  std::ranges::for_each(run.policy_stories, draw);
+  return page;
+}
+
+}  // namespace
+
+absl::StatusOr<schema::RunPageData> GatherRun(const SimulatedStep& step,
+                                              const Simulation& simulation) {
+  schema::RunPageData page = GatherSimulation(simulation, kEventsOfRun);
+  ASSIGN_OR_RETURN(*page.mutable_timeline(),
+                   DrawTimeline(simulation.result.scenario(), step, kSpansOfRun));
+  *page.mutable_fabric() = DrawFabric(step, kCellsOfRun);
+  return page;
+}
+
+schema::RunPageData GatherReplay(const Simulation& simulation) {
+  return GatherSimulation(simulation, kEventsOfReplay);
+}
+
+schema::CollectivePageData GatherCollective(const schema::CollectiveResult& result) {
+  schema::CollectivePageData page;
+  *page.mutable_result() = result;
+  page.set_scenario_yaml(ToYaml(result.scenario()));
+  return page;
+}
+
+schema::PlanPageData GatherPlan(const schema::PlanResult& result) {
+  schema::PlanPageData page;
+  schema::PlanResult& plan = *page.mutable_result();
+  plan = result;
+  if (!plan.candidates().empty()) {
+    page.set_scenario_yaml(ToYaml(plan.candidates(0).scenario()));
+    page.set_name(plan.candidates(0).scenario().name());
+  }
+  const auto shorten = [](schema::PlanResult::Candidate& candidate) {
+    candidate.clear_scenario();
+    candidate.mutable_result()->clear_scenario();
+  };
+  std::ranges::for_each(*plan.mutable_candidates(), shorten);
+  if (plan.has_given()) shorten(*plan.mutable_given());
+  return page;
+}
+
+schema::ComparePageData GatherComparison(const schema::CompareResult& result) {
+  schema::ComparePageData page;
+  *page.mutable_result() = result;
+  for (schema::CompareResult::Design& design : *page.mutable_result()->mutable_designs()) {
+    page.add_scenario_yamls(ToYaml(design.result().scenario()));
+    design.mutable_result()->clear_scenario();
+  }
+  return page;
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,29 @@
+#include "workloads/execution/group_routes.h"
+
+#include "sim/base/status.h"
+
+namespace goodputsim::workloads {
+
+absl::StatusOr<Duration> GroupRoutes::Route(const Edge& edge, double weight,
+                                            std::vector<sim::LinkShare>& payload) const {
+  if (edge.from == edge.to) return Duration();
+  ASSIGN_OR_RETURN(const Duration wire, cluster_.Route(members_[edge.from], members_[edge.to],
+                                                       edge.channel, weight, payload));
+  return wire + HopOverhead(LeavesIsland(edge.from, edge.to));
+}
+
+absl::StatusOr<Duration> GroupRoutes::RouteExchange(double share,
+                                                    std::vector<sim::LinkShare>& payload) const {
+  std::vector<double> send;
+  std::vector<double> receive;
+  bool leaves_island = false;
+  for (int member = 0; member < members(); ++member) {
+    send.push_back(share * SendFactor(member));
+    receive.push_back(ReceiveFactor(member));
+    leaves_island = leaves_island || LeavesIsland(0, member);
+  }
+  ASSIGN_OR_RETURN(const Duration wire, cluster_.RouteAllPairs(members_, send, receive, payload));
+  return wire + HopOverhead(leaves_island);
+}
+
+}  // namespace goodputsim::workloads

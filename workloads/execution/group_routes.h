@@ -1,0 +1,68 @@
+// Routes between the members of one group, with a protocol's costs applied.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "sim/base/units.h"
+#include "sim/network/link.h"
+#include "sim/program/program.h"
+#include "topology/cluster/cluster.h"
+#include "workloads/collectives/library.h"
+#include "workloads/collectives/pattern.h"
+
+namespace goodputsim::workloads {
+
+class GroupRoutes {
+ public:
+  // `loads` holds each member's share of the tokens, and matters only with a `skew`.
+  GroupRoutes(const topology::Cluster& cluster, const ProtocolCosts& costs,
+              std::span<const AcceleratorId> members,
+              sim::Transfer::Skew skew = sim::Transfer::Skew::kEven,
+              std::span<const double> loads = {})
+      : cluster_(cluster), costs_(costs), members_(members), skew_(skew), loads_(loads) {}
+
+  int members() const { return static_cast<int>(members_.size()); }
+  const topology::Cluster& cluster() const { return cluster_; }
+  bool LeavesIsland(int from, int to) const {
+    return cluster_.ScaleUpDomain(members_[from]) != cluster_.ScaleUpDomain(members_[to]);
+  }
+  // One pair's edge in an exchange in which an even pair sends `share`.
+  Edge ExchangeEdge(int from, int to, double share) const {
+    return {from, to, 0, share * SendFactor(from) * ReceiveFactor(to)};
+  }
+
+  // Appends `weight` of payload on the edge's links. Returns its latency, with the protocol's.
+  absl::StatusOr<Duration> Route(const Edge& edge, double weight,
+                                 std::vector<sim::LinkShare>& payload) const;
+  // The same for all pairs at once, each link once. Returns the largest latency.
+  absl::StatusOr<Duration> RouteExchange(double share, std::vector<sim::LinkShare>& payload) const;
+
+  // The share of a link's capacity that carries payload.
+  double Efficiency(LinkId link) const {
+    constexpr int kScaleUpTier = 0;
+    if (costs_.scale_up_efficiency == costs_.network_efficiency) return costs_.network_efficiency;
+    return cluster_.TierOf(link) == kScaleUpTier ? costs_.scale_up_efficiency
+                                                 : costs_.network_efficiency;
+  }
+
+ private:
+  double SendFactor(int member) const {
+    return skew_ == sim::Transfer::Skew::kBySenderLoad ? loads_[member] : 1;
+  }
+  double ReceiveFactor(int member) const {
+    return skew_ == sim::Transfer::Skew::kByReceiverLoad ? loads_[member] : 1;
+  }
+  Duration HopOverhead(bool leaves_island) const {
+    return Duration::Seconds(leaves_island ? costs_.network_hop_s : costs_.scale_up_hop_s);
+  }
+
+  const topology::Cluster& cluster_;
+  ProtocolCosts costs_;
+  std::span<const AcceleratorId> members_;
+  sim::Transfer::Skew skew_;
+  std::span<const double> loads_;
+};
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,191 @@
+#include "workloads/execution/traffic_builder.h"
+
+#include <algorithm>
+#include <string>
+
+#include "sim/base/status.h"
+#include "workloads/execution/messages.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+// The rate at which `bytes` take at least `seconds`.
+Bandwidth RateToLast(double bytes, double seconds) {
+  return seconds > 0 ? Bandwidth(bytes / seconds) : Bandwidth::Unlimited();
+}
+
+}  // namespace
+
+TrafficBuilder::TrafficBuilder(const topology::Cluster& cluster, const CollectiveLibrary& library,
+                               bool per_message)
+    : cluster_(cluster),
+      library_(library),
+      per_message_(per_message),
+      streamer_(cluster),
+      sum_(cluster.links().size()),
+      link_bytes_(cluster.links().size()) {
+  traffic_.system = sim::FlowSystem({cluster.links().begin(), cluster.links().end()});
+}
+
+std::vector<sim::AlgorithmUse> TrafficBuilder::algorithms() const {
+  std::vector<sim::AlgorithmUse> uses;
+  uses.reserve(algorithms_.size());
+  for (const auto& [collective, name] : algorithms_)
+    uses.push_back({collective, std::string(name)});
+  return uses;
+}
+
+absl::Status TrafficBuilder::AddGroup(const GroupTransfers& group) {
+  const uint32_t first_plan = sim::NextIndex(traffic_.transfers);
+  owner_ = static_cast<int32_t>(traffic_.system.route_count());
+  shape_.reset();
+  patterns_.clear();
+  RETURN_IF_ERROR(AddTransfers(group));
+  traffic_.group_transfers.push_back({first_plan, sim::NextIndex(traffic_.transfers)});
+  for (const RoutedPattern& routed : patterns_) {
+    algorithms_.emplace(routed.kind.collective, routed.algorithm->name);
+    for (const StreamedPhase& phase : routed.phases) {
+      for (const sim::LinkShare& share : phase.payload)
+        link_bytes_[Index(share.link)] += routed.bytes * share.weight;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TrafficBuilder::AddTransfers(const GroupTransfers& group) {
+  const auto transfer_of = [&](const sim::PortUsage::Posts& posts) {
+    return group.transfers[posts.transfer];
+  };
+  const auto is_send = [](const sim::Transfer& transfer) {
+    return transfer.collective == sim::Collective::kSend;
+  };
+  const auto is_empty = [](const sim::Transfer& transfer) { return transfer.size.count() <= 0; };
+  if (group.members.size() < 2 || std::ranges::all_of(group.posts, is_empty, transfer_of)) {
+    for (const sim::PortUsage::Posts& posts : group.posts) AddEmptyTransfer(posts.transfer);
+    return absl::OkStatus();
+  }
+  return std::ranges::all_of(group.posts, is_send, transfer_of) ? AddSends(group)
+                                                                : AddCollectives(group);
+}
+
+// Most groups of a pipelined job are pairs. A send is one message, and needs no shape or pattern.
+absl::Status TrafficBuilder::AddSends(const GroupTransfers& group) {
+  const bool leaves_island =
+      cluster_.ScaleUpDomain(group.members[0]) != cluster_.ScaleUpDomain(group.members[1]);
+  const Bandwidth wire =
+      leaves_island ? NetworkBandwidthEach(cluster_, 1) : cluster_.scale_up_bandwidth();
+  const double gap_s = leaves_island ? cluster_.nic_gap().seconds() : 0;
+  std::optional<Protocol> routed;
+  sim::Phase phase;
+  for (const sim::PortUsage::Posts& posts : group.posts) {
+    AddEmptyTransfer(posts.transfer);
+    const Bytes size = group.transfers[posts.transfer].size;
+    if (size.count() <= 0) continue;
+    if (const Protocol protocol = ChooseSendProtocol(size, leaves_island, wire, library_);
+        routed != protocol) {
+      routed = protocol;
+      const ProtocolCosts& costs = library_.costs(protocol);
+      const GroupRoutes group_routes(cluster_, costs, group.members);
+      shares_.clear();
+      ASSIGN_OR_RETURN(phase.latency, group_routes.Route({0, 1}, 1, shares_));
+      phase.latency +=
+          Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
+      phase.route = AddRoute(shares_, 1, group_routes);
+    }
+    phase.bytes = size.value();
+    phase.max_rate = RateToLast(phase.bytes, gap_s);
+    AddPhase(phase);
+    for (const sim::LinkShare& share : shares_)
+      link_bytes_[Index(share.link)] += posts.count * phase.bytes * share.weight;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
+  if (!shape_) {
+    ASSIGN_OR_RETURN(shape_, ShapeOf(cluster_, group.members));
+  }
+  const Shape& shape = *shape_;
+  for (const sim::PortUsage::Posts& posts : group.posts) {
+    const sim::Transfer& transfer = group.transfers[posts.transfer];
+    if (transfer.size.count() <= 0) {
+      AddEmptyTransfer(posts.transfer);
+      continue;
+    }
+    const Method method = ChooseMethod(transfer, shape, library_);
+    const GroupRoutes group_routes(cluster_, method.costs, group.members, transfer.skew,
+                                   group.loads);
+    ASSIGN_OR_RETURN(RoutedPattern* const routed,
+                     FindOrRoute(transfer, method, shape, group_routes));
+    routed->bytes += posts.count * transfer.size.value();
+    RETURN_IF_ERROR(AddTransfer(posts.transfer, transfer, method, *routed, group_routes));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TrafficBuilder::RoutedPattern*> TrafficBuilder::FindOrRoute(
+    const sim::Transfer& transfer, const Method& method, const Shape& shape,
+    const GroupRoutes& group_routes) {
+  const sim::Transfer kind = {transfer.collective, Bytes(), transfer.skew};
+  for (RoutedPattern& routed : patterns_) {
+    if (routed.kind == kind && routed.algorithm == method.algorithm &&
+        routed.protocol == method.protocol)
+      return &routed;
+  }
+  RoutedPattern& routed =
+      patterns_.emplace_back(RoutedPattern{kind, method.algorithm, method.protocol, {}, {}, {}});
+  method.algorithm->describe(transfer.collective, shape, routed.pattern);
+  ASSIGN_OR_RETURN(routed.phases, streamer_.Stream(routed.pattern, group_routes));
+  for (const StreamedPhase& phase : routed.phases) {
+    routed.routes.push_back(AddRoute(phase.payload, 1 / phase.connection_share, group_routes));
+  }
+  return &routed;
+}
+
+absl::Status TrafficBuilder::AddTransfer(int32_t index, const sim::Transfer& transfer,
+                                         const Method& method, const RoutedPattern& routed,
+                                         const GroupRoutes& group_routes) {
+  AddEmptyTransfer(index);
+  const double size = transfer.size.value();
+  const Duration overhead = Duration::Seconds(method.overhead_s);
+  for (size_t s = 0; s < routed.phases.size(); ++s) {
+    const StreamedPhase& phase = routed.phases[s];
+    const double bytes = size * phase.connection_share;
+    AddPhase(
+        {routed.routes[s], bytes, phase.latency + (s == 0 ? overhead : Duration()),
+         RateToLast(bytes, std::max(size * phase.seconds_per_byte, phase.gap_time.seconds()))});
+  }
+  sim::RoutedTransfer& carried = traffic_.transfers.back();
+  if (!per_message_ || carried.phases.empty()) return absl::OkStatus();
+  // The messages take the place of the phases, but for the overhead.
+  traffic_.phases.resize(carried.phases.begin);
+  traffic_.phases.push_back({traffic_.system.Add({}, owner_), 0, overhead});
+  carried.phases.end = sim::NextIndex(traffic_.phases);
+  ASSIGN_OR_RETURN(carried.connections,
+                   AddMessages(routed.pattern, group_routes, transfer.size, sum_, traffic_));
+  return absl::OkStatus();
+}
+
+void TrafficBuilder::AddEmptyTransfer(int32_t transfer) {
+  const uint32_t phase = sim::NextIndex(traffic_.phases);
+  const uint32_t connection = sim::NextIndex(traffic_.connections);
+  traffic_.transfers.push_back({transfer, {phase, phase}, {connection, connection}, Duration()});
+}
+
+void TrafficBuilder::AddPhase(const sim::Phase& phase) {
+  traffic_.phases.push_back(phase);
+  sim::RoutedTransfer& carried = traffic_.transfers.back();
+  ++carried.phases.end;
+  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.route));
+  carried.uncontended += phase.latency + Duration::Seconds(phase.bytes / rate.bytes_per_s());
+}
+
+sim::RouteId TrafficBuilder::AddRoute(std::span<const sim::LinkShare> payload, double scale,
+                                      const GroupRoutes& group_routes) {
+  sum_.Clear();
+  for (const sim::LinkShare& share : payload)
+    sum_.Add(share.link, share.weight * scale / group_routes.Efficiency(share.link));
+  return traffic_.system.Add(sum_.shares(), owner_);
+}
+
+}  // namespace goodputsim::workloads

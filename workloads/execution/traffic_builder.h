@@ -1,0 +1,80 @@
+// Turns the transfers of groups into traffic: chooses a method, routes its pattern, and counts
+// bytes.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "sim/program/outcome.h"
+#include "sim/program/traffic.h"
+#include "sim/program/usage.h"
+#include "topology/cluster/cluster.h"
+#include "workloads/collectives/tuner.h"
+#include "workloads/execution/streaming.h"
+
+namespace goodputsim::workloads {
+
+struct GroupTransfers {
+  std::span<const AcceleratorId> members;
+  std::span<const double> loads;                 // By member.
+  std::span<const sim::Transfer> transfers;      // The table that `posts` refers to.
+  std::span<const sim::PortUsage::Posts> posts;  // Sorted by transfer.
+};
+
+class TrafficBuilder {
+ public:
+  TrafficBuilder(const topology::Cluster& cluster, const CollectiveLibrary& library,
+                 bool per_message);
+
+  // Groups are numbered in the order in which they are added.
+  absl::Status AddGroup(const GroupTransfers& group);
+  // Routed transfers alone, for the same members as the last call. They belong to no group.
+  absl::Status AddTransfers(const GroupTransfers& group);
+
+  sim::Traffic& traffic() { return traffic_; }
+  std::vector<double>& link_bytes() { return link_bytes_; }
+  std::vector<sim::AlgorithmUse> algorithms() const;
+
+ private:
+  // A pattern laid onto links. Transfers of a group that differ only in size share one.
+  struct RoutedPattern {
+    sim::Transfer kind;
+    const Algorithm* algorithm;
+    Protocol protocol;
+    Pattern pattern;
+    std::vector<StreamedPhase> phases;
+    std::vector<sim::RouteId> routes;
+    double bytes = 0;  // Of all those transfers together.
+  };
+
+  absl::Status AddSends(const GroupTransfers& group);
+  absl::Status AddCollectives(const GroupTransfers& group);
+  absl::StatusOr<RoutedPattern*> FindOrRoute(const sim::Transfer& transfer, const Method& method,
+                                             const Shape& shape, const GroupRoutes& group_routes);
+  absl::Status AddTransfer(int32_t index, const sim::Transfer& transfer, const Method& method,
+                           const RoutedPattern& routed, const GroupRoutes& group_routes);
+  void AddEmptyTransfer(int32_t transfer);
+  void AddPhase(const sim::Phase& phase);
+  sim::RouteId AddRoute(std::span<const sim::LinkShare> payload, double scale,
+                        const GroupRoutes& group_routes);
+
+  const topology::Cluster& cluster_;
+  const CollectiveLibrary& library_;
+  const bool per_message_;
+  Streamer streamer_;
+  sim::ShareSum sum_;
+  sim::Traffic traffic_;
+  std::vector<double> link_bytes_;
+  std::set<std::pair<sim::Collective, absl::string_view>> algorithms_;
+  // For the current group.
+  std::optional<Shape> shape_;
+  std::vector<RoutedPattern> patterns_;
+  std::vector<sim::LinkShare> shares_;
+  int32_t owner_ = 0;
+};
+
+}  // namespace goodputsim::workloads
