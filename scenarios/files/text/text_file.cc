@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -18,36 +21,19 @@
 namespace goodputsim::scenarios {
 namespace {
 
-void AppendCharacter(char32_t code, std::string& out) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<unsigned, 4> kLeads = {0x00, 0xC0, 0xE0, 0xF0};
-  out.push_back(static_cast<char>(kLeads[trailing] | code >> (6 * trailing)));
-  for (int i = trailing - 1; i >= 0; --i) {
-    out.push_back(static_cast<char>(0x80 | (code >> (6 * i) & 0x3F)));
-  }
-}
+using Utf8 = boost::locale::utf::utf_traits<char>;
 
 absl::StatusOr<std::string> FromUtf16(absl::string_view bytes, bool big_endian,
                                       absl::string_view name) {
   if (bytes.size() % 2 != 0) {
     return BadInput("", name, ": the file is UTF-16 but ends within a character. Save it again.");
   }
-  const auto unit = [&](size_t at) -> char32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  text.reserve(bytes.size() / 2);
+  const auto load = big_endian ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
+  std::u16string units;
   for (size_t at = 0; at < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >> 10 == 0x36 && at + 2 < bytes.size() && unit(at + 2) >> 10 == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendCharacter(code >> 11 == 0x1B ? 0xFFFD : code, text);
+    units.push_back(load(reinterpret_cast<const unsigned char*>(&bytes[at])));
   }
-  return text;
+  return boost::locale::conv::utf_to_utf<char>(units);
 }
 
 // Text in a Latin script has a zero in every other byte of its UTF-16.
@@ -60,12 +46,17 @@ bool HasZerosAt(absl::string_view bytes, size_t parity) {
   return 2 * zeros > pairs;
 }
 
-// Keeps what is UTF-8, and reads any other byte as Windows-1252.
-std::string RepairUtf8(std::string text) {
+// iconv is of no use here: a static program lacks its tables, which are shared libraries.
+char32_t FromWindows1252(unsigned char byte) {
   constexpr std::array<char16_t, 32> kWindows1252 = {
       0x20AC, 0xFFFD, 0x201A, 0x0192, 0x201E, 0x2026, 0x2020, 0x2021, 0x02C6, 0x2030, 0x0160,
       0x2039, 0x0152, 0xFFFD, 0x017D, 0xFFFD, 0xFFFD, 0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
       0x2013, 0x2014, 0x02DC, 0x2122, 0x0161, 0x203A, 0x0153, 0xFFFD, 0x017E, 0x0178};
+  return byte < 0xA0 ? kWindows1252[byte - 0x80] : byte;
+}
+
+// Keeps what is UTF-8, and puts `substitute` of any other byte in its place.
+std::string RepairUtf8(std::string text, char32_t (*substitute)(unsigned char)) {
   std::string repaired;
   size_t copied = 0;
   for (size_t at = 0; at < text.size();) {
@@ -76,28 +67,12 @@ std::string RepairUtf8(std::string text) {
       continue;
     }
     repaired.append(text, copied, at - copied);
-    AppendCharacter(byte < 0xA0 ? kWindows1252[byte - 0x80] : byte, repaired);
+    Utf8::encode(substitute(byte), std::back_inserter(repaired));
     copied = ++at;
   }
   if (copied == 0) return text;
   repaired.append(text, copied);
   return repaired;
-}
-
-void UnifyLineEnds(std::string& text) {
-  size_t kept = text.find('\r');
-  if (kept == std::string::npos) return;
-  for (size_t at = kept; at < text.size(); ++at) {
-    if (text[at] != '\r') {
-      text[kept++] = text[at];
-      continue;
-    }
-    // CR CR LF is what a second conversion to Windows line ends leaves.
-    if (text.compare(at, 3, "\r\r\n") == 0) ++at;
-    if (text.compare(at, 2, "\r\n") == 0) ++at;
-    text[kept++] = '\n';
-  }
-  text.resize(kept);
 }
 
 // The colour codes of a terminal, as in a saved log.
@@ -140,19 +115,13 @@ absl::Status TooLarge(const std::string& name, int64_t max_bytes) {
 }  // namespace
 
 size_t CharacterLength(absl::string_view text) {
-  if (text.empty()) return 0;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t length = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (length == 0 || text.size() < length) return 0;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte >> 6 != 2) return 0;
-    code = code << 6 | (byte & 0x3F);
-  }
-  const char32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-  return code < least || code > 0x10FFFF || code >> 11 == 0x1B ? 0 : length;
+  const char* end = text.begin();
+  return boost::locale::utf::is_valid_codepoint(Utf8::decode(end, text.end())) ? end - text.begin()
+                                                                               : 0;
+}
+
+std::string ReplaceMalformed(std::string text) {
+  return RepairUtf8(std::move(text), [](unsigned char) { return U'\uFFFD'; });
 }
 
 std::string NameOfFile(const std::string& path) { return path == "-" ? "<stdin>" : path; }
@@ -198,13 +167,14 @@ absl::StatusOr<std::string> DecodeText(std::string bytes, absl::string_view name
   while (bytes.compare(marks, 3, "\xEF\xBB\xBF") == 0) marks += 3;
   bytes.erase(0, marks);
   if (absl::EndsWith(bytes, "\x1A")) bytes.pop_back();  // The end-of-file mark of DOS.
-  UnifyLineEnds(bytes);
+  // CR CR LF is what a second conversion to Windows line ends leaves.
+  absl::StrReplaceAll({{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}}, &bytes);
   if (const size_t zero = bytes.find('\0'); zero != std::string::npos) {
     const auto lines = std::count(bytes.data(), bytes.data() + zero, '\n');
     return BadInput("", name, ":", lines + 1,
                     ": a zero byte shows that this is not text. Save the file as UTF-8.");
   }
-  std::string text = RepairUtf8(std::move(bytes));
+  std::string text = RepairUtf8(std::move(bytes), FromWindows1252);
   if (absl::StrContains(text, '\xA0')) absl::StrReplaceAll({{"\u00A0", " "}}, &text);
   RemoveColourCodes(text);
   RemoveFence(text);

@@ -28,5 +28,7 @@ std::string NameOfFile(const std::string& path);
 
 // The length in bytes of the UTF-8 character that starts `text`, or 0 if it is malformed.
 size_t CharacterLength(absl::string_view text);
+// With U+FFFD for each byte that is not UTF-8.
+std::string ReplaceMalformed(std::string text);
 
 }  // namespace goodputsim::scenarios

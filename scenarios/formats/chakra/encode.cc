@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
+#include "google/protobuf/util/delimited_message_util.h"
 #include "scenarios/formats/chakra/attributes.h"
-#include "scenarios/formats/chakra/records.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -28,8 +30,9 @@ class RankEncoder {
     AddAttribute(Attr::kNodes, attributes).set_as_uint64(first_id_.back());
     if (graph_.load != 1) AddAttribute(Attr::kLoad, attributes).set_as_double(graph_.load);
     if (slowdown != 1) AddAttribute(Attr::kSlowdown, attributes).set_as_double(slowdown);
-    AppendRecord(metadata.SerializeAsString(), bytes_);
+    Write(metadata);
     for (size_t index = 0; index < graph_.nodes.size(); ++index) WriteNode(index);
+    records_.Trim();
     return std::move(bytes_);
   }
 
@@ -66,9 +69,8 @@ class RankEncoder {
     }
   }
 
-  void End() {
-    wire_.SerializeToString(&record_);
-    AppendRecord(record_, bytes_);
+  void Write(const google::protobuf::MessageLite& record) {
+    google::protobuf::util::SerializeDelimitedToCodedStream(record, &records_);
   }
 
   void WriteNode(size_t index) {
@@ -87,7 +89,7 @@ class RankEncoder {
     } else {
       Begin(index, Wire::METADATA);
     }
-    End();
+    Write(wire_);
   }
 
   void BeginCollective(size_t index) {
@@ -126,7 +128,7 @@ class RankEncoder {
       BeginMessage(index, sends, peer, kFirstRingTag + number);
       Add(Attr::kGroup).set_as_text(groups_[number].name);
       Add(Attr::kRing).set_as_bool(true);
-      End();
+      Write(wire_);
     }
   }
 
@@ -136,8 +138,9 @@ class RankEncoder {
   std::vector<uint64_t> first_id_ = {0};  // By node, and then the number of ids.
   uint64_t next_id_ = 0;
   Wire wire_;
-  std::string record_;
   std::string bytes_;
+  google::protobuf::io::StringOutputStream stream_{&bytes_};
+  google::protobuf::io::CodedOutputStream records_{&stream_};
 };
 
 }  // namespace

@@ -3,9 +3,11 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/formats/chakra/limits.h"
 #include "sim/base/format.h"
@@ -24,14 +26,6 @@ constexpr int kGzipWindowBits = 16 + MAX_WBITS;
 }  // namespace
 
 bool IsGzip(absl::string_view bytes) { return absl::StartsWith(bytes, "\x1f\x8b"); }
-
-int64_t ClaimedGzipSize(absl::string_view tail) {
-  int64_t size = 0;
-  for (size_t i = 1; i <= 4 && i <= tail.size(); ++i) {
-    size = size << 8 | static_cast<uint8_t>(tail[tail.size() - i]);
-  }
-  return size;
-}
 
 RecordReader::RecordReader(absl::string_view bytes, std::string name) : name_(std::move(name)) {
   if (!IsGzip(bytes)) {
@@ -105,22 +99,19 @@ absl::StatusOr<std::optional<absl::string_view>> RecordReader::Next() {
   record_offset_ = offset_;
   RETURN_IF_ERROR(Fill(kLongestVarint));
   if (window_.empty()) return std::nullopt;
+  const size_t most_digits = std::min(window_.size(), kLongestVarint);
+  google::protobuf::io::CodedInputStream varint(reinterpret_cast<const uint8_t*>(window_.data()),
+                                                static_cast<int>(most_digits));
   uint64_t length = 0;
-  size_t digits = 0;
-  bool more = true;
-  for (; more && digits < kLongestVarint && digits < window_.size(); ++digits) {
-    const auto digit = static_cast<uint8_t>(window_[digits]);
-    length |= uint64_t{digit & 0x7fU} << (7 * digits);
-    more = digit >= 0x80;
-  }
-  if (length > kMaxChakraRecordBytes || (more && digits == kLongestVarint)) {
+  const bool whole = varint.ReadVarint64(&length);
+  if (whole ? length > kMaxChakraRecordBytes : most_digits == kLongestVarint) {
     return BadInput(kChakraKey, name_, ": ", Position(), ", is longer than the limit of ",
                     FormatBinaryBytes(kMaxChakraRecordBytes),
                     ". The file is damaged, or not a Chakra trace.");
   }
-  Consume(digits);
+  Consume(varint.CurrentPosition());
   RETURN_IF_ERROR(Fill(length));
-  if (more || window_.size() < length) {
+  if (!whole || window_.size() < length) {
     return BadInput(kChakraKey, name_, ": the file is cut off in ", Position(), ". Copy it again.");
   }
   // Metadata that sets nothing is an empty first record.
@@ -131,13 +122,6 @@ absl::StatusOr<std::optional<absl::string_view>> RecordReader::Next() {
   const absl::string_view record = window_.substr(0, length);
   Consume(length);
   return record;
-}
-
-void AppendRecord(absl::string_view record, std::string& bytes) {
-  size_t length = record.size();
-  for (; length >= 0x80; length >>= 7) bytes.push_back(static_cast<char>(length | 0x80));
-  bytes.push_back(static_cast<char>(length));
-  bytes.append(record.data(), record.size());
 }
 
 }  // namespace goodputsim::scenarios

@@ -1,5 +1,6 @@
 // The framing of a trace file: records, each a varint length and that many bytes. The whole may be
 // gzip, which is expanded piece by piece, so that memory follows one record and not the file.
+// zlib is called directly, because protobuf's GzipInputStream takes a cut-off file for a whole one.
 #pragma once
 
 #include <cstdint>
@@ -42,10 +43,6 @@ class RecordReader {
   int64_t records_ = 0;
 };
 
-void AppendRecord(absl::string_view record, std::string& bytes);
-
 bool IsGzip(absl::string_view bytes);
-// The size that gzip data claims to expand to, modulo 4 GiB, from its last four bytes.
-int64_t ClaimedGzipSize(absl::string_view tail);
 
 }  // namespace goodputsim::scenarios

@@ -1,6 +1,7 @@
 #include "scenarios/formats/chakra/trace_files.h"
 
 #include <algorithm>
+#include <boost/endian/conversion.hpp>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -87,7 +88,8 @@ int64_t ExpandedSize(const std::string& path) {
   std::string ends(4, '\0');
   if (!file.read(ends.data(), 4) || !IsGzip(ends)) return size;
   file.seekg(-4, std::ios::end).read(ends.data(), 4);
-  return ClaimedGzipSize(ends) <= size * kBestRatio ? ClaimedGzipSize(ends) : size;
+  const int64_t claimed = boost::endian::load_little_u32(reinterpret_cast<uint8_t*>(ends.data()));
+  return claimed <= size * kBestRatio ? claimed : size;
 }
 
 absl::Status CheckSizes(const ChakraFiles& files) {
