@@ -45,6 +45,10 @@ def goodputsim_dependencies(name = "system"):
                 "libcli11-dev",
                 "CLI11",
             ],
+            "eigen": [
+                "libeigen3-dev",
+                "eigen3",
+            ],
             "gtest_main": [
                 "libgmock-dev",
                 "gmock_main",
@@ -57,6 +61,10 @@ def goodputsim_dependencies(name = "system"):
                 "libprotobuf-dev",
                 "protobuf",
             ],
+            "rapidjson": [
+                "rapidjson-dev",
+                "RapidJSON",
+            ],
             "yaml": [
                 "libyaml-dev",
                 "yaml-0.1",
@@ -66,5 +74,8 @@ def goodputsim_dependencies(name = "system"):
                 "zlib",
             ],
         },
-        programs = {"protoc": "protobuf-compiler"},
+        programs = {
+            "esbuild": "esbuild",
+            "protoc": "protobuf-compiler",
+        },
     )
