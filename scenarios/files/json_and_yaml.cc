@@ -1,10 +1,16 @@
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+#include <yaml.h>
+
 #include <algorithm>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "scenarios/files/merger.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/text_file.h"
@@ -15,29 +21,19 @@ namespace {
 
 constexpr size_t kYamlColumns = 100;
 
-// A string in double quotes, which JSON and YAML both read.
-void AppendQuoted(absl::string_view text, std::string& out) {
-  out += '"';
-  while (!text.empty()) {
-    const size_t length = CharacterLength(text);
-    const absl::string_view character = text.substr(0, length);
-    const auto last = static_cast<unsigned char>(length == 0 ? 0 : character.back());
-    if (length == 0) {
-      out += "\\ufffd";
-    } else if (last == '"' || last == '\\' || last == '\n') {
-      out += last == '\n' ? "\\n" : last == '"' ? "\\\"" : "\\\\";
-    } else if (last < 0x20 || last == 0x7F || last == '<' || (text[0] == '\xC2' && last <= 0xA0)) {
-      absl::StrAppendFormat(&out, "\\u%04x", last);
-    } else if (character == "\u2028" || character == "\u2029") {
-      out += character == "\u2028" ? "\\u2028" : "\\u2029";
-    } else if (character == "\xEF\xBF\xBE" || character == "\xEF\xBF\xBF") {
-      out += last == 0xBE ? "\\ufffe" : "\\uffff";
-    } else {
-      out.append(character.data(), length);
+// Escapes, within JSON's or YAML's double quotes, what would end a page's script, drive a terminal,
+// or not be read back as it is.
+std::string EscapeHazards(absl::string_view text) {
+  static const auto escapes = [] {
+    std::vector<std::pair<std::string, std::string>> list = {
+        {"<", "\\u003c"},      {"\x7F", "\\u007f"},   {"\u2028", "\\u2028"}, {"\u2029", "\\u2029"},
+        {"\uFFFD", "\\ufffd"}, {"\uFFFE", "\\ufffe"}, {"\uFFFF", "\\uffff"}};
+    for (int code = 0x80; code <= 0xA0; ++code) {
+      list.emplace_back(absl::StrFormat("\xC2%c", code), absl::StrFormat("\\u%04x", code));
     }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  out += '"';
+    return list;
+  }();
+  return absl::StrReplaceAll(text, escapes);
 }
 
 bool HoldsOnlyScalars(const Node& node) {
@@ -45,83 +41,109 @@ bool HoldsOnlyScalars(const Node& node) {
                              [](const Node& child) { return child.children.empty(); });
 }
 
-// `depth` is negative for one line.
-void AppendJson(const Node& node, int depth, std::string& out) {
-  if (node.kind == Node::Kind::kString) return AppendQuoted(node.text, out);
-  if (!node.is_list() && !node.is_map()) {
-    out += node.is_null() ? "null" : node.text;
-    return;
-  }
-  const bool numbers = node.is_list() && !node.children.empty() &&
-                       node.children[0].kind == Node::Kind::kNumber && HoldsOnlyScalars(node);
-  const bool lines = depth >= 0 && !node.children.empty() && !numbers;
-  out += node.is_map() ? '{' : '[';
-  for (const Node& child : node.children) {
-    if (&child != node.children.data()) out += depth < 0 || lines ? "," : ", ";
-    if (lines) out.append("\n").append(2 * static_cast<size_t>(depth + 1), ' ');
-    if (node.is_map()) {
-      AppendQuoted(child.key, out);
-      out += depth < 0 ? ":" : ": ";
+template <typename Writer>
+void WriteJson(const Node& node, Writer& json) {
+  if (node.kind == Node::Kind::kString) {
+    json.String(node.text.data(), node.text.size());
+  } else if (node.is_null()) {
+    json.Null();
+  } else if (node.is_scalar()) {
+    json.RawValue(node.text.data(), node.text.size(), rapidjson::kNumberType);
+  } else if (node.is_map()) {
+    json.StartObject();
+    for (const Node& child : node.children) {
+      json.Key(child.key.data(), child.key.size());
+      WriteJson(child, json);
     }
-    AppendJson(child, depth < 0 ? depth : depth + 1, out);
+    json.EndObject();
+  } else {
+    const auto lay_out = [&](rapidjson::PrettyFormatOptions format) {
+      if constexpr (requires { json.SetFormatOptions(format); }) json.SetFormatOptions(format);
+    };
+    json.StartArray();
+    if (!node.children.empty() && node.children[0].kind == Node::Kind::kNumber &&
+        HoldsOnlyScalars(node)) {
+      lay_out(rapidjson::kFormatSingleLineArray);
+    }
+    for (const Node& child : node.children) WriteJson(child, json);
+    json.EndArray();
+    lay_out(rapidjson::kFormatDefault);
   }
-  if (lines) out.append("\n").append(2 * static_cast<size_t>(depth), ' ');
-  out += node.is_map() ? '}' : ']';
 }
 
 // Unquoted only where no YAML reader could take it for anything but this string.
-std::string YamlString(const std::string& text) {
+bool MayStandPlain(const std::string& text) {
   const std::string lower = absl::AsciiStrToLower(text);
   const bool harmless = std::ranges::all_of(
       text, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains(" _-./%()+", c); });
   const bool word = absl::StrContains(" null true false yes no on off y n ", " " + lower + " ");
   const bool numeric = lower.find_first_not_of("0123456789_.+-eox") == std::string::npos ||
                        absl::StartsWith(lower, "0x") || absl::StartsWith(lower, "0b");
-  if (harmless && !word && !numeric && (absl::ascii_isalnum(text[0]) || text[0] == '/') &&
-      text.back() != ' ') {
-    return text;
-  }
-  std::string quoted;
-  AppendQuoted(text, quoted);
-  return quoted;
+  return harmless && !word && !numeric && (absl::ascii_isalnum(text[0]) || text[0] == '/') &&
+         text.back() != ' ';
 }
 
-std::string FlowYaml(const Node& node) {
-  if (node.kind == Node::Kind::kString) return YamlString(node.text);
-  if (!node.is_list() && !node.is_map()) return node.is_null() ? "null" : node.text;
-  std::string out = node.is_map() ? "{" : "[";
-  for (const Node& child : node.children) {
-    absl::StrAppend(&out, out.size() > 1 ? ", " : "",
-                    node.is_map() ? YamlString(child.key) + ": " : "", FlowYaml(child));
-  }
-  return out + (node.is_map() ? "}" : "]");
+int AddYamlScalar(const std::string& text, bool plain, yaml_document_t& document) {
+  std::string bytes = ReplaceMalformed(text);
+  return yaml_document_add_scalar(
+      &document, nullptr, reinterpret_cast<yaml_char_t*>(bytes.data()),
+      static_cast<int>(bytes.size()),
+      plain ? YAML_PLAIN_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE);
 }
 
-// With `continued`, the first line follows a "- " that is written already.
-void AppendBlockYaml(const Node& node, size_t indent, bool continued, std::string& out) {
+// Of a list or a map of scalars, on one line.
+size_t FlowWidth(const Node& node) {
+  const auto width = [](const std::string& text) {
+    return text.size() + (MayStandPlain(text) ? 0 : 2);
+  };
+  size_t sum = 0;
   for (const Node& child : node.children) {
-    if (!continued || &child != node.children.data()) out.append(indent, ' ');
-    const std::string label = node.is_map() ? YamlString(child.key) + ":" : "-";
-    out += label;
-    const bool may_flow = HoldsOnlyScalars(child) && (indent > 0 || !child.is_map());
-    const std::string flow = may_flow || child.children.empty() ? FlowYaml(child) : "";
-    if (child.children.empty() ||
-        (may_flow && indent + label.size() + flow.size() < kYamlColumns)) {
-      absl::StrAppend(&out, " ", flow, "\n");
+    sum += (node.is_map() ? width(child.key) + 4 : 2) +
+           (child.kind == Node::Kind::kString ? width(child.text) : child.text.size());
+  }
+  return sum;
+}
+
+// Returns the node's number in the document. Below the sections, scalars share a line if they fit.
+int AddYaml(const Node& node, size_t depth, yaml_document_t& document) {
+  if (node.is_null()) return AddYamlScalar("null", true, document);
+  if (node.is_scalar()) {
+    return AddYamlScalar(node.text, node.kind != Node::Kind::kString || MayStandPlain(node.text),
+                         document);
+  }
+  const bool flow = depth > (node.is_map() ? 1 : 0) && HoldsOnlyScalars(node) &&
+                    2 * depth + node.key.size() + FlowWidth(node) <= kYamlColumns;
+  const int id =
+      node.is_map()
+          ? yaml_document_add_mapping(&document, nullptr,
+                                      flow ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE)
+          : yaml_document_add_sequence(&document, nullptr,
+                                       flow ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
+  for (const Node& child : node.children) {
+    const int value = AddYaml(child, depth + 1, document);
+    if (node.is_list()) {
+      yaml_document_append_sequence_item(&document, id, value);
     } else {
-      out += node.is_map() ? "\n" : " ";
-      AppendBlockYaml(child, indent + 2, node.is_list(), out);
+      const int key = AddYamlScalar(child.key, MayStandPlain(child.key), document);
+      yaml_document_append_mapping_pair(&document, id, key, value);
     }
   }
+  return id;
 }
 
 }  // namespace
 
 std::string ToJson(const Node& node, JsonStyle style) {
-  std::string out;
-  AppendJson(node, style == JsonStyle::kOneLine ? -1 : 0, out);
-  out += '\n';
-  return out;
+  rapidjson::StringBuffer text;
+  if (style == JsonStyle::kOneLine) {
+    rapidjson::Writer<rapidjson::StringBuffer> json(text);
+    WriteJson(node, json);
+  } else {
+    rapidjson::PrettyWriter<rapidjson::StringBuffer> json(text);
+    WriteJson(node, json.SetIndent(' ', 2));
+  }
+  text.Put('\n');
+  return EscapeHazards(ReplaceMalformed(text.GetString()));
 }
 
 std::string ToJson(const google::protobuf::Message& message, JsonStyle style) {
@@ -129,10 +151,22 @@ std::string ToJson(const google::protobuf::Message& message, JsonStyle style) {
 }
 
 std::string ToYaml(const Node& node) {
-  if (node.children.empty()) return FlowYaml(node) + "\n";
-  std::string out;
-  AppendBlockYaml(node, 0, false, out);
-  return out;
+  yaml_document_t document;
+  yaml_document_initialize(&document, nullptr, nullptr, nullptr, 1, 1);
+  AddYaml(node, 0, document);
+  std::string text;
+  const auto append = [](void* out, unsigned char* bytes, size_t size) {
+    static_cast<std::string*>(out)->append(bytes, bytes + size);
+    return 1;
+  };
+  yaml_emitter_t emitter;
+  yaml_emitter_initialize(&emitter);
+  yaml_emitter_set_output(&emitter, append, &text);
+  yaml_emitter_set_unicode(&emitter, 1);
+  yaml_emitter_set_width(&emitter, -1);
+  GOODPUT_CHECK(yaml_emitter_dump(&emitter, &document));  // Deletes the document.
+  yaml_emitter_delete(&emitter);
+  return EscapeHazards(text);
 }
 
 std::string ToYaml(const google::protobuf::Message& message) { return ToYaml(ToNode(message)); }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -19,12 +20,6 @@
 namespace goodputsim::scenarios {
 namespace {
 
-std::string JsonString(absl::string_view text) {
-  std::string json = ToJson(Node::Of(Node::Kind::kString, std::string(text)), JsonStyle::kOneLine);
-  absl::StripTrailingAsciiWhitespace(&json);
-  return json;
-}
-
 // Perfetto counts in nanoseconds. Rounding each instant to one keeps slices nested.
 int64_t Nanoseconds(Duration time) { return std::llround(time.seconds() * 1e9); }
 
@@ -35,6 +30,7 @@ struct Track {
   size_t thread;
 };
 
+// Events are filled into fixed text: a JSON library's writer takes a fifth longer on large traces.
 class ChromeTraceWriter {
  public:
   ChromeTraceWriter(const sim::Workload& workload, const sim::Timeline& timeline)
@@ -103,6 +99,16 @@ class ChromeTraceWriter {
     return {Index(span.rank) + 1, ProgramOf(span.rank).streams.size() + span.port + 1};
   }
 
+  // Few names come many times.
+  std::string JsonString(absl::string_view text) {
+    std::string& json = json_strings_[text];
+    if (json.empty()) {
+      json = ToJson(Node::Of(Node::Kind::kString, std::string(text)), JsonStyle::kOneLine);
+      absl::StripTrailingAsciiWhitespace(&json);
+    }
+    return json;
+  }
+
   void AddStream(Track track, const sim::Program& program, std::span<const sim::Span> spans) {
     const std::vector<std::span<const sim::Span>> passes = PassesOf(spans);
     auto pass = passes.begin();
@@ -150,6 +156,7 @@ class ChromeTraceWriter {
   const sim::Timeline& timeline_;
   // The traced ends of each transfer, by group and sequence.
   std::map<std::pair<int32_t, int64_t>, std::vector<const sim::TransferSpan*>> ends_;
+  absl::flat_hash_map<std::string, std::string> json_strings_;
   std::string json_ = R"({"displayTimeUnit":"ms","traceEvents":[)";
 };
 

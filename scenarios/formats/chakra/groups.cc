@@ -1,10 +1,12 @@
 #include "scenarios/formats/chakra/groups.h"
 
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/node.h"
 #include "scenarios/files/text/number.h"
@@ -52,10 +54,17 @@ absl::StatusOr<ChakraGroups> ParseGroupFile(absl::string_view text, absl::string
 }
 
 std::string WriteGroupFile(const ChakraGroups& groups) {
-  const auto line = [](std::string* text, const workloads::ChakraGroup& group) {
-    absl::StrAppend(text, "\n  \"", group.name, "\": [", absl::StrJoin(group.ranks, ", "), "]");
-  };
-  return absl::StrCat("{", absl::StrJoin(groups, ",", line), "\n}\n");
+  rapidjson::StringBuffer text;
+  rapidjson::PrettyWriter<rapidjson::StringBuffer> json(text);
+  json.SetIndent(' ', 2).SetFormatOptions(rapidjson::kFormatSingleLineArray).StartObject();
+  for (const workloads::ChakraGroup& group : groups) {
+    json.Key(group.name.c_str());
+    json.StartArray();
+    for (const int32_t rank : group.ranks) json.Int(rank);
+    json.EndArray();
+  }
+  json.EndObject();
+  return absl::StrCat(text.GetString(), "\n");
 }
 
 absl::StatusOr<ChakraGroups> ParseDeclaredGroups(absl::string_view values, absl::string_view name) {

@@ -34,7 +34,7 @@ TEST(Json, FollowsTheContract) {
   EXPECT_THAT(json, HasSubstr(R"("fits":false)"));
   EXPECT_THAT(json, HasSubstr(R"("time_s":0.30000000000000004)"));
   EXPECT_THAT(json, HasSubstr(R"("scenario":{"cluster":{"nic":{"bandwidth":"50 GB/s"}}})"));
-  EXPECT_THAT(json, HasSubstr(R"(["=\u003c/script>\u001b\ufffd"])"));
+  EXPECT_THAT(json, HasSubstr(R"(["=\u003c/script>\u001B\ufffd"])"));
   EXPECT_THAT(json, Not(HasSubstr("\"run\"")));
 }
 
@@ -63,13 +63,25 @@ TEST(Json, WritesFreeFormValuesPlainlyAndSorted) {
 
 TEST(Yaml, QuotesWhatWouldChangeItsMeaning) {
   for (const char* text : {"", "null", "no", "1e3", "007", "a: b", "a #b", "- a", "*a", "{", "a\nb",
-                           " a", "~", "<<", "2025-01-01", "a,b"}) {
+                           " a", "~", "<<", "2025-01-01", "a,b", "é\u00A0😀\u2028\x7F\t"}) {
     Node map = Node::Of(Node::Kind::kMap);
     map.Add(text, Node::Of(Node::Kind::kString, text));
     const absl::StatusOr<Node> again = ParseYaml(ToYaml(map), "t");
     ASSERT_TRUE(again.ok()) << again.status();
     EXPECT_EQ(ToJson(*again), ToJson(map));
   }
+}
+
+TEST(Yaml, PutsScalarsOnOneLineWhereTheyFit) {
+  const std::string word(90, 'w');
+  const std::string text =
+      "a:\n  b: {c: 1.50, d: \"no\"}\n  long:\n    f: " + word + "\n    g: []\nh: [1, 2]\n";
+  EXPECT_EQ(ToYaml(*ParseYaml(text, "t")), text);
+}
+
+TEST(Json, KeepsSpellingsAndPutsNumbersOnOneLine) {
+  const std::string text = "[\n  [1e3, 1.50],\n  [\n    \"a\"\n  ],\n  {}\n]\n";
+  EXPECT_EQ(ToJson(*ParseJson(text, "t")), text);
 }
 
 TEST(Csv, FlattensAndAlignsRows) {
