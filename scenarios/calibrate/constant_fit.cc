@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <unsupported/Eigen/LevenbergMarquardt>
 #include <utility>
 
 #include "absl/strings/str_split.h"
@@ -17,11 +19,9 @@ namespace {
 using google::protobuf::FieldDescriptor;
 
 constexpr double kDegreesOfFreedom = 4;
-constexpr double kDerivativeStep = 0.02;
-constexpr double kLongestStep = 0.5;
-constexpr double kConverged = 0.01;
-constexpr int kMostLinearisations = 8;
-constexpr int kSweeps = 3000;
+constexpr double kDerivativeStep = 1e-4;
+// The weight of a logarithm's distance outside its range.
+constexpr double kRangePenalty = 1000;
 
 std::vector<const FieldDescriptor*> FieldsOnPath(const std::string& path) {
   std::vector<const FieldDescriptor*> fields;
@@ -43,81 +43,61 @@ struct CorrectedStep {
 
   schema::Scenario scenario;
   workloads::Network network;
-  double offset = 0;  // The residual, less the log of the Fleet Law.
+  double offset = 0;                   // The residual, less the log of the Fleet Law.
+  std::optional<double> log_law = {};  // Kept until one of the step's constants changes.
 };
 
-struct Linearised {
-  std::vector<double> residuals;            // By step.
-  std::vector<std::vector<double>> slopes;  // By constant and step.
-};
-
-absl::StatusOr<Linearised> Linearise(std::vector<CorrectedStep>& steps,
-                                     std::span<const Constant> constants,
-                                     const std::vector<double>& values) {
-  Linearised model;
-  model.slopes.assign(constants.size(), std::vector<double>(steps.size()));
-  for (size_t i = 0; i < steps.size(); ++i) {
-    schema::Scenario& scenario = steps[i].scenario;
-    for (size_t j = 0; j < constants.size(); ++j) constants[j].SetIn(scenario, values[j]);
-    ASSIGN_OR_RETURN(const double here, steps[i].LogLaw());
-    model.residuals.push_back(here + steps[i].offset);
-    for (size_t j = 0; j < constants.size(); ++j) {
-      if (!constants[j].AppliesTo(scenario)) continue;
-      constants[j].SetIn(scenario, values[j] * std::exp(-kDerivativeStep));
-      ASSIGN_OR_RETURN(const double lower, steps[i].LogLaw());
-      constants[j].SetIn(scenario, values[j]);
-      model.slopes[j][i] = (here - lower) / kDerivativeStep;
-    }
-  }
-  return model;
-}
-
-// Coordinate descent, which takes the bounds and the reweighting in its stride. Returns the change
-// in each logarithm.
-std::vector<double> SolveLinearised(Linearised model, const FitRequest& request,
-                                    const std::vector<double>& values) {
-  std::vector<double> change(values.size());
-  std::vector<double>& residuals = model.residuals;
-  for (int sweep = 0; sweep < kSweeps; ++sweep) {
-    double largest = 0;
-    for (size_t j = 0; j < values.size(); ++j) {
+// The terms whose squares add up to the sum in the header, and one for each constant's range.
+struct Misfit : Eigen::DenseFunctor<double> {
+  int operator()(const Eigen::VectorXd& logs, Eigen::VectorXd& terms) const {
+    Eigen::Index row = 0;
+    for (int j = 0; j < inputs(); ++j) {
       const Constant& constant = request.constants[j];
-      const std::vector<double>& slopes = model.slopes[j];
-      double curvature = 1 / (constant.spread * constant.spread);
-      double gradient = curvature * (std::log(values[j] / constant.prior) + change[j]);
-      for (size_t i = 0; i < residuals.size(); ++i) {
-        const double r = residuals[i];
-        const double weight = 1 / (request.noise * request.noise + r * r / kDegreesOfFreedom);
-        gradient += weight * slopes[i] * r;
-        curvature += weight * slopes[i] * slopes[i];
+      const double value = std::exp(logs[j]);
+      for (CorrectedStep& step : steps) {
+        if (value == applied[j] || !constant.AppliesTo(step.scenario)) continue;
+        constant.SetIn(step.scenario, value);
+        step.log_law.reset();
       }
-      const double wanted =
-          std::clamp(change[j] - gradient / curvature, -kLongestStep, kLongestStep);
-      const double move = std::clamp(wanted, std::log(constant.min / values[j]),
-                                     std::log(constant.max / values[j])) -
-                          change[j];
-      change[j] += move;
-      for (size_t i = 0; i < residuals.size(); ++i) residuals[i] += move * slopes[i];
-      largest = std::max(largest, std::abs(move));
+      applied[j] = value;
+      terms[row++] = std::log(value / constant.prior) / constant.spread;
+      terms[row++] =
+          kRangePenalty * std::log(value / std::clamp(value, constant.min, constant.max));
     }
-    if (largest < 1e-5) break;
+    for (CorrectedStep& step : steps) {
+      const absl::StatusOr<double> log_law = step.log_law ? *step.log_law : step.LogLaw();
+      status.Update(log_law.status());
+      if (!status.ok()) return -1;
+      step.log_law = *log_law;
+      const double r = (*log_law + step.offset) / request.noise;
+      terms[row++] =
+          std::copysign(std::sqrt(kDegreesOfFreedom * std::log1p(r * r / kDegreesOfFreedom)), r);
+    }
+    return 0;
   }
-  return change;
-}
+
+  std::vector<CorrectedStep>& steps;
+  const FitRequest& request;
+  std::vector<double>& applied;  // The values that stand in the steps.
+  absl::Status& status;
+};
 
 absl::Status Descend(std::vector<CorrectedStep>& steps, const FitRequest& request,
                      std::vector<double>& values) {
-  for (int iteration = 0; iteration < kMostLinearisations; ++iteration) {
-    ASSIGN_OR_RETURN(Linearised model, Linearise(steps, request.constants, values));
-    const std::vector<double> change = SolveLinearised(std::move(model), request, values);
-    double largest = 0;
-    for (size_t j = 0; j < values.size(); ++j) {
-      values[j] *= std::exp(change[j]);
-      largest = std::max(largest, std::abs(change[j]) / std::max(0.5, request.constants[j].spread));
-    }
-    if (largest < kConverged) break;
+  const auto count = static_cast<int>(values.size());
+  absl::Status status;
+  Eigen::NumericalDiff<Misfit> misfit(
+      Misfit{{count, 2 * count + static_cast<int>(steps.size())}, steps, request, values, status},
+      kDerivativeStep * kDerivativeStep);
+  Eigen::VectorXd logs = Eigen::VectorXd::Map(values.data(), count).array().log();
+  Eigen::LevenbergMarquardt<Eigen::NumericalDiff<Misfit>> search(misfit);
+  search.setFtol(1e-5);
+  search.setMaxfev(50 * count);
+  search.minimize(logs);
+  for (int j = 0; j < count; ++j) {
+    values[j] = std::clamp(std::exp(logs[j]), request.constants[j].min, request.constants[j].max);
   }
-  return absl::OkStatus();
+  return status;
 }
 
 }  // namespace

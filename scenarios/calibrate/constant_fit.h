@@ -10,8 +10,8 @@
 // its physical prior.
 //
 // Simulating is too slow for derivatives, so the search runs on the Fleet Law, multiplied for each
-// step by the ratio of its simulation to it. Gauss-Newton steps with reweighting find the minimum
-// of that; the steps are simulated again, the ratios renewed, and the search repeated.
+// step by the ratio of its simulation to it. Eigen's Levenberg-Marquardt finds the minimum of
+// that; the steps are simulated again, the ratios renewed, and the search repeated.
 #pragma once
 
 #include <span>

@@ -3,19 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/run/ensemble.h"
+
 namespace goodputsim::scenarios {
-namespace {
-
-// Interpolates linearly between the two nearest values.
-double QuantileOfSorted(const std::vector<double>& sorted, double share) {
-  if (sorted.empty()) return 0;
-  const double position = share * static_cast<double>(sorted.size() - 1);
-  const auto below = static_cast<size_t>(position);
-  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)],
-                   position - static_cast<double>(below));
-}
-
-}  // namespace
 
 schema::Check Compare(const std::string& group, const std::string& name, CheckUnit unit,
                       double simulated, double expected, double tolerance,
@@ -47,8 +37,8 @@ schema::Accuracy::Slice SummariseErrors(const std::string& by, const std::string
   slice.set_by(by);
   slice.set_name(name);
   slice.set_rows(static_cast<int64_t>(errors.size()));
-  slice.set_median_error(QuantileOfSorted(errors, 0.5));
-  slice.set_p90_error(QuantileOfSorted(errors, 0.9));
+  slice.set_median_error(errors.empty() ? 0 : sim::Quantile(errors, 0.5));
+  slice.set_p90_error(errors.empty() ? 0 : sim::Quantile(errors, 0.9));
   if (median_target) slice.set_median_target(*median_target);
   if (p90_target) slice.set_p90_target(*p90_target);
   slice.set_met(slice.median_error() <= median_target.value_or(INFINITY) &&
