@@ -6,7 +6,6 @@
 #include "scenarios/files/serialize.h"
 #include "sim/base/status.h"
 #include "tools/report/chart_library.h"
-#include "tools/report/link_modules.h"
 #include "tools/report/page_files.h"
 #include "tools/report/pages.h"
 #include "tools/report/study_report.h"
@@ -21,16 +20,13 @@ std::string Page(absl::string_view kind, const google::protobuf::Message& data) 
   for (const auto& [path, text] : PageFiles()) {
     if (absl::EndsWith(path, ".css")) absl::StrAppend(&style, text);
   }
-  const std::string entry = absl::StrCat("page/pages/", kind, ".js");
-  const std::string script =
-      absl::StrCat(LinkModules(PageFiles(), entry), "modules['", entry,
-                   "'].show(JSON.parse(document.getElementById('data').textContent));\n");
-  return absl::StrReplaceAll(PageFiles().at("page/page.html"),
-                             {{"{{kind}}", kind},
-                              {"/*{{style}}*/", style},
-                              {"{{data}}", scenarios::ToJson(data, scenarios::JsonStyle::kOneLine)},
-                              {"/*{{chart library}}*/", ChartLibrary().begin()->second},
-                              {"/*{{script}}*/", script}});
+  return absl::StrReplaceAll(
+      PageFiles().at("page/page.html"),
+      {{"{{kind}}", kind},
+       {"/*{{style}}*/", style},
+       {"{{data}}", scenarios::ToJson(data, scenarios::JsonStyle::kOneLine)},
+       {"/*{{chart library}}*/", ChartLibrary().begin()->second},
+       {"/*{{script}}*/", PageFiles().at(absl::StrCat("scripts/", kind, ".js"))}});
 }
 
 }  // namespace

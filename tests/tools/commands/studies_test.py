@@ -131,7 +131,7 @@ class StudiesTest(InScratchFolder):
         ]:
             page = pathlib.Path(words[0] + ".html")
             self.call(*words, "--report", page)
-            self.assertIn(f"pages/{words[0]}.js", page.read_text())
+            self.assertIn(f"<title>goodputsim {words[0]}</title>", page.read_text())
 
     def test_a_name_is_no_formula_in_csv(self):
         pathlib.Path("=A1").write_text(DESIGN)

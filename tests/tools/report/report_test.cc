@@ -5,38 +5,9 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "scenarios/files/text/node.h"
-#include "tools/report/link_modules.h"
 
 namespace goodputsim::tools {
 namespace {
-
-TEST(LinkModules, RunsEachModuleOnceAfterItsImports) {
-  const std::map<std::string, absl::string_view> files = {
-      {"a/main.js", "import { x } from '../b/x.js';\nimport {\n  y,\n} from './y.js';\nx(y);"},
-      {"a/y.js", "import { x } from '../b/x.js';\nexport const y = x();"},
-      {"b/x.js", "export function x() {}\nexport class Z {}"},
-      {"b/unused.js", "export const unused = 1;"}};
-  EXPECT_EQ(LinkModules(files, "a/main.js"), R"(const modules = {};
-modules['b/x.js'] = (() => {
-function x() {}
-class Z {}
-return { x, Z };
-})();
-modules['a/y.js'] = (() => {
-const { x } = modules['b/x.js'];
-const y = x();
-return { y };
-})();
-modules['a/main.js'] = (() => {
-const { x } = modules['b/x.js'];
-const {
-  y,
-} = modules['a/y.js'];
-x(y);
-return {  };
-})();
-)");
-}
 
 TEST(Page, KeepsUsersTextWithinItsData) {
   const std::string name = "</script><!--<b>\"{{kind}}/*{{script}}*/&amp;";
