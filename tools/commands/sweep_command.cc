@@ -8,12 +8,12 @@
 
 #include "scenarios/files/serialize.h"
 #include "scenarios/studies/metrics.h"
-#include "scenarios/studies/sweep/slurm.h"
 #include "scenarios/studies/sweep/study_file.h"
 #include "scenarios/studies/sweep/sweep.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
+#include "tools/commands/slurm.h"
 #include "tools/commands/sweep_view.h"
 #include "tools/report/study_report.h"
 
@@ -122,13 +122,13 @@ absl::StatusOr<SweepFolder> GatherFolder(Invocation& call, const Points& points)
 absl::Status SubmitToSlurm(Invocation& call, const Points& points, const SweepFolder& folder) {
   ASSIGN_OR_RETURN(const std::optional<int64_t> shards, call.Integer("shards", 1, kMostShards));
   std::error_code error;
-  return scenarios::RunOnSlurm(
-      folder, {.program = std::filesystem::read_symlink("/proc/self/exe", error).string(),
-               .points = points.size(),
-               .shards = std::min(shards.value_or(kUsualShards), points.size()),
-               .sbatch_options = call.Values("sbatch"),
-               .note = [&](const std::string& sentence) { call.Note(sentence); },
-               .progress = call.options().progress});
+  return RunOnSlurm(folder,
+                    {.program = std::filesystem::read_symlink("/proc/self/exe", error).string(),
+                     .points = points.size(),
+                     .shards = std::min(shards.value_or(kUsualShards), points.size()),
+                     .sbatch_options = call.Values("sbatch"),
+                     .note = [&](const std::string& sentence) { call.Note(sentence); },
+                     .progress = call.options().progress});
 }
 
 RowDetail DetailFor(const Invocation& call, const Points& points) {

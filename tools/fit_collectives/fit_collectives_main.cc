@@ -9,6 +9,7 @@
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/validate/collective_accuracy.h"
 #include "sim/base/status.h"
+#include "tools/cli/signals.h"
 
 namespace goodputsim::tools {
 namespace {
@@ -47,6 +48,7 @@ absl::Status WritePresets(const std::string& folder) {
 }  // namespace goodputsim::tools
 
 int main(int argc, char** argv) {
+  goodputsim::tools::CleanUpOnSignals();
   const absl::Status status =
       argc == 2 ? goodputsim::tools::WritePresets(argv[1])
                 : absl::InvalidArgumentError("Usage: fit_collectives PRESET_FOLDER");

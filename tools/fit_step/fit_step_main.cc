@@ -19,6 +19,7 @@
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
+#include "tools/cli/signals.h"
 
 namespace goodputsim::tools {
 namespace {
@@ -136,6 +137,7 @@ absl::Status FitStep(const FitStepFlags& flags) {
 }  // namespace goodputsim::tools
 
 int main(int argc, char** argv) try {
+  goodputsim::tools::CleanUpOnSignals();
   goodputsim::tools::FitStepFlags flags;
   CLI::App app("Fits the accelerator and framework presets to the published training runs.");
   app.add_flag("--hold-out", flags.hold_out, "Also fit with each source left out in turn.");

@@ -6,9 +6,8 @@
 
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
+#include <set>
 
-#include "scenarios/files/text/signal_pause.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -21,11 +20,14 @@ std::filesystem::path TargetOf(const std::string& path) {
   return error ? std::filesystem::path(path) : target;
 }
 
-std::filesystem::path TemporaryBeside(const std::filesystem::path& target) {
-  return target.parent_path() / absl::StrCat(".goodputsim-", getpid(), "-", gettid(), ".tmp");
+// Guarded by HoldOutput. Never destroyed, since AbandonOutput may come while the process exits.
+std::set<std::filesystem::path>& TemporaryPaths() {
+  static auto* const paths = new std::set<std::filesystem::path>;
+  return *paths;
 }
 
 int CreateNew(const std::filesystem::path& path) {
+  const auto hold = HoldOutput();
   return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
@@ -46,6 +48,33 @@ int WriteAndClose(int file, absl::string_view contents) {
 
 }  // namespace
 
+TemporaryPath::TemporaryPath(const std::filesystem::path& folder, absl::string_view suffix)
+    : path(folder / absl::StrCat(".goodputsim-", getpid(), "-", gettid(), suffix)) {
+  const auto hold = HoldOutput();
+  TemporaryPaths().insert(path);
+}
+
+TemporaryPath::~TemporaryPath() {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  const auto hold = HoldOutput();
+  TemporaryPaths().erase(path);
+}
+
+void AbandonOutput() {
+  HoldOutput().release();  // It stays locked.
+  std::error_code error;
+  // Backwards, so that a file that is being renamed within a folder settles before the folder goes.
+  for (auto path = TemporaryPaths().rbegin(); path != TemporaryPaths().rend(); ++path) {
+    std::filesystem::remove_all(*path, error);
+  }
+}
+
+std::unique_lock<std::mutex> HoldOutput() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 absl::Status CheckWritable(const std::string& path) {
   if (path.empty()) return BadInput("", "the name of an output file is empty. Give a path.");
   const auto refuse = [&](int error) {
@@ -62,10 +91,8 @@ absl::Status CheckWritable(const std::string& path) {
   } else if (errno != ENOENT) {
     return refuse(errno);
   }
-  const SignalPause pause;
-  const std::filesystem::path temporary = TemporaryBeside(TargetOf(path));
-  if (const int failure = WriteAndClose(CreateNew(temporary), "")) return refuse(failure);
-  unlink(temporary.c_str());
+  const TemporaryPath temporary(TargetOf(path).parent_path(), ".tmp");
+  if (const int failure = WriteAndClose(CreateNew(temporary.path), "")) return refuse(failure);
   return absl::OkStatus();
 }
 
@@ -77,14 +104,12 @@ absl::Status WriteWholeFile(const std::string& path, absl::string_view contents)
   if (exists && !S_ISREG(facts.st_mode)) {
     failure = WriteAndClose(open(path.c_str(), O_WRONLY | O_CLOEXEC), contents);
   } else {
-    const SignalPause pause;
     const std::filesystem::path target = TargetOf(path);
-    const std::filesystem::path temporary = TemporaryBeside(target);
-    const int file = CreateNew(temporary);
+    const TemporaryPath temporary(target.parent_path(), ".tmp");
+    const int file = CreateNew(temporary.path);
     if (file >= 0 && exists) fchmod(file, facts.st_mode & 0777);
     failure = WriteAndClose(file, contents);
-    if (failure == 0 && rename(temporary.c_str(), target.c_str()) != 0) failure = errno;
-    if (failure != 0) unlink(temporary.c_str());
+    if (failure == 0 && rename(temporary.path.c_str(), target.c_str()) != 0) failure = errno;
   }
   if (failure == 0) return absl::OkStatus();
   return absl::UnavailableError(

@@ -1,10 +1,5 @@
 #include "scenarios/formats/chakra/export_trace.h"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-#include <csignal>
 #include <filesystem>
 #include <vector>
 
@@ -23,41 +18,25 @@ namespace fs = std::filesystem;
 
 constexpr char kExportFlag[] = "--chakra-out";
 
-// A hidden folder in which files gather until all are written. It holds back Ctrl-C and its kin
-// while it exists, so that it never stays behind.
+// A hidden folder in which files gather until all are written.
 class Staging {
  public:
-  explicit Staging(const fs::path& beside)
-      : folder_(beside / absl::StrCat(".goodputsim-", getpid(), "-", gettid(), ".staging")) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : kSignals) sigaddset(&signals, signal);
-    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+  explicit Staging(const fs::path& beside) : folder_(beside, ".staging") {
+    const auto hold = HoldOutput();
     std::error_code error;  // It shows in the first write.
-    fs::create_directory(folder_, error);
-  }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code error;
-    fs::remove_all(folder_, error);
-    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    fs::create_directory(folder_.path, error);
   }
 
   absl::Status Write(const fs::path& target, absl::string_view contents) {
-    sigset_t pending;
-    sigpending(&pending);
-    if (std::ranges::any_of(kSignals, [&](int one) { return sigismember(&pending, one) == 1; })) {
-      return absl::CancelledError("The export was interrupted, and no file was written.");
-    }
     targets_.push_back(target);
-    return WriteWholeFile((folder_ / target.filename()).string(), contents);
+    return WriteWholeFile((folder_.path / target.filename()).string(), contents);
   }
 
   absl::Status Commit() const {
+    const auto hold = HoldOutput();
     for (const fs::path& target : targets_) {
       std::error_code error;
-      fs::rename(folder_ / target.filename(), target, error);
+      fs::rename(folder_.path / target.filename(), target, error);
       if (!error) continue;
       return absl::UnavailableError(
           absl::StrCat(target.string(), ": could not be written: ", error.message(), "."));
@@ -66,11 +45,8 @@ class Staging {
   }
 
  private:
-  static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ};
-
-  fs::path folder_;
+  TemporaryPath folder_;
   std::vector<fs::path> targets_;
-  sigset_t before_;
 };
 
 absl::Status CheckExportSize(const sim::Workload& workload) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <string>
 
@@ -59,6 +60,22 @@ TEST(Files, AreWrittenWholeAndReadWithinALimit) {
   EXPECT_THAT(ReadTextFile(folder), FailsWith("is a folder"));
   EXPECT_TRUE(absl::IsInvalidArgument(CheckWritable(folder + "/missing/a.txt")));
   EXPECT_TRUE(absl::IsInvalidArgument(CheckWritable(folder)));
+}
+
+TEST(Files, AbandoningLeavesOnlyWhatIsFinished) {
+  const std::string folder = ::testing::TempDir() + "abandoned";
+  std::filesystem::create_directories(folder);
+  const auto interrupted = [&] {
+    const TemporaryPath staging(folder, ".staging");
+    std::filesystem::create_directory(staging.path);
+    const bool written =
+        WriteWholeFile(staging.path / "a", "a").ok() && WriteWholeFile(folder + "/b", "b").ok();
+    AbandonOutput();
+    std::_Exit(written ? 0 : 1);
+  };
+  EXPECT_EXIT(interrupted(), ::testing::ExitedWithCode(0), "");
+  EXPECT_TRUE(std::filesystem::remove(folder + "/b"));
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
 }
 
 TEST(Table, AllLayoutsAgree) {

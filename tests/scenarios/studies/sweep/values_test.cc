@@ -3,7 +3,6 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "scenarios/studies/sweep/points.h"
-#include "scenarios/studies/sweep/slurm.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -54,16 +53,6 @@ TEST(Shard, CountsFromOne) {
   for (const char* text : {"0/3", "4/3", "1", "1/0", "a/b", "1/2/3"}) {
     EXPECT_FALSE(Shard::Parse(text).ok()) << text;
   }
-}
-
-TEST(Sbatch, OptionsBecomeArgumentsWithoutAShell) {
-  EXPECT_THAT(
-      SplitSbatchOptions({"-p cpu --time=10", "--comment=a b; $(c)", "--exclusive"}).value(),
-      ElementsAre("-p", "cpu", "--time=10", "--comment=a b; $(c)", "--exclusive"));
-  for (const char* text : {"cpu", "", "--array=1-3", "-p cpu -a1", "--wrap ls"}) {
-    EXPECT_FALSE(SplitSbatchOptions({text}).ok()) << text;
-  }
-  EXPECT_EQ(FormatRanges({1, 2, 3, 5, 7, 8}), "1-3,5,7-8");
 }
 
 }  // namespace

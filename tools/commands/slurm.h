@@ -14,7 +14,7 @@
 #include "scenarios/studies/sweep/folder.h"
 #include "sim/base/progress.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 struct SlurmRequest {
   std::string program;  // goodputsim, by a path that the compute nodes have too.
@@ -26,7 +26,7 @@ struct SlurmRequest {
 };
 
 // Submits the shards that lack points, and waits. The error names those that still do.
-absl::Status RunOnSlurm(const SweepFolder& folder, const SlurmRequest& request);
+absl::Status RunOnSlurm(const scenarios::SweepFolder& folder, const SlurmRequest& request);
 
 // The arguments for sbatch. An option ends where a space is followed by a dash.
 absl::StatusOr<std::vector<std::string>> SplitSbatchOptions(const std::vector<std::string>& texts);
@@ -34,4 +34,4 @@ absl::StatusOr<std::vector<std::string>> SplitSbatchOptions(const std::vector<st
 // "1-3,7", from ascending numbers.
 std::string FormatRanges(const std::vector<int64_t>& numbers);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

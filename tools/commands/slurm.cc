@@ -1,4 +1,4 @@
-#include "scenarios/studies/sweep/slurm.h"
+#include "tools/commands/slurm.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -22,8 +22,11 @@
 #include "scenarios/studies/sweep/points.h"
 #include "sim/base/status.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
+
+using scenarios::SweepFolder;
+using scenarios::Trim;
 
 constexpr char kJobScript[] = R"(#!/bin/sh
 # One shard of a goodputsim sweep. Arguments: the program, the folder, the number of shards.
@@ -34,8 +37,8 @@ exec "$1" sweep "$2" --shard "$SLURM_ARRAY_TASK_ID/$3" --threads "${SLURM_CPUS_P
 constexpr int kLooksForLateFiles = 30;
 
 // Runs a program and returns its exit code. `waiting` gets its output so far, at least each second.
-absl::StatusOr<int> RunProgram(std::vector<std::string> words,
-                               const std::function<void(const std::string&)>& waiting) {
+absl::StatusOr<int> SpawnAndWait(std::vector<std::string> words,
+                                 const std::function<void(const std::string&)>& waiting) {
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -45,9 +48,13 @@ absl::StatusOr<int> RunProgram(std::vector<std::string> words,
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawnattr_t attributes;  // Its mask is empty, so Ctrl-C reaches the child.
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
   const int failure =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+      posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
 
@@ -73,7 +80,7 @@ absl::StatusOr<int> RunProgram(std::vector<std::string> words,
 std::vector<int64_t> UnfinishedShards(const SweepFolder& folder, const SlurmRequest& request) {
   std::set<int64_t> shards;
   for (int64_t point = 0; point < request.points; ++point) {
-    const int64_t shard = Shard::Holding(point, request.shards);
+    const int64_t shard = scenarios::Shard::Holding(point, request.shards);
     if (!shards.contains(shard) && !folder.Read(point)) shards.insert(shard);
   }
   return {shards.begin(), shards.end()};
@@ -91,7 +98,7 @@ absl::StatusOr<std::vector<std::string>> PrepareSubmission(const SweepFolder& fo
   }
   std::filesystem::create_directory(root / "slurm", error);
   const std::string script = (root / "slurm" / "shard.sh").string();
-  RETURN_IF_ERROR(WriteWholeFile(script, kJobScript));
+  RETURN_IF_ERROR(scenarios::WriteWholeFile(script, kJobScript));
   const std::string logs = absl::StrReplaceAll((root / "slurm").string(), {{"%", "%%"}});
   std::vector<std::string> words = {"sbatch", "--job-name=goodputsim",
                                     "--output=" + logs + "/shard-%a.log"};
@@ -117,7 +124,8 @@ absl::StatusOr<std::vector<std::string>> SplitSbatchOptions(const std::vector<st
   std::vector<std::string> words;
   for (const std::string& text : texts) {
     if (!absl::StartsWith(Trim(text), "-")) {
-      return BadInput("--sbatch", Excerpt(text), " is not an option. Write it as sbatch takes it, ",
+      return BadInput("--sbatch", scenarios::Excerpt(text),
+                      " is not an option. Write it as sbatch takes it, ",
                       "such as --sbatch=--partition=cpu.");
     }
     for (const absl::string_view piece : absl::StrSplit(Trim(text).substr(1), " -")) {
@@ -164,7 +172,7 @@ absl::Status RunOnSlurm(const SweepFolder& folder, const SlurmRequest& request) 
     }
     if (request.progress) request.progress("Waiting for Slurm", ShareDone(folder, request.points));
   };
-  ASSIGN_OR_RETURN(const int exit_code, RunProgram(std::move(words), waiting));
+  ASSIGN_OR_RETURN(const int exit_code, SpawnAndWait(std::move(words), waiting));
   if (job.empty() && exit_code != 0) {
     return absl::UnavailableError("sbatch did not submit the job; its own message says why.");
   }
@@ -180,4 +188,4 @@ absl::Status RunOnSlurm(const SweepFolder& folder, const SlurmRequest& request) 
       "kept, and the same command submits only the shards that failed."));
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools
