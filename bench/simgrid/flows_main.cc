@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <ctime>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -15,7 +16,8 @@
 
 #include "bench/simgrid/engine.h"
 #include "sim/base/random.h"
-#include "sim/network/flow_network.h"
+#include "sim/engine/engine.h"
+#include "sim/network/max_min_network.h"
 #include "topology/cluster/cluster.h"
 
 namespace goodputsim::bench {
@@ -96,19 +98,20 @@ sim::FlowSystem RouteAll(const Case& test) {
 Finishes RunOwn(const Case& test) {
   const double began = CpuSeconds();
   const sim::FlowSystem system = RouteAll(test).WithContendedLinksOnly();
-  sim::FlowNetwork network(system);
-  const auto count = static_cast<uint32_t>(test.flows.size());
-  for (uint32_t f = 0; f < count; ++f) {
-    network.SetAlarm(Duration::Seconds(test.flows[f].start_s), count + f);
+  enum Kind : int32_t { kStart, kDrained };
+  sim::Engine engine;
+  sim::MaxMinNetwork network(engine, system);
+  for (uint32_t f = 0; f < test.flows.size(); ++f) {
+    engine.SetTimer(Duration::Seconds(test.flows[f].start_s), {kStart, f});
   }
-  std::vector<double> seconds(count);
-  while (const std::optional<uint32_t> token = network.Next()) {
-    const uint32_t f = *token % count;
-    if (*token < count) {
-      seconds[f] = network.now().seconds();
+  std::vector<double> seconds(test.flows.size());
+  while (const std::optional<sim::Event> event = engine.Next()) {
+    const uint32_t f = event->index;
+    if (event->kind == kDrained) {
+      seconds[f] = engine.now().seconds();
     } else {
       network.Start(MakeId<sim::RouteId>(f), static_cast<double>(test.flows[f].bytes),
-                    Bandwidth::Unlimited(), f);
+                    Bandwidth::Unlimited(), {kDrained, f});
     }
   }
   return {seconds, CpuSeconds() - began};

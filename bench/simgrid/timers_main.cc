@@ -8,7 +8,7 @@
 
 #include "bench/simgrid/engine.h"
 #include "sim/base/random.h"
-#include "sim/engine/event_queue.h"
+#include "sim/engine/engine.h"
 
 namespace goodputsim::bench {
 namespace {
@@ -18,21 +18,19 @@ constexpr int64_t kEvents = 4'000'000;
 
 Duration DrawDelay(RandomStream& stream) { return Duration::FromTicks(1 + (stream() >> 2)); }
 
-void BM_EventQueue(benchmark::State& state) {
+void BM_Engine(benchmark::State& state) {
   RandomStream stream = MakeRandomStream(1, "delays", 0);
   while (state.KeepRunningBatch(kEvents)) {
-    sim::EventQueue<int> queue;
+    sim::Engine engine;
     int64_t set = 0;
-    for (; set < kPending; ++set) queue.Push(DrawDelay(stream), 0);
-    while (queue.Advance()) {
-      while (const std::optional<int> rank = queue.PopDue()) {
-        if (set++ < kEvents) queue.Push(queue.now() + DrawDelay(stream), *rank);
-      }
+    for (; set < kPending; ++set) engine.SetTimer(DrawDelay(stream), {});
+    while (const std::optional<sim::Event> event = engine.Next()) {
+      if (set++ < kEvents) engine.SetTimer(engine.now() + DrawDelay(stream), *event);
     }
-    benchmark::DoNotOptimize(queue.now());
+    benchmark::DoNotOptimize(engine.now());
   }
 }
-BENCHMARK(BM_EventQueue)->Iterations(kEvents);
+BENCHMARK(BM_Engine)->Iterations(kEvents);
 
 struct Holder {
   void Set() {

@@ -1,4 +1,4 @@
-// The clock and its pending events. Events leave in order of time and, within an instant, in the
+// The pending events of an engine. Events leave in order of time and, within an instant, in the
 // order in which they were pushed.
 //
 //   EventQueue<int> queue;
@@ -6,7 +6,8 @@
 //   while (queue.Advance()) while (auto event = queue.PopDue()) Handle(queue.now(), *event);
 //
 // It is a radix heap. Time never runs backwards, so an event is filed under the highest 6-bit digit
-// in which its time differs from now. The first bucket then holds the next event, and advancing
+// in which its time differs from now: in decimal, at time 120, 125 would go under "ones: 5", and
+// both 170 and 178 under "tens: 7". The first bucket then holds the next event, and advancing
 // refiles only that bucket. Pushing and cancelling take constant time, and events of one instant
 // always share a bucket, which keeps their order without a sequence number.
 #pragma once

@@ -15,6 +15,7 @@ using Colours = std::vector<uint64_t>;
 // Sums of the same weights in another order differ in their last bits.
 uint64_t RoundedBits(double value) { return (std::bit_cast<uint64_t>(value) + 0x5a5) >> 12; }
 
+// A neighbour's colour as seen along an edge, whose label is a port, a position or a weight.
 uint64_t Along(uint64_t label, uint64_t colour) {
   return Scramble(colour + label * 0x9e3779b97f4a7c15U + 1);
 }
@@ -108,7 +109,7 @@ class Refinement {
     }
   }
 
-  // Down from the ranks to the links and back up, so that one sweep carries news both ways.
+  // Down from the ranks to the links and back up, so that one sweep carries a difference both ways.
   void Sweep() {
     for (size_t g = 0; g < groups_.size(); ++g) {
       uint64_t sum = Scramble(groups_[g]);
@@ -118,11 +119,10 @@ class Refinement {
       ForEachPartOf(
           g, [&](uint64_t label, uint64_t& part) { part = Scramble(part) + Along(label, sum); });
     }
-    MixConnections([](uint64_t& connection, uint64_t& route) { route = Along(connection, route); });
+    for (size_t c = 0; c < connections_.size(); ++c)
+      RouteOf(c) = Along(connections_[c], RouteOf(c));
     MixLinks();
-    MixConnections(
-        [](uint64_t& connection, uint64_t& route) { connection = Along(route, connection); });
-    MixInputs();
+    MixConnections();
     for (uint64_t& rank : ranks_) rank = Scramble(rank);
     for (size_t g = 0; g < groups_.size(); ++g) {
       uint64_t sum = Scramble(groups_[g]);
@@ -146,15 +146,11 @@ class Refinement {
     }
   }
 
-  template <typename Mix>
-  void MixConnections(Mix mix) {
-    for (size_t c = 0; c < connections_.size(); ++c) {
-      mix(connections_[c], routes_[Index(traffic_.connections[c].message.route)]);
-    }
-  }
+  uint64_t& RouteOf(size_t c) { return routes_[Index(traffic_.connections[c].message.route)]; }
 
-  void MixInputs() {
-    const Colours before = connections_;
+  void MixConnections() {
+    Colours before = connections_;
+    for (size_t c = 0; c < before.size(); ++c) before[c] = Along(RouteOf(c), before[c]);
     for (size_t c = 0; c < connections_.size(); ++c) {
       connections_[c] = Scramble(before[c]);
       for (const Input& input : traffic_.connections[c].inputs.Of(traffic_.inputs)) {

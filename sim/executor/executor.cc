@@ -11,13 +11,14 @@
 
 namespace goodputsim::sim {
 
-Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& traffic,
-                   const Classes& classes, Recorder* recorder)
+Executor::Executor(const Workload& workload, const Usage& usage, const Classes& classes,
+                   Transport& transport, Recorder* recorder, std::function<void(double)> progress)
     : workload_(workload),
       usage_(usage),
       classes_(classes),
       recorder_(recorder),
-      transport_(traffic, recorder != nullptr ? recorder->RateObserver() : nullptr),
+      transport_(transport),
+      progress_(std::move(progress)),
       groups_(workload.group_count()) {
   uint32_t semaphores = 0;
   streams_.reserve(workload.ranks.size());
@@ -46,6 +47,7 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& 
     semaphores += program.semaphores;
   }
   semaphores_.resize(semaphores);
+  for (auto s = static_cast<int32_t>(streams_.size()); s-- > 0;) runnable_.push_back(s);
   for (size_t g = 0; g < groups_.size(); ++g) {
     for (const Member& member : workload.MembersOf(g)) {
       PortState& port = ports_[first_port_[Index(member.rank)] + member.port];
@@ -56,33 +58,27 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Traffic& 
   }
 }
 
-absl::StatusOr<Outcome> Executor::Run(const std::function<void(double)>& progress) {
-  constexpr int64_t kEventsPerReport = 1 << 18;
-  constexpr size_t kGroupsInCache = 1 << 11;
-  const bool outgrows_cache = groups_.size() > kGroupsInCache;
-  int64_t next_report = kEventsPerReport;
-  size_t steps = 0;
-  for (auto s = static_cast<int32_t>(streams_.size()); s-- > 0;) runnable_.push_back(s);
+bool Executor::RunStreams() {
   while (error_.ok()) {
-    if (!runnable_.empty()) {
-      const int32_t stream = runnable_.back();
-      runnable_.pop_back();
-      RunStream(stream);
-    } else {
-      if (outgrows_cache && steps++ % FlowNetwork::kUpcoming == 0) PrefetchUpcoming();
-      std::optional<uint32_t> group;
-      if (!transport_.Step(group)) return Conclude();
-      if (group) {
-        FinishTransfer(*group, transport_.now());
-        StartReadyTransfers(*group);
-      }
+    if (const int64_t events = operations_ + transport_.flows(); events >= next_report_) {
+      next_report_ = events + kEventsPerReport;
+      progress_(static_cast<double>(events));
     }
-    if (operations_ + transport_.flows() >= next_report) {
-      next_report = operations_ + transport_.flows() + kEventsPerReport;
-      progress(static_cast<double>(next_report - kEventsPerReport));
-    }
+    if (runnable_.empty()) break;
+    const int32_t stream = runnable_.back();
+    runnable_.pop_back();
+    RunStream(stream);
   }
-  return error_;
+  constexpr size_t kGroupsInCache = 1 << 11;
+  if (turns_++ % Engine::kUpcoming == 0 && groups_.size() > kGroupsInCache) PrefetchUpcoming();
+  return error_.ok();
+}
+
+void Executor::Handle(Event event) {
+  if (const std::optional<uint32_t> group = transport_.Handle(event)) {
+    FinishTransfer(*group, transport_.now());
+    StartReadyTransfers(*group);
+  }
 }
 
 // Consecutive events concern ranks that lie far apart in memory, and each follows a chain of
@@ -90,7 +86,7 @@ absl::StatusOr<Outcome> Executor::Run(const std::function<void(double)>& progres
 void Executor::PrefetchUpcoming() {
   const std::span<const uint32_t> finishing = transport_.PrefetchUpcoming();
   for (const uint32_t index : finishing) Prefetch(&groups_[index]);
-  absl::InlinedVector<const Stream*, FlowNetwork::kUpcoming> waking;
+  absl::InlinedVector<const Stream*, Engine::kUpcoming> waking;
   for (const uint32_t index : finishing) {
     const Group& group = groups_[index];
     Prefetch(&group.at(group.finished));
@@ -249,7 +245,7 @@ void Executor::RunStream(int32_t index) {
   }
 }
 
-// Forgets the transfers that no member can wait for any more, and grows the ring if few were.
+// Forgets the transfers that no member can wait for any more. Grows a ring that stays half full.
 void Executor::MakeRoom(uint32_t index) {
   Group& group = groups_[index];
   int64_t needed = group.finished;
@@ -259,7 +255,7 @@ void Executor::MakeRoom(uint32_t index) {
   }
   group.oldest = std::max(group.oldest, needed);
   if (2 * (group.opened - group.oldest) < static_cast<int64_t>(group.ring.size())) return;
-  // Most groups of a trace carry one transfer. One that carries more should seldom come here.
+  // Most groups of a Chakra trace carry one transfer. Others skip the sizes that fill at once.
   constexpr size_t kSmallRing = 8;
   std::vector<Instance> ring(group.ring.empty() ? 1 : std::max(kSmallRing, 2 * group.ring.size()));
   for (int64_t s = group.oldest; s < group.opened; ++s) ring[s & (ring.size() - 1)] = group.at(s);
@@ -303,7 +299,8 @@ void Executor::FinishTransfer(uint32_t index, Duration time) {
   }
 }
 
-absl::StatusOr<Outcome> Executor::Conclude() {
+absl::StatusOr<Outcome> Executor::Finish() {
+  RETURN_IF_ERROR(error_);
   RETURN_IF_ERROR(FindStall());
   Stamp last;
   for (const Stream& stream : streams_) last = last < stream.clock ? stream.clock : last;

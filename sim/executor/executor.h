@@ -4,8 +4,11 @@
 // transfer or a signal whose time is not known yet. Computing therefore costs no event, and neither
 // does a transfer whose links nobody else uses. Only the latest of several times ever matters, so
 // the order in which streams run cannot change the outcome.
+//
+// The caller owns the engine, and calls RunStreams and Handle in turns until no event is left.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -13,6 +16,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/engine/engine.h"
 #include "sim/executor/folding.h"
 #include "sim/executor/recorder.h"
 #include "sim/executor/transport.h"
@@ -25,19 +29,23 @@ namespace goodputsim::sim {
 
 class Executor {
  public:
-  // All arguments must outlive the executor. `recorder` may be null.
-  Executor(const Workload& workload, const Usage& usage, const Traffic& traffic,
-           const Classes& classes, Recorder* recorder);
+  // All arguments must outlive the executor. `recorder` may be null. `progress` is told the number
+  // of events so far, now and then.
+  Executor(const Workload& workload, const Usage& usage, const Classes& classes,
+           Transport& transport, Recorder* recorder, std::function<void(double)> progress);
 
-  // Tells `progress` the number of events so far, now and then.
-  absl::StatusOr<Outcome> Run(const std::function<void(double)>& progress);
+  // Runs the streams as far as they can go. False on an error, which Finish then returns.
+  bool RunStreams();
+  void Handle(Event event);
+  absl::StatusOr<Outcome> Finish();
 
  private:
   static constexpr int32_t kNone = -1;
+  static constexpr int64_t kEventsPerReport = 1 << 18;
 
-  // An instant, with the chain of dependencies that led to it.
+  // An instant, and the critical path that led to it: its time in transfers, and its last leg.
   struct Stamp {
-    // Ties go to the chain with more communication, so that they do not depend on order.
+    // Ties go to the path with more communication, so that they do not depend on order.
     bool operator<(const Stamp& other) const {
       return time != other.time ? time < other.time : comm < other.comm;
     }
@@ -56,7 +64,7 @@ class Executor {
     const Program* program = nullptr;
     double slowdown = 1;
     double load = 1;
-    double weight = 0;  // In the breakdown: the ranks that it stands for, on a main stream.
+    double weight = 0;  // In the breakdown: the ranks of its class, or 0 if not a main stream.
     int32_t repeats_left = 0;
     int32_t rank = 0;
     int32_t index = 0;  // Within the rank.
@@ -110,6 +118,7 @@ class Executor {
   bool Wait(int32_t index, const Operation& operation);
   bool Acquire(int32_t index, const Operation& operation);
   void Signal(const Stream& stream, const Operation& operation);
+  // The stream has waited for `stamp`, and so takes over its time and its critical path.
   void Inherit(Stream& stream, const Stamp& stamp, Duration since);
 
   void PrefetchUpcoming();
@@ -117,7 +126,6 @@ class Executor {
   void StartReadyTransfers(uint32_t group);
   void FinishTransfer(uint32_t group, Duration time);
 
-  absl::StatusOr<Outcome> Conclude();
   // In stall_report.cc.
   absl::Status FindStall() const;
   absl::Status PortWithoutGroup(const Stream& stream) const;
@@ -134,7 +142,8 @@ class Executor {
   const Usage& usage_;
   const Classes& classes_;
   Recorder* const recorder_;
-  Transport transport_;
+  Transport& transport_;
+  const std::function<void(double)> progress_;
   std::vector<Stream> streams_;
   std::vector<uint32_t> first_port_;
   std::vector<PortState> ports_;
@@ -143,6 +152,8 @@ class Executor {
   std::vector<int32_t> runnable_;
   std::array<double, kActivityCount> activity_ticks_{};
   int64_t operations_ = 0;
+  int64_t next_report_ = kEventsPerReport;
+  size_t turns_ = 0;
   absl::Status error_;
 };
 

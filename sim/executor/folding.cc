@@ -1,6 +1,7 @@
 #include "sim/executor/folding.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "sim/executor/colouring.h"
@@ -14,15 +15,11 @@ Workload FoldWorkload(const Workload& full, const Colouring& colouring) {
   folded.transfers = full.transfers;
   for (const uint32_t rank : colouring.ranks.first) folded.ranks.push_back(full.ranks[rank]);
   for (const uint32_t group : colouring.groups.first) {
+    std::set<std::pair<uint32_t, int32_t>> distinct;
+    for (const Member& member : full.MembersOf(group))
+      distinct.insert({colouring.ranks.class_of[Index(member.rank)], member.port});
     std::vector<Member> members;
-    for (const Member& member : full.MembersOf(group)) {
-      members.push_back(
-          {MakeId<RankId>(colouring.ranks.class_of[Index(member.rank)]), member.port});
-    }
-    const auto key = [](const Member& member) { return std::pair(member.rank, member.port); };
-    std::ranges::sort(members, {}, key);
-    const auto same = [&](const Member& a, const Member& b) { return key(a) == key(b); };
-    members.erase(std::unique(members.begin(), members.end(), same), members.end());
+    for (const auto& [rank, port] : distinct) members.push_back({MakeId<RankId>(rank), port});
     folded.AddGroup(members);
   }
   return folded;
@@ -52,8 +49,8 @@ Phase FoldPhase(Phase phase, const Colouring& colouring) {
   return phase;
 }
 
-// A class of connections belongs to one transfer of one class of groups, and its first member to
-// the first of those groups. So classes, in order, are already laid out transfer by transfer.
+// The connections of a transfer must lie side by side. Their classes do: they are numbered by their
+// first members, and those all belong to that transfer in the first group of its class.
 void FoldConnections(const Traffic& full, const Colouring& colouring, Traffic& folded) {
   for (const uint32_t first : colouring.connections.first) {
     Connection connection = full.connections[first];
@@ -76,7 +73,7 @@ Traffic FoldTraffic(const Traffic& full, const Colouring& colouring) {
     return static_cast<uint32_t>(std::ranges::lower_bound(firsts, connection) - firsts.begin());
   };
   for (const uint32_t group : colouring.groups.first) {
-    const uint32_t first_plan = NextIndex(folded.transfers);
+    const uint32_t first_transfer = NextIndex(folded.transfers);
     for (RoutedTransfer routed : full.group_transfers[group].Of(full.transfers)) {
       const uint32_t first_phase = NextIndex(folded.phases);
       for (const Phase& phase : routed.phases.Of(full.phases))
@@ -86,7 +83,7 @@ Traffic FoldTraffic(const Traffic& full, const Colouring& colouring) {
                             classes_before(routed.connections.end)};
       folded.transfers.push_back(routed);
     }
-    folded.group_transfers.push_back({first_plan, NextIndex(folded.transfers)});
+    folded.group_transfers.push_back({first_transfer, NextIndex(folded.transfers)});
   }
   return folded;
 }

@@ -1,47 +1,37 @@
 #include "sim/executor/recorder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 namespace goodputsim::sim {
 
-std::vector<WatchedLink> WatchLinks(const FlowSystem& system, std::span<const LinkId> links) {
-  std::map<LinkId, std::vector<WatchedLink::Crossing>> crossings;
+WatchedLinks WatchLinks(const FlowSystem& system, std::span<const LinkId> links) {
+  WatchedLinks watched;
   for (const LinkId link : links) {
-    if (Index(link) < system.links().size()) crossings[link];
+    if (Index(link) < system.links().size()) watched[link];
   }
-  for (size_t f = 0; !crossings.empty() && f < system.route_count(); ++f) {
-    for (const LinkShare& share : system.shares(MakeId<RouteId>(f))) {
-      const auto found = crossings.find(share.link);
-      if (found == crossings.end()) continue;
+  for (size_t route = 0; !watched.empty() && route < system.route_count(); ++route) {
+    for (const LinkShare& share : system.shares(MakeId<RouteId>(route))) {
+      const auto found = watched.find(share.link);
+      if (found == watched.end()) continue;
       const double capacity = system.links()[Index(share.link)].capacity.bytes_per_s();
-      found->second.push_back({MakeId<RouteId>(f), share.weight / capacity});
+      found->second.emplace_back(route, share.weight / capacity);
     }
   }
-  std::vector<WatchedLink> watched;
-  watched.reserve(crossings.size());
-  for (auto& [link, list] : crossings) watched.push_back({link, std::move(list)});
   return watched;
 }
 
 Recorder::Recorder(const Workload& full, const Classes& classes, std::span<const RankId> ranks,
-                   const std::vector<WatchedLink>& links)
-    : full_(full),
-      classes_(classes),
-      links_(links),
-      ranks_(ranks.begin(), ranks.end()),
-      watched_(full.ranks.size()) {
-  std::erase_if(ranks_, [&](RankId rank) { return Index(rank) >= full.ranks.size(); });
-  std::ranges::sort(ranks_);
-  ranks_.erase(std::unique(ranks_.begin(), ranks_.end()), ranks_.end());
-  for (const RankId rank : ranks_) {
-    const size_t type = classes.OfRank(Index(rank));
-    watched_[type] = true;
-    spans_[type];
-    transfers_[type];
+                   const WatchedLinks& links)
+    : full_(full), classes_(classes), links_(links), watched_(full.ranks.size()) {
+  for (const RankId rank : ranks) {
+    if (Index(rank) >= full.ranks.size()) continue;
+    ranks_.insert(rank);
+    watched_[classes.OfRank(Index(rank))] = true;
   }
-  for (const WatchedLink& link : links) {
-    for (const auto& crossing : link.crossings) rates_[classes.OfRoute(Index(crossing.route))];
+  for (const auto& [link, routes] : links) {
+    for (const auto& [route, per_rate] : routes) rates_[classes.OfRoute(route)];
   }
 }
 
@@ -58,7 +48,7 @@ void Recorder::AddSpan(const Span& span) {
   }
 }
 
-FlowNetwork::RateObserver Recorder::RateObserver() {
+Network::RateObserver Recorder::RateObserver() {
   if (rates_.empty()) return nullptr;
   return [this](RouteId route, Duration time, Bandwidth rate) {
     const auto found = rates_.find(Index(route));
@@ -72,27 +62,20 @@ Recorder::LegId Recorder::Continue(LegId leg, int32_t program, Duration time) {
   return static_cast<LegId>(legs_.size() - 1);
 }
 
-Timeline Recorder::Finish(LegId last_leg) const {
+Timeline Recorder::Finish(LegId last_leg) {
   Timeline timeline;
-  FinishRanks(last_leg, timeline);
-  FinishLinks(timeline);
-  return timeline;
-}
-
-void Recorder::FinishRanks(LegId last_leg, Timeline& timeline) const {
   std::vector<Leg> path;  // Latest first.
   for (LegId leg = last_leg; leg != kNoLeg; leg = legs_[leg].previous) path.push_back(legs_[leg]);
   std::map<std::pair<RankId, int32_t>, int32_t> group_of;
   for (size_t group = 0; group < full_.group_count(); ++group) {
     for (const Member& member : full_.MembersOf(group)) {
-      if (std::ranges::binary_search(ranks_, member.rank)) {
-        group_of[{member.rank, member.port}] = static_cast<int32_t>(group);
-      }
+      if (!ranks_.contains(member.rank)) continue;
+      group_of[{member.rank, member.port}] = static_cast<int32_t>(group);
     }
   }
   for (const RankId rank : ranks_) {
     const size_t type = classes_.OfRank(Index(rank));
-    for (Span span : spans_.at(type)) {
+    for (Span span : spans_[type]) {
       const Duration middle = Duration::FromTicks((span.start.ticks() + span.end.ticks()) / 2);
       const auto leg =
           std::ranges::partition_point(path, [&](const Leg& l) { return l.since > middle; });
@@ -101,7 +84,7 @@ void Recorder::FinishRanks(LegId last_leg, Timeline& timeline) const {
                       leg->program == full_.ranks[Index(rank)].program;
       timeline.spans.push_back(span);
     }
-    for (TransferSpan span : transfers_.at(type)) {
+    for (TransferSpan span : transfers_[type]) {
       span.rank = rank;
       span.group = group_of.at({rank, span.port});
       timeline.transfers.push_back(span);
@@ -111,14 +94,14 @@ void Recorder::FinishRanks(LegId last_leg, Timeline& timeline) const {
                            [](const Span& s) { return std::pair(s.rank, s.stream); });
   std::ranges::sort(timeline.transfers, {},
                     [](const TransferSpan& s) { return std::tuple(s.rank, s.port, s.sequence); });
+  AddLinks(timeline);
+  return timeline;
 }
 
-void Recorder::FinishLinks(Timeline& timeline) const {
-  for (const WatchedLink& link : links_) {
+void Recorder::AddLinks(Timeline& timeline) const {
+  for (const auto& [link, routes] : links_) {
     std::map<size_t, double> by_class;
-    for (const auto& crossing : link.crossings) {
-      by_class[classes_.OfRoute(Index(crossing.route))] += crossing.utilisation_per_rate;
-    }
+    for (const auto& [route, per_rate] : routes) by_class[classes_.OfRoute(route)] += per_rate;
     std::map<Duration, double> steps = {{Duration(), 0}};
     for (const auto& [route, utilisation_per_rate] : by_class) {
       double before = 0;
@@ -133,7 +116,7 @@ void Recorder::FinishLinks(Timeline& timeline) const {
       utilisation += step;
       if (time > Duration() && std::abs(step) < kRounding) continue;
       timeline.links.push_back(
-          {link.link, time, utilisation < kRounding ? 0 : std::min(utilisation, 1.0)});
+          {link, time, utilisation < kRounding ? 0 : std::min(utilisation, 1.0)});
     }
   }
 }

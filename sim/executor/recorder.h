@@ -3,30 +3,25 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/executor/folding.h"
-#include "sim/network/flow_network.h"
 #include "sim/network/flow_system.h"
+#include "sim/network/network.h"
 #include "sim/program/outcome.h"
 #include "sim/program/program.h"
 
 namespace goodputsim::sim {
 
-// A link with the routes that cross it, noted before links are dropped and folded.
-struct WatchedLink {
-  struct Crossing {
-    RouteId route;
-    double utilisation_per_rate;
-  };
-  LinkId link;
-  std::vector<Crossing> crossings;
-};
-std::vector<WatchedLink> WatchLinks(const FlowSystem& system, std::span<const LinkId> links);
+// By link, the routes that cross it, each with the utilisation that a unit of its rate causes.
+// They are noted before links are dropped and folded.
+using WatchedLinks = std::map<LinkId, std::vector<std::pair<size_t, double>>>;
+WatchedLinks WatchLinks(const FlowSystem& system, std::span<const LinkId> links);
 
-// Ranks, routes and ports in the calls below are those of the simulated, perhaps folded,
-// system.
+// Ranks, routes and ports in the calls below are those of the simulated system, folded or not.
 class Recorder {
  public:
   // The critical path is a chain of legs, each on the ranks of one program.
@@ -34,17 +29,17 @@ class Recorder {
   static constexpr LegId kNoLeg = -1;
 
   Recorder(const Workload& full, const Classes& classes, std::span<const RankId> ranks,
-           const std::vector<WatchedLink>& links);
+           const WatchedLinks& links);
 
   bool Watches(size_t rank) const { return watched_[rank]; }
   void AddSpan(const Span& span);
   void AddTransfer(const TransferSpan& span) { transfers_[Index(span.rank)].push_back(span); }
   // Empty if no link is watched.
-  FlowNetwork::RateObserver RateObserver();
+  Network::RateObserver RateObserver();
   // The path that ends with `leg` goes on in `program` from `time`.
   LegId Continue(LegId leg, int32_t program, Duration time);
 
-  Timeline Finish(LegId last_leg) const;
+  Timeline Finish(LegId last_leg);
 
  private:
   struct Leg {
@@ -53,13 +48,12 @@ class Recorder {
     Duration since;
   };
 
-  void FinishRanks(LegId last_leg, Timeline& timeline) const;
-  void FinishLinks(Timeline& timeline) const;
+  void AddLinks(Timeline& timeline) const;
 
   const Workload& full_;
   const Classes& classes_;
-  const std::vector<WatchedLink>& links_;
-  std::vector<RankId> ranks_;
+  const WatchedLinks& links_;
+  std::set<RankId> ranks_;
   std::vector<bool> watched_;
   std::map<size_t, std::vector<Span>> spans_;
   std::map<size_t, std::vector<TransferSpan>> transfers_;

@@ -5,9 +5,12 @@
 
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "sim/engine/engine.h"
 #include "sim/executor/executor.h"
 #include "sim/executor/folding.h"
 #include "sim/executor/recorder.h"
+#include "sim/executor/transport.h"
+#include "sim/network/max_min_network.h"
 
 namespace goodputsim::sim {
 namespace {
@@ -17,8 +20,7 @@ double CountEvents(const Workload& workload, const Usage& usage, const Traffic& 
   for (const Rank& rank : workload.ranks) events += usage.programs[rank.program].operations;
   if (traffic.connections.empty()) return events;
   for (size_t group = 0; group < workload.group_count(); ++group) {
-    const std::span<const RoutedTransfer> transfers =
-        traffic.group_transfers[group].Of(traffic.transfers);
+    const auto transfers = traffic.group_transfers[group].Of(traffic.transfers);
     if (transfers.empty()) continue;
     const Member first = workload.MembersOf(group).front();
     const ProgramUsage& program = usage.programs[workload.ranks[Index(first.rank)].program];
@@ -39,14 +41,16 @@ double CountEvents(const Workload& workload, const Usage& usage, const Traffic& 
 absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, Traffic traffic,
                                  const SimulationOptions& options) {
   const bool recording = !options.timeline.ranks.empty() || !options.timeline.links.empty();
-  const std::vector<WatchedLink> watched = WatchLinks(traffic.system, options.timeline.links);
-  traffic.system = traffic.system.WithContendedLinksOnly();
+  const WatchedLinks watched = WatchLinks(traffic.system, options.timeline.links);
+  constexpr Network::Shortcuts kAllowed = MaxMinNetwork::kShortcuts;
+  if (kAllowed.drop_uncontended_links) traffic.system = traffic.system.WithContendedLinksOnly();
 
-  std::optional<Folded> folded = options.fold ? Fold(workload, traffic) : std::nullopt;
+  std::optional<Folded> folded =
+      options.fold && kAllowed.fold ? Fold(workload, traffic) : std::nullopt;
   if (folded) {
     traffic = std::move(folded->traffic);
     // A class often competes only with itself, at a rate that is then known in advance.
-    traffic.system = traffic.system.WithContendedLinksOnly();
+    if (kAllowed.drop_uncontended_links) traffic.system = traffic.system.WithContendedLinksOnly();
   }
   const Workload& simulated = folded ? folded->workload : workload;
   const Classes classes = folded ? std::move(folded->classes) : Classes();
@@ -60,10 +64,16 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, T
   }
   std::optional<Recorder> recorder;
   if (recording) recorder.emplace(workload, classes, options.timeline.ranks, watched);
-  Executor executor(simulated, usage, traffic, classes, recorder ? &*recorder : nullptr);
-  return executor.Run([&](double done) {
+  const auto report = [&](double done) {
     if (options.progress) options.progress("Simulating", done / events);
-  });
+  };
+  Engine engine;
+  MaxMinNetwork network(engine, traffic.system, recorder ? recorder->RateObserver() : nullptr);
+  Transport transport(traffic, engine, network);
+  Executor executor(simulated, usage, classes, transport, recorder ? &*recorder : nullptr, report);
+  std::optional<Event> event;
+  while (executor.RunStreams() && (event = engine.Next())) executor.Handle(*event);
+  return executor.Finish();
 }
 
 }  // namespace goodputsim::sim

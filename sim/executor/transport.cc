@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
+
+#include "sim/base/status.h"
 
 namespace goodputsim::sim {
 
-Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
+Transport::Transport(const Traffic& traffic, Engine& engine, Network& network)
     : traffic_(traffic),
-      observed_(observer != nullptr),
-      network_(traffic.system, std::move(observer)),
+      engine_(engine),
+      network_(network),
+      all_flows_(network.NeedsAllFlows()),
       groups_(traffic.group_transfers.size()),
       connections_(traffic.connections.size()),
       dependant_begin_(traffic.connections.size() + 2),
@@ -19,11 +21,11 @@ Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
     Duration time;
     for (const Phase& phase : routed.phases.Of(traffic.phases)) {
       fixed = fixed && IsPrivate(phase);
-      time += phase.latency + SoloTime(phase);
+      time += phase.latency + traffic_.SoloTime(phase);
     }
     fixed_time_.push_back(fixed ? std::optional(time) : std::nullopt);
   }
-  // A counting sort, whose running offsets end as the beginnings.
+  // A counting sort by input. Entry c + 1 runs from the start of c to its end, where c + 1 starts.
   for (const Input& input : traffic.inputs) ++dependant_begin_[input.connection + 2];
   std::partial_sum(dependant_begin_.begin(), dependant_begin_.end(), dependant_begin_.begin());
   for (uint32_t c = 0; c < connections_.size(); ++c) {
@@ -33,20 +35,10 @@ Transport::Transport(const Traffic& traffic, FlowNetwork::RateObserver observer)
   }
 }
 
-bool Transport::IsPrivate(const Phase& phase) const {
-  return !observed_ && traffic_.system.shares(phase.route).empty();
-}
-
-Duration Transport::SoloTime(const Phase& phase) const {
-  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.route));
-  return Duration::Seconds(phase.bytes / rate.bytes_per_s());
-}
-
 Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration start) {
   Progress& progress = groups_[group];
   if (!progress.one_phase || progress.transfer != transfer) {
-    const std::span<const RoutedTransfer> transfers =
-        traffic_.group_transfers[group].Of(traffic_.transfers);
+    const auto transfers = traffic_.group_transfers[group].Of(traffic_.transfers);
     const auto routed =
         std::ranges::lower_bound(transfers, transfer, {}, &RoutedTransfer::transfer);
     GOODPUT_CHECK(routed != transfers.end() && routed->transfer == transfer);
@@ -61,55 +53,52 @@ Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration sta
         .phase = routed->phases.begin,
         .one_phase = routed->phases.end == routed->phases.begin + 1 && routed->connections.empty()};
   }
-  network_.SetAlarm(start + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
+  engine_.SetTimer(start + progress.current.latency, {kLatencyOver, group});
   return {progress.uncontended, std::nullopt};
 }
 
 std::span<const uint32_t> Transport::PrefetchUpcoming() {
   upcoming_routes_.clear();
   upcoming_groups_.clear();
-  const std::span<const FlowNetwork::Token> tokens = network_.Upcoming();
-  const auto of_group = [](FlowNetwork::Token token) {
-    return SignalOf(token) == Signal::kLatencyOver || SignalOf(token) == Signal::kPhaseDrained;
+  const std::span<const Engine::Timer> timers = engine_.Upcoming();
+  const auto of_group = [](Event event) {
+    return event.kind == kLatencyOver || event.kind == kPhaseDrained;
   };
-  for (const FlowNetwork::Token token : tokens) {
-    if (of_group(token)) Prefetch(token >> kSignalBits);
+  for (const auto& [event, subject] : timers) {
+    if (of_group(event)) Prefetch(event.index);
   }
-  for (const FlowNetwork::Token token : tokens) {
-    if (!of_group(token)) continue;
-    upcoming_routes_.push_back(groups_[token >> kSignalBits].current.route);
-    if (SignalOf(token) == Signal::kPhaseDrained) upcoming_groups_.push_back(token >> kSignalBits);
+  for (const auto& [event, subject] : timers) {
+    if (!of_group(event)) continue;
+    upcoming_routes_.push_back(groups_[event.index].current.route);
+    if (event.kind == kPhaseDrained) upcoming_groups_.push_back(event.index);
   }
   network_.Prefetch(upcoming_routes_);
   return upcoming_groups_;
 }
 
-bool Transport::Step(std::optional<uint32_t>& finished) {
-  const std::optional<FlowNetwork::Token> token = network_.Next();
-  if (!token) return false;
-  const uint32_t index = *token >> kSignalBits;
-  switch (SignalOf(*token)) {
-    case Signal::kLatencyOver: {
+std::optional<uint32_t> Transport::Handle(Event event) {
+  const uint32_t index = event.index;
+  switch (event.kind) {
+    case kLatencyOver: {
       const Phase& phase = groups_[index].current;
-      network_.Start(phase.route, phase.bytes, phase.max_rate,
-                     TokenOf(Signal::kPhaseDrained, index));
+      network_.Start(phase.route, phase.bytes, phase.max_rate, {kPhaseDrained, index});
       ++flows_;
       break;
     }
-    case Signal::kPhaseDrained:
-      if (OnPhaseDrained(index)) finished = index;
+    case kPhaseDrained:
+      if (OnPhaseDrained(index)) return index;
       break;
-    case Signal::kMessageDrained:
+    case kMessageDrained:
       connections_[index].draining = false;
-      network_.SetAlarm(now() + traffic_.connections[index].message.latency,
-                        TokenOf(Signal::kMessageArrived, index));
+      engine_.SetTimer(now() + traffic_.connections[index].message.latency,
+                       {kMessageArrived, index});
       SendWhatIsReady(index);
       break;
-    case Signal::kMessageArrived:
-      if (OnMessageArrived(index)) finished = connections_[index].group;
+    case kMessageArrived:
+      if (OnMessageArrived(index)) return connections_[index].group;
       break;
   }
-  return true;
+  return std::nullopt;
 }
 
 bool Transport::OnPhaseDrained(uint32_t group) {
@@ -118,7 +107,7 @@ bool Transport::OnPhaseDrained(uint32_t group) {
   const RoutedTransfer& routed = traffic_.transfers[progress.routed];
   if (++progress.phase < routed.phases.end) {
     progress.current = traffic_.phases[progress.phase];
-    network_.SetAlarm(now() + progress.current.latency, TokenOf(Signal::kLatencyOver, group));
+    engine_.SetTimer(now() + progress.current.latency, {kLatencyOver, group});
     return false;
   }
   progress.open_connections = routed.connections.end - routed.connections.begin;
@@ -152,12 +141,11 @@ void Transport::SendWhatIsReady(uint32_t index) {
     ++state.sent;
     ++flows_;
     if (IsPrivate(message)) {
-      state.free_at = std::max(state.free_at, now()) + SoloTime(message);
-      network_.SetAlarm(state.free_at + message.latency, TokenOf(Signal::kMessageArrived, index));
+      state.free_at = std::max(state.free_at, now()) + traffic_.SoloTime(message);
+      engine_.SetTimer(state.free_at + message.latency, {kMessageArrived, index});
     } else {
       state.draining = true;
-      network_.Start(message.route, message.bytes, message.max_rate,
-                     TokenOf(Signal::kMessageDrained, index));
+      network_.Start(message.route, message.bytes, message.max_rate, {kMessageDrained, index});
     }
   }
 }

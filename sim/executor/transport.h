@@ -1,4 +1,4 @@
-// Carries out transfers on the flow network, one at a time for each group.
+// Carries out transfers as timers and flows, one transfer at a time for each group.
 #pragma once
 
 #include <cstdint>
@@ -8,17 +8,27 @@
 
 #include "sim/base/prefetch.h"
 #include "sim/base/units.h"
-#include "sim/network/flow_network.h"
+#include "sim/engine/engine.h"
+#include "sim/network/network.h"
 #include "sim/program/traffic.h"
 
 namespace goodputsim::sim {
 
 class Transport {
  public:
-  // With an observer every flow goes through the network, so that it sees them all.
-  Transport(const Traffic& traffic, FlowNetwork::RateObserver observer);
+  // The kinds of its events, for a group or a connection. Kinds from kEventKinds on are free.
+  enum Kind : int32_t {
+    kLatencyOver,
+    kPhaseDrained,
+    kMessageDrained,
+    kMessageArrived,
+    kEventKinds
+  };
 
-  Duration now() const { return network_.now(); }
+  // `network` holds the system of `traffic`. All three must outlive the transport.
+  Transport(const Traffic& traffic, Engine& engine, Network& network);
+
+  Duration now() const { return engine_.now(); }
   int64_t flows() const { return flows_; }
 
   struct Begun {
@@ -29,25 +39,15 @@ class Transport {
   // Runs the group's transfer from `start`, which is now or later.
   Begun Begin(uint32_t group, int32_t transfer, Duration start);
 
-  // Handles one event of the network. False if there is none. If the event ends a group's transfer,
-  // `finished` is set to that group.
-  bool Step(std::optional<uint32_t>& finished);
+  // Returns the group whose transfer the event ends, if any.
+  std::optional<uint32_t> Handle(Event event);
 
   // Fetches into the cache what the next events will read. Returns the groups that they may finish.
   std::span<const uint32_t> PrefetchUpcoming();
   void Prefetch(uint32_t group) const { goodputsim::Prefetch(&groups_[group]); }
 
  private:
-  enum class Signal : uint32_t { kLatencyOver, kPhaseDrained, kMessageDrained, kMessageArrived };
-  static constexpr int kSignalBits = 2;
-  static FlowNetwork::Token TokenOf(Signal signal, uint32_t index) {
-    return index << kSignalBits | static_cast<uint32_t>(signal);
-  }
-  static Signal SignalOf(FlowNetwork::Token token) {
-    return static_cast<Signal>(token % (1U << kSignalBits));
-  }
-
-  // One cache line with all that a transfer of one phase needs, also to run again.
+  // A group's latest transfer. Repeating one of a single phase reads only this cache line.
   struct alignas(64) Progress {
     Phase current;
     Duration uncontended;
@@ -62,19 +62,22 @@ class Transport {
     int32_t sent = 0;
     int32_t arrived = 0;
     bool draining = false;
-    Duration free_at;  // For a connection that shares no link.
+    Duration free_at;  // When the last message has left, on a connection that shares no link.
   };
 
-  bool IsPrivate(const Phase& phase) const;
-  Duration SoloTime(const Phase& phase) const;
+  // Whether the phase shares no link with other traffic, and need not enter the network.
+  bool IsPrivate(const Phase& phase) const {
+    return !all_flows_ && traffic_.system.shares(phase.route).empty();
+  }
   // Each returns whether the group's transfer has ended.
   bool OnPhaseDrained(uint32_t group);
   bool OnMessageArrived(uint32_t connection);
   void SendWhatIsReady(uint32_t connection);
 
   const Traffic& traffic_;
-  const bool observed_;
-  FlowNetwork network_;
+  Engine& engine_;
+  Network& network_;
+  const bool all_flows_;
   std::vector<std::optional<Duration>> fixed_time_;  // By transfer.
   std::vector<Progress> groups_;
   std::vector<ConnectionState> connections_;

@@ -8,8 +8,7 @@ RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwi
   for (const LinkShare& share : shares) {
     if (share.weight <= 0) continue;
     shares_.push_back(share);
-    const Link& link = links_[Index(share.link)];
-    if (link.can_bind) max_rate = std::min(max_rate, link.capacity.Scaled(1 / share.weight));
+    max_rate = std::min(max_rate, SoloRateOn(share));
   }
   begin_.push_back(shares_.size());
   routes_.push_back({owner, max_rate});
@@ -17,6 +16,7 @@ RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwi
 }
 
 FlowSystem FlowSystem::WithContendedLinksOnly() const {
+  // The most that a link can be asked to carry: the sum over owners of each one's largest load.
   struct Demand {
     double total = 0;
     double of_last_owner = 0;
@@ -40,8 +40,7 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
   constexpr double kRounding = 1e-10;
   FlowSystem contended;
   for (size_t l = 0; l < links_.size(); ++l) {
-    const double capacity = links_[l].capacity.bytes_per_s();
-    if (!links_[l].can_bind || demands[l].total <= capacity * (1 + kRounding)) continue;
+    if (demands[l].total <= links_[l].limit().bytes_per_s() * (1 + kRounding)) continue;
     demands[l].new_index = static_cast<int32_t>(contended.links_.size());
     contended.links_.push_back(links_[l]);
   }

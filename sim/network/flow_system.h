@@ -1,12 +1,13 @@
-// Links, and the routes of all the flows that may ever cross them.
+// Links, and the routes over them that are known before a simulation starts.
 //
 // A route is the set of links that one flow loads, with a weight on each: a single message has
-// weight 1 on its path, a whole ring has a weight on every link of every hop. Routes are known
-// before a simulation starts, and each carries one flow at a time, so a flow needs no allocation.
+// weight 1 on its path, a whole ring has a weight on every link of every hop. Knowing the routes
+// shows which links can never fill, and lets a flow start without an allocation.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/base/prefetch.h"
@@ -35,11 +36,14 @@ class FlowSystem {
   int32_t owner(RouteId id) const { return routes_[Index(id)].owner; }
   // The rate of the flow when it has the network to itself.
   Bandwidth solo_rate(RouteId id) const { return routes_[Index(id)].solo_rate; }
+  Bandwidth SoloRateOn(const LinkShare& share) const {
+    return links_[Index(share.link)].limit().Scaled(1 / share.weight);
+  }
   void Prefetch(RouteId id) const { goodputsim::Prefetch(&routes_[Index(id)]); }
 
   // The same routes with the same rates in every situation, over only the links that flows can
-  // compete for. A link goes if it holds all its users at their solo rates. A route that is
-  // left without links always runs at its solo rate.
+  // compete for. A link goes if it has room for all its routes at their solo rates, as a link of
+  // 10 has for two routes that other links hold to 4 and 6. The links that stay are renumbered.
   FlowSystem WithContendedLinksOnly() const;
 
  private:
@@ -73,7 +77,7 @@ class ShareSum {
   std::span<const LinkShare> shares() const { return shares_; }
 
  private:
-  std::vector<uint32_t> position_;  // Believed only where shares_ confirms it.
+  std::vector<uint32_t> position_;  // By link. Valid only if shares_ has that link there.
   std::vector<LinkShare> shares_;
 };
 

@@ -1,31 +1,74 @@
 #include "sim/network/incremental_solver.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+
+#include "sim/base/prefetch.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::sim {
 
 IncrementalSolver::IncrementalSolver(const FlowSystem& system)
-    : links_(system.links().size()), flows_(system.route_count()) {
+    : links_(system.links().size()), flows_(system.route_count()), places_(links_.size()) {
   for (size_t f = 0; f < flows_.size(); ++f) {
     const std::span<const LinkShare> shares = system.shares(MakeId<RouteId>(f));
     flows_[f].first_crossing = static_cast<uint32_t>(crossings_.size());
     flows_[f].crossings = static_cast<uint32_t>(shares.size());
     for (const LinkShare& share : shares) {
       crossings_.push_back({share.weight, static_cast<int32_t>(share.link), 0});
-      ++links_[Index(share.link)].users;
+      ++places_[Index(share.link)].needed;
     }
   }
   uint32_t next_user = 0;
-  uint32_t most_users = 0;
   for (size_t l = 0; l < links_.size(); ++l) {
-    const uint32_t users = links_[l].users;
-    links_[l] = {.capacity = system.links()[l].capacity.bytes_per_s(), .first_user = next_user};
-    next_user += users;
-    most_users = std::max(most_users, users);
+    links_[l] = {.capacity = system.links()[l].limit().bytes_per_s(), .first_user = next_user};
+    places_[l].held = places_[l].needed;
+    next_user += places_[l].held;
   }
   users_.resize(next_user);
-  demands_.resize(most_users);
+}
+
+RouteId IncrementalSolver::AddRoute(std::span<const LinkShare> shares) {
+  const auto size_class = std::bit_width(shares.size());
+  std::vector<RouteId>& free = free_routes_[size_class];
+  if (free.empty()) {
+    free.push_back(MakeId<RouteId>(flows_.size()));
+    flows_.push_back({.first_crossing = static_cast<uint32_t>(crossings_.size())});
+    crossings_.resize(crossings_.size() + (size_t{1} << size_class) - 1);
+  }
+  const RouteId id = free.back();
+  free.pop_back();
+  flows_[Index(id)].crossings = static_cast<uint32_t>(shares.size());
+  auto crossing = CrossingsOf(flows_[Index(id)]).begin();
+  for (const LinkShare& share : shares) {
+    GOODPUT_CHECK(Index(share.link) < links_.size() && share.weight > 0);
+    *crossing++ = {share.weight, static_cast<int32_t>(share.link), 0};
+    AddPlace(Index(share.link));
+  }
+  return id;
+}
+
+void IncrementalSolver::RemoveRoute(RouteId id) {
+  const FlowState& flow = flows_[Index(id)];
+  for (const Crossing& crossing : CrossingsOf(flow)) --places_[crossing.link].needed;
+  free_routes_[std::bit_width(flow.crossings)].push_back(id);
+}
+
+// A link without a spare place moves to a run twice as long. The runs that it has left behind then
+// add up to less than the new one, so storage follows the peak number of routes.
+void IncrementalSolver::AddPlace(size_t index) {
+  Places& places = places_[index];
+  if (++places.needed <= places.held) return;
+  places.held = 2 * places.needed;
+  LinkState& link = links_[index];
+  const auto first = static_cast<uint32_t>(users_.size());
+  users_.resize(first + places.held);
+  for (uint32_t u = 0; u < link.users; ++u) {
+    users_[first + u] = users_[link.first_user + u];
+    crossings_[users_[first + u].crossing].user = first + u;
+  }
+  link.first_user = first;
 }
 
 inline void IncrementalSolver::MarkLink(int32_t link) {
@@ -50,7 +93,7 @@ void IncrementalSolver::Add(RouteId id, Bandwidth max_rate) {
   FlowState& flow = flows_[Index(id)];
   flow.rate = flow.max_rate = max_rate.bytes_per_s();
   flow.bottleneck = kOwnLimit;
-  // Starting at the levels that stand keeps the flow from flooding links that it will not fill.
+  // Start at the lowest level on the route. A higher guess would make other links look full.
   for (const Crossing& crossing : CrossingsOf(flow)) {
     if (links_[crossing.link].level < flow.rate) {
       flow.rate = links_[crossing.link].level;
@@ -90,7 +133,7 @@ void IncrementalSolver::Remove(RouteId id) {
 }
 
 void IncrementalSolver::Prefetch(std::span<const RouteId> flows) {
-  // The processor finds its own way through a longer route.
+  // On a longer route the processor's own prefetching takes over.
   constexpr uint32_t kMostLinks = 8;
   for (const RouteId id : flows) {
     const Crossing* const first = crossings_.data() + flows_[Index(id)].first_crossing;
@@ -110,9 +153,11 @@ inline void IncrementalSolver::UpdateLevel(int32_t index) {
   LinkState& link = links_[index];
   link.stale = 0;
   const std::span<const User> users(users_.data() + link.first_user, link.users);
+  if (demands_.size() < users.size()) demands_.resize(users.size());
   double load = 0;
   double wanted = 0;
   double weight = 0;
+  // A flow that this link holds back wants its own limit. Any other wants the rate that it has.
   for (size_t u = 0; u < users.size(); ++u) {
     const FlowState& flow = flows_[users[u].flow];
     demands_[u] = flow.bottleneck == index ? flow.max_rate : flow.rate;
@@ -124,7 +169,8 @@ inline void IncrementalSolver::UpdateLevel(int32_t index) {
 
   double level = kNotFull;
   if (wanted > link.capacity * (1 + tolerance_)) {
-    // Flows that want less than an equal share leave the rest to the others, until none does.
+    // Flows that want less than an equal share leave the rest to the others, until none does. On a
+    // link of 12, demands of 1, 5 and 9 take the level from 4 to 5.5 and then to 6.
     level = link.capacity / weight;
     while (true) {
       double room = link.capacity;
@@ -163,15 +209,17 @@ inline void IncrementalSolver::UpdateRate(int32_t index) {
   if (moved && flow.bottleneck != kOwnLimit) MarkLink(flow.bottleneck);
   flow.bottleneck = bottleneck;
   const double step = rate - flow.rate;
-  // A new bottleneck has counted the flow as held back only if it wanted more than it now gets.
-  const int32_t prepared = moved && step > 0 ? kOwnLimit : bottleneck;
+  // Invariant: a link is marked unless its level already allows for the flow's new rate. The
+  // bottleneck's does, if it counted the flow as wanting at least that rate. A new bottleneck took
+  // the old rate for the demand: it allows for a fall from 5 to 3, but not for a rise from 2 to 3.
+  const int32_t up_to_date = moved && step > 0 ? kOwnLimit : bottleneck;
   if (std::fabs(step) <= rate * tolerance_ / 2) return;
   flow.rate = rate;
   MarkChanged(index);
   for (const Crossing& crossing : CrossingsOf(flow)) {
     LinkState& link = links_[crossing.link];
     link.load += crossing.weight * step;
-    if (crossing.link == prepared) continue;
+    if (crossing.link == up_to_date) continue;
     if (link.level != kNotFull || link.load > link.capacity * (1 + tolerance_)) {
       MarkLink(crossing.link);
     }

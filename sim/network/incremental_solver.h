@@ -4,13 +4,15 @@
 // at the lowest level along its route, or at its own limit. A link's level is where its
 // capacity runs out if flows held back elsewhere keep their rates and the others rise together.
 // Rates that satisfy both rules are the max-min fair ones, since every flow is then among the
-// fastest on some full link.
+// fastest on some full link. With links A = 10 and B = 4, and flows x on A, y on A and B, and z on
+// B: the level of B is 2, so y is held back there, and the level of A is the 8 that y leaves.
 //
 // Solve() applies the two rules in turns, to the links and flows whose inputs moved. The lowest
 // level is right after one turn, the next after the following turn, and so on. A change therefore
 // spreads only through full links, and stops where it no longer moves a rate by kTolerance.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,7 +29,12 @@ class IncrementalSolver {
 
   explicit IncrementalSolver(const FlowSystem& system);
 
-  // `max_rate` must be finite and at most the route's solo rate.
+  // A route besides the system's. It takes the id and storage of a removed one, or the next id.
+  RouteId AddRoute(std::span<const LinkShare> shares);
+  // For a route from AddRoute that carries no flow.
+  void RemoveRoute(RouteId route);
+
+  // A flow is known by its route. `max_rate` must be finite and at most the route's solo rate.
   void Add(RouteId flow, Bandwidth max_rate);
   void Remove(RouteId flow);
 
@@ -43,7 +50,8 @@ class IncrementalSolver {
   static constexpr int32_t kOwnLimit = -1;
   static constexpr double kNotFull = __builtin_inf();
 
-  // A flow's place on a link, seen from each side. A link keeps its active users in front.
+  // A route has a Crossing for each of its links, and a link a User for each of its running flows.
+  // The two hold each other's index, so that a flow leaves a link in constant time.
   struct alignas(16) Crossing {
     double weight;
     int32_t link;
@@ -62,6 +70,11 @@ class IncrementalSolver {
     uint32_t users : 31 = 0;
     uint32_t stale : 1 = 0;
   };
+  // A link's run of users_ has a place for every route that crosses it.
+  struct Places {
+    uint32_t needed = 0;
+    uint32_t held = 0;
+  };
   struct alignas(32) FlowState {
     double rate = 0;
     double max_rate = 0;
@@ -75,6 +88,7 @@ class IncrementalSolver {
   std::span<Crossing> CrossingsOf(const FlowState& flow) {
     return {crossings_.data() + flow.first_crossing, flow.crossings};
   }
+  void AddPlace(size_t link);
   void MarkLink(int32_t link);
   void MarkFlow(int32_t flow);
   void MarkChanged(int32_t flow);
@@ -85,11 +99,13 @@ class IncrementalSolver {
   std::vector<FlowState> flows_;
   std::vector<Crossing> crossings_;
   std::vector<User> users_;
+  std::vector<Places> places_;                        // By link.
+  std::array<std::vector<RouteId>, 33> free_routes_;  // At k, those with room for 2^k - 1 links.
   std::vector<int32_t> stale_links_;
   std::vector<int32_t> stale_flows_;
   std::vector<RouteId> changed_;
   std::vector<RouteId> reported_;
-  std::vector<double> demands_;
+  std::vector<double> demands_;  // For UpdateLevel, by user.
   double tolerance_ = kTolerance;
 };
 

@@ -6,9 +6,12 @@
 namespace goodputsim::sim {
 
 struct Link {
+  // The capacity that limits flows.
+  Bandwidth limit() const { return can_bind ? capacity : Bandwidth::Unlimited(); }
+
   Bandwidth capacity;
   // False where the link cannot fill before others do, as in a non-blocking tier with adaptive
-  // routing. The solver skips such a link; its bytes are still counted.
+  // routing. Such a link slows no flow, but its bytes are still counted.
   bool can_bind = true;
 };
 

@@ -1,10 +1,11 @@
 // What a workload's transfers do to the network: each transfer of each group, laid onto links.
 //
 // A streamed transfer is a few phases, one after another, each a single flow that stands for many
-// messages. A per-message transfer goes on with connections, each of which sends its messages in
-// turn as the messages that they depend on arrive.
+// messages. A per-message transfer has one empty phase, for its overhead, and then connections.
+// Each sends its messages in turn, as the messages that they depend on arrive.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -53,14 +54,20 @@ struct Connection {
 };
 
 struct RoutedTransfer {
-  int32_t transfer = 0;  // In Workload::transfers: the first entry that has this value.
+  int32_t transfer = 0;  // In Workload::transfers. Of equal entries, the first.
   Range phases;
   Range connections;
   Duration uncontended;  // With the network to itself.
 };
 
-// A route belongs to one group's phases or to one connection.
+// No two groups or connections share a route, so each route carries one flow at a time.
 struct Traffic {
+  // How long the phase's bytes take with the network to themselves.
+  Duration SoloTime(const Phase& phase) const {
+    const Bandwidth rate = std::min(phase.max_rate, system.solo_rate(phase.route));
+    return Duration::Seconds(phase.bytes / rate.bytes_per_s());
+  }
+
   FlowSystem system;
   std::vector<Range> group_transfers;  // By group; a group's transfers are sorted by transfer.
   std::vector<RoutedTransfer> transfers;

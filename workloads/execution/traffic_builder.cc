@@ -36,12 +36,12 @@ std::vector<sim::AlgorithmUse> TrafficBuilder::algorithms() const {
 }
 
 absl::Status TrafficBuilder::AddGroup(const GroupTransfers& group) {
-  const uint32_t first_plan = sim::NextIndex(traffic_.transfers);
+  const uint32_t first_transfer = sim::NextIndex(traffic_.transfers);
   owner_ = static_cast<int32_t>(traffic_.system.route_count());
   shape_.reset();
   patterns_.clear();
   RETURN_IF_ERROR(AddTransfers(group));
-  traffic_.group_transfers.push_back({first_plan, sim::NextIndex(traffic_.transfers)});
+  traffic_.group_transfers.push_back({first_transfer, sim::NextIndex(traffic_.transfers)});
   for (const RoutedPattern& routed : patterns_) {
     algorithms_.emplace(routed.kind.collective, routed.algorithm->name);
     for (const StreamedPhase& phase : routed.phases) {
@@ -56,10 +56,8 @@ absl::Status TrafficBuilder::AddTransfers(const GroupTransfers& group) {
   const auto transfer_of = [&](const sim::PortUsage::Posts& posts) {
     return group.transfers[posts.transfer];
   };
-  const auto is_send = [](const sim::Transfer& transfer) {
-    return transfer.collective == sim::Collective::kSend;
-  };
-  const auto is_empty = [](const sim::Transfer& transfer) { return transfer.size.count() <= 0; };
+  const auto is_send = [](const auto& one) { return one.collective == sim::Collective::kSend; };
+  const auto is_empty = [](const auto& one) { return one.size.count() <= 0; };
   if (group.members.size() < 2 || std::ranges::all_of(group.posts, is_empty, transfer_of)) {
     for (const sim::PortUsage::Posts& posts : group.posts) AddEmptyTransfer(posts.transfer);
     return absl::OkStatus();
@@ -148,16 +146,16 @@ absl::Status TrafficBuilder::AddTransfer(int32_t index, const sim::Transfer& tra
   AddEmptyTransfer(index);
   const double size = transfer.size.value();
   const Duration overhead = Duration::Seconds(method.overhead_s);
-  for (size_t s = 0; s < routed.phases.size(); ++s) {
-    const StreamedPhase& phase = routed.phases[s];
+  for (size_t p = 0; p < routed.phases.size(); ++p) {
+    const StreamedPhase& phase = routed.phases[p];
     const double bytes = size * phase.connection_share;
     AddPhase(
-        {routed.routes[s], bytes, phase.latency + (s == 0 ? overhead : Duration()),
+        {routed.routes[p], bytes, phase.latency + (p == 0 ? overhead : Duration()),
          RateToLast(bytes, std::max(size * phase.seconds_per_byte, phase.gap_time.seconds()))});
   }
   sim::RoutedTransfer& carried = traffic_.transfers.back();
   if (!per_message_ || carried.phases.empty()) return absl::OkStatus();
-  // The messages take the place of the phases, but for the overhead.
+  // Messages replace the phases. One empty phase stays, to wait out the overhead.
   traffic_.phases.resize(carried.phases.begin);
   traffic_.phases.push_back({traffic_.system.Add({}, owner_), 0, overhead});
   carried.phases.end = sim::NextIndex(traffic_.phases);
@@ -176,8 +174,7 @@ void TrafficBuilder::AddPhase(const sim::Phase& phase) {
   traffic_.phases.push_back(phase);
   sim::RoutedTransfer& carried = traffic_.transfers.back();
   ++carried.phases.end;
-  const Bandwidth rate = std::min(phase.max_rate, traffic_.system.solo_rate(phase.route));
-  carried.uncontended += phase.latency + Duration::Seconds(phase.bytes / rate.bytes_per_s());
+  carried.uncontended += phase.latency + traffic_.SoloTime(phase);
 }
 
 sim::RouteId TrafficBuilder::AddRoute(std::span<const sim::LinkShare> payload, double scale,

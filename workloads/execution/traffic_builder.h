@@ -1,5 +1,4 @@
-// Turns the transfers of groups into traffic: chooses a method, routes its pattern, and counts
-// bytes.
+// Turns the transfers of groups into traffic: chooses an algorithm, routes it and counts its bytes.
 #pragma once
 
 #include <optional>
@@ -32,7 +31,7 @@ class TrafficBuilder {
 
   // Groups are numbered in the order in which they are added.
   absl::Status AddGroup(const GroupTransfers& group);
-  // Routed transfers alone, for the same members as the last call. They belong to no group.
+  // Routes more transfers among the members of the last call, without adding a group for them.
   absl::Status AddTransfers(const GroupTransfers& group);
 
   sim::Traffic& traffic() { return traffic_; }
@@ -42,7 +41,7 @@ class TrafficBuilder {
  private:
   // A pattern laid onto links. Transfers of a group that differ only in size share one.
   struct RoutedPattern {
-    sim::Transfer kind;
+    sim::Transfer kind;  // With a size of 0.
     const Algorithm* algorithm;
     Protocol protocol;
     Pattern pattern;

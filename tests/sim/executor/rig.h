@@ -1,33 +1,18 @@
-// Small workloads on links that are given by hand, and seeded draws.
+// Small workloads on links that are given by hand.
 #pragma once
 
 #include <gtest/gtest.h>
 
-#include <boost/random/uniform_int_distribution.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "sim/base/random.h"
 #include "sim/base/status.h"
 #include "sim/executor/simulate.h"
+#include "tests/sim/base/dice.h"
+#include "tests/sim/network/systems.h"
 
 namespace goodputsim::sim {
-
-class Dice {
- public:
-  explicit Dice(int seed) : stream_(MakeRandomStream(seed, "test", 0)) {}
-  int Between(int low, int high) {
-    return boost::random::uniform_int_distribution<int>(low, high)(stream_);
-  }
-  bool OneIn(int count) { return Between(1, count) == 1; }
-
- private:
-  RandomStream stream_;
-};
-
-inline Duration Sec(double seconds) { return Duration::Seconds(seconds); }
-inline LinkShare On(int link, double weight = 1) { return {MakeId<LinkId>(link), weight}; }
 
 // A program of one block for each stream.
 inline Program ProgramOf(std::string name, std::vector<Port> ports,

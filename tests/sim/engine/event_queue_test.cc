@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/sim/executor/rig.h"
+#include "tests/sim/base/dice.h"
 
 namespace goodputsim::sim {
 namespace {
