@@ -65,7 +65,7 @@ void CheckpointStore::Purge(int64_t taint) {
       continue;
     }
     tiers_[tier].newest = clean[tier];
-    // What a later corruption took for clean has just been deleted.
+    // A later corruption may have noted as clean a checkpoint that this one has just deleted.
     for (Corruption& other : taints_) {
       if (other.clean[tier].number > clean[tier].number) other.clean[tier] = clean[tier];
     }

@@ -2,7 +2,7 @@
 //
 // A tier remembers only its newest checkpoint, and numbers them. Silent corruption needs older
 // ones, so each corruption notes the newest clean checkpoint of every tier; when it is found, the
-// numbers tell whether that one is still retained.
+// numbers tell whether that one is still retained: a tier that keeps 2 and is at 7 has lost 5.
 #pragma once
 
 #include <array>
@@ -21,12 +21,12 @@ struct Milestone {
   RunDuration compute;  // What the steps up to here took.
 };
 
-// A checkpoint that came to count.
+// A checkpoint whose write has ended, so that it can be restored.
 struct Landing {
   RunDuration time;
   int tier = 0;
   int64_t step = 0;
-  int64_t count = 1;  // With those that were jumped over since the tier's last landing.
+  int64_t count = 1;  // Includes those that Training skipped since the tier's last landing.
 };
 
 class CheckpointStore {

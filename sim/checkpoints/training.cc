@@ -53,7 +53,7 @@ void Training::LandWrites(RunDuration now) {
 }
 
 bool Training::BeginDueWrite(RunDuration now) {
-  // A job that has saved in order to stop has no use for more.
+  // A job that is stopping writes only the checkpoint that it stops on.
   if (stop_wanted_) return false;
   for (int tier = 0; tier < tiers(); ++tier) {
     if (due_step_[tier] > done_.step) continue;

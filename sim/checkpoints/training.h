@@ -38,7 +38,7 @@ class Training {
 
   // At the next step boundary, the on-notice tiers write what they can complete by `deadline`.
   void RequestSaveBy(RunDuration deadline);
-  // How long before a deadline that request finds the last boundary that will do.
+  // How long before the deadline to ask, so as to save at the last step boundary that leaves time.
   RunDuration SaveLeadTime() const;
   // At the next step boundary, save to storage and stop.
   void RequestStop(bool wanted) { stop_wanted_ = wanted; }

@@ -1,6 +1,6 @@
 // Faults as data: what can break, what that does to a job, and a stream of such events.
 //
-// Faults strike positions in the cluster, in wall time, whatever the job is doing. Two policies
+// Faults hit positions in the cluster, in wall time, whatever the job is doing. Two policies
 // that read the same stream therefore meet the same faults.
 #pragma once
 

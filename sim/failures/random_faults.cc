@@ -90,11 +90,11 @@ class SourceProcess {
     repair_ = OnFaultClock(source_.repair.Draw(repairs_));
     if (!prepared_.has_bursts) return;
     burst_left_ = std::min(source_.burst_sizes[prepared_.burst_choice(times_)], source_.units);
-    // Equal strides within one lap cannot strike a unit twice.
+    // size x stride <= units, so a burst cannot hit a unit twice.
     burst_stride_ = source_.burst_adjacent ? 1 : 1 + DrawBelow(source_.units / burst_left_, times_);
   }
 
-  // Units fail for the first time in the order of a random walk that visits each once.
+  // First failures visit each unit once, by a coprime stride: 3 over 5 units gives 0, 3, 1, 4, 2.
   void StartRenewals() {
     untouched_ = source_.fleet_shape ? 1 : source_.units;
     first_.second = DrawBelow(source_.units, times_);

@@ -7,7 +7,7 @@
 // all: on the scale of cumulative hazard every lifetime is a unit exponential, so the next of m
 // untouched parts fails Exp(1) / m later (Renyi, 1953). Only parts that have failed join a queue.
 //
-// Failures in waves are one such part for the whole fleet, whose faults pick their parts at random.
+// With a `fleet_shape` the whole fleet renews as one, and each fault picks its part at random.
 //
 // Each source has its own streams, addressed by its name, so changing one leaves the others alone.
 #pragma once
@@ -31,8 +31,7 @@ struct FaultSource {
   int64_t units = 1;
   TimeDistribution lifetime;  // Of one unit.
   bool new_hardware = false;
-  // If set, the gaps between bursts are Weibull with this shape, and only the lifetime's mean
-  // counts.
+  // If set, the gaps between bursts are Weibull with this shape, at the lifetime's mean rate.
   std::optional<double> fleet_shape;
   TimeDistribution repair;
   RunDuration notice;

@@ -145,7 +145,7 @@ void JobState::Degrade(const Fault& fault) {
   const bool was_cut_off = cut_off_;
   UpdatePace();
   if (cut_off_ && !was_cut_off && !nodes.empty()) {
-    // There is no way around the part, so its nodes are as good as dead.
+    // No route avoids the part, so its nodes count as failed.
     degraded_.pop_back();
     UpdatePace();
     Fault fatal = fault;

@@ -1,4 +1,4 @@
-// The job's positions, the spares that stand by, and the nodes in repair.
+// The job's positions (one for each node that it needs), the spares, and the nodes in repair.
 //
 // A node that fails goes to repair and a spare takes its position; without one the position stays
 // empty. A repaired node returns to its own position if that is empty, or else to the one that has

@@ -56,14 +56,14 @@ RunOutcome JobState::Run(FaultStream& faults) && {
   return std::move(outcome_);
 }
 
-// A repair needs no appointment unless something waits for it: the pool can catch up later.
+// The next timer, or the next repair if anything waits for one. Else the pool catches up later.
 RunDuration JobState::NextAppointment() const {
   const bool awaited = pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr;
   return std::min(timers_.empty() ? RunDuration::Never() : timers_.top().time,
                   awaited ? pool_.next_return() : RunDuration::Never());
 }
 
-// Stops early when the job finishes, or when the appointments may have changed.
+// Stops early when the job finishes, or when NextAppointment may have changed.
 void JobState::AdvanceTo(RunDuration until) {
   while (phase_ != Phase::kTraining) {
     const RunDuration spent = std::min(phase_end_, until) - now_;
@@ -88,7 +88,7 @@ void JobState::Train(RunDuration until) {
   if (pause == Training::Pause::kStopped) Interrupt(planned_stop_cause_, RunDuration());
 }
 
-// Returns false if the appointments may have changed.
+// Returns false if NextAppointment may have changed.
 bool JobState::EndPhase() {
   switch (phase_) {
     case Phase::kDetection:
@@ -249,7 +249,7 @@ void JobState::Finish() {
   parts.warmup = time_in(Phase::kWarmup);
 
   if (totals.interruptions > 0) outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
-  // Slow steps that were lost count as lost work, so the rest is shared out in proportion.
+  // The tallies include slow steps that were later lost, so they give only each cause's share.
   const double slowness =
       std::accumulate(slowness_by_cause_.begin(), slowness_by_cause_.end(), 0.0);
   for (int cause = 0; slowness > 0 && cause < failures_.causes; ++cause) {
@@ -271,7 +271,7 @@ void JobState::Record(RunEvent event) {
   log_->push_back(event);
 }
 
-// Writes land while Training runs on, so their events are dated back.
+// Writes end in the middle of Training::Advance, so their events get earlier times than now.
 void JobState::RecordLandings() {
   std::stable_sort(landings_.begin(), landings_.end(),
                    [](const Landing& a, const Landing& b) { return a.time < b.time; });

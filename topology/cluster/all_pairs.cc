@@ -1,7 +1,7 @@
 // Cluster::RouteAllPairs. A pair's traffic is a product, so a sender's load on its own links is its
 // weight times the sum over its receivers, and only the fabric has to know who they are. The pairs
 // fall into classes within which each end keeps to one NIC: by lane and, where traffic changes
-// rail, by the receiver's index in its node. Ends that a fault has parted from most of their class
+// rail, by the receiver's index in its node. Ends that a fault has cut off from most of their class
 // are routed pair by pair.
 #include <algorithm>
 #include <span>
@@ -106,7 +106,7 @@ class AllPairs {
     RETURN_IF_ERROR(
         AddEachPair({senders.begin(), parted_senders}, {parted_receivers, receivers.end()}, lane));
 
-    // The two differ in latency.
+    // Senders that relay through another accelerator (PXN) pay a scale-up hop more.
     const auto relayed = std::stable_partition(
         senders.begin(), parted_senders,
         [](const PairEnd& end) { return end.gateway.accelerator == end.accelerator; });

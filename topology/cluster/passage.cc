@@ -139,9 +139,9 @@ absl::StatusOr<Duration> Cluster::Route(AcceleratorId from, AcceleratorId to, ui
   return latency;
 }
 
-// Reaching is not transitive, as no node passes traffic from one of its NICs to another. Two
-// accelerators are joined if they can use a common island, so those that can use the same islands
-// stand in for each other.
+// A may reach B, and B reach C, while A cannot reach C: no node forwards between its NICs. Two
+// accelerators are joined if they can use a common island (a connected part of the fabric), so it
+// is enough to check a sample of those that can use the same set of islands.
 absl::Status Cluster::CheckConnected() const {
   const ClusterParts& parts = *parts_;
   const std::vector<int32_t>& domains = parts.scale_up.domains;

@@ -2,7 +2,7 @@
 //
 // An accelerator uses its own NICs. With PXN on a fabric with rails, it first hands its data to the
 // accelerator of its node that has the receiver's index, so that the data keeps to one rail. If a
-// fault has parted the two NICs, the traffic spreads over the rails that still join the two nodes,
+// fault has separated those NICs, the traffic spreads over the rails that still join the two nodes,
 // and failing that takes any two joined NICs of the two domains.
 #pragma once
 
@@ -45,7 +45,7 @@ inline Gateway SendingGateway(const ClusterParts& parts, int from, int to_index,
   return beside.nic == own.nic ? own : beside;
 }
 
-// A connection's ECMP hash has a part for each end, so that all pairs cost one round each.
+// A connection's ECMP hash has a part for each end, so an all-to-all hashes once per pair.
 inline uint64_t SenderHash(const ClusterParts& parts, int from, int lane, uint32_t connection) {
   return StableHash(parts.spec.seed, uint64_t{connection} << 32 | static_cast<uint32_t>(from),
                     lane);

@@ -23,7 +23,7 @@ struct PortRatio {
   int down = 1;
   int up = 1;
 
-  // A switch with one port down would gather nothing.
+  // A switch needs two ports down to join anything, so 1:1 takes 4 ports.
   int ports_needed() const { return (down + up) * (down == 1 ? 2 : 1); }
 };
 
@@ -98,7 +98,7 @@ absl::StatusOr<std::vector<TierSize>> SizeTree(const FabricSpec& fabric, int rad
       RETURN_IF_ERROR(CheckDownPorts(fabric.down_ports[tier], ratio, most_down, tier));
       size.fan = most_down = fabric.down_ports[tier];
     } else {
-      // Each tier that was asked for gets something to join.
+      // With k tiers asked for above this one, 2^k groups leave each of them two to join.
       const int64_t least_groups = int64_t{1} << std::clamp(least_tiers - 1 - tier, 0, 30);
       const bool leaf_holds_rail = sets > 1 && least_tiers <= 2;
       size.fan = EvenFan(children / sets, leaf_holds_rail ? 1 : least_groups, most_down, ratio,
@@ -129,7 +129,7 @@ absl::Status TooFewTiers(const FabricSpec& fabric, int64_t nics, int64_t rails, 
                   radix <= kLargestRadix ? absl::StrCat(", or a radix of ", radix) : "", ".");
 }
 
-// Adds the switches and cables of `trees` equal trees. In each tier, tree follows tree.
+// Adds the switches and cables of `trees` equal trees. A tier is numbered tree by tree.
 void AddTrees(const std::vector<TierSize>& sizes, int trees, double bytes_per_s, Wiring& wiring) {
   NameTreeTiers(static_cast<int>(sizes.size()), wiring);
   for (int t = 0; t < std::ssize(sizes); ++t) {
@@ -178,7 +178,7 @@ void AttachNics(const ClusterSpec& spec, LeafLayout layout, const TierSize& leav
   }
 }
 
-// A last pod that is mostly empty keeps all its uplinks, and so escapes the ratio.
+// A last pod that is mostly empty keeps all its uplinks, and so is less oversubscribed.
 void WarnOfThinLastGroup(const FabricSpec& fabric, const std::vector<TierSize>& sizes,
                          Wiring& wiring) {
   for (size_t t = 1; t + 1 < sizes.size(); ++t) {

@@ -101,7 +101,7 @@ absl::StatusOr<Wiring> WireDragonfly(const ClusterSpec& spec) {
   const int size = shape.group_size;
   const int groups = shape.groups;
   const int local_ports = spec.fabric.radix - shape.ports_needed() + size - 1;
-  // More than a switch's NICs could fill would be of no use.
+  // A switch cannot fill more cables to one neighbour than it has NICs.
   const int local_cables = size > 1 ? std::min(local_ports / (size - 1), shape.nics) : 0;
   const int64_t global_cables = groups > 1 ? int64_t{size} * shape.global_ports / (groups - 1) : 0;
   RETURN_IF_ERROR(CheckCableCount(

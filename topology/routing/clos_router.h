@@ -1,8 +1,8 @@
 // Routes on a Clos network, by arithmetic: up to the lowest group above both ends, and down again.
 //
 // Adaptive routing balances a group's uplinks, so they are one trunk with the sum of their
-// bandwidths. All pairs need no visit to each: what leaves a group is what its senders send to the
-// receivers outside it.
+// bandwidths. An all-to-all needs no loop over pairs: what leaves a group is the weight of its
+// senders times that of the receivers outside it.
 //
 // ECMP draws an uplink at each switch on the way up, and one of the parallel cables on the way
 // down. A path over a removed cable is drawn again, so that only the connections on that cable

@@ -27,7 +27,7 @@ struct Front {
 
 void MergeFronts(std::vector<Front>& fronts) {
   if (fronts.size() < 2) return;
-  // By weight too, so that equal traffic sums to equal bits wherever it is.
+  // By weight too: symmetric switches then add in the same order, and get the same bits to fold.
   std::ranges::sort(fronts, {},
                     [](const Front& front) { return std::pair(front.at, front.weight); });
   size_t kept = 0;

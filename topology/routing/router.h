@@ -26,11 +26,11 @@ struct Trunk {
 // Traffic that enters or leaves at a switch.
 struct Terminal {
   int32_t leaf = 0;
-  int32_t domain = 0;  // Small and not negative. Equal domains exchange nothing over the fabric.
+  int32_t domain = 0;  // Small and not negative. Traffic within a domain stays off the fabric.
   double weight = 0;
 };
 
-// The two ends of a route must be on one island. Each route returns the latency of its switches and
+// Live cables must join the two ends of a route. Each route returns the latency of its switches and
 // cables; where paths differ, that of the slowest.
 class Router {
  public:
@@ -62,7 +62,7 @@ struct RouterInputs {
   }
 };
 
-// What is left of `total` without `part`, with rounding error taken for nothing.
+// What is left of `total` without `part`, or 0 if that is only rounding error.
 inline double Remainder(double total, double part) {
   return total - part > 1e-10 * total ? total - part : 0;
 }

@@ -15,7 +15,7 @@ namespace goodputsim::workloads {
 struct LeastPrices {
   LeastTimes& times;
   GroupTimer& timer;
-  // Where experts may drop tokens, nothing is known of the work and traffic that tokens cause.
+  // False where experts may drop tokens: their work and traffic then have no lower bound but 0.
   bool counts_routed_work = true;
 };
 

@@ -57,7 +57,7 @@ class ListScheduler {
   };
   struct RankState {
     std::vector<int32_t> unmet;  // By node: how many others it still waits for, or kFinished.
-    std::vector<int32_t> lane;   // By node that works.
+    std::vector<int32_t> lane;   // By node, for those of a stream or thread.
     std::vector<int32_t> dependents;
     std::vector<uint32_t> dependent_begin;
   };

@@ -2,9 +2,9 @@
 //
 // A graph leaves that order open, and a program must fix it. File order would not do: a kernel that
 // waits for a message would hold up a later one that is ready, perhaps the very one that the sender
-// is waiting for. So all ranks are played once with estimated transfer times, and a free stream
-// takes the ready node that comes first in the file. The order of a play that finished cannot
-// deadlock under any other timing, and a play that does not finish shows a deadlock in the trace.
+// is waiting for. So all ranks are list-scheduled once, with estimated transfer times: a free
+// stream takes the ready node that comes first in the file. If that finishes, its order cannot
+// deadlock under any other timing. If it does not, the trace itself has a deadlock.
 #pragma once
 
 #include <cstdint>

@@ -45,7 +45,7 @@ class GraphLowering {
   using Operation = sim::Operation;
   static constexpr int32_t kNone = -1;
 
-  // `before` cannot start until `need` has finished. With kNone it is the lane that cannot end.
+  // `before` cannot start until `need` has finished. If `before` is kNone, the lane cannot end.
   struct Wait {
     int32_t before;
     int32_t need;
@@ -60,7 +60,7 @@ class GraphLowering {
   struct Lane {
     std::vector<int32_t> nodes;
     std::vector<Wait> waits;
-    bool on_main = false;
+    bool on_main = false;  // A port without a stream of its own: the main stream posts on it.
   };
 
   int32_t AddLane() {
@@ -148,7 +148,7 @@ class GraphLowering {
     return Operation::Post(port, transfers_[matched_.ports[port].channel][sequence]);
   }
 
-  // The main stream posts a transfer as soon as it has done what that and earlier ones need.
+  // The main stream posts a transfer once it has run what it and the port's earlier ones depend on.
   void SchedulePosts() {
     for (const Lane& lane : lanes_) {
       if (!lane.on_main) continue;

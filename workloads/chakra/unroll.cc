@@ -127,7 +127,7 @@ class RankUnrolling {
   std::vector<Acquire> acquires_;
   std::map<std::string, int32_t> names_;
   ChakraGraph graph_;
-  // Of the stream in hand.
+  // Of the stream that is being unrolled.
   int64_t lane_ = 0;
   int32_t block_name_ = 0;
   int32_t last_ = kNone;

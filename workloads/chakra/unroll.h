@@ -28,7 +28,7 @@ class Unroller {
  private:
   const sim::Workload& workload_;
   std::vector<ChakraGroup> groups_;
-  // By rank and port: its nodes, but for their transfers.
+  // By rank and port: the node for a post on it, with the transfer left blank.
   std::vector<std::vector<ChakraNode>> port_nodes_;
 };
 

@@ -28,12 +28,12 @@ class GroupRoutes {
   bool LeavesIsland(int from, int to) const {
     return cluster_.ScaleUpDomain(members_[from]) != cluster_.ScaleUpDomain(members_[to]);
   }
-  // One pair's edge in an exchange in which an even pair sends `share`.
+  // One pair's edge in an all-to-all, where `share` is what a pair sends under even loads.
   Edge ExchangeEdge(int from, int to, double share) const {
     return {from, to, 0, share * SendFactor(from) * ReceiveFactor(to)};
   }
 
-  // Appends `weight` of payload on the edge's links. Returns its latency, with the protocol's.
+  // Appends `weight` of payload on the edge's links. Returns the wires' and protocol's latency.
   absl::StatusOr<Duration> Route(const Edge& edge, double weight,
                                  std::vector<sim::LinkShare>& payload) const;
   // The same for all pairs at once, each link once. Returns the largest latency.

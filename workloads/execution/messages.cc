@@ -20,7 +20,7 @@ class MessageLayout {
         sum_(scratch),
         traffic_(traffic),
         pending_(group_routes.members()) {
-    // Enough chunks that filling the pipeline costs about 1%, while a chunk is worth a message.
+    // Enough chunks that filling the pipeline costs about 1%, but none of them tiny.
     constexpr double kSmallestChunk = 8192;
     constexpr double kMostChunks = 1024;
     double largest = 0;
@@ -69,7 +69,7 @@ class MessageLayout {
       traffic_.connections.push_back(
           {message, messages, {first_input, sim::NextIndex(traffic_.inputs)}});
     }
-    // A member's new connections end after all that it waited for.
+    // The new connections wait for the member's earlier ones, and so can take their place.
     for (const Edge& edge : edges) {
       pending_[edge.from].clear();
       pending_[edge.to].clear();
@@ -102,8 +102,8 @@ class MessageLayout {
       traffic_.inputs.push_back({connection, sim::Input::kAll});
   }
 
-  // An empty message stands for many earlier ones, so that N sends after N receives need 2 N
-  // inputs.
+  // Replaces a member's pending connections with one empty message that waits for them all. N sends
+  // after N receives then need 2 N inputs, and not N x N.
   void JoinPending(int member) {
     if (pending_[member].size() <= 2) return;
     const uint32_t first_input = sim::NextIndex(traffic_.inputs);

@@ -8,7 +8,7 @@
 namespace goodputsim::workloads {
 namespace {
 
-// The longest run of `rounds` hops round a ring, from any start.
+// The longest run of `rounds` hops round a ring: for hops of 1, 1 and 5, two rounds take up to 6.
 Duration LongestWalk(std::span<const Duration> hops, int rounds) {
   const size_t rest = rounds % hops.size();
   Duration lap;
@@ -87,7 +87,7 @@ absl::Status Streamer::StreamEdges(const Pattern& pattern, const PatternPhase& p
     streamed.latency = std::max(streamed.latency, latencies_.back());
     if (edge.from != edge.to) largest_share = std::max(largest_share, edge.share);
     if (!group_routes.LeavesIsland(edge.from, edge.to)) continue;
-    // Other traffic is met on the network, so a connection there sets the flow's scale.
+    // Flows compete on the network, so the flow's rate is that of its largest connection there.
     streamed.connection_share = std::max(streamed.connection_share, edge.share);
     if (network_messages.empty()) continue;
     network_messages[edge.from] += std::max(edge.messages, 1);

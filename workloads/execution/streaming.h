@@ -19,7 +19,7 @@ namespace goodputsim::workloads {
 // A phase for a collective of size 1.
 struct StreamedPhase {
   std::vector<sim::LinkShare> payload;  // Each link once.
-  double connection_share = 0;          // What the flow's one connection sends.
+  double connection_share = 0;          // Sent by the connection that sets the flow's rate.
   Duration latency;
   // Lower bounds on the time to drain: by a slowest link in each round, and by the NICs' gap.
   double seconds_per_byte = 0;

@@ -74,7 +74,7 @@ std::vector<Action> DualPipeOrder(const PipelineShape& shape, int stage, size_t 
   }
   for (int i = 0; i < shape.microbatches / 2 - shape.stages + outer; ++i) {
     if (order.size() >= enough) return order.Finish();
-    // The middle stages would wait for the first pair's gradient with a forward pass in hand.
+    // A middle stage runs its first pair apart, or the forward pass would wait for the gradient.
     order.Forward(kNear, /*fused=*/i > 0 || inner > 0);
     order.Backward(kFar);
     order.Forward(kFar, /*fused=*/true);
