@@ -53,14 +53,14 @@ class Engine {
 
   Duration now() const { return queue_.now(); }
 
-  // `time` is now or later. The id is valid until the timer rings or is cancelled.
-  EventId SetTimer(Duration time, Event event, int32_t subject = kNoSubject) {
-    return queue_.Push(time, {event, subject});
+  // `at` is now or later. The id is valid until the timer rings or is cancelled.
+  [[gnu::always_inline]] EventId SetTimer(Duration at, Event event, int32_t subject = kNoSubject) {
+    return queue_.Push(at, {event, subject});
   }
   void Cancel(EventId timer) { queue_.Cancel(timer); }
 
   // Moves the clock to the next event and returns it. Empty if none is pending.
-  std::optional<Event> Next() {
+  [[gnu::always_inline]] std::optional<Event> Next() {
     while (true) {
       std::optional<Timer> timer = queue_.PopDue();
       if (!timer) {

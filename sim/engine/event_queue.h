@@ -35,7 +35,7 @@ class EventQueue {
   Duration now() const { return Duration::FromTicks(static_cast<int64_t>(now_)); }
 
   // The id is valid until the event is popped or cancelled.
-  EventId Push(Duration time, Payload payload) {
+  [[gnu::always_inline]] EventId Push(Duration time, Payload payload) {
     GOODPUT_CHECK(time >= now());
     if (free_ids_.empty()) {
       free_ids_.push_back(MakeId<EventId>(cancelled_.size()));

@@ -64,21 +64,24 @@ bool Executor::RunStreams() {
       next_report_ = events + kEventsPerReport;
       progress_(static_cast<double>(events));
     }
-    if (runnable_.empty()) break;
+    if (runnable_.empty()) return true;
     const int32_t stream = runnable_.back();
     runnable_.pop_back();
     RunStream(stream);
   }
-  constexpr size_t kGroupsInCache = 1 << 11;
-  if (turns_++ % Engine::kUpcoming == 0 && groups_.size() > kGroupsInCache) PrefetchUpcoming();
-  return error_.ok();
+  return false;
 }
 
-void Executor::Handle(Event event) {
+bool Executor::Handle(Event event) {
   if (const std::optional<uint32_t> group = transport_.Handle(event)) {
     FinishTransfer(*group, transport_.now());
     StartReadyTransfers(*group);
+    RunStreams();
   }
+  if (++handled_ % Engine::kUpcoming != 0) return error_.ok();
+  constexpr size_t kGroupsInCache = 1 << 11;
+  if (groups_.size() > kGroupsInCache) PrefetchUpcoming();
+  return RunStreams();  // To report progress, also within a transfer of many messages.
 }
 
 // Consecutive events concern ranks that lie far apart in memory, and each follows a chain of

@@ -5,7 +5,7 @@
 // does a transfer whose links nobody else uses. Only the latest of several times ever matters, so
 // the order in which streams run cannot change the outcome.
 //
-// The caller owns the engine, and calls RunStreams and Handle in turns until no event is left.
+// The caller owns the engine. It calls RunStreams, Handle for each event, and at last Finish.
 #pragma once
 
 #include <array>
@@ -34,9 +34,9 @@ class Executor {
   Executor(const Workload& workload, const Usage& usage, const Classes& classes,
            Transport& transport, Recorder* recorder, std::function<void(double)> progress);
 
-  // Runs the streams as far as they can go. False on an error, which Finish then returns.
+  // Both run the streams as far as they can go. False on an error, which Finish then returns.
   bool RunStreams();
-  void Handle(Event event);
+  bool Handle(Event event);
   absl::StatusOr<Outcome> Finish();
 
  private:
@@ -153,7 +153,7 @@ class Executor {
   std::array<double, kActivityCount> activity_ticks_{};
   int64_t operations_ = 0;
   int64_t next_report_ = kEventsPerReport;
-  size_t turns_ = 0;
+  size_t handled_ = 0;
   absl::Status error_;
 };
 

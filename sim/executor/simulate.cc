@@ -71,8 +71,8 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, T
   MaxMinNetwork network(engine, traffic.system, recorder ? recorder->RateObserver() : nullptr);
   Transport transport(traffic, engine, network);
   Executor executor(simulated, usage, classes, transport, recorder ? &*recorder : nullptr, report);
-  std::optional<Event> event;
-  while (executor.RunStreams() && (event = engine.Next())) executor.Handle(*event);
+  bool ok = executor.RunStreams();
+  for (std::optional<Event> event; ok && (event = engine.Next());) ok = executor.Handle(*event);
   return executor.Finish();
 }
 
