@@ -48,7 +48,7 @@ int Draw(RandomStream& stream, int low, int high) {
 
 topology::ClusterSpec FatTree(int hosts) {
   topology::ClusterSpec spec{.nodes = hosts, .accelerators_per_node = 1};
-  spec.fabric.kind = "fat_tree";
+  spec.fabric.kind = topology::FabricKind::kFatTree;
   spec.fabric.routing = topology::Routing::kEcmp;
   return spec;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scenarios/calibrate/library_fit.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/collective_operations.h"
@@ -49,7 +50,7 @@ absl::StatusOr<schema::Accuracy> ScoreRuns(const schema::Scenario& scenario,
                                            const std::vector<NamedNcclRun>& runs,
                                            std::vector<TimedCollective>& rows) {
   ASSIGN_OR_RETURN(workloads::Network network, BuildNetwork(scenario));
-  network.library.algorithm = "auto";
+  network.library.algorithm = nullptr;
   schema::Accuracy accuracy;
   accuracy.set_name("nccl-tests");
   accuracy.add_slices();
@@ -85,7 +86,7 @@ absl::StatusOr<schema::Accuracy> ScoreRuns(const schema::Scenario& scenario,
 absl::StatusOr<CollectiveCalibration> CalibrateCollectives(const schema::Scenario& scenario,
                                                            const std::vector<NamedNcclRun>& runs,
                                                            Warnings& warnings) {
-  if (scenario.cluster().collective_library().kind() != "nccl") {
+  if (!Is(scenario.cluster().collective_library().kind(), LibraryKind::kNccl)) {
     return BadInput("cluster.collective_library",
                     "the ideal library has no costs to fit. Use nccl.");
   }

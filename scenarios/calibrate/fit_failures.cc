@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "scenarios/calibrate/fit_times.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -233,16 +234,18 @@ class FailureFitter {
     if (repairs.count() == 0) return;
     source.set_repair(RoundTime(repairs.mean_s()));
     if (repairs.count() > 1 && repairs.cv() < 0.05) {
-      source.set_repair_distribution("fixed");
-    } else if (repairs.count() >= kFewestEventsOfASource && repairs.best() == "lognormal") {
-      source.set_repair_distribution("lognormal");
+      source.set_repair_distribution(WordFor(Distribution::kFixed));
+    } else if (repairs.count() >= kFewestEventsOfASource &&
+               Is(repairs.best(), Distribution::kLognormal)) {
+      source.set_repair_distribution(WordFor(Distribution::kLognormal));
       source.set_repair_shape(
           RoundToDigits(std::max(0.1, std::sqrt(std::log1p(repairs.cv() * repairs.cv()))), 2));
-    } else if (repairs.count() >= kFewestEventsOfASource && repairs.best() == "weibull") {
-      source.set_repair_distribution("weibull");
+    } else if (repairs.count() >= kFewestEventsOfASource &&
+               Is(repairs.best(), Distribution::kWeibull)) {
+      source.set_repair_distribution(WordFor(Distribution::kWeibull));
       source.set_repair_shape(RoundToDigits(WeibullShapeForCv(repairs.cv()), 2));
     } else if (effect == sim::Effect::kMaintenance) {
-      source.set_repair_distribution("exponential");
+      source.set_repair_distribution(WordFor(Distribution::kExponential));
     }
   }
 
@@ -262,7 +265,7 @@ class FailureFitter {
     if (effect != sim::Effect::kCrash) source.set_effect(WordFor(effect));
     const bool cuts_link = effect == sim::Effect::kLinkDown || effect == sim::Effect::kFlap;
     if (cuts_link && source.has_mttf()) {
-      source.set_component("nic");
+      source.set_component(WordFor(Component::kNic));
       source.set_per_node(1);
     }
     if (const auto severity = mean(&FaultDetails::severity)) {

@@ -9,6 +9,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/tuner.h"
 
@@ -88,7 +89,7 @@ class LibraryFit {
         Set(factor, after < before ? best : start);
       }
     }
-    for (CollectiveLibrary& library : libraries_) library.algorithm = "auto";
+    for (CollectiveLibrary& library : libraries_) library.algorithm = nullptr;
     return libraries_;
   }
 
@@ -202,7 +203,7 @@ std::vector<CollectiveLibrary> FitLibraries(std::vector<CollectiveLibrary> start
 
 schema::CollectiveLibrary ToSection(const CollectiveLibrary& library) {
   schema::CollectiveLibrary section;
-  section.set_kind(library.tunes ? "nccl" : "ideal");
+  section.set_kind(WordFor(library.tunes ? LibraryKind::kNccl : LibraryKind::kIdeal));
   schema::ProtocolCosts* const protocols[] = {section.mutable_ll(),
                                               section.mutable_ll128(),
                                               section.mutable_simple(),

@@ -30,7 +30,7 @@ struct TimedCollective {
   double fabric_factor = 1;
   double simulated_s = 0;
   double measured_s = 0;
-  std::string algorithm = "auto";  // The one that ran, where that is known.
+  const workloads::Algorithm* algorithm = nullptr;  // The one that ran, where that is known.
 };
 
 absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,

@@ -52,9 +52,9 @@ absl::Status CompareRingAndTree(sim::Collective collective, const workloads::Net
                                 schema::CollectiveResult& result) {
   workloads::Network ring = network;
   workloads::Network tree = network;
-  ring.library.algorithm = "ring";
-  tree.library.algorithm = "tree";
-  if (shape.members < 2 || !workloads::FindAlgorithm("tree")->supports(collective, shape))
+  ring.library.algorithm = &workloads::kRing;
+  tree.library.algorithm = &workloads::kDoubleBinaryTree;
+  if (shape.members < 2 || !workloads::kDoubleBinaryTree.supports(collective, shape))
     return absl::OkStatus();
   workloads::TransferTimer ring_timer(ring, members);
   workloads::TransferTimer tree_timer(tree, members);
@@ -95,8 +95,8 @@ schema::CollectiveResult::Point DescribePoint(const sim::Transfer& transfer,
   const bool moves_data = shape.members > 1 && transfer.size.count() > 0;
   schema::CollectiveResult::Point point;
   point.set_size_bytes(transfer.size.count());
-  point.set_algorithm(shape.members < 2 && library.algorithm != "auto" ? library.algorithm
-                                                                       : method.algorithm->name);
+  point.set_algorithm(shape.members < 2 && library.algorithm != nullptr ? library.algorithm->name
+                                                                        : method.algorithm->name);
   point.set_time_s(time.seconds());
   if (!moves_data) return point;
   if (library.tunes) point.set_protocol(workloads::NameOf(method.protocol));
@@ -135,10 +135,12 @@ absl::StatusOr<schema::CollectiveResult> SimulateCollective(schema::Scenario sce
   ASSIGN_OR_RETURN(const std::vector<AcceleratorId> members,
                    PlaceRanks(scenario, network.cluster, ranks));
   ASSIGN_OR_RETURN(const workloads::Shape shape, workloads::ShapeOf(network.cluster, members));
-  if (!request.algorithm.empty()) network.library.algorithm = request.algorithm;
-  RETURN_IF_ERROR(
-      CheckAlgorithm(request.algorithm.empty() ? "job.collective_algorithm" : "--algorithm",
-                     network.library.algorithm, collective, shape));
+  if (!request.algorithm.empty()) {
+    RETURN_IF_ERROR(CheckAlgorithm("--algorithm", request.algorithm, collective, shape));
+    network.library.algorithm = workloads::FindAlgorithm(request.algorithm);
+  } else if (const workloads::Algorithm* pinned = network.library.algorithm) {
+    RETURN_IF_ERROR(CheckAlgorithm("job.collective_algorithm", pinned->name, collective, shape));
+  }
 
   schema::CollectiveResult result;
   Bytes largest(-1);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <string>
 
+#include "scenarios/schema/choices.h"
 #include "topology/cluster/bill_of_materials.h"
 
 namespace goodputsim::scenarios {
@@ -28,8 +29,10 @@ Equipment CountEquipment(const schema::Scenario& scenario, const topology::Clust
   const topology::BillOfMaterials bill = topology::CountMaterials(cluster);
   const schema::Fabric& fabric = scenario.cluster().fabric();
   // Where the radix shapes the fabric, switches are bought whole. Elsewhere their size is unknown.
-  const bool whole_switches = fabric.kind() == "fat_tree" || fabric.kind() == "rail_optimized" ||
-                              fabric.kind() == "rail_only" || fabric.kind() == "dragonfly";
+  using enum topology::FabricKind;
+  const topology::FabricKind kind = cluster.spec().fabric.kind;
+  const bool whole_switches =
+      kind == kFatTree || kind == kRailOptimized || kind == kRailOnly || kind == kDragonfly;
   const int64_t ports =
       whole_switches ? bill.switches * fabric.radix() : 2 * bill.cables - bill.nics;
   const double nodes = cluster.nodes();
@@ -143,7 +146,8 @@ schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Clus
   result.set_owned_dollars(owned.hardware() + owned.upkeep() + owned.electricity());
   result.set_rental_dollars(equipment.all_accelerators() * activity.wall_s / 3600 *
                             cost.rental_price());
-  result.set_dollars(cost.basis() == "rental" ? result.rental_dollars() : result.owned_dollars());
+  result.set_dollars(Is(cost.basis(), CostBasis::kRental) ? result.rental_dollars()
+                                                          : result.owned_dollars());
   return result;
 }
 

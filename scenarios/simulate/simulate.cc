@@ -13,19 +13,21 @@
 #include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "workloads/collectives/algorithm.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
 // A pinned algorithm cannot serve every collective, and the user must know where it did not.
-void WarnOfOtherAlgorithms(const std::string& pinned, const sim::Outcome& outcome,
+void WarnOfOtherAlgorithms(const workloads::Algorithm* pinned, const sim::Outcome& outcome,
                            Warnings& warnings) {
-  if (pinned == "auto") return;
+  if (pinned == nullptr) return;
   for (const sim::AlgorithmUse& use : outcome.algorithms) {
-    if (use.algorithm == pinned || use.collective == sim::Collective::kSendRecv) continue;
-    warnings.push_back(absl::StrCat(
-        "job.collective_algorithm is ", pinned, ", which has no ", sim::NameOf(use.collective),
-        " for some of the job's groups. Those use ", use.algorithm, "."));
+    if (use.algorithm == pinned->name || use.collective == sim::Collective::kSendRecv) continue;
+    warnings.push_back(absl::StrCat("job.collective_algorithm is ", pinned->name, ", which has no ",
+                                    sim::NameOf(use.collective),
+                                    " for some of the job's groups. Those use ", use.algorithm,
+                                    "."));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/load.h"
 #include "scenarios/files/text/quantity.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/studies/paired.h"
@@ -74,7 +75,7 @@ Improvement FasterStorage(const schema::Scenario& scenario) {
   }
   // Times that the scenario gives outright do not follow the bandwidth.
   const auto halve_times = [&](const std::string& key, const auto& tier) {
-    if (tier.mode() == "peer_memory") return;
+    if (Is(tier.mode(), CheckpointMode::kPeerMemory)) return;
     if (tier.has_write_time()) {
       improvement.Set(key + ".write_time", tier.write_time() / 2, schema::TIME);
       improvement.change = absl::StrCat("writes of ", FormatSeconds(tier.write_time()), " to ",
@@ -126,7 +127,8 @@ Improvement FasterRestart(const schema::Scenario& scenario) {
 
 Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
   const schema::Checkpoint& checkpoint = scenario.checkpoint();
-  if (checkpoint.mode() != "blocking") return {"They are written in the background already."};
+  if (!Is(checkpoint.mode(), CheckpointMode::kBlocking))
+    return {"They are written in the background already."};
   if (!scenario.job().has_model() && !checkpoint.has_size()) {
     return {"Their stall is unknown without a model or checkpoint.size."};
   }

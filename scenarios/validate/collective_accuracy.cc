@@ -14,6 +14,7 @@
 #include "scenarios/simulate/comparison.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "workloads/collectives/algorithm.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -132,7 +133,7 @@ absl::StatusOr<std::map<std::string, schema::CollectiveLibrary>> FitPublishedCol
       ASSIGN_OR_RETURN(rows.emplace_back(), TimeOnNetwork({collective, curve.request.sizes[p]},
                                                           network, members, curve.measured_s[p]));
       rows.back().library = library;
-      if (RanInNetwork(rows.back())) rows.back().algorithm = "in_network";
+      if (RanInNetwork(rows.back())) rows.back().algorithm = &workloads::kInNetworkReduction;
     }
   }
   const auto fitted = FitLibraries(std::vector(architectures.size(), ToLibrary(start)), rows);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/composed_paces.h"
 #include "scenarios/simulate/run/fault_setup.h"
 #include "scenarios/simulate/simulate.h"
@@ -21,7 +22,7 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
   ASSIGN_OR_RETURN(const SimulatedStep healthy, SimulateOneStep(resolved.scenario, Options()));
   const Step& step = healthy.step;
-  JobHardware hardware(healthy.network.cluster, step.placement);
+  topology::JobHardware hardware(healthy.network.cluster, step.placement);
   ASSIGN_OR_RETURN(const FaultSetup setup, SetUpSources(resolved.scenario, hardware));
   const sim::FailureModel& failures = *setup.model;
   std::vector<int> kinds;
@@ -38,7 +39,7 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
   const auto below = [&](int count) {
     return boost::random::uniform_int_distribution<int>(0, count - 1)(stream);
   };
-  const bool shrinks = resolved.scenario.recovery().when_empty() == "shrink";
+  const bool shrinks = Is(resolved.scenario.recovery().when_empty(), WhenEmpty::kShrink);
   std::vector<ComposedStep> compared;
   for (int state = 0; state < states; ++state) {
     const int times_shrunk = shrinks && state % 2 == 1 ? 1 + below(kMostTimesShrunk) : 0;

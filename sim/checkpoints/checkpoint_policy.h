@@ -13,6 +13,8 @@
 namespace goodputsim::sim {
 
 struct CheckpointPolicy {
+  bool saves_only_on_notice() const { return interval_seconds == nullptr && saves_on_notice; }
+
   absl::string_view name;
   // The interval that the run starts with. Null if the policy saves at no interval.
   double (*interval_seconds)(const CheckpointProblem& problem) = nullptr;

@@ -15,6 +15,14 @@
 
 namespace goodputsim::topology {
 
+// What a fault can be on. kJob is the job as a whole, whatever hardware it has.
+enum class Component : uint8_t { kAccelerator, kNode, kNic, kLink, kSwitch, kRack, kJob };
+
+constexpr bool IsInNode(Component component) { return component <= Component::kNic; }
+constexpr bool CarriesTraffic(Component component) {
+  return component >= Component::kNic && component <= Component::kSwitch;
+}
+
 struct FabricPart {
   std::string name;  // As `conditions` and a Fault take it: "spine3", "leaf0/spine3".
   // Parts of one kind in the same tier are alike: "leaf", "spine"; "nic", "leaf-spine".

@@ -6,31 +6,31 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::topology {
 namespace {
 
-struct FabricKind {
-  const char* name;
+struct FabricBuilder {
+  FabricKind kind;
+  absl::string_view name;
   absl::StatusOr<Wiring> (*wire)(const ClusterSpec&);
   const char* settings;  // Those of SettingsGiven that it uses.
 };
 
 constexpr char kTreeSettings[] = "oversubscription tiers down_ports";
 
-constexpr FabricKind kFabricKinds[] = {
-    {"single_switch", WireSingleSwitch, ""},
-    {"fat_tree", WireFatTree, kTreeSettings},
-    {"rail_optimized", WireRailOptimized, kTreeSettings},
-    {"rail_only", WireRailOnly, kTreeSettings},
-    {"dragonfly", WireDragonfly,
+constexpr FabricBuilder kFabricBuilders[] = {
+    {FabricKind::kSingleSwitch, "single_switch", WireSingleSwitch, ""},
+    {FabricKind::kFatTree, "fat_tree", WireFatTree, kTreeSettings},
+    {FabricKind::kRailOptimized, "rail_optimized", WireRailOptimized, kTreeSettings},
+    {FabricKind::kRailOnly, "rail_only", WireRailOnly, kTreeSettings},
+    {FabricKind::kDragonfly, "dragonfly", WireDragonfly,
      "oversubscription link_bandwidth nics_per_switch switches_per_group"},
-    {"torus", WireTorus, "link_bandwidth dimensions"},
-    {"explicit", WireExplicit, "link_bandwidth links"},
-    {"slurm", WireSlurm, kTreeSettings},
+    {FabricKind::kTorus, "torus", WireTorus, "link_bandwidth dimensions"},
+    {FabricKind::kExplicit, "explicit", WireExplicit, "link_bandwidth links"},
+    {FabricKind::kSlurm, "slurm", WireSlurm, kTreeSettings},
 };
 
 // The settings that only some kinds use, and whether the user gave each.
@@ -50,24 +50,27 @@ std::vector<std::pair<absl::string_view, bool>> SettingsGiven(const FabricSpec& 
 
 std::vector<std::string> FabricKinds() {
   std::vector<std::string> names;
-  for (const FabricKind& kind : kFabricKinds) names.emplace_back(kind.name);
+  for (const FabricBuilder& builder : kFabricBuilders) names.emplace_back(builder.name);
   return names;
 }
 
+FabricKind FindFabricKind(absl::string_view name) {
+  const auto* builder = std::ranges::find(kFabricBuilders, name, &FabricBuilder::name);
+  GOODPUT_CHECK(builder != std::end(kFabricBuilders));
+  return builder->kind;
+}
+
 absl::StatusOr<Wiring> WireFabric(const ClusterSpec& spec) {
-  for (const FabricKind& kind : kFabricKinds) {
-    if (spec.fabric.kind != kind.name) continue;
-    ASSIGN_OR_RETURN(Wiring wiring, kind.wire(spec));
-    const std::vector<absl::string_view> used = absl::StrSplit(kind.settings, ' ');
-    for (const auto& [setting, given] : SettingsGiven(spec.fabric)) {
-      if (!given || std::ranges::count(used, setting) > 0) continue;
-      wiring.warnings.push_back(absl::StrCat(
-          "cluster.fabric.", setting, " has no effect on a fabric of kind ", kind.name, "."));
-    }
-    return wiring;
+  const auto* builder = std::ranges::find(kFabricBuilders, spec.fabric.kind, &FabricBuilder::kind);
+  GOODPUT_CHECK(builder != std::end(kFabricBuilders));
+  ASSIGN_OR_RETURN(Wiring wiring, builder->wire(spec));
+  const std::vector<absl::string_view> used = absl::StrSplit(builder->settings, ' ');
+  for (const auto& [setting, given] : SettingsGiven(spec.fabric)) {
+    if (!given || std::ranges::count(used, setting) > 0) continue;
+    wiring.warnings.push_back(absl::StrCat(
+        "cluster.fabric.", setting, " has no effect on a fabric of kind ", builder->name, "."));
   }
-  return BadInput("cluster.fabric.kind", "there is no kind ", spec.fabric.kind,
-                  ". Use one of: ", absl::StrJoin(FabricKinds(), ", "), ".");
+  return wiring;
 }
 
 }  // namespace goodputsim::topology

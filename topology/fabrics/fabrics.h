@@ -1,6 +1,6 @@
 // The kinds of fabric. To add one, write a function that turns a ClusterSpec into a Wiring, declare
-// it here, register it in fabrics.cc and add its name to Fabric.kind in cluster.proto. Routing,
-// faults and analysis work on any Wiring.
+// it here, give it a FabricKind and a row in fabrics.cc, and add its name to Fabric.kind in
+// cluster.proto. Routing, faults and analysis work on any Wiring.
 #pragma once
 
 #include <string>
@@ -13,6 +13,8 @@
 namespace goodputsim::topology {
 
 std::vector<std::string> FabricKinds();
+// `name` is one of those.
+FabricKind FindFabricKind(absl::string_view name);
 
 // Builds the kind that the spec names, and warns of settings that this kind does not use.
 absl::StatusOr<Wiring> WireFabric(const ClusterSpec& spec);

@@ -1,7 +1,7 @@
 // What to build, as plain data. The defaults are those of a scenario file with H100s.
 //
 //   ClusterSpec spec{.nodes = 128};
-//   spec.fabric.kind = "fat_tree";
+//   spec.fabric.kind = FabricKind::kFatTree;
 //   spec.fabric.oversubscription = {3};
 #pragma once
 
@@ -53,10 +53,21 @@ struct TreeSwitchSpec {
   std::vector<int> switches = {};
 };
 
+enum class FabricKind : uint8_t {
+  kSingleSwitch,
+  kFatTree,
+  kRailOptimized,
+  kRailOnly,
+  kDragonfly,
+  kTorus,
+  kExplicit,
+  kSlurm
+};
+
 enum class Routing : uint8_t { kAdaptive, kEcmp };
 
 struct FabricSpec {
-  std::string kind = "rail_optimized";
+  FabricKind kind = FabricKind::kRailOptimized;
   int radix = 64;
   std::vector<double> oversubscription = {};  // Per tier below the top; 1 where it ends.
   int tiers = 0;                              // 0: the fewest that fit.

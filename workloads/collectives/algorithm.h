@@ -1,6 +1,7 @@
 // A collective algorithm: which collectives it has, its messages, and its alpha-beta form.
 //
-// To add one, write a file that defines an Algorithm, and list it in algorithms.cc.
+// To add one, write a file that defines an Algorithm, declare it below, and list it in
+// algorithms.cc.
 #pragma once
 
 #include <span>
@@ -44,8 +45,11 @@ struct Algorithm {
   int (*peers)(sim::Collective, const Shape&) = nullptr;
 };
 
+extern const Algorithm kRing, kDoubleBinaryTree, kBinomialTree, kHalvingDoubling, kHierarchical,
+    kInNetworkReduction, kDirect, kPairwise;
+
 std::span<const Algorithm* const> AllAlgorithms();
-// Null if there is none of that name.
+// Null if there is none of that name, as for "auto".
 const Algorithm* FindAlgorithm(absl::string_view name);
 
 // A reduce-scatter and an all-gather are one pass each, and an all-reduce is both.

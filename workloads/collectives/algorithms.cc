@@ -3,22 +3,10 @@
 
 namespace goodputsim::workloads {
 
-#define GOODPUT_ALGORITHMS(X) \
-  X(kRing)                    \
-  X(kDoubleBinaryTree)        \
-  X(kBinomialTree)            \
-  X(kHalvingDoubling)         \
-  X(kHierarchical)            \
-  X(kInNetworkReduction)      \
-  X(kDirect)                  \
-  X(kPairwise)
-
-#define GOODPUT_DECLARE(name) extern const Algorithm name;
-GOODPUT_ALGORITHMS(GOODPUT_DECLARE)
-
 std::span<const Algorithm* const> AllAlgorithms() {
-#define GOODPUT_ADDRESS(name) &(name),
-  static constexpr const Algorithm* kAll[] = {GOODPUT_ALGORITHMS(GOODPUT_ADDRESS)};
+  static constexpr const Algorithm* kAll[] = {
+      &kRing,         &kDoubleBinaryTree,   &kBinomialTree, &kHalvingDoubling,
+      &kHierarchical, &kInNetworkReduction, &kDirect,       &kPairwise};
   return kAll;
 }
 

@@ -37,7 +37,6 @@ LinearTime BinomialForm(sim::Collective collective, const Shape& shape, const Ho
 
 }  // namespace
 
-extern const Algorithm kBinomialTree = {"binomial_tree", BinomialSupports, DescribeBinomial,
-                                        BinomialForm};
+const Algorithm kBinomialTree = {"binomial_tree", BinomialSupports, DescribeBinomial, BinomialForm};
 
 }  // namespace goodputsim::workloads

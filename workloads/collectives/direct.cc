@@ -52,11 +52,11 @@ int DirectPeers(sim::Collective collective, const Shape& shape) {
 
 }  // namespace
 
-extern const Algorithm kDirect = {.name = "direct",
-                                  .supports = DirectSupports,
-                                  .describe = DescribeDirect,
-                                  .closed_form = DirectForm,
-                                  .protocols = kPointToPointProtocols,
-                                  .peers = DirectPeers};
+const Algorithm kDirect = {.name = "direct",
+                           .supports = DirectSupports,
+                           .describe = DescribeDirect,
+                           .closed_form = DirectForm,
+                           .protocols = kPointToPointProtocols,
+                           .peers = DirectPeers};
 
 }  // namespace goodputsim::workloads

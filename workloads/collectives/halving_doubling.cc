@@ -53,7 +53,7 @@ LinearTime HalvingForm(sim::Collective collective, const Shape& shape, const Hop
 
 }  // namespace
 
-extern const Algorithm kHalvingDoubling = {"halving_doubling", HalvingSupports, DescribeHalving,
-                                           HalvingForm};
+const Algorithm kHalvingDoubling = {"halving_doubling", HalvingSupports, DescribeHalving,
+                                    HalvingForm};
 
 }  // namespace goodputsim::workloads

@@ -45,7 +45,7 @@ LinearTime HierarchicalForm(sim::Collective collective, const Shape& shape, cons
 
 }  // namespace
 
-extern const Algorithm kHierarchical = {"hierarchical", HierarchicalSupports, DescribeHierarchical,
-                                        HierarchicalForm};
+const Algorithm kHierarchical = {"hierarchical", HierarchicalSupports, DescribeHierarchical,
+                                 HierarchicalForm};
 
 }  // namespace goodputsim::workloads

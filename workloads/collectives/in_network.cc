@@ -99,12 +99,12 @@ int InNetworkPeers(sim::Collective /*collective*/, const Shape& shape) {
 
 }  // namespace
 
-extern const Algorithm kInNetworkReduction = {.name = "in_network",
-                                              .supports = InNetworkSupports,
-                                              .describe = DescribeInNetwork,
-                                              .closed_form = InNetworkForm,
-                                              .protocols = kInNetworkProtocols,
-                                              .is_tree = true,
-                                              .peers = InNetworkPeers};
+const Algorithm kInNetworkReduction = {.name = "in_network",
+                                       .supports = InNetworkSupports,
+                                       .describe = DescribeInNetwork,
+                                       .closed_form = InNetworkForm,
+                                       .protocols = kInNetworkProtocols,
+                                       .is_tree = true,
+                                       .peers = InNetworkPeers};
 
 }  // namespace goodputsim::workloads

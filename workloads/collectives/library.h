@@ -3,9 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 
 namespace goodputsim::workloads {
+
+struct Algorithm;
 
 // How a library moves the bytes of a message. The first three are NCCL's, for rings and trees: LL
 // sends a flag with every word, LL128 one with every 120 bytes, and Simple synchronises by chunk.
@@ -38,8 +39,8 @@ struct CollectiveLibrary {
   double tree_efficiency = 1;
   double deep_tree_efficiency = 1;
   double tree_hop_factor = 1;
-  // Used for every collective that has it.
-  std::string algorithm = "auto";
+  // If set, it is used for every collective that it supports.
+  const Algorithm* algorithm = nullptr;
 };
 
 }  // namespace goodputsim::workloads

@@ -24,7 +24,7 @@ LinearTime PairwiseForm(sim::Collective collective, const Shape& shape, const Ho
 
 }  // namespace
 
-extern const Algorithm kPairwise = {"pairwise", PairwiseSupports, DescribePairwise, PairwiseForm,
-                                    kPointToPointProtocols};
+const Algorithm kPairwise = {"pairwise", PairwiseSupports, DescribePairwise, PairwiseForm,
+                             kPointToPointProtocols};
 
 }  // namespace goodputsim::workloads

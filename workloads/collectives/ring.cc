@@ -67,6 +67,6 @@ LinearTime RingForm(sim::Collective collective, const Shape& shape, const Hops& 
 
 }  // namespace
 
-extern const Algorithm kRing = {"ring", RingSupports, DescribeRing, RingForm};
+const Algorithm kRing = {"ring", RingSupports, DescribeRing, RingForm};
 
 }  // namespace goodputsim::workloads

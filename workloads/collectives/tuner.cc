@@ -44,8 +44,7 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
 Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
                     const CollectiveLibrary& library) {
   Method best;
-  const auto consider = [&](absl::string_view name) {
-    const Algorithm* algorithm = FindAlgorithm(name);
+  const auto consider = [&](const Algorithm* algorithm) {
     if (algorithm == nullptr || !algorithm->supports(transfer.collective, shape)) return;
     for (const Protocol protocol : algorithm->protocols) {
       const Method method = Price(transfer, shape, library, *algorithm, protocol);
@@ -55,14 +54,14 @@ Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
   consider(library.algorithm);
   if (best.algorithm != nullptr) return best;
 
-  consider("ring");
+  consider(&kRing);
   if (library.tunes && transfer.collective == Collective::kAllReduce) {
     // NCCL's tree within one node is a chain, which gains nothing over its ring.
-    if (shape.island_count() > 1) consider("tree");
-    if (shape.members > 2) consider("in_network");
+    if (shape.island_count() > 1) consider(&kDoubleBinaryTree);
+    if (shape.members > 2) consider(&kInNetworkReduction);
   }
-  if (best.algorithm == nullptr && !library.tunes) consider("pairwise");
-  if (best.algorithm == nullptr) consider("direct");
+  if (best.algorithm == nullptr && !library.tunes) consider(&kPairwise);
+  if (best.algorithm == nullptr) consider(&kDirect);
   return best;
 }
 

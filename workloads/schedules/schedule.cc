@@ -6,19 +6,8 @@
 
 namespace goodputsim::workloads {
 
-// Each is a function that a file of this folder defines.
-#define GOODPUT_SCHEDULES(EACH) \
-  EACH(GPipe)                   \
-  EACH(OneForwardOneBackward)   \
-  EACH(ZeroBubble)              \
-  EACH(DualPipe)
-
-#define GOODPUT_DECLARE_SCHEDULE(name) Schedule name();
-GOODPUT_SCHEDULES(GOODPUT_DECLARE_SCHEDULE)
-
 std::span<const Schedule> Schedules() {
-#define GOODPUT_MAKE_SCHEDULE(name) name(),
-  static const std::array kSchedules = {GOODPUT_SCHEDULES(GOODPUT_MAKE_SCHEDULE)};
+  static const std::array kSchedules = {GPipe(), OneForwardOneBackward(), ZeroBubble(), DualPipe()};
   return kSchedules;
 }
 

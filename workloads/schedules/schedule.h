@@ -6,8 +6,8 @@
 // microbatches that enter at the first stage, and position stages - 1 - s for those that enter at
 // the last.
 //
-// A new schedule is one file that defines a Schedule, and one line in schedule.cc. Scenarios can
-// name it once it is among the choices of job.schedule in job.proto.
+// A new schedule is one file that defines a Schedule, declared below and listed in schedule.cc.
+// Scenarios can name it once it is among the choices of job.schedule in job.proto.
 #pragma once
 
 #include <cstddef>
@@ -72,6 +72,11 @@ struct Schedule {
   bool holds_every_microbatch = false;
   bool splits_backward = false;
 };
+
+Schedule GPipe();
+Schedule OneForwardOneBackward();
+Schedule ZeroBubble();
+Schedule DualPipe();
 
 std::span<const Schedule> Schedules();
 // nullptr if there is none.

@@ -139,7 +139,7 @@ class RankFileParser {
     }
     data_.Add(wire.data_deps());
     control_.Add(wire.ctrl_deps());
-    if (settings_.dependencies == ChakraSettings::Dependencies::kAuto) {
+    if (settings_.dependencies == ChakraDependencies::kAuto) {
       for (const int32_t need : waits_.Add(index, graph.nodes.back(),
                                            {wire.inputs().values(), wire.outputs().values()})) {
         inferred_.emplace_back(index, need);
@@ -167,7 +167,7 @@ class RankFileParser {
 
   // Only now, since a dependency may name a later node.
   absl::Status LinkDependencies() {
-    using enum ChakraSettings::Dependencies;
+    using enum ChakraDependencies;
     workloads::ChakraGraph& graph = file_.graph;
     const bool follows_control =
         settings_.dependencies == kAll || (settings_.dependencies == kAuto && data_.ids.empty());

@@ -10,14 +10,13 @@
 #include "absl/strings/string_view.h"
 #include "scenarios/formats/chakra/groups.h"
 #include "scenarios/formats/chakra/limits.h"
+#include "scenarios/schema/choices.h"
 #include "workloads/chakra/graph.h"
 
 namespace goodputsim::scenarios {
 
 struct ChakraSettings {
-  enum class Dependencies : uint8_t { kAuto, kData, kAll };
-
-  Dependencies dependencies = Dependencies::kAuto;
+  ChakraDependencies dependencies = ChakraDependencies::kAuto;
   // Without it, the roofline times only those nodes that have no recorded duration.
   bool roofline = false;
   double flops_per_s = 0;  // 0 if unknown.

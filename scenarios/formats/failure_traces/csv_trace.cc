@@ -167,7 +167,7 @@ class CsvTraceReader {
       component = ComponentNamed(word);
       if (!component) {
         return Error(component_, absl::StrCat("unknown component ", Excerpt(word), ".",
-                                              SuggestOrList(word, ComponentWords())));
+                                              SuggestOrList(word, WordsOf<Component>())));
       }
     }
     // A column of numbers is often saved as 12.0.
@@ -198,7 +198,7 @@ class CsvTraceReader {
       const std::optional<Effect> effect = EffectNamed(word);
       if (!effect) {
         return Error(effect_, absl::StrCat("unknown effect ", Excerpt(word), ".",
-                                           SuggestOrList(word, EffectWords())));
+                                           SuggestOrList(word, WordsOf<Effect>())));
       }
       details.effect = *effect;
     }

@@ -4,10 +4,12 @@
 
 #include "scenarios/formats/slurm/host_list.h"
 #include "scenarios/formats/slurm/slurm_topology.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "topology/cluster/placement.h"
+#include "topology/fabrics/fabrics.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -48,14 +50,13 @@ absl::Status AddExplicitLinks(const schema::Fabric& fabric,
 
 absl::StatusOr<topology::FabricSpec> FabricSpecOf(const schema::Fabric& fabric) {
   topology::FabricSpec spec{
-      .kind = fabric.kind(),
+      .kind = topology::FindFabricKind(fabric.kind()),
       .radix = static_cast<int>(fabric.radix()),
       .oversubscription = {fabric.oversubscription().begin(), fabric.oversubscription().end()},
       .tiers = static_cast<int>(fabric.tiers()),
       .down_ports = {fabric.down_ports().begin(), fabric.down_ports().end()},
       .hop_latency = Duration::Seconds(fabric.hop_latency()),
-      .routing =
-          fabric.routing() == "ecmp" ? topology::Routing::kEcmp : topology::Routing::kAdaptive,
+      .routing = ChoiceOf<topology::Routing>(fabric.routing()),
       .connections_per_peer = static_cast<int>(fabric.connections_per_peer()),
       .pxn = fabric.pxn(),
       .reduces = fabric.in_network_reduction(),
@@ -130,7 +131,8 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario)
               .gap = Duration::Seconds(nic.gap())},
       .seed = static_cast<uint64_t>(scenario.seed())};
   ASSIGN_OR_RETURN(spec.fabric, FabricSpecOf(cluster.fabric()));
-  if (spec.fabric.kind == "slurm") RETURN_IF_ERROR(AddSlurmFile(cluster.fabric().file(), spec));
+  if (spec.fabric.kind == topology::FabricKind::kSlurm)
+    RETURN_IF_ERROR(AddSlurmFile(cluster.fabric().file(), spec));
   RETURN_IF_ERROR(AddConditions(scenario.conditions(), spec));
   return topology::BuildCluster(spec);
 }
@@ -138,11 +140,9 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario)
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const schema::Scenario& scenario,
                                                       const topology::Cluster& cluster,
                                                       int64_t ranks) {
-  using Kind = topology::PlacementSpec::Kind;
   const schema::Placement& placement = scenario.cluster().placement();
-  topology::PlacementSpec spec{.seed = static_cast<uint64_t>(scenario.seed())};
-  if (placement.kind() == "random") spec.kind = Kind::kRandom;
-  if (placement.kind() == "explicit") spec.kind = Kind::kExplicit;
+  topology::PlacementSpec spec{ChoiceOf<PlacementKind>(placement.kind()),
+                               static_cast<uint64_t>(scenario.seed())};
   int64_t room = kMaxHostListNames;
   for (const std::string& list : placement.nodes()) {
     ASSIGN_OR_RETURN(const auto names, ExpandKey("cluster.placement.nodes", list, room));

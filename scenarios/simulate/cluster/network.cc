@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "scenarios/files/load.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/status.h"
+#include "workloads/collectives/algorithm.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -23,7 +25,7 @@ workloads::ProtocolCosts ToCosts(const schema::ProtocolCosts& costs) {
 }  // namespace
 
 absl::Status ResolveLibrary(schema::Cluster& cluster) {
-  if (cluster.collective_library().kind() != "nccl") return absl::OkStatus();
+  if (!Is(cluster.collective_library().kind(), LibraryKind::kNccl)) return absl::OkStatus();
   ASSIGN_OR_RETURN(schema::CollectiveLibrary library,
                    ParseSection<schema::CollectiveLibrary>(
                        "nccl-" + cluster.accelerator().architecture(), "collective_library"));
@@ -33,7 +35,7 @@ absl::Status ResolveLibrary(schema::Cluster& cluster) {
 }
 
 workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library) {
-  return {.tunes = library.kind() == "nccl",
+  return {.tunes = Is(library.kind(), LibraryKind::kNccl),
           .protocols = {ToCosts(library.ll()), ToCosts(library.ll128()), ToCosts(library.simple()),
                         ToCosts(library.in_network()), ToCosts(library.point_to_point()),
                         ToCosts(library.point_to_point_ll())},
@@ -50,8 +52,7 @@ absl::StatusOr<workloads::Network> BuildNetwork(const schema::Scenario& scenario
   *section.mutable_collective_library() = scenario.cluster().collective_library();
   RETURN_IF_ERROR(ResolveLibrary(section));
   workloads::Network network{std::move(cluster), ToLibrary(section.collective_library())};
-  if (scenario.job().has_collective_algorithm())
-    network.library.algorithm = scenario.job().collective_algorithm();
+  network.library.algorithm = workloads::FindAlgorithm(scenario.job().collective_algorithm());
   return network;
 }
 

@@ -3,9 +3,11 @@
 #include <string>
 
 #include "scenarios/formats/slurm/slurm_topology.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "topology/fabrics/fabrics.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -15,7 +17,7 @@ constexpr int64_t kUsualNodesPerRack = 4;
 
 // Empty unless the fabric's kind is slurm.
 absl::StatusOr<SlurmTopology> ReadFabricFile(const schema::Fabric& fabric) {
-  if (fabric.kind() != "slurm") {
+  if (topology::FindFabricKind(fabric.kind()) != topology::FabricKind::kSlurm) {
     if (!fabric.has_file()) return SlurmTopology();
     return BadInput("cluster.fabric.file", "a fabric of kind ", fabric.kind(),
                     " reads no file. Set cluster.fabric.kind to slurm, or remove file.");
@@ -110,8 +112,9 @@ void WarnOfLargeBlocks(const schema::Cluster& cluster, const SlurmTopology& slur
 
 absl::Status ResolvePlacement(schema::Placement& placement) {
   const bool has_list = !placement.nodes().empty();
-  if (!placement.has_kind()) placement.set_kind(has_list ? "explicit" : "packed");
-  if (has_list == (placement.kind() == "explicit")) return absl::OkStatus();
+  if (!placement.has_kind())
+    placement.set_kind(WordFor(has_list ? PlacementKind::kExplicit : PlacementKind::kPacked));
+  if (has_list == (Is(placement.kind(), PlacementKind::kExplicit))) return absl::OkStatus();
   return BadInput(
       "cluster.placement",
       has_list ? "a list of nodes needs kind: explicit. Change the kind, or remove the list."

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -41,7 +42,7 @@ template <typename Tier>
 absl::Status SetTimes(const std::string& key, const Tier& tier, const schema::Recovery& recovery,
                       const std::optional<TransferSeconds>& transfer, bool ever_writes,
                       sim::TierPolicy& policy) {
-  const bool blocking = tier.mode() == "blocking";
+  const bool blocking = Is(tier.mode(), CheckpointMode::kBlocking);
   if (!transfer && ever_writes && !(tier.has_write_time() && (blocking || tier.has_stall()))) {
     return BadInput(key + (tier.has_write_time() ? ".stall" : ".write_time"),
                     "the job has no model to size a checkpoint by. Give this time, such as ",
@@ -71,8 +72,10 @@ template <typename Tier>
 absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
                                     const schema::Scenario& scenario,
                                     const std::optional<TransferSeconds>& transfer) {
-  TierSetup setup = {
-      tier.has_name() ? tier.name() : tier.mode(), tier.mode(), {.name = "fixed"}, {}};
+  TierSetup setup = {tier.has_name() ? tier.name() : tier.mode(),
+                     ChoiceOf<CheckpointMode>(tier.mode()),
+                     {.name = "fixed"},
+                     {}};
   sim::TierPolicy& policy = setup.policy;
   if (const sim::CheckpointPolicy* named = sim::FindCheckpointPolicy(tier.interval())) {
     setup.rule = *named;
@@ -80,12 +83,13 @@ absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
     const absl::StatusOr<double> seconds = ParseQuantity(tier.interval(), schema::TIME);
     if (!seconds.ok()) return BadInput(key + ".interval", seconds.status().message());
     policy.interval_s = *seconds;
+    setup.is_fixed = true;
   }
   policy.adapt = setup.rule.adapt;
   policy.on_notice = tier.has_on_notice() ? tier.on_notice() : setup.rule.saves_on_notice;
-  if (tier.mode() == "peer_memory") {
+  if (Is(tier.mode(), CheckpointMode::kPeerMemory)) {
     policy.copies = tier.has_copies() ? static_cast<int>(tier.copies()) : 2;
-    policy.adjacent_peers = tier.peers() == "adjacent";
+    policy.adjacent_peers = Is(tier.peers(), Peers::kAdjacent);
     policy.keep = 1;
   }
   if (tier.has_keep()) policy.keep = tier.keep();
@@ -93,8 +97,7 @@ absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
   const bool can_fail =
       !failures.sources().empty() || HasTrace(failures) || failures.has_assumed_mtbf();
   const bool ever_writes =
-      setup.is_fixed() ||
-      (can_fail && (setup.rule.interval_seconds != nullptr || policy.on_notice));
+      setup.is_fixed || (can_fail && (setup.rule.interval_seconds != nullptr || policy.on_notice));
   RETURN_IF_ERROR(SetTimes(key, tier, scenario.recovery(), transfer, ever_writes, policy));
   return setup;
 }
@@ -113,7 +116,7 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
                                                      checkpoint.tiers(i), scenario, transfer));
   }
   const bool has_memory = std::any_of(tiers.begin(), tiers.end(), [](const TierSetup& tier) {
-    return tier.policy.in_memory() && (tier.is_fixed() || tier.rule.interval_seconds != nullptr);
+    return tier.policy.in_memory() && (tier.is_fixed || tier.rule.interval_seconds != nullptr);
   });
   const schema::Failures& failures = scenario.failures();
   for (TierSetup& tier : tiers) {

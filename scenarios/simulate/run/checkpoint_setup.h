@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/run/estimate.h"
 #include "sim/checkpoints/checkpoint_policy.h"
@@ -15,11 +16,10 @@ namespace goodputsim::scenarios {
 
 struct TierSetup {
   std::string name;
-  std::string mode;
+  CheckpointMode mode;
   sim::CheckpointPolicy rule;  // Named "fixed" if the interval is given as a time.
   sim::TierPolicy policy;
-
-  bool is_fixed() const { return rule.name == "fixed"; }
+  bool is_fixed = false;
 };
 
 absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenario,

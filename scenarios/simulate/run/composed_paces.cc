@@ -101,7 +101,7 @@ class ComposedPaces final : public sim::PaceModel {
     std::map<std::tuple<int, int, int>, double> speeds;
     for (const sim::Impairment& one : impairments) {
       const sim::FaultKind& kind = failures_->kinds[one.kind];
-      const PartGroup& group = steps_.hardware().group(kind.parts);
+      const topology::PartGroup& group = steps_.hardware().group(kind.parts);
       if (!CarriesTraffic(group.component) || kind.effect == sim::Effect::kFlap) continue;
       double& speed =
           speeds.try_emplace({kind.parts, group.BundleOf(one.part), one.part}, 1).first->second;
@@ -110,7 +110,7 @@ class ComposedPaces final : public sim::PaceModel {
     for (int index = 0; index < std::ssize(impairments); ++index) {
       const int part = impairments[index].part;
       const sim::FaultKind& kind = failures_->kinds[impairments[index].kind];
-      const PartGroup& group = steps_.hardware().group(kind.parts);
+      const topology::PartGroup& group = steps_.hardware().group(kind.parts);
       const Duty duty = steps_.DutyOf(kind.parts, part);
       if (duty.idle) continue;
       WeighedFault fault = {.damage = {kind.parts, SlowdownOf(kind), duty.stage},

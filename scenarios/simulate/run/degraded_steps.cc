@@ -30,7 +30,7 @@ int MovedRank(int rank, const workloads::Layout& full, const workloads::Layout& 
 }  // namespace
 
 DegradedSteps::DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                             const Step& step, const JobHardware& hardware,
+                             const Step& step, const topology::JobHardware& hardware,
                              SharedDegradedSteps& shared, Options options)
     : scenario_(scenario),
       network_(network),
@@ -58,7 +58,7 @@ workloads::Layout DegradedSteps::LayoutOn(int replicas) const {
 // A node or a switch serves its first rank, and a NIC the accelerator beside it. A shrunken job has
 // the places of the first `ranks` ranks. -1 if the part serves none of them.
 int DegradedSteps::RankServedBy(int group, int part, int ranks) const {
-  const PartGroup& parts = hardware_.group(group);
+  const topology::PartGroup& parts = hardware_.group(group);
   const int position = parts.AnchorOf(part);
   const int per_node = hardware_.cluster().accelerators_per_node();
   const int nearest = parts.per_node > 0 ? part % parts.per_node * per_node / parts.per_node : 0;
@@ -167,7 +167,7 @@ absl::StatusOr<double> DegradedSteps::SimulateScenario(const schema::Scenario& s
 // are spread over their bundle, as chance would.
 std::vector<int> DegradedSteps::PickParts(const Damage& damage,
                                           const workloads::Layout& layout) const {
-  const PartGroup& group = hardware_.group(damage.group);
+  const topology::PartGroup& group = hardware_.group(damage.group);
   const int replica = (damage.in_other_replica ? 2 * layout.data : layout.data) / 3;
   std::map<int, std::vector<int>> bundles;
   for (int part = 0; part < hardware_.parts()[damage.group].count(); ++part) {
@@ -193,7 +193,7 @@ std::vector<int> DegradedSteps::PickParts(const Damage& damage,
 
 void DegradedSteps::AddCondition(int group, int part, double slowdown,
                                  schema::Conditions& conditions) const {
-  const PartGroup& parts = hardware_.group(group);
+  const topology::PartGroup& parts = hardware_.group(group);
   const auto impair = [&](auto& condition) {
     if (slowdown > 0) return condition.set_slowdown(slowdown);
     condition.set_removed(true);

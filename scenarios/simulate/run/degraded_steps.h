@@ -13,10 +13,10 @@
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
-#include "scenarios/simulate/run/job_hardware.h"
 #include "scenarios/simulate/run/once_cache.h"
 #include "scenarios/simulate/step/step.h"
 #include "sim/run/run_model.h"
+#include "topology/cluster/job_hardware.h"
 #include "workloads/execution/execution.h"
 
 namespace goodputsim::scenarios {
@@ -44,10 +44,10 @@ struct Damage {
 class DegradedSteps {
  public:
   DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                const Step& step, const JobHardware& hardware, SharedDegradedSteps& shared,
-                Options options);
+                const Step& step, const topology::JobHardware& hardware,
+                SharedDegradedSteps& shared, Options options);
 
-  const JobHardware& hardware() const { return hardware_; }
+  const topology::JobHardware& hardware() const { return hardware_; }
   int replicas() const { return step_.layout.data; }
   double healthy_step_s() const { return step_.result.time_s(); }
 
@@ -91,7 +91,7 @@ class DegradedSteps {
   const schema::Scenario& scenario_;
   const workloads::Network& network_;
   const Step& step_;
-  const JobHardware& hardware_;
+  const topology::JobHardware& hardware_;
   SharedDegradedSteps& shared_;
   Options options_;
 

@@ -10,7 +10,7 @@ namespace goodputsim::scenarios {
 
 absl::StatusOr<FailureRates> EstimateFailureRates(const schema::Scenario& resolved,
                                                   const workloads::Network& network) {
-  JobHardware hardware(network.cluster, {});
+  topology::JobHardware hardware(network.cluster, {});
   if (!HasTrace(resolved.failures())) {
     ASSIGN_OR_RETURN(const FaultSetup setup, SetUpSources(resolved, hardware));
     return setup.rates;

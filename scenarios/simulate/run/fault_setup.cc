@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/status.h"
 #include "sim/checkpoints/peer_copies.h"
 #include "sim/failures/random_faults.h"
@@ -30,18 +31,9 @@ double DefaultDelaySeconds(sim::Effect effect, const schema::Recovery& recovery)
   }
 }
 
-sim::TimeDistribution DistributionOf(const std::string& word, double mean_s, double shape) {
-  using Family = sim::TimeDistribution::Family;
-  return {word == "weibull"     ? Family::kWeibull
-          : word == "lognormal" ? Family::kLognormal
-          : word == "fixed"     ? Family::kFixed
-                                : Family::kExponential,
-          mean_s, shape};
-}
-
 FaultDetails DetailsOf(const schema::FailureSource& source) {
   FaultDetails details;
-  details.effect = EffectNamed(source.effect()).value_or(sim::Effect::kCrash);
+  details.effect = ChoiceOf<sim::Effect>(source.effect());
   if (source.has_slowdown()) details.severity = source.slowdown();
   if (source.has_down_share()) details.severity = source.down_share();
   if (source.has_timeout()) details.delay_s = source.timeout();
@@ -53,11 +45,10 @@ FaultDetails DetailsOf(const schema::FailureSource& source) {
 
 absl::StatusOr<std::vector<int>> ChooseGroups(const std::string& key,
                                               const schema::FailureSource& source,
-                                              JobHardware& hardware) {
+                                              topology::JobHardware& hardware) {
   std::vector<int> chosen;
   std::vector<std::string> tiers;
-  for (const int group :
-       hardware.GroupsOf(ComponentNamed(source.component()).value_or(Component::kNode))) {
+  for (const int group : hardware.GroupsOf(ChoiceOf<Component>(source.component()))) {
     if (hardware.parts()[group].count() == 0) continue;
     tiers.push_back(hardware.group(group).tier);
     if (!source.has_tier() || NormaliseName(source.tier()) == NormaliseName(tiers.back())) {
@@ -76,7 +67,8 @@ absl::StatusOr<std::vector<int>> ChooseGroups(const std::string& key,
 // One process for each tier that the source covers.
 std::vector<sim::FaultSource> ExpandSource(const schema::FailureSource& source,
                                            const std::vector<int>& groups,
-                                           const JobHardware& hardware, FaultKinds& kinds) {
+                                           const topology::JobHardware& hardware,
+                                           FaultKinds& kinds) {
   const auto units_of = [&](int group) -> int64_t {
     return source.has_per_node() ? source.per_node() * hardware.nodes()
                                  : hardware.parts()[group].count();
@@ -94,14 +86,14 @@ std::vector<sim::FaultSource> ExpandSource(const schema::FailureSource& source,
     process.kind = kinds.Intern(source.name(), group, DetailsOf(source));
     process.parts = hardware.parts()[group].count();
     process.units = units_of(group);
-    process.lifetime = DistributionOf(source.distribution(), mttf_s, source.shape());
+    process.lifetime = {ChoiceOf<Distribution>(source.distribution()), mttf_s, source.shape()};
     process.new_hardware = source.new_hardware();
     if (source.has_fleet_shape()) process.fleet_shape = source.fleet_shape();
-    process.repair =
-        DistributionOf(source.repair_distribution(), source.repair(), source.repair_shape());
+    process.repair = {ChoiceOf<Distribution>(source.repair_distribution()), source.repair(),
+                      source.repair_shape()};
     const sim::FaultKind& kind = kinds[process.kind];
     if (sim::Degrades(kind.effect) && source.repair() == 0)
-      process.repair = DistributionOf("fixed", INFINITY, 1);
+      process.repair = {Distribution::kFixed, INFINITY, 1};
     if (sim::IsAnnounced(kind.effect)) process.notice = kind.delay;
     if (source.has_burst()) process.burst_sizes = {source.burst()};
     if (source.has_burst_sizes()) {
@@ -147,7 +139,7 @@ double FaultKinds::DetectionSeconds(int kind) const {
   return sim::IsAnnounced(kinds_[kind].effect) ? 0 : kinds_[kind].delay.seconds();
 }
 
-FaultSetup FaultKinds::Finish(const JobHardware& hardware,
+FaultSetup FaultKinds::Finish(const topology::JobHardware& hardware,
                               std::unique_ptr<sim::FaultModel> faults) && {
   FaultSetup setup;
   setup.model = std::make_shared<sim::FailureModel>();
@@ -159,7 +151,8 @@ FaultSetup FaultKinds::Finish(const JobHardware& hardware,
   return setup;
 }
 
-absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHardware& hardware) {
+absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario,
+                                        topology::JobHardware& hardware) {
   FaultKinds kinds(scenario.recovery());
   std::vector<sim::FaultSource> processes;
   std::map<std::string, int> namesakes;
@@ -183,7 +176,7 @@ absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHar
         outside = "announced stops";
       } else if (source.has_fleet_shape()) {
         outside = "failures in waves";
-      } else if (source.distribution() != "exponential") {
+      } else if (!Is(source.distribution(), Distribution::kExponential)) {
         outside = source.distribution() + " lifetimes";
       } else {
         memoryless_rate += bursts;

@@ -15,8 +15,8 @@
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
 #include "scenarios/simulate/run/estimate.h"
-#include "scenarios/simulate/run/job_hardware.h"
 #include "sim/run/run_model.h"
+#include "topology/cluster/job_hardware.h"
 
 namespace goodputsim::scenarios {
 
@@ -37,11 +37,13 @@ struct FaultSetup {
   std::map<int, std::string> host_names;  // By position, where a trace gives them.
 };
 
-absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario, JobHardware& hardware);
+absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario,
+                                        topology::JobHardware& hardware);
 
 // `work_s` stands in for the span of a trace that has none.
 absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const FailureTrace& trace,
-                                      double work_s, JobHardware& hardware, Warnings& warnings);
+                                      double work_s, topology::JobHardware& hardware,
+                                      Warnings& warnings);
 
 // The mean time between outages that checkpoints in memory do not survive. It runs the faults
 // themselves, under a fixed seed, past the tier's groups of peers.
@@ -60,7 +62,8 @@ class FaultKinds {
   // From the fault until its recovery can begin, as far as that time is lost.
   double DetectionSeconds(int kind) const;
 
-  FaultSetup Finish(const JobHardware& hardware, std::unique_ptr<sim::FaultModel> faults) &&;
+  FaultSetup Finish(const topology::JobHardware& hardware,
+                    std::unique_ptr<sim::FaultModel> faults) &&;
 
  private:
   int InternCause(const std::string& name, sim::Effect effect);

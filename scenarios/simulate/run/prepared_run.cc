@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -21,7 +22,7 @@ sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
   policy.detection = RunDuration::Seconds(recovery.detection());
   if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
   if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
-  policy.shrink = recovery.when_empty() == "shrink";
+  policy.shrink = Is(recovery.when_empty(), WhenEmpty::kShrink);
   if (recovery.has_min_replicas()) policy.min_replicas = static_cast<int>(recovery.min_replicas());
   policy.grow_after =
       RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
@@ -135,7 +136,7 @@ absl::Status CheckFeasible(const PreparedRun& run) {
 void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
   for (size_t i = 0; i < run.tiers.size(); ++i) {
     const TierSetup& tier = run.tiers[i];
-    if (!tier.is_fixed() || tier.policy.interval_s >= tier.policy.background.seconds()) continue;
+    if (!tier.is_fixed || tier.policy.interval_s >= tier.policy.background.seconds()) continue;
     warnings.push_back(
         absl::StrCat("The interval of the ", tier.name, " checkpoint is shorter than its write, ",
                      "so it was raised to ", FormatSeconds(run.IntervalSeconds(i)), "."));
@@ -160,7 +161,7 @@ void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
 }  // namespace
 
 absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
-                                       const FailureTrace* trace, JobHardware& hardware,
+                                       const FailureTrace* trace, topology::JobHardware& hardware,
                                        Warnings& warnings) {
   PreparedRun run = {scenario, step, hardware};
   run.job = {.step_s = step.result.time_s(),

@@ -18,7 +18,7 @@ namespace goodputsim::scenarios {
 struct PreparedRun {
   const schema::Scenario& scenario;
   const Step& step;
-  const JobHardware& hardware;
+  const topology::JobHardware& hardware;
   JobFigures job = {};
   double work_s = 0;  // See WorkSeconds.
   FaultSetup faults = {};
@@ -36,7 +36,7 @@ struct PreparedRun {
 // `trace` is null if the faults come from sources. Refuses a run that clearly cannot finish. The
 // caller supplies the model's paces.
 absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
-                                       const FailureTrace* trace, JobHardware& hardware,
+                                       const FailureTrace* trace, topology::JobHardware& hardware,
                                        Warnings& warnings);
 
 // Why a replication was given up, and what to change.

@@ -6,9 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/document.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
-#include "sim/checkpoints/tier_policy.h"
+#include "sim/checkpoints/checkpoint_policy.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -19,16 +20,17 @@ constexpr int kMaxSources = 200;
 
 absl::Status CheckShape(const std::string& key, const std::string& family, bool has_shape,
                         double shape) {
-  const bool takes_shape = family == "weibull" || family == "lognormal";
+  const bool takes_shape =
+      Is(family, Distribution::kWeibull) || Is(family, Distribution::kLognormal);
   if (takes_shape && !has_shape) {
     return BadInput(key, "a ", family, " distribution needs it, such as ",
-                    family == "weibull" ? "0.7." : "1.5 for sigma.");
+                    Is(family, Distribution::kWeibull) ? "0.7." : "1.5 for sigma.");
   }
   if (!takes_shape && has_shape) {
     return BadInput(key, "the ", family,
                     " distribution has no shape. Choose weibull or lognormal.");
   }
-  if (family == "lognormal" && shape > 4) {
+  if (Is(family, Distribution::kLognormal) && shape > 4) {
     return BadInput(key,
                     "with a sigma above 4 the mean rests on draws that never occur. Use less.");
   }
@@ -69,8 +71,8 @@ absl::Status CheckEffectKeys(const std::string& key, const schema::FailureSource
 }
 
 absl::Status ResolveSource(const std::string& key, schema::FailureSource& source) {
-  const Component component = ComponentNamed(source.component()).value_or(Component::kNode);
-  const sim::Effect effect = EffectNamed(source.effect()).value_or(sim::Effect::kCrash);
+  const Component component = ChoiceOf<Component>(source.component());
+  const sim::Effect effect = ChoiceOf<sim::Effect>(source.effect());
   if (source.name().empty()) source.set_name(source.component());
   if (source.rate_case() == schema::FailureSource::RATE_NOT_SET) {
     return BadInput(key, "say how often it fails, with mttf, fit or per_1000_node_days.");
@@ -84,13 +86,14 @@ absl::Status ResolveSource(const std::string& key, schema::FailureSource& source
   RETURN_IF_ERROR(
       CheckShape(key + ".shape", source.distribution(), source.has_shape(), source.shape()));
   if (source.has_fleet_shape() &&
-      (source.distribution() != "exponential" || source.new_hardware())) {
+      (!Is(source.distribution(), Distribution::kExponential) || source.new_hardware())) {
     return BadInput(key + ".fleet_shape",
                     "it takes the place of the parts' own lifetimes. Remove it, or distribution "
                     "and new_hardware.");
   }
   if (source.has_repair() && !source.has_repair_distribution()) {
-    source.set_repair_distribution(effect == sim::Effect::kMaintenance ? "fixed" : "exponential");
+    source.set_repair_distribution(WordFor(
+        effect == sim::Effect::kMaintenance ? Distribution::kFixed : Distribution::kExponential));
   }
   if (!source.has_repair() && (source.has_repair_distribution() || source.has_repair_shape())) {
     return BadInput(key + ".repair",
@@ -144,17 +147,20 @@ absl::Status ResolveFailures(schema::Failures& failures) {
 template <typename Tier>
 absl::Status ResolveTier(const std::string& key, Tier& tier) {
   const bool has_peers = tier.has_copies() || tier.has_peers();
+  using enum CheckpointMode;
   if (!tier.has_mode())
-    tier.set_mode(has_peers ? "peer_memory" : tier.has_stall() ? "async" : "blocking");
-  if (tier.mode() == "blocking" && tier.has_stall()) {
+    tier.set_mode(WordFor(has_peers ? kPeerMemory : tier.has_stall() ? kAsync : kBlocking));
+  if (Is(tier.mode(), CheckpointMode::kBlocking) && tier.has_stall()) {
     return BadInput(key + ".stall", "a blocking checkpoint stalls for its whole write_time. ",
                     "Set mode to async, or remove it.");
   }
-  if (tier.mode() != "peer_memory" && has_peers) {
+  if (!Is(tier.mode(), CheckpointMode::kPeerMemory) && has_peers) {
     return BadInput(key + (tier.has_copies() ? ".copies" : ".peers"),
                     "it applies to checkpoints in memory. Set mode to peer_memory, or remove it.");
   }
-  if (tier.interval() == "on_notice" && tier.has_on_notice() && !tier.on_notice()) {
+  const sim::CheckpointPolicy* rule = sim::FindCheckpointPolicy(tier.interval());
+  if (rule != nullptr && rule->saves_only_on_notice() && tier.has_on_notice() &&
+      !tier.on_notice()) {
     return BadInput(key + ".on_notice",
                     "with the interval on_notice nothing would be saved. Remove it.");
   }
@@ -175,7 +181,7 @@ absl::Status ResolveCheckpoint(const std::string& key, schema::Checkpoint& check
 
 absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recovery,
                            const schema::Scenario& scenario, Warnings& warnings) {
-  const bool shrinks = recovery.when_empty() == "shrink";
+  const bool shrinks = Is(recovery.when_empty(), WhenEmpty::kShrink);
   if (!shrinks && (recovery.has_min_replicas() || recovery.has_grow_after())) {
     warnings.push_back(key +
                        ".min_replicas and grow_after have no effect unless when_empty is shrink.");
@@ -189,7 +195,7 @@ absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recov
   }
   for (int i = 0; recovery.has_spare_nodes() && i < scenario.failures().sources_size(); ++i) {
     const schema::FailureSource& source = scenario.failures().sources(i);
-    if (source.has_repair() || source.component() == "job") continue;
+    if (source.has_repair() || Is(source.component(), Component::kJob)) continue;
     return BadInput(absl::StrCat("failures.sources[", i, "].repair"), "with ", key,
                     ".spare_nodes set, ",
                     "say how long a repair takes, such as 1 d, or 0 if the node stays.");

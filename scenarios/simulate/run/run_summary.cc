@@ -1,4 +1,5 @@
 #include "scenarios/simulate/run/run_summary.h"
+#include "scenarios/schema/choices.h"
 
 #include <algorithm>
 #include <cmath>
@@ -96,14 +97,16 @@ void AddTiers(const PreparedRun& run, const sim::Ensemble& ensemble, schema::Run
     const sim::TierPolicy& policy = run.model.tiers[i];
     schema::RunResult::Tier& tier = *result.add_tiers();
     tier.set_name(run.tiers[i].name);
-    tier.set_mode(run.tiers[i].mode);
+    tier.set_mode(WordFor(run.tiers[i].mode));
     tier.set_rule(std::string(run.tiers[i].rule.name));
     if (std::isfinite(run.IntervalSeconds(i))) {
       tier.set_interval_s(run.IntervalSeconds(i));
       tier.set_interval_steps(policy.IntervalSteps(run.model.step_time));
     }
     tier.set_stall_s(policy.stall.seconds());
-    tier.set_write_s((tier.mode() == "blocking" ? policy.stall : policy.background).seconds());
+    tier.set_write_s(
+        (run.tiers[i].mode == CheckpointMode::kBlocking ? policy.stall : policy.background)
+            .seconds());
     tier.set_load_s(policy.load.seconds());
     tier.set_written(static_cast<double>(ensemble.tiers[i].written) / runs);
     tier.set_restores(static_cast<double>(ensemble.tiers[i].restores) / runs);

@@ -23,7 +23,7 @@ namespace {
 struct SharedByPolicies {
   const Step& step;
   const FailureTrace* trace;
-  JobHardware& hardware;
+  topology::JobHardware& hardware;
   DegradedSteps& degraded_steps;
   const Options& options;
 };
@@ -102,7 +102,7 @@ absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workload
   if (HasTrace(scenario.failures())) {
     ASSIGN_OR_RETURN(trace, ReadFailureTrace(scenario.failures(), warnings));
   }
-  JobHardware hardware(network.cluster, step.placement);
+  topology::JobHardware hardware(network.cluster, step.placement);
   OuterProgress progress(options, "Simulating the run");
   DegradedSteps degraded_steps(scenario, network, step, hardware, degraded, progress.ForTask());
   Options reporting = options;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "scenarios/files/text/csv_writer.h"
 #include "scenarios/files/text/number.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -119,7 +120,7 @@ class Narrator {
 
   void AddFault(const sim::RunEvent& event, LogRow& row) const {
     const sim::FaultKind& kind = KindOf(event);
-    const PartGroup& group = run_.hardware.group(kind.parts);
+    const topology::PartGroup& group = run_.hardware.group(kind.parts);
     const int part = event.fault.part;
     row["node"] = group.per_node > 0
                       ? absl::StrCat(run_.hardware.ClusterNodeAt(part / group.per_node))
@@ -148,7 +149,7 @@ class Narrator {
   }
 
   std::string PartName(const sim::RunEvent& event) const {
-    const PartGroup& group = run_.hardware.group(KindOf(event).parts);
+    const topology::PartGroup& group = run_.hardware.group(KindOf(event).parts);
     const int part = event.fault.part;
     if (group.component == Component::kJob) return "The job";
     if (group.component == Component::kNode) return "N" + NodeName(part).substr(1);

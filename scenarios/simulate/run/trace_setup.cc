@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/fault_setup.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -21,7 +22,7 @@ RunDuration FromMicroseconds(int64_t microseconds) {
 class FailureTraceMapper {
  public:
   FailureTraceMapper(const schema::Scenario& scenario, const FailureTrace& trace,
-                     JobHardware& hardware, Warnings& warnings)
+                     topology::JobHardware& hardware, Warnings& warnings)
       : scenario_(scenario),
         trace_(trace),
         hardware_(hardware),
@@ -136,8 +137,10 @@ class FailureTraceMapper {
   }
 
   // nullopt: the part exists, but the job does not depend on it.
-  absl::StatusOr<std::optional<PartAddress>> Locate(const TraceFault& fault, Component component) {
-    if (component == Component::kJob) return PartAddress{hardware_.GroupsOf(component)[0], 0};
+  absl::StatusOr<std::optional<topology::PartAddress>> Locate(const TraceFault& fault,
+                                                              Component component) {
+    if (component == Component::kJob)
+      return topology::PartAddress{hardware_.GroupsOf(component)[0], 0};
     if (IsInNode(component)) {
       const int group = hardware_.GroupsOf(component)[0];
       const int per_node = hardware_.group(group).per_node;
@@ -151,11 +154,12 @@ class FailureTraceMapper {
       const std::string& name = trace_.targets[fault.target];
       if (record_.nodes == hardware_.nodes() && !NodeIndexOf(name))
         host_names_.try_emplace(position, name);
-      return PartAddress{group, position * per_node + fault.part};
+      return topology::PartAddress{group, position * per_node + fault.part};
     }
     std::string name = trace_.targets[fault.target];
     if (component == Component::kRack && NodeIndexOf(name)) name = "rack" + name;
-    if (const std::optional<PartAddress> address = hardware_.Find(component, name)) return address;
+    if (const std::optional<topology::PartAddress> address = hardware_.Find(component, name))
+      return address;
     const topology::FailureDomains& domains = hardware_.domains();
     if (component == Component::kRack) {
       const std::optional<int> rack =
@@ -188,7 +192,7 @@ class FailureTraceMapper {
       return trace_.Error(fault, absl::StrCat("the effect ", WordFor(details.effect),
                                               " needs the component nic, link or switch."));
     }
-    ASSIGN_OR_RETURN(const std::optional<PartAddress> address, Locate(fault, component));
+    ASSIGN_OR_RETURN(const std::optional<topology::PartAddress> address, Locate(fault, component));
     if (!address) {
       ++outside_job_;
       return absl::OkStatus();
@@ -265,7 +269,7 @@ class FailureTraceMapper {
 
   const schema::Scenario& scenario_;
   const FailureTrace& trace_;
-  JobHardware& hardware_;
+  topology::JobHardware& hardware_;
   Warnings& warnings_;
   FaultKinds kinds_;
   schema::TraceSummary summary_;
@@ -282,7 +286,8 @@ class FailureTraceMapper {
 }  // namespace
 
 absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const FailureTrace& trace,
-                                      double work_s, JobHardware& hardware, Warnings& warnings) {
+                                      double work_s, topology::JobHardware& hardware,
+                                      Warnings& warnings) {
   return FailureTraceMapper(scenario, trace, hardware, warnings).SetUp(work_s);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "scenarios/formats/chakra/read_trace.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
@@ -82,7 +83,7 @@ void WarnOfKeysThatTracesDecide(const schema::Job& job, Warnings& warnings) {
         std::pair("job.overlap", job.has_overlap()),
         std::pair("job.bucket_parameters", job.has_bucket_parameters()),
         std::pair("job.parallelism.virtual_stages", job.parallelism().virtual_stages() > 1),
-        std::pair("job.schedule", job.schedule() != "1f1b")}) {
+        std::pair("job.schedule", job.schedule() != workloads::OneForwardOneBackward().name)}) {
     if (given) warnings.push_back(absl::StrCat(key, " has no effect on a trace."));
   }
 }
@@ -110,15 +111,13 @@ absl::Status ResolveChakra(schema::Scenario& scenario, Warnings& warnings) {
 }
 
 ChakraSettings ChakraSettingsOf(const schema::Scenario& resolved) {
-  using enum ChakraSettings::Dependencies;
   const schema::Job& job = resolved.job();
   const schema::ChakraOptions& options = job.chakra_options();
   const schema::Accelerator& accelerator = resolved.cluster().accelerator();
-  const std::string usual_precision = accelerator.peak_flops().has_bf16() ? "bf16" : "fp16";
-  return {.dependencies = options.dependencies() == "data"  ? kData
-                          : options.dependencies() == "all" ? kAll
-                                                            : kAuto,
-          .roofline = options.compute() == "roofline",
+  const std::string& usual_precision =
+      WordFor(accelerator.peak_flops().has_bf16() ? Precision::kBf16 : Precision::kFp16);
+  return {.dependencies = ChoiceOf<ChakraDependencies>(options.dependencies()),
+          .roofline = Is(options.compute(), ChakraCompute::kRoofline),
           .flops_per_s =
               PeakFlops(accelerator, job.has_precision() ? job.precision() : usual_precision),
           .memory_bytes_per_s = accelerator.memory_bandwidth(),

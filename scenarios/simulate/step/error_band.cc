@@ -5,6 +5,7 @@
 
 #include "scenarios/builtin/builtin.h"
 #include "scenarios/files/text/table.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/status.h"
 
@@ -40,10 +41,13 @@ std::vector<std::string> OutsideValidation(const schema::Scenario& scenario) {
   note(framework == "pytorch" && splits_model, "pytorch with a divided model");
   note(framework != "megatron_core" && model.experts() > 0, "experts outside megatron_core");
   const std::string& precision = job.precision();
-  note(precision != "bf16" && precision != "fp16" && precision != "fp8", precision);
-  note(accelerator == "b200" && precision != "fp8" && LayoutOf(job).ranks() > 8,
+  note(!Is(precision, Precision::kBf16) && !Is(precision, Precision::kFp16) &&
+           !Is(precision, Precision::kFp8),
+       precision);
+  note(accelerator == "b200" && !Is(precision, Precision::kFp8) && LayoutOf(job).ranks() > 8,
        "more than one node of b200 without fp8");
-  note(job.schedule() != "1f1b" && degrees.pipeline() > 1, "the ", job.schedule(), " schedule");
+  note(job.schedule() != workloads::OneForwardOneBackward().name && degrees.pipeline() > 1, "the ",
+       job.schedule(), " schedule");
   note(model.has_latent_attention(), "latent attention");
   note(model.sliding_window() > 0 && model.sliding_window() < job.sequence_length(),
        "sliding windows");

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "scenarios/files/divisors.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -17,8 +18,6 @@
 namespace goodputsim::scenarios {
 namespace {
 
-// In the order of workloads::Axis.
-constexpr std::array<const char*, 4> kAxisNames = {"tensor", "context", "data", "pipeline"};
 // Each takes an entry in a program, so this bounds the memory at about a gigabyte.
 constexpr double kMostChunkPasses = 2e7;
 
@@ -34,7 +33,7 @@ std::string DescribeDegrees(const schema::Parallelism& degrees) {
 }
 
 absl::Status ResolveOrder(schema::Parallelism& degrees) {
-  for (const char* axis : kAxisNames) {
+  for (const std::string& axis : WordsOf<workloads::Axis>()) {
     const auto count = std::count(degrees.order().begin(), degrees.order().end(), axis);
     if (count > 1) return BadInput("job.parallelism.order", axis, " stands twice. Remove one.");
     if (count == 0) degrees.add_order(axis);
@@ -144,7 +143,7 @@ absl::Status RefuseModelKeys(const schema::Job& job, Warnings& warnings) {
     if (given) return BadInput(key, "it applies only to a job with a model. Remove it.");
   }
   for (const auto& [key, given] : {
-           std::pair("job.recompute", job.recompute() != "none"),
+           std::pair("job.recompute", !Is(job.recompute(), Recompute::kNone)),
            std::pair("job.parallelism.zero", degrees.zero() > 1),
            std::pair("job.flash_attention", !job.flash_attention()),
            std::pair("job.gradient_precision", job.has_gradient_precision()),
@@ -165,8 +164,7 @@ workloads::Layout LayoutOf(const schema::Job& job) {
                               .expert = degree(degrees.expert()),
                               .expert_tensor = degree(degrees.expert_tensor())};
   for (int i = 0; i < degrees.order_size(); ++i) {
-    const auto* name = std::find(kAxisNames.begin(), kAxisNames.end(), degrees.order(i));
-    layout.order[i] = MakeId<workloads::Axis>(name - kAxisNames.begin());
+    layout.order[i] = ChoiceOf<workloads::Axis>(degrees.order(i));
   }
   return layout;
 }

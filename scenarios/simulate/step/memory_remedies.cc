@@ -9,6 +9,7 @@
 #include "scenarios/simulate/step/estimates.h"
 #include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
+#include "workloads/schedules/schedule.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -48,7 +49,7 @@ std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
     ladders.push_back(
         {{"job.flash_attention=true", [](schema::Job& j) { j.set_flash_attention(true); }}});
   }
-  if (job.schedule() == "gpipe") {
+  if (job.schedule() == workloads::GPipe().name) {
     ladders.push_back({{"job.schedule=1f1b", [](schema::Job& j) { j.set_schedule("1f1b"); }}});
   }
   if (!degrees.sequence() && degrees.tensor() > 1) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scenarios/files/model_shape.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/imperfections.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
@@ -37,7 +38,7 @@ workloads::Accelerator AcceleratorOf(const schema::Accelerator& accelerator) {
 }
 
 workloads::Framework FrameworkOf(const schema::Framework& framework) {
-  return {.portable_attention = framework.attention_kernels() == "portable",
+  return {.portable_attention = Is(framework.attention_kernels(), AttentionKernels::kPortable),
           .launch_s = framework.launch_time(),
           .routing_s = framework.routing_time(),
           .elementwise_traffic = framework.elementwise_traffic(),
@@ -62,24 +63,20 @@ std::vector<int> LayersByPosition(const schema::Job& job) {
 }
 
 workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario) {
-  using workloads::Recompute;
   const schema::Job& job = scenario.job();
   const schema::ExpertRouting& routing = job.routing();
-  const int format = schema::PeakFlops::descriptor()->FindFieldByName(job.precision())->index();
   return {.model = TransformerOf(job.model()),
           .accelerator = AcceleratorOf(scenario.cluster().accelerator()),
           .framework = FrameworkOf(job.framework()),
-          .precision = MakeId<workloads::Precision>(format),
-          .fp32_gradients = job.gradient_precision() == "fp32",
+          .precision = ChoiceOf<Precision>(job.precision()),
+          .fp32_gradients = Is(job.gradient_precision(), GradientPrecision::kFp32),
           .sequence_length = static_cast<int>(job.sequence_length()),
           .micro_batch = static_cast<int>(job.micro_batch()),
           .sequence_parallel = job.parallelism().sequence(),
-          .ring_attention = job.parallelism().context_exchange() == "ring",
+          .ring_attention = Is(job.parallelism().context_exchange(), ContextExchange::kRing),
           .flash_attention = job.flash_attention(),
           .dropout = job.dropout(),
-          .recompute = job.recompute() == "full"        ? Recompute::kFull
-                       : job.recompute() == "selective" ? Recompute::kSelective
-                                                        : Recompute::kNone,
+          .recompute = ChoiceOf<Recompute>(job.recompute()),
           .routing = {routing.imbalance(), routing.capacity_factor(), routing.pad(),
                       routing.deduplicate()},
           .scale_up_domain = static_cast<int>(scenario.cluster().scale_up().domain()),

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/files/divisors.h"
 #include "scenarios/files/model_shape.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -27,7 +28,7 @@ absl::Status CheckAccelerator(const schema::Accelerator& accelerator, const std:
                     "them, or start from a preset with `extends`.");
   }
   std::vector<std::string> formats;
-  for (const char* format : {"fp32", "tf32", "fp16", "bf16", "fp8", "fp4"}) {
+  for (const std::string& format : WordsOf<Precision>()) {
     if (PeakFlops(accelerator, format) > 0) formats.emplace_back(format);
   }
   if (formats.empty()) {
@@ -38,8 +39,8 @@ absl::Status CheckAccelerator(const schema::Accelerator& accelerator, const std:
                     " has no peak rate for ", precision, ". Use one of ",
                     absl::StrJoin(formats, ", "), ", or set ", key, ".peak_flops.", precision, ".");
   }
-  const bool narrow = precision == "fp8" || precision == "fp4";
-  if (narrow && PeakFlops(accelerator, "bf16") + PeakFlops(accelerator, "fp16") == 0) {
+  const bool narrow = Is(precision, Precision::kFp8) || Is(precision, Precision::kFp4);
+  if (narrow && accelerator.peak_flops().bf16() + accelerator.peak_flops().fp16() == 0) {
     return BadInput(key, "under ", precision, ", attention runs in 16 bits. Give peak_flops.bf16.");
   }
   return absl::OkStatus();
@@ -50,11 +51,14 @@ absl::Status ResolvePrecision(schema::Scenario& scenario) {
   const schema::Accelerator& accelerator = scenario.cluster().accelerator();
   if (!job.has_precision()) {
     const schema::PeakFlops& peak = accelerator.peak_flops();
-    job.set_precision(!peak.has_bf16() && peak.has_fp16() ? "fp16" : "bf16");
+    job.set_precision(
+        WordFor(!peak.has_bf16() && peak.has_fp16() ? Precision::kFp16 : Precision::kBf16));
   }
   if (!job.has_gradient_precision()) {
-    const bool wide = job.precision() == "fp32" || job.precision() == "tf32";
-    job.set_gradient_precision(wide ? "fp32" : job.framework().gradient_precision());
+    const bool wide =
+        Is(job.precision(), Precision::kFp32) || Is(job.precision(), Precision::kTf32);
+    job.set_gradient_precision(wide ? WordFor(GradientPrecision::kFp32)
+                                    : job.framework().gradient_precision());
   }
   const auto& mixed = scenario.conditions().mixed_nodes();
   for (int i = 0; i < mixed.size(); ++i) {
@@ -76,7 +80,7 @@ absl::Status CheckHeadsAndSequence(const schema::Job& job) {
                     " key heads do not divide among ", degrees.tensor(), " ranks. Use ",
                     NearestValues(degrees.tensor(), model.heads(), splits_heads), ".");
   }
-  const bool trades_heads = degrees.context_exchange() == "all_to_all";
+  const bool trades_heads = Is(degrees.context_exchange(), ContextExchange::kAllToAll);
   const int64_t heads = model.heads() / degrees.tensor();
   const int64_t whole =
       trades_heads ? std::gcd(job.sequence_length(), heads) : job.sequence_length();

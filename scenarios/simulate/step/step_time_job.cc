@@ -39,9 +39,10 @@ class PreparedStepTime : public PreparedJob {
 absl::Status ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
   const schema::Job& job = scenario.job();
   RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
-  for (const auto& [key, given] : {std::pair("job.compression", job.has_compression()),
-                                   std::pair("job.overlap", job.has_overlap()),
-                                   std::pair("job.schedule", job.schedule() != "1f1b")}) {
+  for (const auto& [key, given] :
+       {std::pair("job.compression", job.has_compression()),
+        std::pair("job.overlap", job.has_overlap()),
+        std::pair("job.schedule", job.schedule() != workloads::OneForwardOneBackward().name)}) {
     if (given) warnings.push_back(absl::StrCat(key, " has no effect on a measured step_time."));
   }
   return ResolveDegrees(scenario, warnings);

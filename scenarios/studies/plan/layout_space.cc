@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "scenarios/files/document.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/resolve_job.h"
@@ -321,7 +322,7 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   add(layout.pipeline() > 1, layout.schedule());
   add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
   add(job.has_model(), "ZeRO ", layout.zero());
-  add(layout.recompute() != "none", layout.recompute(), " recomputation");
+  add(!Is(layout.recompute(), Recompute::kNone), layout.recompute(), " recomputation");
   if (result.run().has_checkpoint_interval_s()) {
     layout.set_checkpoint_interval_s(result.run().checkpoint_interval_s());
     add(true, "a checkpoint every ", FormatSeconds(layout.checkpoint_interval_s()));

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/document.h"
 #include "scenarios/files/text/quantity.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
@@ -58,12 +59,11 @@ std::string WhyItLoses(const schema::PlanResult::Candidate& candidate,
                        const std::vector<schema::TimePart>& parts, const Metric& objective) {
   if (!candidate.summary().fits()) return "It does not fit in memory.";
   if (candidate.behind_fraction() < 1e-9) return "It ties with the first.";
-  const absl::string_view name = objective.name;
   const double behind = candidate.behind_fraction();
   return absl::StrCat(behind < 0.0005 ? "Under 0.1%" : FormatPercent(behind),
-                      name == "time"   ? " slower"
-                      : name == "cost" ? " dearer"
-                                       : " more energy",
+                      Is(objective.name, PlanObjective::kTime)   ? " slower"
+                      : Is(objective.name, PlanObjective::kCost) ? " dearer"
+                                                                 : " more energy",
                       parts.empty() ? "" : ": ", DescribeParts(parts), ".");
 }
 
@@ -163,7 +163,7 @@ absl::StatusOr<schema::Scenario> WithGlobalBatch(schema::Scenario scenario, Warn
 
 absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const PlanRequest& request,
                                         const Options& options) {
-  if (request.objective != "time" && request.objective != "cost" && request.objective != "energy") {
+  if (!FindChoice<PlanObjective>(request.objective)) {
     return BadInput("--objective", "a plan ranks by time, cost or energy.");
   }
   const Metric& objective = *FindMetric(request.objective);

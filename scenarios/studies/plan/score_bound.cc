@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "scenarios/files/document.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/simulate.h"
@@ -20,8 +21,8 @@ constexpr int64_t kClusterShares = 8;
 constexpr double kShareOfLossesCounted = 0.98;
 
 double PickObjective(const Metric& objective, double time_s, const schema::CostResult& cost) {
-  const absl::string_view name = objective.name;
-  return name == "cost" ? cost.dollars() : name == "energy" ? cost.energy_j() : time_s;
+  if (Is(objective.name, PlanObjective::kCost)) return cost.dollars();
+  return Is(objective.name, PlanObjective::kEnergy) ? cost.energy_j() : time_s;
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ ScoreBound::ScoreBound(const schema::Scenario& resolved, const topology::Cluster
 
 double ScoreBound::Score(const StepBound& step, int64_t ranks, const Losses& losses) const {
   const double wall_s = step.time_s + losses.wall_s;
-  if (&objective_ == FindMetric("time")) return wall_s;
+  if (Is(objective_.name, PlanObjective::kTime)) return wall_s;
   const double executions = 1 + losses.repeated_steps;
   const Activity activity = {.ranks = ranks,
                              .wall_s = wall_s,
@@ -67,10 +68,11 @@ void ScoreBound::Learn(const schema::Result& result) {
     easier.mutable_job()->set_steps(std::llround(result.run().steps().mean()));
   }
   easier.mutable_checkpoint()->set_size(result.run().checkpoint_bytes());
-  if (scenario.recovery().when_empty() == "shrink") easier.mutable_recovery()->clear_spare_nodes();
+  if (Is(scenario.recovery().when_empty(), WhenEmpty::kShrink))
+    easier.mutable_recovery()->clear_spare_nodes();
   auto& sources = *easier.mutable_failures()->mutable_sources();
   const auto only_slows = [](const schema::FailureSource& source) {
-    return source.effect() == "slow" || source.effect() == "link_down" || source.effect() == "flap";
+    return sim::Degrades(ChoiceOf<sim::Effect>(source.effect()));
   };
   sources.erase(std::remove_if(sources.begin(), sources.end(), only_slows), sources.end());
 }

@@ -5,11 +5,13 @@
 #include <string>
 #include <utility>
 
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
 #include "scenarios/studies/cost_format.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "topology/fabrics/fabrics.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -198,7 +200,7 @@ absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& r
     return BadInput("job", "only a job with a model says how its step changes with the cluster's ",
                     "size. Give job.model, or use `sweep --vary cluster.nodes=...`.");
   }
-  if (request.objective != "time") {
+  if (!Is(request.objective, PlanObjective::kTime)) {
     return BadInput("--objective",
                     "a deadline or a limit asks for the fastest layouts. Leave it out.");
   }
@@ -206,7 +208,9 @@ absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& r
     return BadInput("--deadline", "the job has no end to reach. Give job.tokens or job.steps.");
   }
   const schema::Fabric& fabric = scenario.cluster().fabric();
-  if (fabric.kind() == "explicit" || fabric.kind() == "slurm" || !fabric.dimensions().empty()) {
+  using enum topology::FabricKind;
+  const topology::FabricKind kind = topology::FindFabricKind(fabric.kind());
+  if (kind == kExplicit || kind == kSlurm || !fabric.dimensions().empty()) {
     return BadInput("cluster.fabric", "it fixes the number of nodes. Use a fabric that can grow, ",
                     "such as rail_optimized.");
   }

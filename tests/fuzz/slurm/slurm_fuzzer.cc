@@ -14,12 +14,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   const auto slurm = goodputsim::scenarios::ParseSlurmTopology(text, "fuzz");
   if (!slurm.ok() || slurm->hosts.size() > 1000) return 0;
-  const auto cluster =
-      goodputsim::topology::BuildCluster({.nodes = static_cast<int>(slurm->hosts.size()),
-                                          .accelerators_per_node = 2,
-                                          .host_names = slurm->hosts,
-                                          .scale_up = {.blocks = slurm->blocks},
-                                          .fabric = {.kind = "slurm", .tree = slurm->tree}});
+  const auto cluster = goodputsim::topology::BuildCluster(
+      {.nodes = static_cast<int>(slurm->hosts.size()),
+       .accelerators_per_node = 2,
+       .host_names = slurm->hosts,
+       .scale_up = {.blocks = slurm->blocks},
+       .fabric = {.kind = goodputsim::topology::FabricKind::kSlurm, .tree = slurm->tree}});
   if (cluster.ok()) cluster->CheckConnected().IgnoreError();
   return 0;
 }

@@ -77,7 +77,7 @@ TEST(ChakraSamples, RingOfSendsAndReceives) {
 
 TEST(ChakraSamples, PyTorchDataParallel) {
   const workloads::ChakraGraph graph =
-      GraphOf("pytorch_ddp/chakra.0.et.gz", {.dependencies = ChakraSettings::Dependencies::kData});
+      GraphOf("pytorch_ddp/chakra.0.et.gz", {.dependencies = ChakraDependencies::kData});
   EXPECT_EQ(graph.nodes.size(), 3664);
   EXPECT_EQ(graph.dependencies.size(), 181878);
   EXPECT_THAT(Tally(graph, Kind::kDevice), Pair(1209, 292828));

@@ -249,7 +249,8 @@ INSTANTIATE_TEST_SUITE_P(Kinds, EveryFabric,
 
 TEST(FabricKinds, AreAllInTheSuite) {
   std::set<std::string> covered;
-  for (const auto& [name, spec] : ExampleFabrics()) covered.insert(spec.fabric.kind);
+  for (const auto& [name, spec] : ExampleFabrics())
+    covered.insert(FabricKinds().at(Index(spec.fabric.kind)));
   EXPECT_THAT(covered, testing::UnorderedElementsAreArray(FabricKinds()));
 }
 

@@ -10,13 +10,14 @@
 
 #include "sim/base/status.h"
 #include "topology/cluster/cluster.h"
+#include "topology/fabrics/fabrics.h"
 
 namespace goodputsim::topology {
 
-inline ClusterSpec SpecOf(std::string kind, int nodes, int per_node, int radix = 64) {
+inline ClusterSpec SpecOf(absl::string_view kind, int nodes, int per_node, int radix = 64) {
   return {.nodes = nodes,
           .accelerators_per_node = per_node,
-          .fabric = {.kind = std::move(kind), .radix = radix}};
+          .fabric = {.kind = FindFabricKind(kind), .radix = radix}};
 }
 
 inline Cluster Built(const ClusterSpec& spec) {

@@ -9,6 +9,7 @@
 
 #include "sim/base/status.h"
 #include "topology/cluster/cluster.h"
+#include "workloads/collectives/algorithm.h"
 #include "workloads/execution/execution.h"
 
 namespace goodputsim::workloads {
@@ -24,25 +25,25 @@ inline topology::ClusterSpec FlatSpec(int nodes) {
   return {.nodes = nodes,
           .accelerators_per_node = 1,
           .nic = {.bandwidth = Bandwidth(kBeta), .latency = Duration::Seconds(kAlpha)},
-          .fabric = {.kind = "single_switch", .hop_latency = {}}};
+          .fabric = {.kind = topology::FabricKind::kSingleSwitch, .hop_latency = {}}};
 }
 
 // Two tiers without latency, so that times follow from bandwidth alone.
 inline topology::ClusterSpec LeafSpineSpec(int leaves, int down, int up) {
   topology::ClusterSpec spec = FlatSpec(leaves * down);
   spec.nic.latency = {};
-  spec.fabric.kind = "fat_tree";
+  spec.fabric.kind = topology::FabricKind::kFatTree;
   spec.fabric.tiers = 2;
   spec.fabric.down_ports = {down};
   spec.fabric.oversubscription = {static_cast<double>(down) / up};
   return spec;
 }
 
-inline Network NetworkOf(const topology::ClusterSpec& spec, std::string algorithm = "auto") {
+inline Network NetworkOf(const topology::ClusterSpec& spec, absl::string_view algorithm = "auto") {
   const absl::StatusOr<topology::Cluster> cluster = topology::BuildCluster(spec);
   EXPECT_TRUE(cluster.ok()) << cluster.status();
   GOODPUT_CHECK(cluster.ok());
-  return {*cluster, {.algorithm = std::move(algorithm)}};
+  return {*cluster, {.algorithm = FindAlgorithm(algorithm)}};
 }
 
 inline std::vector<AcceleratorId> FirstAccelerators(int count) {

@@ -22,11 +22,9 @@ RandomTraffic DrawTraffic(int seed) {
   const auto draw = [&](int low, int high) {
     return boost::random::uniform_int_distribution<int>(low, high)(stream);
   };
-  constexpr const char* kKinds[] = {"single_switch", "fat_tree",  "rail_optimized",
-                                    "rail_only",     "dragonfly", "torus"};
   topology::ClusterSpec spec{.nodes = 4 * draw(2, 4), .accelerators_per_node = 2 * draw(1, 2)};
   spec.seed = seed;
-  spec.fabric.kind = kKinds[seed % 6];
+  spec.fabric.kind = MakeId<topology::FabricKind>(seed % 6);  // Those that need no list.
   spec.fabric.radix = 12;
   spec.fabric.routing = draw(0, 2) == 0 ? topology::Routing::kEcmp : topology::Routing::kAdaptive;
   if (seed % 6 == 1 || seed % 6 == 2) spec.fabric.oversubscription = {1.0 * draw(1, 3)};

@@ -56,9 +56,6 @@ TEST(ResolveCluster, TheSchemaAndThePlainSpecAgree) {
   EXPECT_EQ(built.nic.efficiency, plain.nic.efficiency);
   EXPECT_EQ(built.fabric.hop_latency, plain.fabric.hop_latency);
   EXPECT_EQ(built.fabric.pxn, plain.fabric.pxn);
-  const auto* kind = schema::Fabric::descriptor()->FindFieldByName("kind");
-  EXPECT_THAT(kind->options().GetExtension(schema::key).choices(),
-              testing::ElementsAreArray(topology::FabricKinds()));
 }
 
 TEST(ResolveCluster, ATransportSetsEfficiencyAndTheDefaultLatency) {

@@ -12,13 +12,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "scenarios/formats/failure_traces/fault_words.h"
 #include "sim/base/units.h"
 #include "sim/failures/fault.h"
 #include "topology/cluster/cluster.h"
 #include "topology/cluster/failure_domains.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::topology {
 
 struct PartGroup {
   Component component = Component::kNode;
@@ -41,10 +40,10 @@ struct PartAddress {
 class JobHardware {
  public:
   // An empty placement stands for the whole cluster.
-  JobHardware(const topology::Cluster& cluster, std::span<const AcceleratorId> placement);
+  JobHardware(const Cluster& cluster, std::span<const AcceleratorId> placement);
 
-  const topology::Cluster& cluster() const { return cluster_; }
-  const topology::FailureDomains& domains() const { return domains_; }
+  const Cluster& cluster() const { return cluster_; }
+  const FailureDomains& domains() const { return domains_; }
   int nodes() const { return static_cast<int>(cluster_nodes_.size()); }
   int ClusterNodeAt(int position) const { return cluster_nodes_[position]; }
   // -1 if the job does not use it.
@@ -64,8 +63,8 @@ class JobHardware {
   int AddGroup(PartGroup group, sim::Parts parts);
   std::vector<int32_t> PositionsOf(const std::vector<NodeId>& nodes) const;
 
-  topology::Cluster cluster_;
-  topology::FailureDomains domains_;
+  Cluster cluster_;
+  FailureDomains domains_;
   std::vector<int> cluster_nodes_;
   std::vector<int> positions_;
   std::vector<PartGroup> groups_;
@@ -74,4 +73,4 @@ class JobHardware {
   absl::flat_hash_map<std::string, PartAddress> addresses_;
 };
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::topology

@@ -1,4 +1,4 @@
-#include "scenarios/simulate/run/job_hardware.h"
+#include "topology/cluster/job_hardware.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,9 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::topology {
 
-JobHardware::JobHardware(const topology::Cluster& cluster, std::span<const AcceleratorId> placement)
+JobHardware::JobHardware(const Cluster& cluster, std::span<const AcceleratorId> placement)
     : cluster_(cluster), domains_(cluster), positions_(cluster.nodes(), -1) {
   std::vector<bool> used(cluster.nodes(), placement.empty());
   const auto per_node = static_cast<size_t>(cluster.accelerators_per_node());
@@ -85,7 +85,7 @@ void JobHardware::ListFabric(Component component) {
   absl::flat_hash_map<std::string, int32_t> bundles;
   const int count = is_link ? domains_.cables() : domains_.switches();
   for (int index = 0; index < count; ++index) {
-    topology::FabricPart part = is_link ? domains_.Cable(index) : domains_.Switch(index);
+    FabricPart part = is_link ? domains_.Cable(index) : domains_.Switch(index);
     const std::vector<int32_t> positions = PositionsOf(part.nodes);
     if (positions.empty() && !part.nodes.empty()) continue;
     const auto place =
@@ -122,4 +122,4 @@ std::optional<PartAddress> JobHardware::Find(Component component, absl::string_v
   return found->second;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::topology
