@@ -67,7 +67,7 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
                                      NcclLogHints hints, const Options& options) {
   Warnings warnings;
   ASSIGN_OR_RETURN(LoadedScenario loaded, base.With());
-  RETURN_IF_ERROR(ResolveCluster(loaded.value, warnings));
+  RETURN_IF_ERROR(ResolveCluster(loaded.value, warnings).status());
   hints.likely_ranks = AcceleratorCount(loaded.value.cluster());
   std::vector<NamedNcclRun> runs;
   std::vector<std::string> step_tables;

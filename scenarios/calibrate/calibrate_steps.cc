@@ -10,6 +10,7 @@
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/files/text/quantity.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -50,7 +51,7 @@ absl::Status CheckOneSetUp(const std::vector<MeasuredStep>& steps) {
                         step.resolved.cluster().accelerator().name());
   };
   for (const MeasuredStep& step : steps) {
-    if (!step.resolved.job().has_model()) {
+    if (!KindOf(step.resolved.job()).derived) {
       return BadInput("", step.place, ": only a job with a model has constants to calibrate. ",
                       "Give job.model in the scenario, or a model column.");
     }

@@ -10,7 +10,7 @@
 #include "google/protobuf/descriptor.h"
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/simulate/cluster/network.h"
-#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/explanation.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {

@@ -35,9 +35,11 @@ absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const Measur
   each.threads = 1;
   each.progress = nullptr;
   ParallelFor(steps.size(), options.threads, [&](size_t i) {
-    const absl::StatusOr<SimulatedStep> simulated = SimulateOneStep(steps[i].resolved, each);
+    const absl::StatusOr<Resolved> resolved = Resolve(steps[i].resolved);
+    const absl::StatusOr<SimulatedStep> simulated =
+        resolved.ok() ? SimulateOneStep(*resolved, each) : resolved.status();
     failures[i] = simulated.status();
-    if (simulated.ok()) seconds[i] = simulated->step.result.time_s();
+    if (simulated.ok()) seconds[i] = simulated->result.time_s();
     if (options.progress) {
       options.progress("Simulating measured steps", ++done / static_cast<double>(steps.size()));
     }

@@ -1,6 +1,7 @@
 #include "scenarios/simulate/collective.h"
 
 #include <algorithm>
+#include <boost/math/tools/roots.hpp>
 #include <cmath>
 #include <utility>
 
@@ -72,18 +73,21 @@ absl::Status CompareRingAndTree(sim::Collective collective, const workloads::Net
     ASSIGN_OR_RETURN(*result.add_ring_against_tree(),
                      time_both(static_cast<double>(point.size_bytes())));
   }
-  double tree_wins = 1;
-  double ring_wins = 1e13;
-  ASSIGN_OR_RETURN(const auto smallest, time_both(tree_wins));
-  ASSIGN_OR_RETURN(const auto largest, time_both(ring_wins));
+  constexpr double kSmallest = 1;
+  constexpr double kLargest = 1e13;
+  ASSIGN_OR_RETURN(const auto smallest, time_both(kSmallest));
+  ASSIGN_OR_RETURN(const auto largest, time_both(kLargest));
   if (smallest.tree_s() >= smallest.ring_s() || largest.tree_s() <= largest.ring_s())
     return absl::OkStatus();
-  while (ring_wins > tree_wins * (1 + 1e-5)) {
-    const double middle = std::sqrt(tree_wins * ring_wins);
-    ASSIGN_OR_RETURN(const auto point, time_both(middle));
-    (point.tree_s() < point.ring_s() ? tree_wins : ring_wins) = middle;
-  }
-  result.set_crossover_bytes(std::round(ring_wins));
+  // What could be routed at both ends can be routed between them.
+  const auto side = [&](double log_size) {
+    const auto point = time_both(std::exp(log_size)).value();
+    return point.tree_s() < point.ring_s() ? -1.0 : 1.0;
+  };
+  const auto close = [](double low, double high) { return high - low <= std::log1p(1e-5); };
+  const auto bracket =
+      boost::math::tools::bisect(side, std::log(kSmallest), std::log(kLargest), close);
+  result.set_crossover_bytes(std::round(std::exp(bracket.second)));
   return absl::OkStatus();
 }
 
@@ -127,10 +131,8 @@ absl::StatusOr<schema::CollectiveResult> SimulateCollective(schema::Scenario sce
                                                             const CollectiveRequest& request,
                                                             const Options& options) {
   Warnings warnings;
-  RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
-  RETURN_IF_ERROR(ResolveLibrary(*scenario.mutable_cluster()));
+  ASSIGN_OR_RETURN(workloads::Network network, ResolveNetwork(scenario, warnings));
   ASSIGN_OR_RETURN(const sim::Collective collective, ParseOperation(request.op));
-  ASSIGN_OR_RETURN(workloads::Network network, BuildNetwork(scenario));
   ASSIGN_OR_RETURN(const int ranks, CountRanks(request, network.cluster.accelerators(), warnings));
   ASSIGN_OR_RETURN(const std::vector<AcceleratorId> members,
                    PlaceRanks(scenario, network.cluster, ranks));

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/version.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/changed_keys.h"
 #include "scenarios/studies/paired.h"
@@ -36,7 +37,7 @@ absl::StatusOr<Sampled> SimulateDesign(schema::Scenario scenario, const CompareR
     }
   }
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved.scenario, options));
+  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, options));
   ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step, options));
   *design.mutable_result() = simulation.result;
   *design.mutable_summary() = Summarise(simulation.result);
@@ -117,7 +118,7 @@ void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
   std::set<bool> runs;
   for (const ComparedDesign& design : comparison.designs()) {
     const schema::Job& job = design.result().scenario().job();
-    if (job.has_model() || job.has_global_batch()) batches.insert(SequencesPerStep(job));
+    if (HasMeaningfulBatch(job)) batches.insert(SequencesPerStep(job));
     if (design.result().run().replications() > 1) seeds.insert(design.result().seed());
     runs.insert(design.result().has_run());
   }

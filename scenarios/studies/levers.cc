@@ -11,6 +11,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/paired.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
@@ -129,7 +130,7 @@ Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
   const schema::Checkpoint& checkpoint = scenario.checkpoint();
   if (!Is(checkpoint.mode(), CheckpointMode::kBlocking))
     return {"They are written in the background already."};
-  if (!scenario.job().has_model() && !checkpoint.has_size()) {
+  if (!KindOf(scenario.job()).derived && !checkpoint.has_size()) {
     return {"Their stall is unknown without a model or checkpoint.size."};
   }
   return {"blocking to async", {{"checkpoint.mode", "async", "--levers"}}};
@@ -160,7 +161,7 @@ absl::StatusOr<Sampled> SimulateImproved(const schema::Scenario& scenario,
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(loaded.value)));
   std::optional<SimulatedStep> own_step;
   if (improvement.changes_step) {
-    ASSIGN_OR_RETURN(own_step, SimulateOneStep(resolved.scenario, options));
+    ASSIGN_OR_RETURN(own_step, SimulateOneStep(resolved, options));
   }
   const SimulatedStep& step = own_step ? *own_step : usual_step;
   ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step, options));

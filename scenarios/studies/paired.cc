@@ -35,7 +35,7 @@ Sampled SamplesOf(const Simulation& simulation, const SimulatedStep& step) {
     sampled.samples = {sampled.mean};
     return sampled;
   }
-  const StepActivity activity = {step.step.ranks, times.time_s(), step.step.busy_fraction,
+  const StepActivity activity = {step.ranks, times.time_s(), step.busy_fraction,
                                  times.model_flops()};
   schema::Result one = simulation.result;
   schema::RunResult& run = *one.mutable_run();
@@ -48,7 +48,8 @@ Sampled SamplesOf(const Simulation& simulation, const SimulatedStep& step) {
     parts.set_lost_work(sample.breakdown.lost_work.seconds());
     parts.set_warmup(sample.breakdown.warmup.seconds());
     parts.set_degraded(sample.breakdown.degraded.seconds());
-    *one.mutable_cost() = CostOf(one.scenario(), step.network.cluster, ActivityOf(activity, &run));
+    *one.mutable_cost() =
+        CostOf(one.scenario(), step.prepared.cluster(), ActivityOf(activity, &run));
     sampled.samples.push_back(Summarise(one));
   }
   return sampled;

@@ -121,8 +121,7 @@ absl::StatusOr<std::map<std::string, schema::CollectiveLibrary>> FitPublishedCol
   for (Curve& curve : curves) {
     Warnings unused;
     *curve.scenario.mutable_cluster()->mutable_collective_library() = start;
-    RETURN_IF_ERROR(ResolveCluster(curve.scenario, unused));
-    ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(curve.scenario));
+    ASSIGN_OR_RETURN(const workloads::Network network, ResolveNetwork(curve.scenario, unused));
     ASSIGN_OR_RETURN(const auto members,
                      PlaceRanks(curve.scenario, network.cluster, network.cluster.accelerators()));
     ASSIGN_OR_RETURN(const sim::Collective collective, ParseOperation(curve.request.op));

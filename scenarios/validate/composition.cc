@@ -7,11 +7,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
-#include "scenarios/simulate/run/composed_paces.h"
 #include "scenarios/simulate/run/fault_setup.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/random.h"
 #include "sim/base/status.h"
+#include "workloads/step/composed_paces.h"
 
 namespace goodputsim::scenarios {
 
@@ -20,9 +20,9 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
   constexpr int kMostFaults = 6;
   constexpr int kMostTimesShrunk = 3;
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(const SimulatedStep healthy, SimulateOneStep(resolved.scenario, Options()));
-  const Step& step = healthy.step;
-  topology::JobHardware hardware(healthy.network.cluster, step.placement);
+  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, Options()));
+  const workloads::Job& job = step.prepared.job();
+  topology::JobHardware hardware(step.prepared.cluster(), step.prepared.site().placement);
   ASSIGN_OR_RETURN(const FaultSetup setup, SetUpSources(resolved.scenario, hardware));
   const sim::FailureModel& failures = *setup.model;
   std::vector<int> kinds;
@@ -32,31 +32,31 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
   }
   if (kinds.empty()) return BadInput("failures", "no source has the effect slow or link_down.");
 
-  DegradedSteps steps(resolved.scenario, healthy.network, step, hardware, *healthy.degraded,
-                      Options());
+  workloads::DegradedSteps steps(step.prepared, step.result.time_s(), hardware, *step.degraded,
+                                 ExecutionOf({}));
   const auto paces = MakeComposedPaces(steps, setup.model);
   RandomStream stream = MakeRandomStream(resolved.scenario.seed(), "composition", 0);
   const auto below = [&](int count) {
     return boost::random::uniform_int_distribution<int>(0, count - 1)(stream);
   };
   const bool shrinks = Is(resolved.scenario.recovery().when_empty(), WhenEmpty::kShrink);
+  const int multiple = job.spec().ReplicaMultiple();
   std::vector<ComposedStep> compared;
   for (int state = 0; state < states; ++state) {
     const int times_shrunk = shrinks && state % 2 == 1 ? 1 + below(kMostTimesShrunk) : 0;
-    const int replicas =
-        std::max(step.replica_multiple, step.layout.data - times_shrunk * step.replica_multiple);
+    const int replicas = std::max(multiple, job.layout().data - times_shrunk * multiple);
     std::vector<sim::Impairment> impairments;
     std::set<std::pair<int, int>> struck;
     std::string description = absl::StrCat(replicas, " replicas");
     for (int draws = 1 + below(kMostFaults); draws > 0; --draws) {
       const int kind = kinds[below(static_cast<int>(kinds.size()))];
       const int part = below(failures.parts[failures.kinds[kind].parts].count());
-      const Duty duty = steps.DutyOf(failures.kinds[kind].parts, part);
-      if (duty.replica >= replicas || !struck.emplace(failures.kinds[kind].parts, part).second)
+      const workloads::PartRole role = steps.RoleOf(failures.kinds[kind].parts, part);
+      if (role.replica >= replicas || !struck.emplace(failures.kinds[kind].parts, part).second)
         continue;
       impairments.push_back({kind, part});
       absl::StrAppend(&description, "; ", setup.causes[failures.kinds[kind].cause].name, " ", part,
-                      " in stage ", duty.stage, " of replica ", duty.replica);
+                      " in stage ", role.stage, " of replica ", role.replica);
     }
     ASSIGN_OR_RETURN(const double factor, steps.SimulateDirectly(failures, impairments, replicas));
     compared.push_back({.state = std::move(description),

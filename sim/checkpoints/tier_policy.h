@@ -45,6 +45,12 @@ struct TierPolicy {
     const int64_t for_write = (background.ticks() + step_time.ticks() - 1) / step_time.ticks();
     return std::max({int64_t{1}, for_write, static_cast<int64_t>(std::llround(steps))});
   }
+  // The time of those steps. Infinite if the tier has no periodic checkpoints.
+  double UsedIntervalSeconds(double step_s) const {
+    const RunDuration step = std::max(RunDuration::Seconds(step_s), RunDuration::FromTicks(1));
+    const int64_t steps = IntervalSteps(step);
+    return steps == kEndlessSteps ? INFINITY : static_cast<double>(steps) * step.seconds();
+  }
 };
 
 }  // namespace goodputsim::sim

@@ -27,6 +27,13 @@ void AddTallies(const std::vector<CauseTally>& causes,
 
 }  // namespace
 
+Statistic Ensemble::Of(const std::function<double(const RunTotals&)>& figure) const {
+  std::vector<double> values;
+  values.reserve(runs.size());
+  for (const RunTotals& run : runs) values.push_back(figure(run));
+  return Summarise(std::move(values));
+}
+
 double Ensemble::MeanGoodput() const {
   double sum = 0;
   for (const RunTotals& run : runs) sum += run.goodput();

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,14 @@
 #include "sim/run/replication.h"
 
 namespace goodputsim::sim {
+
+struct Statistic {
+  double mean = 0;
+  double ci95 = 0;  // Half the width for the mean, by Student's t. Zero for a single value.
+  double p05 = 0;
+  double p50 = 0;
+  double p95 = 0;
+};
 
 struct Ensemble {
   std::vector<RunTotals> runs;  // Just one where nothing is random.
@@ -20,19 +29,12 @@ struct Ensemble {
   std::optional<RunOutcome> given_up;
 
   double MeanGoodput() const;
+  Statistic Of(const std::function<double(const RunTotals&)>& figure) const;
 };
 
 // The outcome does not depend on `threads`.
 Ensemble SimulateEnsemble(const RunModel& model, int64_t replications, int threads,
                           const ProgressCallback& progress = nullptr);
-
-struct Statistic {
-  double mean = 0;
-  double ci95 = 0;  // Half the width for the mean, by Student's t. Zero for a single value.
-  double p05 = 0;
-  double p50 = 0;
-  double p95 = 0;
-};
 
 Statistic Summarise(std::vector<double> values);
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/cost_format.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
@@ -126,7 +127,7 @@ std::string SearchSummary(const schema::PlanResult& plan) {
 
 std::string PlanView(const schema::PlanResult& plan, const Style& style) {
   const Candidate& winner = plan.candidates(0);
-  const bool laid_out = winner.scenario().job().has_model();
+  const bool laid_out = scenarios::KindOf(winner.scenario().job()).derived;
   std::string text = plan.sizes().empty() ? "" : style.Bold(SizeHeadline(plan)) + "\n";
   absl::StrAppend(&text, style.Bold(WinnerHeadline(plan)), "\n", Wrap(winner.layout().label(), 2),
                   Wrap(FiguresOf(winner.summary()), 2));

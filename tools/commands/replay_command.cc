@@ -79,7 +79,7 @@ absl::Status Replay(Invocation& call) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, LoadReplayScenario(call));
   ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(std::move(scenario)));
   ASSIGN_OR_RETURN(const scenarios::SimulatedStep step,
-                   scenarios::SimulateOneStep(resolved.scenario, call.options()));
+                   scenarios::SimulateOneStep(resolved, call.options()));
   scenarios::RunRequest request;
   if (call.Has("watch") || call.Has("events") || call.Has("report")) request.story_of = 0;
   ASSIGN_OR_RETURN(const scenarios::Simulation simulation,

@@ -1,7 +1,6 @@
 #include "tools/commands/commands.h"
 
 #include "scenarios/formats/chakra/export_trace.h"
-#include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/step.h"
@@ -33,28 +32,15 @@ absl::StatusOr<scenarios::RunRequest> RequestFromFlags(const Invocation& call,
   return request;
 }
 
-absl::Status ExportChakra(Invocation& call, const schema::Scenario& resolved) {
-  ASSIGN_OR_RETURN(const auto network, scenarios::BuildNetwork(resolved));
-  ASSIGN_OR_RETURN(const auto placed, scenarios::BuildWorkload(resolved, network));
-  ASSIGN_OR_RETURN(const std::string note,
-                   scenarios::ExportChakraTrace(placed.workload, call.Value("chakra-out")));
-  call.Note(note);
-  return absl::OkStatus();
-}
-
 absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& step,
                            const scenarios::Simulation& simulation) {
   if (call.Has("events")) RETURN_IF_ERROR(call.WriteOutput("events", simulation.run->story.csv));
   if (call.Has("trace")) {
-    ASSIGN_OR_RETURN(
-        const std::string trace,
-        scenarios::ChromeTrace(simulation.result.scenario(), step, call.Value("trace-ranks")));
+    ASSIGN_OR_RETURN(const std::string trace,
+                     scenarios::ChromeTrace(step, call.Value("trace-ranks")));
     RETURN_IF_ERROR(call.WriteOutput("trace", trace));
   }
-  if (call.Has("report")) {
-    ASSIGN_OR_RETURN(const std::string page, RunPage(step, simulation));
-    RETURN_IF_ERROR(call.WriteOutput("report", page));
-  }
+  if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", RunPage(step, simulation)));
   return absl::OkStatus();
 }
 
@@ -62,13 +48,19 @@ absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
   ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(scenario));
   ASSIGN_OR_RETURN(const scenarios::RunRequest request, RequestFromFlags(call, resolved.scenario));
+  ASSIGN_OR_RETURN(workloads::PreparedStep prepared,
+                   scenarios::PrepareStep(resolved.scenario, resolved.network, call.options()));
+  ASSIGN_OR_RETURN(const auto timeline,
+                   scenarios::TimelineToRecord(prepared, {call.Has("report"), call.Has("trace"),
+                                                          call.Value("trace-ranks")}));
+  if (call.Has("chakra-out")) {
+    ASSIGN_OR_RETURN(const std::string note,
+                     scenarios::ExportChakraTrace(prepared.workload(), call.Value("chakra-out")));
+    call.Note(note);
+  }
   ASSIGN_OR_RETURN(
-      const auto timeline,
-      scenarios::TimelineToRecord(
-          resolved.scenario, {call.Has("report"), call.Has("trace"), call.Value("trace-ranks")}));
-  if (call.Has("chakra-out")) RETURN_IF_ERROR(ExportChakra(call, resolved.scenario));
-  ASSIGN_OR_RETURN(const scenarios::SimulatedStep step,
-                   scenarios::SimulateOneStep(resolved.scenario, call.options(), timeline));
+      const scenarios::SimulatedStep step,
+      scenarios::SimulateStep(resolved.scenario, std::move(prepared), call.options(), timeline));
   ASSIGN_OR_RETURN(scenarios::Simulation simulation,
                    scenarios::SimulateFromStep(resolved, step, call.options(), request));
   if (call.Has("levers")) {
@@ -83,10 +75,11 @@ absl::Status RunScenario(Invocation& call) {
 }
 
 absl::Status CheckScenario(Invocation& call) {
-  ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
-  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Check(scenario));
-  call.WarnAll(resolved.warnings);
-  if (call.PrintData(resolved.scenario)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(schema::Scenario scenario, call.LoadScenario());
+  Warnings warnings;
+  RETURN_IF_ERROR(scenarios::Check(scenario, warnings));
+  call.WarnAll(warnings);
+  if (call.PrintData(scenario)) return absl::OkStatus();
   call.out() << Wrap(absl::StrCat(
       call.Value("SCENARIO"), " is valid.",
       scenario.has_job() ? "" : " It has no job, so it serves `collective` and `topology` only."));

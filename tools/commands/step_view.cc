@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 
@@ -55,7 +56,7 @@ std::string LayoutLines(const schema::Result& result) {
     absl::StrAppend(&text, "; ", FormatCount(microbatches),
                     microbatches == 1 ? " microbatch" : " microbatches");
   }
-  if (degrees.pipeline() > 1 && !job.has_step_time()) {
+  if (degrees.pipeline() > 1 && !scenarios::KindOf(job).opaque) {
     absl::StrAppend(&text, ", ", job.schedule());
     if (degrees.virtual_stages() > 1) {
       absl::StrAppend(&text, " with ", degrees.virtual_stages(), " virtual stages");
@@ -162,7 +163,7 @@ std::string StepHeadline(const schema::Result& result) {
   if (step.tokens_per_s() > 0) {
     absl::StrAppend(&text, ", ", FormatLargeCount(step.tokens_per_s()), " tokens/s");
   }
-  if (result.scenario().job().has_step_time() && step.time_s() == step.healthy_time_s()) {
+  if (scenarios::KindOf(result.scenario().job()).opaque && step.time_s() == step.healthy_time_s()) {
     return absl::StrCat(text, ", as given");
   }
   return absl::StrCat(text, ", bound by ", step.bottleneck());
@@ -181,7 +182,8 @@ std::string MemoryHeadline(const schema::Result& result) {
 
 std::string StepView(const schema::Result& result, const Style& style) {
   const schema::StepResult& step = result.step();
-  if (result.scenario().job().has_step_time() && step.time_s() == step.healthy_time_s()) return "";
+  if (scenarios::KindOf(result.scenario().job()).opaque && step.time_s() == step.healthy_time_s())
+    return "";
   return absl::StrCat(style.Bold("Where a step goes"), "\n", LayoutLines(result), "\n",
                       BreakdownTable(step, style), "\n", FiguresTable(step, style),
                       step.has_fleet_law() ? FleetLawLines(step, style) : "");

@@ -162,15 +162,14 @@ class ChromeTraceWriter {
 
 }  // namespace
 
-absl::StatusOr<std::string> ChromeTrace(const schema::Scenario& resolved,
-                                        const SimulatedStep& simulated,
+absl::StatusOr<std::string> ChromeTrace(const SimulatedStep& simulated,
                                         absl::string_view trace_ranks) {
-  ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved, simulated.network));
-  ASSIGN_OR_RETURN(const std::vector<RankId> ranks, TracedRanks(placed.workload, trace_ranks));
-  ChromeTraceWriter writer(placed.workload, simulated.step.outcome.timeline);
+  const sim::Workload& workload = simulated.prepared.workload();
+  ASSIGN_OR_RETURN(const std::vector<RankId> ranks, TracedRanks(workload, trace_ranks));
+  ChromeTraceWriter writer(workload, simulated.outcome.timeline);
   for (const RankId rank : ranks) writer.AddRank(rank);
   writer.AddArrows();
-  writer.AddCounters(simulated.network.cluster);
+  writer.AddCounters(simulated.prepared.cluster());
   return std::move(writer).Finish();
 }
 

@@ -9,14 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/simulate.h"
 
 namespace goodputsim::scenarios {
 
 // `simulated` was recorded with TimelineToRecord, for the same `trace_ranks`.
-absl::StatusOr<std::string> ChromeTrace(const schema::Scenario& resolved,
-                                        const SimulatedStep& simulated,
+absl::StatusOr<std::string> ChromeTrace(const SimulatedStep& simulated,
                                         absl::string_view trace_ranks);
 
 }  // namespace goodputsim::scenarios

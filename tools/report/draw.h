@@ -6,7 +6,6 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/run_result.pb.h"
-#include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/simulate.h"
 #include "tools/report/drawings.pb.h"
 
@@ -15,9 +14,7 @@ namespace goodputsim::scenarios {
 // `simulated` was recorded with TimelineToRecord. Each of passes, waits and transfers keeps to
 // `max_spans`: beyond that, those of one kind within a stretch of time become one span of their
 // total length, so the picture keeps its proportions. No lanes for a job given as step_time.
-absl::StatusOr<schema::TimelineDrawing> DrawTimeline(const schema::Scenario& resolved,
-                                                     const SimulatedStep& simulated,
-                                                     size_t max_spans);
+schema::TimelineDrawing DrawTimeline(const SimulatedStep& simulated, size_t max_spans);
 
 // Each row has at most `max_cells`. No tiers if the step moved nothing.
 schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cells);

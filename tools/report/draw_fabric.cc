@@ -20,8 +20,8 @@ double RoundedUtilisation(double utilisation) { return std::round(utilisation * 
 
 void AddCell(const SimulatedStep& simulated, std::span<const LinkId> links,
              schema::FabricDrawing::Row& row) {
-  const topology::Cluster& cluster = simulated.network.cluster;
-  const sim::Outcome& outcome = simulated.step.outcome;
+  const topology::Cluster& cluster = simulated.prepared.cluster();
+  const sim::Outcome& outcome = simulated.outcome;
   double carried_bytes = 0;
   double possible_bytes = 0;
   double peak = 0;
@@ -34,9 +34,10 @@ void AddCell(const SimulatedStep& simulated, std::span<const LinkId> links,
       broken = true;
       continue;
     }
-    carried_bytes += outcome.link_bytes[Index(link)];
+    carried_bytes += simulated.prepared.routed().link_bytes[Index(link)];
     possible_bytes += possible;
-    const double utilisation = RoundedUtilisation(outcome.link_bytes[Index(link)] / possible);
+    const double utilisation =
+        RoundedUtilisation(simulated.prepared.routed().link_bytes[Index(link)] / possible);
     if (utilisation > peak) {
       peak = utilisation;
       busiest = link;
@@ -66,8 +67,8 @@ void FillRow(const SimulatedStep& simulated, const Cables& cables, size_t max_ce
 }  // namespace
 
 schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cells) {
-  const topology::Cluster& cluster = simulated.network.cluster;
-  const std::vector<double>& link_bytes = simulated.step.outcome.link_bytes;
+  const topology::Cluster& cluster = simulated.prepared.cluster();
+  const std::vector<double>& link_bytes = simulated.prepared.routed().link_bytes;
   schema::FabricDrawing drawing;
   if (std::ranges::none_of(link_bytes, [](double bytes) { return bytes > 0; })) return drawing;
 

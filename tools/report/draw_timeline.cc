@@ -184,15 +184,13 @@ class TimelineWriter {
 
 }  // namespace
 
-absl::StatusOr<schema::TimelineDrawing> DrawTimeline(const schema::Scenario& resolved,
-                                                     const SimulatedStep& simulated,
-                                                     size_t max_spans) {
-  const sim::Outcome& outcome = simulated.step.outcome;
+schema::TimelineDrawing DrawTimeline(const SimulatedStep& simulated, size_t max_spans) {
+  const sim::Outcome& outcome = simulated.outcome;
   if (outcome.timeline.spans.empty()) return schema::TimelineDrawing();
-  ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved, simulated.network));
-  const std::vector<RankId> ranks = RepresentativeRanks(placed.workload);
+  const sim::Workload& workload = simulated.prepared.workload();
+  const std::vector<RankId> ranks = RepresentativeRanks(workload);
   const size_t drawn = std::min(ranks.size(), kMaxRanksDrawn);
-  TimelineWriter writer(placed.workload, outcome);
+  TimelineWriter writer(workload, outcome);
   for (size_t i = 0; i < drawn; ++i) writer.AddRank(ranks[i]);
   schema::TimelineDrawing drawing = std::move(writer).Finish(max_spans);
   drawing.set_lanes_left_out(static_cast<int64_t>(ranks.size() - drawn));

@@ -51,11 +51,9 @@ schema::RunPageData GatherSimulation(const Simulation& simulation, size_t max_ev
 
 }  // namespace
 
-absl::StatusOr<schema::RunPageData> GatherRun(const SimulatedStep& step,
-                                              const Simulation& simulation) {
+schema::RunPageData GatherRun(const SimulatedStep& step, const Simulation& simulation) {
   schema::RunPageData page = GatherSimulation(simulation, kEventsOfRun);
-  ASSIGN_OR_RETURN(*page.mutable_timeline(),
-                   DrawTimeline(simulation.result.scenario(), step, kSpansOfRun));
+  *page.mutable_timeline() = DrawTimeline(step, kSpansOfRun);
   *page.mutable_fabric() = DrawFabric(step, kCellsOfRun);
   return page;
 }

@@ -9,8 +9,7 @@
 namespace goodputsim::scenarios {
 
 // Both were simulated with the requests of recording.h.
-absl::StatusOr<schema::RunPageData> GatherRun(const SimulatedStep& step,
-                                              const Simulation& simulation);
+schema::RunPageData GatherRun(const SimulatedStep& step, const Simulation& simulation);
 schema::RunPageData GatherReplay(const Simulation& simulation);
 schema::CollectivePageData GatherCollective(const schema::CollectiveResult& result);
 

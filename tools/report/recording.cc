@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "scenarios/simulate/cluster/network.h"
-#include "scenarios/simulate/step/step.h"
 #include "sim/base/status.h"
 #include "tools/report/ranks.h"
 
@@ -16,21 +14,21 @@ namespace {
 
 // Of the links from each rank to the next member of each of its groups, one for each tier and
 // direction: an adaptive route may cross thousands that are alike.
-absl::StatusOr<std::vector<LinkId>> LinksToCount(const PlacedWorkload& placed,
-                                                 const topology::Cluster& cluster,
+absl::StatusOr<std::vector<LinkId>> LinksToCount(const workloads::PreparedStep& step,
                                                  const std::vector<RankId>& sorted_ranks) {
+  const topology::Cluster& cluster = step.cluster();
+  const std::span<const AcceleratorId> placement = step.site().placement;
   std::set<LinkId> links;
-  for (size_t group = 0; group < placed.workload.group_count(); ++group) {
-    const auto members = placed.workload.MembersOf(group);
+  for (size_t group = 0; group < step.workload().group_count(); ++group) {
+    const auto members = step.workload().MembersOf(group);
     for (size_t i = 0; members.size() > 1 && i < members.size(); ++i) {
       if (!std::ranges::binary_search(sorted_ranks, members[i].rank)) continue;
-      if (placed.workload.PortOf(members[i]).receives_only) continue;
+      if (step.workload().PortOf(members[i]).receives_only) continue;
       const RankId next = members[(i + 1) % members.size()].rank;
       std::vector<sim::LinkShare> shares;
-      RETURN_IF_ERROR(cluster
-                          .Route(placed.placement[Index(members[i].rank)],
-                                 placed.placement[Index(next)], 0, 1, shares)
-                          .status());
+      RETURN_IF_ERROR(
+          cluster.Route(placement[Index(members[i].rank)], placement[Index(next)], 0, 1, shares)
+              .status());
       std::set<std::pair<int, bool>> taken;
       for (const sim::LinkShare& share : shares) {
         const topology::LinkPlace place = cluster.PlaceOf(share.link);
@@ -43,13 +41,13 @@ absl::StatusOr<std::vector<LinkId>> LinksToCount(const PlacedWorkload& placed,
 
 }  // namespace
 
-absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const schema::Scenario& resolved,
+absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const workloads::PreparedStep& step,
                                                       const Drawings& drawings) {
   if (!drawings.trace && !drawings.trace_ranks.empty()) {
     return BadInput("--trace-ranks", "it chooses the ranks of a trace. Add --trace FILE.json.");
   }
   sim::TimelineRequest request;
-  if (resolved.job().has_step_time()) {
+  if (step.job().opaque()) {
     if (!drawings.trace) return request;
     return BadInput("--trace",
                     "a job given as step_time has nothing inside its step to trace. "
@@ -57,14 +55,12 @@ absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const schema::Scenario& re
   }
   if (!drawings.report && !drawings.trace) return request;
 
-  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(resolved));
-  ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved, network));
   if (drawings.trace) {
-    ASSIGN_OR_RETURN(request.ranks, TracedRanks(placed.workload, drawings.trace_ranks));
-    ASSIGN_OR_RETURN(request.links, LinksToCount(placed, network.cluster, request.ranks));
+    ASSIGN_OR_RETURN(request.ranks, TracedRanks(step.workload(), drawings.trace_ranks));
+    ASSIGN_OR_RETURN(request.links, LinksToCount(step, request.ranks));
   }
   if (drawings.report) {
-    std::vector<RankId> drawn = RepresentativeRanks(placed.workload);
+    std::vector<RankId> drawn = RepresentativeRanks(step.workload());
     drawn.resize(std::min(drawn.size(), kMaxRanksDrawn));
     request.ranks.insert(request.ranks.end(), drawn.begin(), drawn.end());
   }

@@ -1,14 +1,14 @@
 // What a simulation must record for a report or a trace to be drawn from it.
 //
-//   ASSIGN_OR_RETURN(const auto timeline, TimelineToRecord(resolved.scenario, {.report = true}));
-//   ASSIGN_OR_RETURN(const auto step, SimulateOneStep(resolved.scenario, options, timeline));
-//   ASSIGN_OR_RETURN(const auto all, SimulateFromStep(resolved, step, options, RunToRecord()));
+//   ASSIGN_OR_RETURN(const auto timeline, TimelineToRecord(prepared, {.report = true}));
+//   ASSIGN_OR_RETURN(const auto step, SimulateStep(scenario, std::move(prepared), options,
+//   timeline)); ASSIGN_OR_RETURN(const auto all, SimulateFromStep(resolved, step, options,
+//   RunToRecord()));
 #pragma once
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/run/simulate_run.h"
 #include "sim/program/outcome.h"
 
@@ -21,7 +21,7 @@ struct Drawings {
 };
 
 // Empty, at no cost, if nothing is to be drawn. Errors have the flag as their key.
-absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const schema::Scenario& resolved,
+absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const workloads::PreparedStep& step,
                                                       const Drawings& drawings);
 
 inline RunRequest RunToRecord() { return {.story_of = 0, .interval_curve = true}; }

@@ -31,10 +31,8 @@ std::string Page(absl::string_view kind, const google::protobuf::Message& data) 
 
 }  // namespace
 
-absl::StatusOr<std::string> RunPage(const scenarios::SimulatedStep& step,
-                                    const scenarios::Simulation& simulation) {
-  ASSIGN_OR_RETURN(const schema::RunPageData data, scenarios::GatherRun(step, simulation));
-  return Page("run", data);
+std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simulation& simulation) {
+  return Page("run", scenarios::GatherRun(step, simulation));
 }
 
 std::string ReplayPage(const scenarios::Simulation& simulation) {

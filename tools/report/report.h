@@ -13,8 +13,7 @@
 namespace goodputsim::tools {
 
 // Simulate with the requests of tools/report/recording.h.
-absl::StatusOr<std::string> RunPage(const scenarios::SimulatedStep& step,
-                                    const scenarios::Simulation& simulation);
+std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simulation& simulation);
 
 // Needs only the story: simulate with RunRequest::story_of set.
 std::string ReplayPage(const scenarios::Simulation& simulation);

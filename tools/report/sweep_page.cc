@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "scenarios/files/serialize.h"
+#include "scenarios/simulate/cluster/network.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/status.h"
 #include "tools/report/draw.h"
 #include "tools/report/pages.h"
@@ -31,7 +33,7 @@ std::vector<SweepRows> RowsByStep(const schema::SweepResult& sweep) {
   for (int row = 0; row < sweep.rows_size(); ++row) {
     if (!sweep.rows(row).has_result()) continue;
     const schema::Scenario& scenario = sweep.rows(row).result().scenario();
-    if (scenario.job().has_step_time()) continue;
+    if (KindOf(scenario.job()).opaque) continue;
     const std::string key =
         absl::StrCat(scenario.seed(), " ", scenario.cluster().SerializeAsString(),
                      scenario.job().SerializeAsString(), scenario.conditions().SerializeAsString());
@@ -54,11 +56,13 @@ bool IsQuickToDraw(const schema::SweepResult& sweep, const std::vector<SweepRows
 
 absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(const schema::Scenario& resolved,
                                                          const Options& options, size_t pictures) {
-  ASSIGN_OR_RETURN(const auto request, TimelineToRecord(resolved, {.report = true}));
-  ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, options, request));
+  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(resolved));
+  ASSIGN_OR_RETURN(workloads::PreparedStep prepared, PrepareStep(resolved, network, options));
+  ASSIGN_OR_RETURN(const auto request, TimelineToRecord(prepared, {.report = true}));
+  ASSIGN_OR_RETURN(const SimulatedStep step,
+                   SimulateStep(resolved, std::move(prepared), options, request));
   schema::SweepPageData::Picture picture;
-  ASSIGN_OR_RETURN(*picture.mutable_timeline(),
-                   DrawTimeline(resolved, step, kSpansOfSweep / std::max<size_t>(pictures, 4)));
+  *picture.mutable_timeline() = DrawTimeline(step, kSpansOfSweep / std::max<size_t>(pictures, 4));
   *picture.mutable_fabric() = DrawFabric(step, std::clamp<size_t>(kCellsOfSweep / pictures, 8, 64));
   return picture;
 }

@@ -75,26 +75,47 @@ void AddLanes(ClusterParts& parts) {
     parts.lane_nics.push_back(lane / (node_lanes / nics));
 }
 
+// Adds all that follows from the spec and the cables.
+absl::StatusOr<Cluster> Complete(std::shared_ptr<ClusterParts> parts) {
+  const ClusterSpec& spec = parts->spec;
+  parts->first_nic_link = 2 * spec.accelerators();
+  parts->first_fabric_link = parts->first_nic_link + 2 * spec.nics();
+  parts->nic_latency = spec.nic.latency + spec.nic.overhead.Times(2);
+  RETURN_IF_ERROR(AddRouter(*parts));
+  AddLinks(*parts);
+  AddLanes(*parts);
+  return Cluster(std::move(parts));
+}
+
 }  // namespace
 
 absl::StatusOr<Cluster> BuildCluster(const ClusterSpec& spec) {
   RETURN_IF_ERROR(CheckSize(spec));
   auto parts = std::make_shared<ClusterParts>();
   parts->spec = spec;
-  parts->first_nic_link = 2 * spec.accelerators();
-  parts->first_fabric_link = parts->first_nic_link + 2 * spec.nics();
-  parts->nic_latency = spec.nic.latency + spec.nic.overhead.Times(2);
   ASSIGN_OR_RETURN(parts->scale_up, BuildScaleUp(spec));
   ASSIGN_OR_RETURN(parts->wiring, WireFabric(spec));
-  ASSIGN_OR_RETURN(parts->removals, ApplyFaults(spec, parts->wiring, parts->scale_up));
   if (!parts->hashes() && spec.fabric.connections_per_peer > 1) {
     parts->wiring.warnings.emplace_back(
         "cluster.fabric.connections_per_peer has no effect under adaptive routing.");
   }
-  RETURN_IF_ERROR(AddRouter(*parts));
-  AddLinks(*parts);
-  AddLanes(*parts);
-  return Cluster(std::move(parts));
+  ASSIGN_OR_RETURN(Cluster intact, Complete(parts));
+  if (spec.link_faults.empty() && spec.switch_faults.empty()) return intact;
+  ASSIGN_OR_RETURN(std::vector<Fault> faults, FindFaults(spec, parts->names(), parts->scale_up));
+  return intact.WithFaults(std::move(faults));
+}
+
+absl::StatusOr<Cluster> Cluster::WithFaults(std::vector<Fault> faults) const {
+  auto parts = std::make_shared<ClusterParts>();
+  parts->spec = parts_->spec;
+  parts->scale_up = parts_->scale_up;
+  parts->wiring = parts_->wiring;
+  parts->removals = parts_->removals;
+  parts->intact = Intact().parts_;
+  for (Fault& removal : ApplyFaults(std::move(faults), parts->wiring, parts->scale_up)) {
+    parts->removals.push_back(std::move(removal));
+  }
+  return Complete(std::move(parts));
 }
 
 }  // namespace goodputsim::topology

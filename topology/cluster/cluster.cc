@@ -25,6 +25,8 @@ Duration Cluster::nic_gap() const { return parts_->spec.nic.gap; }
 bool Cluster::scale_up_reduces() const { return parts_->spec.scale_up.reduces; }
 bool Cluster::fabric_reduces() const { return parts_->spec.fabric.reduces; }
 
+bool Cluster::has_faults() const { return parts_->intact != nullptr; }
+Cluster Cluster::Intact() const { return Cluster(has_faults() ? parts_->intact : parts_); }
 const ClusterSpec& Cluster::spec() const { return parts_->spec; }
 const std::vector<std::string>& Cluster::warnings() const { return parts_->wiring.warnings; }
 

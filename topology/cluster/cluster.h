@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
+#include "topology/hardware/faults.h"
 #include "topology/hardware/spec.h"
 
 namespace goodputsim::topology {
@@ -77,7 +78,12 @@ class Cluster {
   // Fails, naming the cut, unless every node reaches every other. Route fails only for its pair.
   absl::Status CheckConnected() const;
 
-  // To build the same cluster in another state, copy this and add faults.
+  // The same cluster with these faults as well, and with none at all.
+  absl::StatusOr<Cluster> WithFaults(std::vector<Fault> faults) const;
+  Cluster Intact() const;
+  bool has_faults() const;
+
+  // What it was built from.
   const ClusterSpec& spec() const;
   // Sentences on settings that had no effect, or another one than the user may expect.
   const std::vector<std::string>& warnings() const;

@@ -1,8 +1,4 @@
 // The parts of a cluster that can fail, and the nodes that each takes with it.
-//
-//   FailureDomains domains(cluster);
-//   ClusterSpec degraded = cluster.spec();
-//   degraded.switch_faults.push_back({domains.Switch(7).name, 0});
 #pragma once
 
 #include <string>
@@ -24,7 +20,7 @@ constexpr bool CarriesTraffic(Component component) {
 }
 
 struct FabricPart {
-  std::string name;  // As `conditions` and a Fault take it: "spine3", "leaf0/spine3".
+  std::string name;  // As `conditions` takes it: "spine3", "leaf0/spine3".
   // Parts of one kind in the same tier are alike: "leaf", "spine"; "nic", "leaf-spine".
   std::string tier;
   // The nodes, ascending, that lose a NIC's only cable with it. Empty above the leaves.

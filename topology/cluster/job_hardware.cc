@@ -108,9 +108,23 @@ void JobHardware::ListFabric(Component component) {
                                 ? -1
                                 : groups_[lower->second.group].AnchorOf(lower->second.part));
     group.names.push_back(std::move(part.name));
+    group.numbers.push_back(index);
     tier->second.Add(positions);
   }
   for (auto& [group, parts] : tiers) AddGroup(std::move(group), std::move(parts));
+}
+
+Fault JobHardware::FaultOn(PartAddress address, double speed) const {
+  const PartGroup& group = groups_[address.group];
+  const int part = address.part;
+  const int number =
+      group.component == Component::kNic
+          ? ClusterNodeAt(group.AnchorOf(part)) * group.per_node + part % group.per_node
+          : group.numbers[part];
+  if (group.component == Component::kSwitch) return {.speed = speed, .switches = {number}};
+  const int nics = cluster_.spec().nics();
+  if (number < nics) return {.speed = speed, .nics = {number}};
+  return {.speed = speed, .cables = {number - nics}};
 }
 
 std::optional<PartAddress> JobHardware::Find(Component component, absl::string_view name) {

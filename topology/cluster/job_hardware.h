@@ -24,6 +24,7 @@ struct PartGroup {
   std::string tier;  // Of links and switches.
   int per_node = 0;  // Of accelerators, nodes and NICs, for which the lists below are empty.
   std::vector<std::string> names;
+  std::vector<int32_t> numbers;  // Of links and switches, as FailureDomains counts them.
   // Parts of one bundle share out the same traffic, as the uplinks of a switch do.
   std::vector<int32_t> bundles;
   std::vector<int32_t> anchors;  // A position whose traffic the part carries, or -1.
@@ -53,6 +54,9 @@ class JobHardware {
   const std::vector<int>& GroupsOf(Component component);
   // A link, switch or rack that the job depends on.
   std::optional<PartAddress> Find(Component component, absl::string_view name);
+
+  // For a part that carries traffic.
+  Fault FaultOn(PartAddress address, double speed) const;
 
   const PartGroup& group(int index) const { return groups_[index]; }
   const std::vector<sim::Parts>& parts() const { return parts_; }  // By group.

@@ -54,7 +54,7 @@ std::vector<std::string> IsolatedNodeNames(const ClusterParts& parts, const Side
 }
 
 // Whether the removal parts the side from the rest or, if `or_within`, its islands from each other.
-bool Borders(const ClusterParts& parts, const Removal& removal, const Side& side, bool or_within) {
+bool Borders(const ClusterParts& parts, const Fault& removal, const Side& side, bool or_within) {
   const auto parts_islands = [&](int index) {
     const int a = parts.switch_islands[parts.wiring.cables[index].a];
     const int b = parts.switch_islands[parts.wiring.cables[index].b];
@@ -88,12 +88,12 @@ absl::Status PartitionError(const ClusterParts& parts, int from, int to) {
   std::vector<std::string> cut;
   // Sides that overlap are parted by faults near either end.
   const bool overlap = std::ranges::binary_search(small.nodes, large.node);
-  for (const Removal& removal : parts.removals) {
+  for (const Fault& removal : parts.removals) {
     if (!Borders(parts, removal, small, overlap) &&
         !(overlap && Borders(parts, removal, large, true)))
       continue;
-    if (cut.empty()) key = removal.fault.key;
-    cut.push_back(removal.fault.name);
+    if (cut.empty()) key = removal.key;
+    cut.push_back(removal.name);
   }
   const std::string problem = absl::StrCat("the network is partitioned: no route leads from ",
                                            AcceleratorName(parts.spec, from), " to ",

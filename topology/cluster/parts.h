@@ -25,7 +25,8 @@ struct ClusterParts {
   ClusterSpec spec;
   ScaleUpNetwork scale_up;
   Wiring wiring;
-  std::vector<Removal> removals;
+  std::vector<Fault> removals;
+  std::shared_ptr<const ClusterParts> intact;  // The same without faults. Null if it has none.
   std::unique_ptr<Router> router;
   std::vector<Trunk> trunks;  // Under adaptive routing.
   std::vector<sim::Link> links;

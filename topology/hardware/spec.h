@@ -86,8 +86,8 @@ struct FabricSpec {
   std::vector<TreeSwitchSpec> tree = {};         // slurm: children come before their parents.
 };
 
-// A link or switch that keeps only `speed` of its bandwidth. 0 removes it.
-struct Fault {
+// A link or switch, as the user names it, that keeps only `speed` of its bandwidth. 0 removes it.
+struct NamedFault {
   std::string name;
   double speed = 0;
   std::string key = "conditions";  // For errors.
@@ -101,8 +101,8 @@ struct ClusterSpec {
   ScaleUpSpec scale_up = {};
   NicSpec nic = {};
   FabricSpec fabric = {};
-  std::vector<Fault> link_faults = {};
-  std::vector<Fault> switch_faults = {};
+  std::vector<NamedFault> link_faults = {};
+  std::vector<NamedFault> switch_faults = {};
   uint64_t seed = 1;  // For ECMP.
 
   int nics_per_node() const { return nic.count > 0 ? nic.count : accelerators_per_node; }

@@ -51,6 +51,7 @@ struct Accelerator {
   double SlowestOf(int devices) const;
 
   std::array<double, kPrecisionCount> peak_flops{};  // 0 where it lacks the format.
+  double memory_bytes = 0;
   double memory_bytes_per_s = 0;
   int multiprocessors = 1;
 

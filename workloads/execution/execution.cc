@@ -44,19 +44,30 @@ absl::Status RouteGroups(const sim::Workload& workload, const sim::Usage& usage,
 
 }  // namespace
 
+absl::StatusOr<RoutedTraffic> RouteTraffic(const sim::Workload& workload, const Network& network,
+                                           std::span<const AcceleratorId> placement,
+                                           const ExecutionOptions& options) {
+  GOODPUT_CHECK(placement.size() >= workload.ranks.size());
+  ASSIGN_OR_RETURN(sim::Usage usage, sim::CountUsage(workload));
+  TrafficBuilder builder(network.cluster, network.library, options.per_message);
+  RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, builder));
+  return RoutedTraffic{std::move(usage), std::move(builder.traffic()),
+                       std::move(builder.link_bytes()), builder.algorithms()};
+}
+
+absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const RoutedTraffic& routed,
+                                     const ExecutionOptions& options) {
+  return sim::Simulate(workload, routed.usage, routed.traffic,
+                       {options.fold, options.max_events, options.timeline, options.progress});
+}
+
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,
                                      std::span<const AcceleratorId> placement,
                                      const ExecutionOptions& options) {
-  GOODPUT_CHECK(placement.size() >= workload.ranks.size());
-  ASSIGN_OR_RETURN(const sim::Usage usage, sim::CountUsage(workload));
-  TrafficBuilder builder(network.cluster, network.library, options.per_message);
-  RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, builder));
-  ASSIGN_OR_RETURN(
-      sim::Outcome outcome,
-      sim::Simulate(workload, usage, std::move(builder.traffic()),
-                    {options.fold, options.max_events, options.timeline, options.progress}));
-  outcome.link_bytes = std::move(builder.link_bytes());
-  outcome.algorithms = builder.algorithms();
+  ASSIGN_OR_RETURN(RoutedTraffic routed, RouteTraffic(workload, network, placement, options));
+  ASSIGN_OR_RETURN(sim::Outcome outcome, Execute(workload, routed, options));
+  outcome.link_bytes = std::move(routed.link_bytes);
+  outcome.algorithms = std::move(routed.algorithms);
   return outcome;
 }
 

@@ -10,6 +10,8 @@
 #include "sim/base/units.h"
 #include "sim/program/outcome.h"
 #include "sim/program/program.h"
+#include "sim/program/traffic.h"
+#include "sim/program/usage.h"
 #include "topology/cluster/cluster.h"
 #include "workloads/collectives/library.h"
 
@@ -31,7 +33,22 @@ struct ExecutionOptions {
   double max_events = 1e10;  // After folding.
 };
 
+// A workload's transfers, laid onto links. It holds however fast or slow the ranks compute.
+struct RoutedTraffic {
+  sim::Usage usage;
+  sim::Traffic traffic;
+  std::vector<double> link_bytes;  // Payload, by LinkId.
+  std::vector<sim::AlgorithmUse> algorithms;
+};
+
 // Rank r runs on accelerator placement[r].
+absl::StatusOr<RoutedTraffic> RouteTraffic(const sim::Workload& workload, const Network& network,
+                                           std::span<const AcceleratorId> placement,
+                                           const ExecutionOptions& options);
+// Leaves the outcome's link_bytes and algorithms empty: `routed` has them.
+absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const RoutedTraffic& routed,
+                                     const ExecutionOptions& options);
+// Both at once, for a workload that runs only once.
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,
                                      std::span<const AcceleratorId> placement,
                                      const ExecutionOptions& options);

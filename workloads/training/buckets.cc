@@ -27,10 +27,10 @@ void PackBuckets(const StagedModel& model, const Strategy& strategy, int positio
     }
     earliest = i;
     const int pieces = static_cast<int>(
-        std::clamp<double>(std::floor(parameters / strategy.bucket_parameters), 1, unit.pieces));
+        std::clamp<double>(std::floor(parameters / strategy.BucketParameters()), 1, unit.pieces));
     for (int piece = pieces; piece-- > 0;) {
       pending += parameters / pieces;
-      if (pending < strategy.bucket_parameters) continue;
+      if (pending < strategy.BucketParameters()) continue;
       buckets.push_back({channel, pending, i, static_cast<double>(piece) / pieces});
       pending = 0;
     }

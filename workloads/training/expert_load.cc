@@ -89,8 +89,4 @@ void ExpertLoads::ApplyTo(const Layout& layout, std::vector<sim::Rank>& ranks) c
   }
 }
 
-double ExpertLoads::Heaviest(int stage) const {
-  return by_stage.empty() ? 1 : *std::max_element(by_stage[stage].begin(), by_stage[stage].end());
-}
-
 }  // namespace goodputsim::workloads

@@ -28,7 +28,6 @@ struct ExpertRouting {
 struct ExpertLoads {
   // Sets Rank::load.
   void ApplyTo(const Layout& layout, std::vector<sim::Rank>& ranks) const;
-  double Heaviest(int stage) const;
   // The largest mean of one rank's own loads, which decides memory.
   double MostHeld(int stage) const { return most_held.empty() ? 1 : most_held[stage]; }
 

@@ -1,6 +1,9 @@
 // How a job is spread over ranks and ordered in time, whatever it computes.
 #pragma once
 
+#include <algorithm>
+#include <optional>
+
 #include "workloads/layout/layout.h"
 #include "workloads/schedules/schedule.h"
 
@@ -28,6 +31,10 @@ struct Strategy {
   int PositionOf(int stage, int chunk) const { return schedule->PositionOf(shape(), stage, chunk); }
   // Peers that divide one copy of the dense state among them, or that all-reduce under ZeRO 0.
   int shards() const { return shard_group > 0 ? shard_group : layout.peers(); }
+  // Megatron-LM's default bucket grows with the shards.
+  double BucketParameters() const {
+    return bucket_parameters.value_or(std::max(40e6, 1e6 * shards()));
+  }
 
   Layout layout;
   const Schedule* schedule = nullptr;
@@ -36,7 +43,7 @@ struct Strategy {
   int zero = 0;
   int shard_group = 0;  // 0: all peers.
   int prefetch = 1;
-  double bucket_parameters = 40e6;
+  std::optional<double> bucket_parameters = {};
   Overlap overlap;
   Compression compression;
 };

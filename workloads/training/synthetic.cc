@@ -10,7 +10,7 @@ Pass PureCompute(double seconds) { return {{Item::Compute(seconds)}, {.compute_s
 
 }  // namespace
 
-StagedModel StageSynthetic(const SyntheticJob& job, const Strategy& strategy) {
+StagedModel StageSynthetic(const SyntheticPasses& job, const Strategy& strategy) {
   const double chunks = strategy.virtual_stages;
   StagedModel model;
   Unit& unit = model.units.emplace_back();

@@ -7,7 +7,7 @@
 
 namespace goodputsim::workloads {
 
-struct SyntheticJob {
+struct SyntheticPasses {
   double forward_s = 0;  // For each rank and microbatch.
   double backward_s = 0;
   Bytes activation = {};
@@ -15,6 +15,6 @@ struct SyntheticJob {
   double serial_s = 0;
 };
 
-StagedModel StageSynthetic(const SyntheticJob& job, const Strategy& strategy);
+StagedModel StageSynthetic(const SyntheticPasses& job, const Strategy& strategy);
 
 }  // namespace goodputsim::workloads

@@ -1,7 +1,4 @@
 // Exports a workload as a Chakra trace: PREFIX.0.et and so on, and PREFIX.groups.json.
-//
-//   ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved, network));
-//   ASSIGN_OR_RETURN(const std::string note, ExportChakraTrace(placed.workload, "out/job"));
 #pragma once
 
 #include <string>

@@ -71,7 +71,7 @@ absl::StatusOr<topology::FabricSpec> FabricSpecOf(const schema::Fabric& fabric) 
 // `Condition` is a LinkCondition or a SwitchCondition.
 template <typename Condition>
 absl::Status AddFaults(const Condition& condition, const std::string& names, const std::string& key,
-                       int64_t& room, std::vector<topology::Fault>& faults) {
+                       int64_t& room, std::vector<topology::NamedFault>& faults) {
   if (condition.removed() ? condition.has_slowdown()
                           : !condition.has_slowdown() && !condition.has_removed()) {
     return BadInput(key, "needs either slowdown: 2 or removed: true, and not both.");
@@ -97,21 +97,10 @@ absl::Status AddConditions(const schema::Conditions& conditions, topology::Clust
   return absl::OkStatus();
 }
 
-absl::Status AddSlurmFile(const std::string& path, topology::ClusterSpec& spec) {
-  ASSIGN_OR_RETURN(SlurmTopology slurm, ReadSlurmTopology(path));
-  if (std::ssize(slurm.hosts) != spec.nodes) {
-    return BadInput("cluster.fabric.file", "lists ", FormatCount(std::ssize(slurm.hosts)),
-                    " nodes, but the cluster has ", FormatCount(spec.nodes), ". Make them agree.");
-  }
-  spec.host_names = std::move(slurm.hosts);
-  spec.fabric.tree = std::move(slurm.tree);
-  spec.scale_up.blocks = std::move(slurm.blocks);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
-absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario) {
+absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
+                                               SlurmTopology slurm) {
   const schema::Cluster& cluster = scenario.cluster();
   const schema::ScaleUp& scale_up = cluster.scale_up();
   const schema::Nic& nic = cluster.nic();
@@ -131,8 +120,9 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario)
               .gap = Duration::Seconds(nic.gap())},
       .seed = static_cast<uint64_t>(scenario.seed())};
   ASSIGN_OR_RETURN(spec.fabric, FabricSpecOf(cluster.fabric()));
-  if (spec.fabric.kind == topology::FabricKind::kSlurm)
-    RETURN_IF_ERROR(AddSlurmFile(cluster.fabric().file(), spec));
+  spec.host_names = std::move(slurm.hosts);
+  spec.fabric.tree = std::move(slurm.tree);
+  spec.scale_up.blocks = std::move(slurm.blocks);
   RETURN_IF_ERROR(AddConditions(scenario.conditions(), spec));
   return topology::BuildCluster(spec);
 }

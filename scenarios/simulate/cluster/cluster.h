@@ -1,7 +1,6 @@
 // From the `cluster` and `conditions` sections of a scenario to a built cluster.
 //
-//   RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
-//   ASSIGN_OR_RETURN(topology::Cluster cluster, BuildCluster(scenario));
+//   ASSIGN_OR_RETURN(topology::Cluster cluster, ResolveCluster(scenario, warnings));
 //   ASSIGN_OR_RETURN(std::vector<AcceleratorId> placement, PlaceRanks(scenario, cluster, ranks));
 #pragma once
 
@@ -11,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/network_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
@@ -20,19 +20,17 @@
 namespace goodputsim::scenarios {
 
 // Fills the defaults that depend on other keys: nodes, accelerators_per_node, nodes_per_rack, and
-// those of scale_up, nic, placement and storage. Resolving twice changes nothing. Refuses what
-// cannot be built.
-absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings);
-// The same, for callers that need the cluster too: checking it takes building it.
-absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
-                                                         Warnings& warnings);
+// those of scale_up, nic, placement and storage. Then it builds the cluster, with conditions.links
+// and conditions.switches. Resolving twice changes nothing.
+absl::StatusOr<topology::Cluster> ResolveCluster(schema::Scenario& scenario, Warnings& warnings);
 
 // The functions below take a resolved scenario.
 
 int64_t AcceleratorCount(const schema::Cluster& cluster);
 
-// Applies conditions.links and conditions.switches too.
-absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario);
+// `slurm` is what cluster.fabric.file holds.
+absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
+                                               SlurmTopology slurm);
 
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const schema::Scenario& scenario,
                                                       const topology::Cluster& cluster,

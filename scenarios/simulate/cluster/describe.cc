@@ -66,7 +66,7 @@ absl::StatusOr<schema::TopologyResult> DescribeTopology(schema::Scenario scenari
                                                         const Options& options,
                                                         std::string* graphviz) {
   Warnings warnings;
-  ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveAndBuildCluster(scenario, warnings));
+  ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveCluster(scenario, warnings));
   if (absl::Status partition = cluster.CheckConnected(); !partition.ok()) {
     if (absl::StartsWith(KeyOf(partition), "conditions")) return partition;
     std::string& sentence = warnings.emplace_back(partition.message());

@@ -45,13 +45,16 @@ workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library)
           .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1};
 }
 
-absl::StatusOr<workloads::Network> BuildNetwork(const schema::Scenario& scenario) {
-  ASSIGN_OR_RETURN(topology::Cluster cluster, BuildCluster(scenario));
-  schema::Cluster section;
-  *section.mutable_accelerator() = scenario.cluster().accelerator();
-  *section.mutable_collective_library() = scenario.cluster().collective_library();
-  RETURN_IF_ERROR(ResolveLibrary(section));
-  workloads::Network network{std::move(cluster), ToLibrary(section.collective_library())};
+absl::StatusOr<workloads::Network> BuildNetwork(schema::Scenario scenario) {
+  Warnings unheard;
+  return ResolveNetwork(scenario, unheard);
+}
+
+absl::StatusOr<workloads::Network> ResolveNetwork(schema::Scenario& scenario, Warnings& warnings) {
+  ASSIGN_OR_RETURN(topology::Cluster cluster, ResolveCluster(scenario, warnings));
+  RETURN_IF_ERROR(ResolveLibrary(*scenario.mutable_cluster()));
+  workloads::Network network{std::move(cluster),
+                             ToLibrary(scenario.cluster().collective_library())};
   network.library.algorithm = workloads::FindAlgorithm(scenario.job().collective_algorithm());
   return network;
 }

@@ -4,6 +4,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "sim/base/status.h"
 #include "workloads/collectives/library.h"
 #include "workloads/execution/execution.h"
 
@@ -15,7 +16,9 @@ absl::Status ResolveLibrary(schema::Cluster& cluster);
 // Unset costs cost nothing.
 workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library);
 
-// Call after ResolveCluster.
-absl::StatusOr<workloads::Network> BuildNetwork(const schema::Scenario& scenario);
+// ResolveCluster and ResolveLibrary, and what they describe.
+absl::StatusOr<workloads::Network> ResolveNetwork(schema::Scenario& scenario, Warnings& warnings);
+// The same, leaving the scenario as it is.
+absl::StatusOr<workloads::Network> BuildNetwork(schema::Scenario scenario);
 
 }  // namespace goodputsim::scenarios

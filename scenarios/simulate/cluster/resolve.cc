@@ -123,14 +123,9 @@ absl::Status ResolvePlacement(schema::Placement& placement) {
 
 }  // namespace
 
-absl::Status ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
-  return ResolveAndBuildCluster(scenario, warnings).status();
-}
-
-absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scenario,
-                                                         Warnings& warnings) {
+absl::StatusOr<topology::Cluster> ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
   schema::Cluster& cluster = *scenario.mutable_cluster();
-  ASSIGN_OR_RETURN(const SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
+  ASSIGN_OR_RETURN(SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
   RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
   if (scenario.job().has_model() && slurm.blocks.empty()) AlignDomainToModel(cluster, warnings);
   ResolveLinks(cluster, slurm);
@@ -139,7 +134,7 @@ absl::StatusOr<topology::Cluster> ResolveAndBuildCluster(schema::Scenario& scena
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());
 
-  ASSIGN_OR_RETURN(topology::Cluster built, BuildCluster(scenario));
+  ASSIGN_OR_RETURN(topology::Cluster built, BuildCluster(scenario, std::move(slurm)));
   warnings.insert(warnings.end(), built.warnings().begin(), built.warnings().end());
   RETURN_IF_ERROR(PlaceRanks(scenario, built, 1).status());
   return built;

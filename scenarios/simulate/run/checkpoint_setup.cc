@@ -22,7 +22,7 @@ struct TransferSeconds {
 
 std::optional<TransferSeconds> TransferSecondsOf(const schema::Scenario& scenario,
                                                  const JobFigures& job) {
-  CheckpointBytes bytes = job.checkpoint_bytes;
+  workloads::CheckpointBytes bytes = job.checkpoint_bytes;
   if (scenario.checkpoint().has_size()) {
     const double size = scenario.checkpoint().size();
     bytes = {size, size / static_cast<double>(job.ranks), size / static_cast<double>(job.nodes)};
@@ -136,12 +136,6 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
 double CheckpointSizeBytes(const schema::Scenario& scenario, const JobFigures& job) {
   return scenario.checkpoint().has_size() ? scenario.checkpoint().size()
                                           : job.checkpoint_bytes.total;
-}
-
-double UsedIntervalSeconds(const sim::TierPolicy& policy, double step_s) {
-  const RunDuration step = std::max(RunDuration::Seconds(step_s), RunDuration::FromTicks(1));
-  const int64_t steps = policy.IntervalSteps(step);
-  return steps == sim::kEndlessSteps ? INFINITY : static_cast<double>(steps) * step.seconds();
 }
 
 sim::CheckpointProblem ProblemOf(const sim::TierPolicy& policy, const schema::Recovery& recovery,

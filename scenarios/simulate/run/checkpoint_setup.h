@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/run/estimate.h"
+#include "scenarios/simulate/run/run_figures.h"
 #include "sim/checkpoints/checkpoint_policy.h"
 #include "sim/checkpoints/tier_policy.h"
 #include "sim/closed_forms/reliability.h"
@@ -27,9 +27,6 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
 
 // 0 if neither the scenario nor the model gives it.
 double CheckpointSizeBytes(const schema::Scenario& scenario, const JobFigures& job);
-
-// In whole steps. Infinite if the tier has no periodic checkpoints.
-double UsedIntervalSeconds(const sim::TierPolicy& policy, double step_s);
 
 // The tier as the closed forms see it. A write behind the job's back costs no stall, but a failure
 // falls back that much further, so it counts as recovery.

@@ -39,7 +39,11 @@ absl::Status SetLength(PreparedRun& run) {
         key, "a step of ", FormatSeconds(run.job.step_s),
         " is too short for a run, whose clock counts nanoseconds. Make it at least 1 us.");
   }
-  ASSIGN_OR_RETURN(run.work_s, WorkSeconds(job, run.job));
+  // ResolveJob has seen to it that a job whose length is in tokens says how many a step has.
+  run.work_s = job.has_duration() ? job.duration()
+               : job.has_steps()
+                   ? static_cast<double>(job.steps()) * run.job.step_s
+                   : std::ceil(job.tokens() / run.job.tokens_per_step) * run.job.step_s;
   if (run.work_s > sim::kLongestRun.seconds()) {
     return BadInput(key, "the run would take ", FormatSeconds(run.work_s),
                     " even without failures, and the clock ends at 100 years. Shorten it.");
@@ -148,7 +152,7 @@ void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
         "shrink.");
   }
   const auto& kinds = run.faults.model->kinds;
-  if (run.scenario.job().has_step_time() &&
+  if (run.step.prepared.job().opaque() &&
       std::any_of(kinds.begin(), kinds.end(), [](const sim::FaultKind& kind) {
         return kind.effect == sim::Effect::kLinkDown || kind.effect == sim::Effect::kFlap;
       })) {
@@ -160,7 +164,7 @@ void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
 
 }  // namespace
 
-absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
+absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const SimulatedStep& step,
                                        const FailureTrace* trace, topology::JobHardware& hardware,
                                        Warnings& warnings) {
   PreparedRun run = {scenario, step, hardware};
@@ -174,8 +178,8 @@ absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const S
                                    ? SetUpSources(scenario, hardware)
                                    : SetUpTrace(scenario, *trace, run.work_s, hardware, warnings));
   run.model.nodes = hardware.nodes();
-  run.model.replicas = step.layout.data;
-  run.model.replica_multiple = step.replica_multiple;
+  run.model.replicas = step.prepared.job().layout().data;
+  run.model.replica_multiple = step.prepared.job().spec().ReplicaMultiple();
   run.model.recovery = RecoveryPolicyOf(scenario.recovery());
   run.model.failures = run.faults.model;
   run.model.seed = scenario.seed();

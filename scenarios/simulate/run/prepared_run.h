@@ -17,10 +17,10 @@ namespace goodputsim::scenarios {
 
 struct PreparedRun {
   const schema::Scenario& scenario;
-  const Step& step;
+  const SimulatedStep& step;
   const topology::JobHardware& hardware;
   JobFigures job = {};
-  double work_s = 0;  // See WorkSeconds.
+  double work_s = 0;  // The failure-free time of the job's steps, or its window.
   FaultSetup faults = {};
   std::vector<TierSetup> tiers = {};  // The policies that count are the model's.
   sim::RunModel model = {};
@@ -29,13 +29,13 @@ struct PreparedRun {
     return ProblemOf(model.tiers[tier], scenario.recovery(), faults.rates);
   }
   double IntervalSeconds(size_t tier) const {
-    return UsedIntervalSeconds(model.tiers[tier], job.step_s);
+    return model.tiers[tier].UsedIntervalSeconds(job.step_s);
   }
 };
 
 // `trace` is null if the faults come from sources. Refuses a run that clearly cannot finish. The
 // caller supplies the model's paces.
-absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const Step& step,
+absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const SimulatedStep& step,
                                        const FailureTrace* trace, topology::JobHardware& hardware,
                                        Warnings& warnings);
 

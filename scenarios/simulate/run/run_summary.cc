@@ -144,9 +144,9 @@ schema::RunResult::Spares SummariseSpares(const PreparedRun& run, const sim::Ens
     return one.pool.nodes_down / one.wall_time.seconds();
   }));
   *spares.mutable_peak_in_use() = StatOf(
-      ensemble, [&](const RunTotals& one) { return std::min(one.pool.peak_nodes_down, pool); });
+      ensemble.Of([&](const RunTotals& one) { return std::min(one.pool.peak_nodes_down, pool); }));
   *spares.mutable_peak_nodes_down() =
-      StatOf(ensemble, [](const RunTotals& one) { return one.pool.peak_nodes_down; });
+      StatOf(ensemble.Of([](const RunTotals& one) { return one.pool.peak_nodes_down; }));
   spares.set_chance_of_running_out(
       MeanOf(ensemble, [](const RunTotals& one) { return one.pool.ran_out; }));
   return spares;
@@ -167,12 +167,7 @@ void AddFactors(const PreparedRun& run, const sim::Ensemble& ensemble, schema::R
 
 }  // namespace
 
-schema::Stat StatOf(const sim::Ensemble& ensemble,
-                    const std::function<double(const RunTotals&)>& figure) {
-  std::vector<double> values;
-  values.reserve(ensemble.runs.size());
-  for (const RunTotals& run : ensemble.runs) values.push_back(figure(run));
-  const sim::Statistic statistic = sim::Summarise(std::move(values));
+schema::Stat StatOf(const sim::Statistic& statistic) {
   schema::Stat stat;
   stat.set_mean(statistic.mean);
   stat.set_ci95(statistic.ci95);
@@ -187,15 +182,15 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
   result.set_replications(std::ssize(ensemble.runs));
   result.set_nodes(run.model.nodes);
   *result.mutable_wall_time_s() =
-      StatOf(ensemble, [](const RunTotals& one) { return one.wall_time.seconds(); });
-  *result.mutable_goodput() = StatOf(ensemble, &RunTotals::goodput);
-  *result.mutable_interruptions() =
-      StatOf(ensemble, [](const RunTotals& one) { return static_cast<double>(one.interruptions); });
+      StatOf(ensemble.Of([](const RunTotals& one) { return one.wall_time.seconds(); }));
+  *result.mutable_goodput() = StatOf(ensemble.Of(&RunTotals::goodput));
+  *result.mutable_interruptions() = StatOf(
+      ensemble.Of([](const RunTotals& one) { return static_cast<double>(one.interruptions); }));
   *result.mutable_steps() =
-      StatOf(ensemble, [](const RunTotals& one) { return static_cast<double>(one.steps); });
-  *result.mutable_availability() = StatOf(ensemble, [](const RunTotals& one) {
+      StatOf(ensemble.Of([](const RunTotals& one) { return static_cast<double>(one.steps); }));
+  *result.mutable_availability() = StatOf(ensemble.Of([](const RunTotals& one) {
     return 1 - one.breakdown.down().seconds() / one.wall_time.seconds();
-  });
+  }));
   *result.mutable_breakdown_s() = MeanBreakdown(ensemble);
   result.set_failure_free_s(result.breakdown_s().useful());
   result.set_chance_of_unfound_corruption(

@@ -1,8 +1,6 @@
 // From the replications of a run to its result, with the closed forms beside them.
 #pragma once
 
-#include <functional>
-
 #include "scenarios/schema/run_result.pb.h"
 #include "scenarios/simulate/run/prepared_run.h"
 #include "sim/run/ensemble.h"
@@ -11,7 +9,6 @@ namespace goodputsim::scenarios {
 
 schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ensemble);
 
-schema::Stat StatOf(const sim::Ensemble& ensemble,
-                    const std::function<double(const sim::RunTotals&)>& figure);
+schema::Stat StatOf(const sim::Statistic& statistic);
 
 }  // namespace goodputsim::scenarios

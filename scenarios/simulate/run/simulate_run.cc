@@ -7,24 +7,24 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/simulate/outer_progress.h"
-#include "scenarios/simulate/run/composed_paces.h"
-#include "scenarios/simulate/run/degraded_steps.h"
-#include "scenarios/simulate/run/interval_search.h"
 #include "scenarios/simulate/run/prepared_run.h"
 #include "scenarios/simulate/run/run_summary.h"
 #include "scenarios/simulate/run/story.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "sim/run/interval_search.h"
+#include "workloads/step/composed_paces.h"
+#include "workloads/step/degraded_steps.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
 // What the policies of one scenario share.
 struct SharedByPolicies {
-  const Step& step;
+  const SimulatedStep& step;
   const FailureTrace* trace;
   topology::JobHardware& hardware;
-  DegradedSteps& degraded_steps;
+  workloads::DegradedSteps& degraded_steps;
   const Options& options;
 };
 
@@ -40,6 +40,29 @@ void WarnOfOutcome(const schema::Scenario& scenario, const schema::RunResult& re
         absl::StrCat("In ", FormatPercent(result.chance_of_unfound_corruption()),
                      " of the replications the run ends with corruption not yet found."));
   }
+}
+
+// Empty if nothing interrupts the job.
+schema::IntervalCurve SimulateIntervalCurve(const PreparedRun& run, size_t tier,
+                                            const Options& options) {
+  schema::IntervalCurve curve;
+  if (std::isinf(run.faults.rates.mtbf_s)) return curve;
+  sim::CheckpointProblem problem = run.ProblemOfTier(tier);
+  if (run.tiers.size() > 1 && !run.model.tiers[tier].in_memory()) {
+    problem.mtbf_s = std::max(problem.mtbf_s, run.faults.rates.memory_mtbf_s.value_or(0));
+  }
+  const sim::IntervalCurve found = sim::SearchInterval(
+      run.model, {tier, problem, run.job.step_s, run.work_s, run.scenario.replications(),
+                  options.threads, options.progress});
+  for (const auto& [interval_s, goodput] : found.goodput_by_interval_s) {
+    schema::IntervalCurve::Point& point = *curve.add_points();
+    point.set_interval_s(interval_s);
+    *point.mutable_goodput() = StatOf(goodput);
+    point.set_young_daly_goodput(sim::YoungDalyGoodput(problem, interval_s));
+    point.set_daly_goodput(sim::DalyGoodput(problem, interval_s));
+  }
+  if (!curve.points().empty()) curve.set_best_interval_s(found.best_interval_s);
+  return curve;
 }
 
 absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const SharedByPolicies& shared,
@@ -94,21 +117,16 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
 
 }  // namespace
 
-absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workloads::Network& network,
-                                const Step& step, SharedDegradedSteps& degraded,
-                                const Options& options, Warnings& warnings,
-                                const RunRequest& request) {
-  std::optional<FailureTrace> trace;
-  if (HasTrace(scenario.failures())) {
-    ASSIGN_OR_RETURN(trace, ReadFailureTrace(scenario.failures(), warnings));
-  }
-  topology::JobHardware hardware(network.cluster, step.placement);
+absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const FailureTrace* trace,
+                                const SimulatedStep& step, const Options& options,
+                                Warnings& warnings, const RunRequest& request) {
+  topology::JobHardware hardware(step.prepared.cluster(), step.prepared.site().placement);
   OuterProgress progress(options, "Simulating the run");
-  DegradedSteps degraded_steps(scenario, network, step, hardware, degraded, progress.ForTask());
+  workloads::DegradedSteps degraded_steps(step.prepared, step.result.time_s(), hardware,
+                                          *step.degraded, ExecutionOf(progress.ForTask()));
   Options reporting = options;
   if (options.progress) reporting.progress = std::bind_front(&OuterProgress::Report, &progress);
-  const SharedByPolicies shared = {step, trace ? &*trace : nullptr, hardware, degraded_steps,
-                                   reporting};
+  const SharedByPolicies shared = {step, trace, hardware, degraded_steps, reporting};
   ASSIGN_OR_RETURN(Run run, SimulatePolicy(scenario, shared, request, warnings));
   for (int index = 0; index < scenario.policies_size(); ++index) {
     ASSIGN_OR_RETURN(Run other, SimulateAlternative(scenario, index, shared, request, warnings));

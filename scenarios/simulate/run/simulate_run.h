@@ -1,9 +1,4 @@
 // Simulates a whole run under failures, from a resolved scenario and its simulated step.
-//
-//   if (HasRun(scenario)) {
-//     ASSIGN_OR_RETURN(Run run, SimulateRun(scenario, network, step, degraded, options, warnings));
-//     *result.mutable_run() = run.result;
-//   }
 #pragma once
 
 #include <optional>
@@ -11,13 +6,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/run_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
-#include "scenarios/simulate/run/once_cache.h"
 #include "scenarios/simulate/step/step.h"
 #include "sim/run/breakdown.h"
-#include "workloads/execution/execution.h"
 
 namespace goodputsim::scenarios {
 
@@ -48,9 +42,9 @@ struct Run {
   schema::IntervalCurve interval_curve;  // Empty where the interval cannot matter.
 };
 
-absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const workloads::Network& network,
-                                const Step& step, SharedDegradedSteps& degraded,
-                                const Options& options, Warnings& warnings,
-                                const RunRequest& request = {});
+// `trace` is null if the faults come from sources.
+absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const FailureTrace* trace,
+                                const SimulatedStep& step, const Options& options,
+                                Warnings& warnings, const RunRequest& request = {});
 
 }  // namespace goodputsim::scenarios

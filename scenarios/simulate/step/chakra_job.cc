@@ -16,14 +16,13 @@
 namespace goodputsim::scenarios {
 namespace {
 
-class PreparedChakra : public PreparedJob {
+class ChakraJob final : public workloads::Job {
  public:
-  PreparedChakra(const schema::Scenario& resolved, ChakraInput read)
-      : PreparedJob(resolved), read_(std::move(read)) {}
+  ChakraJob(const workloads::JobSpec& spec, ChakraInput read, bool slowed_twice)
+      : Job(spec), read_(std::move(read)), slowed_twice_(slowed_twice) {}
 
-  workloads::Layout layout() const override { return LayoutOf(scenario().job()); }
-
-  absl::StatusOr<sim::Workload> Build(const Site& site) const override {
+  absl::StatusOr<sim::Workload> Build(const workloads::Site& site,
+                                      Warnings& warnings) const override {
     const auto estimate = [&](std::span<const int32_t> ranks, const sim::Transfer& transfer) {
       std::vector<AcceleratorId> members;
       members.reserve(ranks.size());
@@ -32,24 +31,22 @@ class PreparedChakra : public PreparedJob {
       return Duration::Seconds(
           workloads::ClosedFormSeconds(transfer, site.network, members).value_or(0));
     };
-    lowering_warnings_.clear();
-    return workloads::LowerTrace(read_.trace, estimate, lowering_warnings_);
-  }
-
-  void Describe(Step& step) const override {
-    step.warnings.insert(step.warnings.end(), read_.warnings.begin(), read_.warnings.end());
-    step.warnings.insert(step.warnings.end(), lowering_warnings_.begin(), lowering_warnings_.end());
-    const schema::Conditions& conditions = scenario().conditions();
-    if (read_.holds_slowdowns && conditions.slow_ranks_size() + conditions.mixed_nodes_size() > 0) {
-      step.warnings.emplace_back(
+    warnings.insert(warnings.end(), read_.warnings.begin(), read_.warnings.end());
+    ASSIGN_OR_RETURN(sim::Workload workload, LowerTrace(read_.trace, estimate, warnings));
+    if (slowed_twice_) {
+      warnings.emplace_back(
           "The trace was exported with its slow ranks worked in, and conditions slows ranks on top "
           "of that. Remove conditions.slow_ranks and mixed_nodes to get the exported step.");
     }
+    return workload;
   }
+
+  // A trace does not say which of its sends are a pipeline's.
+  bool pipelined() const override { return true; }
 
  private:
   ChakraInput read_;
-  mutable Warnings lowering_warnings_;
+  bool slowed_twice_;
 };
 
 int64_t RanksPerReplica(const schema::Parallelism& degrees) {
@@ -124,7 +121,7 @@ ChakraSettings ChakraSettingsOf(const schema::Scenario& resolved) {
           .compute_scale = options.has_compute_scale() ? options.compute_scale() : 1};
 }
 
-absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareChakra(const schema::Scenario& resolved) {
+JobOr CreateChakraJob(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
   const schema::Job& job = resolved.job();
   ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles(job.chakra()));
   const int ranks = LayoutOf(job).ranks();
@@ -138,11 +135,14 @@ absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareChakra(const schema::Scenari
   }
   ASSIGN_OR_RETURN(ChakraInput read,
                    ReadChakraTrace(files, ranks, groups, ChakraSettingsOf(resolved)));
-  return std::make_unique<PreparedChakra>(resolved, std::move(read));
+  const schema::Conditions& conditions = resolved.conditions();
+  const bool slowed_twice =
+      read.holds_slowdowns && conditions.slow_ranks_size() + conditions.mixed_nodes_size() > 0;
+  return std::make_shared<ChakraJob>(spec, std::move(read), slowed_twice);
 }
 
 }  // namespace
 
-JobKind ChakraJobKind() { return {schema::Job::kChakra, ResolveChakra, PrepareChakra}; }
+const JobKind kChakraJob = {schema::Job::kChakra, ResolveChakra, CreateChakraJob};
 
 }  // namespace goodputsim::scenarios

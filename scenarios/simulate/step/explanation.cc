@@ -2,19 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
-#include "workloads/training/input_pipeline.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
 using sim::Activity;
+using workloads::StepTimes;
 
 // The simulation and the Fleet Law agree when they are within this share of the step.
 constexpr double kAgreement = 0.001;
@@ -118,43 +119,10 @@ std::vector<std::string> CausesOfDifference(const StepTimes& times, const StepTi
   return causes;
 }
 
-}  // namespace
-
-StepTimes StepTimes::Of(const sim::Outcome& outcome) {
-  const auto sum = [](const auto& parts) {
-    return std::accumulate(parts.begin(), parts.end(), 0.0);
-  };
-  return {outcome.time.seconds(), outcome.activity_s, outcome.critical_path_comm.seconds(),
-          sum(outcome.transfer_s), sum(outcome.uncontended_transfer_s)};
-}
-
-void StepTimes::Add(const StepTimes& other, double weight) {
-  time_s += weight * other.time_s;
-  for (size_t i = 0; i < activity_s.size(); ++i) activity_s[i] += weight * other.activity_s[i];
-  critical_comm_s += weight * other.critical_comm_s;
-  transfer_s += weight * other.transfer_s;
-  uncontended_transfer_s += weight * other.uncontended_transfer_s;
-}
-
-double StepTimes::compute_s() const {
-  return (*this)[Activity::kCompute] + (*this)[Activity::kRecompute] +
-         (*this)[Activity::kOptimizer];
-}
-
-double InputStallSeconds(const schema::Job& job, double step_s) {
-  if (!job.has_input()) return 0;
-  const schema::InputPipeline& input = job.input();
-  const workloads::InputPipeline pipeline = {
-      .read_s = SequencesPerStep(job) * input.sample_size() / input.bandwidth(),
-      .latency_s = input.latency(),
-      .prefetch = static_cast<int>(input.prefetch())};
-  return pipeline.StallSeconds(step_s);
-}
-
 schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
-                                        const schema::Job& job) {
+                                        const workloads::Job& job) {
   sim::FleetLaw law = estimate.law;
-  law.sync_s += InputStallSeconds(job, law.time_s());
+  law.sync_s += job.spec().InputStallSeconds(law.time_s());
   schema::StepResult::FleetLaw result;
   result.set_compute_s(law.compute_s);
   result.set_comm_s(law.comm_s);
@@ -165,13 +133,27 @@ schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
   return result;
 }
 
-schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
-                               const std::optional<workloads::StepEstimate>& estimate,
-                               const schema::Job& job) {
-  const bool pipelined =
-      job.has_chakra() || (job.parallelism().pipeline() > 1 && !job.has_step_time());
+}  // namespace
+
+absl::StatusOr<schema::StepResult::FleetLaw> EstimateFleetLaw(const schema::Scenario& resolved,
+                                                              const workloads::Network& network) {
+  ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
+  ASSIGN_OR_RETURN(const auto placement,
+                   PlaceRanks(resolved, network.cluster, job->layout().ranks()));
+  const std::optional<workloads::StepEstimate> estimate = job->Estimate({network, placement});
+  if (!estimate) return BadInput("job", "this kind of job has no closed form.");
+  return FleetLawOf(*estimate, *job);
+}
+
+schema::StepResult ExplainStep(const workloads::PreparedStep& step,
+                               const workloads::StepSamples& samples, const schema::Job& job) {
+  const std::optional<workloads::StepEstimate> estimate = step.job().Estimate(step.site());
+  const StepTimes& healthy = samples.healthy;
+  StepTimes times = samples.mean;
+  // The executor counts all waiting for a pipeline neighbour as bubble. What exceeds the healthy
+  // step's bubble is put down to stragglers.
   const double bubble_s =
-      pipelined ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
+      step.job().pipelined() ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
   for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
@@ -193,12 +175,19 @@ schema::StepResult ExplainStep(StepTimes times, const StepTimes& healthy,
   // Dropped tokens and faster nodes leave less work than the form expects.
   const double work_s = estimate ? estimate->law.compute_s : healthy.compute_s();
   result.set_scaling_efficiency(ShareOf(std::min(work_s, times.compute_s()), times.time_s));
+  result.set_time_stddev_s(samples.time_stddev_s);
+  result.set_sampled_steps(samples.count);
+  result.set_events(samples.first.events);
+  result.set_simulated_ranks(samples.first.simulated_ranks);
+  for (const sim::AlgorithmUse& use : step.routed().algorithms) {
+    result.add_algorithms(absl::StrCat(sim::NameOf(use.collective), ": ", use.algorithm));
+  }
   result.set_microbatches(MicrobatchesOf(job));
   result.set_tokens(SequencesPerStep(job) * static_cast<double>(job.sequence_length()));
   result.set_tokens_per_s(ShareOf(result.tokens(), times.time_s));
   if (estimate) {
     schema::StepResult::FleetLaw& law = *result.mutable_fleet_law();
-    law = FleetLawOf(*estimate, job);
+    law = FleetLawOf(*estimate, step.job());
     for (const std::string& cause :
          CausesOfDifference(times, healthy, *estimate, job, law.time_s())) {
       law.add_differs_because(cause);

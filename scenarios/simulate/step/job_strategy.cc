@@ -1,9 +1,6 @@
 #include "scenarios/simulate/step/job_strategy.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -177,16 +174,15 @@ workloads::Strategy StrategyOf(const schema::Job& job) {
       .schedule = workloads::FindSchedule(job.schedule()),
       .microbatches = static_cast<int>(MicrobatchesOf(job)),
       .virtual_stages = static_cast<int>(degrees.virtual_stages()),
-      .zero = job.has_model() ? static_cast<int>(degrees.zero()) : 0,
+      .zero = static_cast<int>(degrees.zero()),
       .shard_group = static_cast<int>(degrees.shard_group()),
       .prefetch = static_cast<int>(degrees.prefetch()),
       .overlap = {overlap.gradient(), overlap.parameter(), overlap.tensor(), overlap.context(),
                   overlap.pipeline(), overlap.expert()},
       .compression = {std::max(1.0, job.compression().ratio()), job.compression().encode(),
                       job.compression().decode()}};
-  strategy.bucket_parameters = job.has_bucket_parameters()
-                                   ? static_cast<double>(job.bucket_parameters())
-                                   : std::max(40e6, 1e6 * strategy.shards());
+  if (job.has_bucket_parameters())
+    strategy.bucket_parameters = static_cast<double>(job.bucket_parameters());
   return strategy;
 }
 
@@ -200,33 +196,6 @@ double SequencesPerStep(const schema::Job& job) {
   if (job.has_global_batch()) return static_cast<double>(job.global_batch());
   return static_cast<double>(job.microbatches()) *
          static_cast<double>(job.parallelism().data() * job.micro_batch());
-}
-
-workloads::TransferSeconds ClosedFormPrices(const workloads::Strategy& strategy, const Site& site) {
-  struct Prices {
-    std::vector<AcceleratorId> members;
-    std::map<sim::Transfer, double> seconds;
-  };
-  auto known = std::make_shared<std::array<Prices, workloads::kChannelCount>>();
-  return [known, &strategy, &site](workloads::Channel channel, const sim::Transfer& transfer) {
-    Prices& prices = (*known)[Index(channel)];
-    if (prices.members.empty()) {
-      for (const int rank : workloads::RepresentativeGroup(strategy, channel)) {
-        prices.members.push_back(site.placement[rank]);
-      }
-    }
-    const auto [entry, added] = prices.seconds.try_emplace(transfer, 0);
-    // A transfer that cannot run is reported when it is executed.
-    if (added) {
-      entry->second =
-          workloads::ClosedFormSeconds(transfer, site.network, prices.members).value_or(0);
-    }
-    return entry->second;
-  };
-}
-
-double FreeTransfers(workloads::Channel /*channel*/, const sim::Transfer& /*transfer*/) {
-  return 0;
 }
 
 }  // namespace goodputsim::scenarios

@@ -5,10 +5,8 @@
 
 #include "absl/status/status.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
-#include "scenarios/simulate/step/job_kind.h"
+#include "sim/base/status.h"
 #include "workloads/layout/layout.h"
-#include "workloads/training/channels.h"
 #include "workloads/training/strategy.h"
 
 namespace goodputsim::scenarios {
@@ -27,9 +25,5 @@ workloads::Layout LayoutOf(const schema::Job& job);
 workloads::Strategy StrategyOf(const schema::Job& job);
 int64_t MicrobatchesOf(const schema::Job& job);  // 0 if the job has no batch.
 double SequencesPerStep(const schema::Job& job);
-
-// Closed-form transfer times, each worked out once. `strategy` and `site` must outlive it.
-workloads::TransferSeconds ClosedFormPrices(const workloads::Strategy& strategy, const Site& site);
-double FreeTransfers(workloads::Channel channel, const sim::Transfer& transfer);
 
 }  // namespace goodputsim::scenarios

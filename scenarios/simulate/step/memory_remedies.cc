@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/memory.h"
 #include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "workloads/schedules/schedule.h"

@@ -1,6 +1,6 @@
 #include "scenarios/simulate/step/resolve_job.h"
 
-#include "scenarios/simulate/step/imperfections.h"
+#include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/status.h"
@@ -30,10 +30,9 @@ absl::Status ResolveInput(schema::Scenario& scenario) {
 }  // namespace
 
 absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
-  ASSIGN_OR_RETURN(const JobKind kind, KindOf(scenario));
-  RETURN_IF_ERROR(kind.resolve(scenario, warnings));
+  RETURN_IF_ERROR(KindOf(scenario.job()).resolve(scenario, warnings));
   const schema::Job& job = scenario.job();
-  if (job.has_chakra_options() && !job.has_chakra()) {
+  if (job.has_chakra_options() && &KindOf(job) != &kChakraJob) {
     return BadInput("job.chakra_options", "it applies only with job.chakra. Remove it.");
   }
   if (job.has_tokens() && (!job.has_sequence_length() || SequencesPerStep(job) == 0)) {
@@ -41,7 +40,7 @@ absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
                     "and job.global_batch, or use job.steps.");
   }
   if (job.has_input()) RETURN_IF_ERROR(ResolveInput(scenario));
-  return CheckImperfections(scenario, LayoutOf(job).ranks());
+  return CheckRankConditions(scenario, LayoutOf(job).ranks());
 }
 
 }  // namespace goodputsim::scenarios

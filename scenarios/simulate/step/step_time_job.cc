@@ -10,30 +10,33 @@
 namespace goodputsim::scenarios {
 namespace {
 
-class PreparedStepTime : public PreparedJob {
+class StepTimeJob final : public workloads::Job {
  public:
-  explicit PreparedStepTime(const schema::Scenario& resolved) : PreparedJob(resolved) {}
+  StepTimeJob(const workloads::JobSpec& spec, double seconds) : Job(spec), seconds_(seconds) {}
 
-  workloads::Layout layout() const override { return LayoutOf(scenario().job()); }
+  static JobOr Create(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
+    return std::make_shared<StepTimeJob>(spec, resolved.job().step_time());
+  }
 
-  absl::StatusOr<sim::Workload> Build(const Site& /*site*/) const override {
+  absl::StatusOr<sim::Workload> Build(const workloads::Site& /*site*/,
+                                      Warnings& /*warnings*/) const override {
     sim::Workload workload;
     sim::Program& program = workload.programs.emplace_back();
     program.name = "measured step";
-    program.blocks = {{"step", {sim::Operation::Compute(Duration::Seconds(seconds()))}}};
+    program.blocks = {{"step", {sim::Operation::Compute(Duration::Seconds(seconds_))}}};
     program.streams = {{sim::Call{}}};
     workload.ranks.resize(layout().ranks());
     return workload;
   }
 
-  std::optional<workloads::StepEstimate> Estimate(const Site& /*site*/) const override {
-    return workloads::StepEstimate{.law = {.compute_s = seconds()}};
+  bool opaque() const override { return true; }
+
+  std::optional<workloads::StepEstimate> Estimate(const workloads::Site& /*site*/) const override {
+    return workloads::StepEstimate{.law = {.compute_s = seconds_}};
   }
 
-  double LowerBoundSeconds() const override { return Duration::Seconds(seconds()).seconds(); }
-
  private:
-  double seconds() const { return scenario().job().step_time(); }
+  double seconds_;
 };
 
 absl::Status ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
@@ -48,12 +51,11 @@ absl::Status ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
   return ResolveDegrees(scenario, warnings);
 }
 
-absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareStepTime(const schema::Scenario& resolved) {
-  return std::make_unique<PreparedStepTime>(resolved);
-}
-
 }  // namespace
 
-JobKind StepTimeJobKind() { return {schema::Job::kStepTime, ResolveStepTime, PrepareStepTime}; }
+const JobKind kStepTimeJob = {.which = schema::Job::kStepTime,
+                              .resolve = ResolveStepTime,
+                              .create = StepTimeJob::Create,
+                              .opaque = true};
 
 }  // namespace goodputsim::scenarios

@@ -11,40 +11,38 @@
 namespace goodputsim::scenarios {
 namespace {
 
-workloads::SyntheticJob SyntheticOf(const schema::Synthetic& synthetic) {
-  return {synthetic.forward(), synthetic.backward(), Bytes::Round(synthetic.activation()),
-          Bytes::Round(synthetic.gradient()), synthetic.serial()};
-}
-
-class PreparedSynthetic : public PreparedJob {
+class SyntheticJob final : public workloads::Job {
  public:
-  explicit PreparedSynthetic(const schema::Scenario& resolved)
-      : PreparedJob(resolved),
-        strategy_(StrategyOf(resolved.job())),
-        model_(workloads::StageSynthetic(SyntheticOf(resolved.job().synthetic()), strategy_)) {}
+  SyntheticJob(const workloads::JobSpec& spec, const workloads::SyntheticPasses& given)
+      : Job(spec), given_(given), model_(StageSynthetic(given, strategy())) {}
 
-  workloads::Layout layout() const override { return strategy_.layout; }
-
-  absl::StatusOr<sim::Workload> Build(const Site& /*site*/) const override {
-    return workloads::BuildTrainingWorkload(model_, strategy_, FreeTransfers);
+  static JobOr Create(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
+    const schema::Synthetic& given = resolved.job().synthetic();
+    workloads::JobSpec unsharded = spec;
+    unsharded.strategy.zero = 0;
+    return std::make_shared<SyntheticJob>(
+        unsharded, workloads::SyntheticPasses{given.forward(), given.backward(),
+                                              Bytes::Round(given.activation()),
+                                              Bytes::Round(given.gradient()), given.serial()});
   }
 
-  std::optional<workloads::StepEstimate> Estimate(const Site& site) const override {
-    return workloads::EstimateStep(model_, strategy_, ClosedFormPrices(strategy_, site));
+  absl::StatusOr<sim::Workload> Build(const workloads::Site& /*site*/,
+                                      Warnings& /*warnings*/) const override {
+    return BuildTrainingWorkload(model_, strategy(), workloads::FreeTransfers);
   }
 
-  double LowerBoundSeconds() const override {
-    return workloads::LowerBoundSeconds(model_, strategy_);
+  std::unique_ptr<Job> OnReplicas(int replicas) const override {
+    return std::make_unique<SyntheticJob>(spec().OnReplicas(replicas), given_);
   }
 
-  schema::MemoryResult Memory(std::span<const double> capacity_bytes) const override {
-    schema::MemoryResult memory = PreparedJob::Memory(capacity_bytes);
-    memory.set_peak_microbatches_in_flight(workloads::PeakMicrobatchesInFlight(strategy_));
-    return memory;
+  std::optional<workloads::StepEstimate> Estimate(const workloads::Site& site) const override {
+    return EstimateStep(model_, strategy(), ClosedFormPrices(strategy(), site));
   }
+
+  double MicrobatchesInFlight() const override { return PeakMicrobatchesInFlight(strategy()); }
 
  private:
-  workloads::Strategy strategy_;
+  workloads::SyntheticPasses given_;
   workloads::StagedModel model_;
 };
 
@@ -57,12 +55,8 @@ absl::Status ResolveSynthetic(schema::Scenario& scenario, Warnings& warnings) {
   return ResolveSchedule(job);
 }
 
-absl::StatusOr<std::unique_ptr<PreparedJob>> PrepareSynthetic(const schema::Scenario& resolved) {
-  return std::make_unique<PreparedSynthetic>(resolved);
-}
-
 }  // namespace
 
-JobKind SyntheticJobKind() { return {schema::Job::kSynthetic, ResolveSynthetic, PrepareSynthetic}; }
+const JobKind kSyntheticJob = {schema::Job::kSynthetic, ResolveSynthetic, SyntheticJob::Create};
 
 }  // namespace goodputsim::scenarios

@@ -14,6 +14,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -318,10 +319,10 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   add(layout.pipeline() > 1, "pipeline ", layout.pipeline());
   add(true, "data ", FormatCount(layout.data()));
   add(layout.expert() > 1, "expert ", layout.expert());
-  add(job.has_model(), "micro_batch ", layout.micro_batch());
+  add(KindOf(job).derived, "micro_batch ", layout.micro_batch());
   add(layout.pipeline() > 1, layout.schedule());
   add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
-  add(job.has_model(), "ZeRO ", layout.zero());
+  add(KindOf(job).derived, "ZeRO ", layout.zero());
   add(!Is(layout.recompute(), Recompute::kNone), layout.recompute(), " recomputation");
   if (result.run().has_checkpoint_interval_s()) {
     layout.set_checkpoint_interval_s(result.run().checkpoint_interval_s());

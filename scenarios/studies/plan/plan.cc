@@ -11,6 +11,7 @@
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/plan/score_bound.h"
 #include "scenarios/studies/plan/search.h"
@@ -101,7 +102,7 @@ absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins&
                                           const PlanRequest& request, const Options& options) {
   if (SearchesInterval(scenario, pins)) scenario.mutable_checkpoint()->set_interval("daly");
   const Metric& objective = *FindMetric(request.objective);
-  if (!scenario.job().has_model()) {
+  if (!KindOf(scenario.job()).derived) {
     SearchOutcome only;
     ASSIGN_OR_RETURN(Trial trial, TryScenario(std::move(scenario), objective, options));
     only.leaders.push_back(std::move(trial));
@@ -148,7 +149,7 @@ void WarnOfSearch(const SearchOutcome& outcome, double best_score, schema::PlanR
 }  // namespace
 
 absl::StatusOr<schema::Scenario> WithGlobalBatch(schema::Scenario scenario, Warnings& warnings) {
-  if (!scenario.job().has_model() || scenario.job().has_global_batch()) return scenario;
+  if (!KindOf(scenario.job()).derived || scenario.job().has_global_batch()) return scenario;
   if (!scenario.job().has_microbatches()) {
     return BadInput("job", "a plan needs job.global_batch, which every layout must share. Give it ",
                     "in sequences, such as 1024.");
@@ -170,7 +171,7 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   ASSIGN_OR_RETURN(const Pins pins, Pins::Of(request.pins));
   Warnings warnings;
   ASSIGN_OR_RETURN(const schema::Scenario scenario, WithGlobalBatch(written, warnings));
-  if (!scenario.job().has_model()) {
+  if (!KindOf(scenario.job()).derived) {
     warnings.emplace_back(
         "The job has no model to lay out, so only the checkpoint interval is searched.");
   }

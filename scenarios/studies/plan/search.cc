@@ -124,8 +124,8 @@ class BranchAndBound {
     if (!scenario.ok()) return;
     std::unique_ptr<GridBounds>& bounds = bounds_[entry.grid];
     if (bounds == nullptr) {
-      bounds = std::make_unique<GridBounds>(*scenario,
-                                            Site{network_, placements_.at(entry.layout.ranks())});
+      bounds = std::make_unique<GridBounds>(
+          *scenario, workloads::Site{network_, placements_.at(entry.layout.ranks())});
     }
     const absl::StatusOr<StepBound> bound = bounds->Of(*scenario, level, timer);
     if (!bound.ok()) return;
@@ -271,7 +271,7 @@ class BranchAndBound {
 absl::StatusOr<Trial> TryScenario(schema::Scenario scenario, const Metric& objective,
                                   const Options& options) {
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(SimulatedStep step, SimulateOneStep(resolved.scenario, options));
+  ASSIGN_OR_RETURN(SimulatedStep step, SimulateOneStep(resolved, options));
   ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, step, options));
   const double score = ScoreOf(simulation.result, objective);
   return Trial{std::move(step), std::move(simulation.result), score};

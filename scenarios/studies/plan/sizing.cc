@@ -8,6 +8,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/cost_format.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -62,9 +63,8 @@ class Sizer {
     schema::Scenario scenario = WithNodes(nodes);
     scenario.clear_conditions();
     Warnings warnings;
-    RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
+    ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveCluster(scenario, warnings));
     ResolveCost(scenario);
-    ASSIGN_OR_RETURN(const topology::Cluster cluster, BuildCluster(scenario));
     const schema::CostResult cost = CostOf(scenario, cluster, {});
     const std::string these = nodes == 1 ? "one node" : FormatCount(nodes) + " nodes";
     if (limits_.max_power_w && cost.peak_power_w() > *limits_.max_power_w) {
@@ -196,7 +196,7 @@ class Sizer {
 absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& request,
                           const SizeLimits& limits) {
   const schema::Job& job = scenario.job();
-  if (!job.has_model()) {
+  if (!KindOf(job).derived) {
     return BadInput("job", "only a job with a model says how its step changes with the cluster's ",
                     "size. Give job.model, or use `sweep --vary cluster.nodes=...`.");
   }
@@ -227,7 +227,7 @@ absl::StatusOr<schema::PlanResult> PlanSize(const schema::Scenario& written,
   ASSIGN_OR_RETURN(const schema::Scenario scenario, WithGlobalBatch(written, warnings));
   schema::Scenario resolved = scenario;
   Warnings of_this_size;
-  RETURN_IF_ERROR(ResolveCluster(resolved, of_this_size));
+  RETURN_IF_ERROR(ResolveCluster(resolved, of_this_size).status());
   ASSIGN_OR_RETURN(schema::PlanResult plan,
                    Sizer(scenario, resolved.cluster(), request, limits, options).Run());
   plan.mutable_warnings()->Add(warnings.begin(), warnings.end());

@@ -5,8 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "scenarios/simulate/step/imperfections.h"
+#include "scenarios/simulate/step/conditions.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/memory.h"
 #include "sim/base/status.h"
 #include "workloads/bounds/lone_pipeline.h"
 #include "workloads/training/step_estimate.h"
@@ -18,14 +20,14 @@ namespace {
 constexpr double kRoundingAllowance = 1e-4;
 
 // The least factor that `conditions` can put on the step.
-double LeastFactor(const schema::Scenario& resolved, const PreparedJob& job) {
+double LeastFactor(const workloads::RankConditions& conditions, const workloads::Job& job) {
   double factor = 1;
-  for (const schema::MixedNodes& mixed : resolved.conditions().mixed_nodes()) {
-    factor = std::min(factor, std::ranges::min(job.SlowdownOn(mixed.accelerator())));
+  for (const workloads::MixedAccelerators& mixed : conditions.mixed) {
+    factor = std::min(factor, std::ranges::min(job.SlowdownOn(mixed.accelerator)));
   }
   // The step is convex in the ranks' speeds, so it is no shorter than with each stage at its mean
   // speed. That mean lies six standard errors low once in a billion times.
-  const double error = resolved.conditions().jitter() / std::sqrt(job.layout().ranks_per_stage());
+  const double error = conditions.jitter / std::sqrt(job.layout().ranks_per_stage());
   return factor * std::max(0.0, 1 - 6 * error) * (1 - kRoundingAllowance);
 }
 
@@ -55,7 +57,7 @@ double SlowestRankSeconds(const schema::Scenario& resolved, const workloads::Sta
 
 }  // namespace
 
-GridBounds::GridBounds(const schema::Scenario& resolved, const Site& site)
+GridBounds::GridBounds(const schema::Scenario& resolved, const workloads::Site& site)
     : strategy_(StrategyOf(resolved.job())),
       site_(site),
       closed_forms_(ClosedFormPrices(strategy_, site_)),
@@ -63,10 +65,10 @@ GridBounds::GridBounds(const schema::Scenario& resolved, const Site& site)
 
 absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, BoundLevel level,
                                          workloads::GroupTimer& timer) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<PreparedJob> job, PrepareJob(resolved));
-  const workloads::Strategy strategy = StrategyOf(resolved.job());
-  if (level == BoundLevel::kStages &&
-      !job->Memory(CapacityByStage(resolved, strategy.layout, site_.placement)).fits()) {
+  ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
+  const workloads::Strategy& strategy = job->strategy();
+  const workloads::RankConditions conditions = RankConditionsOf(resolved);
+  if (level == BoundLevel::kStages && !MemoryOf(*job, conditions, site_.placement).fits()) {
     return StepBound{.may_fit = false};
   }
   const schema::ExpertRouting& routing = resolved.job().routing();
@@ -83,7 +85,7 @@ absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, Bound
   const double each_stage = static_cast<double>(strategy.microbatches) / strategy.layout.pipeline;
   time_s = std::max(time_s, each_stage * microbatch.elapsed_s + model.serial_s);
   if (level != BoundLevel::kFamily) time_s = std::max(time_s, LowerBoundSeconds(model, strategy));
-  const double factor = LeastFactor(resolved, *job);
+  const double factor = LeastFactor(conditions, *job);
   return StepBound{factor * time_s, factor * each_stage * microbatch.compute_s};
 }
 

@@ -6,8 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/step/job_kind.h"
 #include "workloads/bounds/least_times.h"
+#include "workloads/step/job.h"
 #include "workloads/training/strategy.h"
 
 namespace goodputsim::scenarios {
@@ -31,7 +31,7 @@ enum class BoundLevel : uint8_t {
 class GridBounds {
  public:
   // `resolved` is any layout of the grid. What `site` refers to must outlive this.
-  GridBounds(const schema::Scenario& resolved, const Site& site);
+  GridBounds(const schema::Scenario& resolved, const workloads::Site& site);
   GridBounds(const GridBounds&) = delete;
   GridBounds& operator=(const GridBounds&) = delete;
 
@@ -40,7 +40,7 @@ class GridBounds {
 
  private:
   workloads::Strategy strategy_;
-  Site site_;
+  workloads::Site site_;
   workloads::TransferSeconds closed_forms_;
   workloads::LeastTimes least_times_;
 };

@@ -81,8 +81,8 @@ absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTa
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
   StepGroup& group = *task.group;
   std::call_once(group.once, [&] {
-    group.step = std::make_unique<absl::StatusOr<SimulatedStep>>(
-        SimulateOneStep(resolved.scenario, options));
+    group.step =
+        std::make_unique<absl::StatusOr<SimulatedStep>>(SimulateOneStep(resolved, options));
     ++steps;
   });
   RETURN_IF_ERROR(group.step->status());

@@ -11,6 +11,7 @@
 
 #include "scenarios/files/serialize.h"
 #include "scenarios/schema/version.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/metrics.h"
 #include "scenarios/studies/sweep/simulate_points.h"
@@ -96,7 +97,7 @@ class RowCollector {
   void Note(int64_t point, const schema::Result& result) {
     const std::lock_guard lock(mutex_);
     const schema::Job& job = result.scenario().job();
-    if (job.has_model() || job.has_global_batch()) batches_.insert(SequencesPerStep(job));
+    if (HasMeaningfulBatch(job)) batches_.insert(SequencesPerStep(job));
     // Its row says that it does not fit, and the rest hardly matters.
     if (!result.memory().fits()) return;
     for (const std::string& sentence : result.warnings()) {

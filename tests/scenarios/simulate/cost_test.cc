@@ -5,6 +5,7 @@
 #include "gtest/gtest.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/network.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -14,13 +15,13 @@ constexpr double kHour = 3600;
 schema::Scenario Priced(const std::string& text, const std::vector<Setting>& settings = {}) {
   schema::Scenario scenario = ParseScenario(text, settings).value();
   Warnings warnings;
-  EXPECT_EQ(ResolveCluster(scenario, warnings), absl::OkStatus());
+  EXPECT_EQ(ResolveCluster(scenario, warnings).status(), absl::OkStatus());
   ResolveCost(scenario);
   return scenario;
 }
 
 schema::CostResult CostFor(const schema::Scenario& scenario, const Activity& activity) {
-  return CostOf(scenario, BuildCluster(scenario).value(), activity);
+  return CostOf(scenario, BuildNetwork(scenario).value().cluster, activity);
 }
 
 Activity AlwaysBusy(int64_t ranks, double seconds) {

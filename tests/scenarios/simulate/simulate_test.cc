@@ -82,11 +82,13 @@ TEST(Simulate, SaysWhereAPinnedAlgorithmCouldNotServe) {
 
 TEST(Check, FindsACutThatTheJobMustCross) {
   const auto check = [](const char* data) {
-    return Check(*ParseScenario(kDataParallelJob,
-                                {{"conditions.links", "[{link: node200/nic0, removed: true}]"},
-                                 {"job.parallelism.data", data}}));
+    schema::Scenario scenario = *ParseScenario(
+        kDataParallelJob, {{"conditions.links", "[{link: node200/nic0, removed: true}]"},
+                           {"job.parallelism.data", data}});
+    Warnings warnings;
+    return Check(scenario, warnings);
   };
-  EXPECT_THAT(std::string(check("256").status().message()), HasSubstr("node200/nic0"));
+  EXPECT_THAT(std::string(check("256").message()), HasSubstr("node200/nic0"));
   EXPECT_TRUE(check("128").ok());
 }
 

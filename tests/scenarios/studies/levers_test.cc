@@ -13,7 +13,7 @@ namespace {
 
 std::vector<schema::Lever> LeversOf(const std::string& text) {
   const Resolved resolved = Resolve(ParseScenario(text).value()).value();
-  const SimulatedStep step = SimulateOneStep(resolved.scenario, {}).value();
+  const SimulatedStep step = SimulateOneStep(resolved, {}).value();
   return RankLevers(resolved, step, SimulateFromStep(resolved, step, {}).value(), {});
 }
 

@@ -57,7 +57,7 @@ TEST(PublishedRuns, CountAsValidatedAndUseConstantsWithinTheirRanges) {
 
 TEST(PublishedRuns, TheLlamaExampleIsNearItsPublishedStep) {
   const Resolved resolved = Resolve(LoadScenario("llama3-405b-16k").value().value).value();
-  const Step step = SimulateOneStep(resolved.scenario, {}).value().step;
+  const SimulatedStep step = SimulateOneStep(resolved, {}).value();
   EXPECT_NEAR(step.result.time_s(), 6.7, 0.15 * 6.7);
   EXPECT_TRUE(step.memory.fits());
 }

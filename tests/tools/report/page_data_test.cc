@@ -10,6 +10,7 @@
 #include "gtest/gtest.h"
 #include "scenarios/files/load.h"
 #include "scenarios/files/text/node.h"
+#include "scenarios/simulate/cluster/network.h"
 #include "sim/base/status.h"
 #include "tools/report/chrome_trace.h"
 #include "tools/report/draw.h"
@@ -42,12 +43,17 @@ job:
       .scenario;
 }
 
+workloads::PreparedStep Prepared(const schema::Scenario& scenario) {
+  return PrepareStep(scenario, BuildNetwork(scenario).value(), {}).value();
+}
+
 SimulatedStep Recorded(const schema::Scenario& scenario, const Drawings& drawings) {
-  return SimulateOneStep(scenario, Options(), TimelineToRecord(scenario, drawings).value()).value();
+  const workloads::PreparedStep prepared = Prepared(scenario);
+  return SimulateStep(scenario, prepared, {}, TimelineToRecord(prepared, drawings).value()).value();
 }
 
 schema::TimelineDrawing TimelineOf(const schema::Scenario& scenario, size_t max_spans = 10'000) {
-  return DrawTimeline(scenario, Recorded(scenario, {.report = true}), max_spans).value();
+  return DrawTimeline(Recorded(scenario, {.report = true}), max_spans);
 }
 
 double TicksOf(const Spans& spans) {
@@ -103,7 +109,7 @@ TEST(DrawFabric, ColoursEachLinkByItsBytes) {
     return std::ranges::find(fabric.tiers(), "nic", &schema::FabricDrawing::Tier::name)->rows(0);
   };
   // An end stage sends 8 x 100 MB, and an inner one twice that.
-  const double end = 0.8e9 / 50e9 / step.step.result.time_s();
+  const double end = 0.8e9 / 50e9 / step.result.time_s();
   const auto near = [](double value) { return DoubleNear(value, 1e-5); };
   EXPECT_THAT(nic_row(4).peak(), ElementsAre(near(end), near(2 * end), near(2 * end), near(end)));
   EXPECT_THAT(nic_row(1).peak(), ElementsAre(near(2 * end)));
@@ -139,7 +145,7 @@ class Trace {
  public:
   Trace(const schema::Scenario& scenario, const std::string& ranks) {
     const SimulatedStep step = Recorded(scenario, {.trace = true, .trace_ranks = ranks});
-    root_ = ParseJson(ChromeTrace(scenario, step, ranks).value(), "trace").value();
+    root_ = ParseJson(ChromeTrace(step, ranks).value(), "trace").value();
   }
   std::vector<Node> Events(absl::string_view phase) const {
     std::vector<Node> events = root_.Find("traceEvents")->children;
@@ -210,13 +216,15 @@ TEST(TimelineToRecord, RefusesBadRanksByTheirFlag) {
   std::vector<std::string> keys;
   for (const char* list : {"8", "0-8", "-1", "3-1", "1,,2", "x", "1--2", "99999999999999999999"}) {
     keys.push_back(
-        KeyOf(TimelineToRecord(scenario, {.trace = true, .trace_ranks = list}).status()));
+        KeyOf(TimelineToRecord(Prepared(scenario), {.trace = true, .trace_ranks = list}).status()));
   }
   EXPECT_THAT(keys, Each("--trace-ranks"));
-  EXPECT_THAT(TimelineToRecord(scenario, {.trace = true, .trace_ranks = "8"}).status().ToString(),
-              HasSubstr("ranks 0 to 7"));
-  EXPECT_EQ(KeyOf(TimelineToRecord(scenario, {.trace_ranks = "1"}).status()), "--trace-ranks");
-  EXPECT_TRUE(TimelineToRecord(scenario, {})->ranks.empty());
+  EXPECT_THAT(
+      TimelineToRecord(Prepared(scenario), {.trace = true, .trace_ranks = "8"}).status().ToString(),
+      HasSubstr("ranks 0 to 7"));
+  EXPECT_EQ(KeyOf(TimelineToRecord(Prepared(scenario), {.trace_ranks = "1"}).status()),
+            "--trace-ranks");
+  EXPECT_TRUE(TimelineToRecord(Prepared(scenario), {})->ranks.empty());
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ std::map<std::string, ClusterSpec> ExampleFabrics() {
   all["slurm"].fabric.tree = {{"l0", {0, 1, 2}},  {"l1", {2, 3}},  {"l2", {4}},
                               {"s0", {}, {0, 1}}, {"s1", {}, {1}}, {"top", {}, {3, 4, 2}}};
 
-  const auto damaged = [&](const std::string& name, std::vector<Fault> links,
-                           std::vector<Fault> switches) {
+  const auto damaged = [&](const std::string& name, std::vector<NamedFault> links,
+                           std::vector<NamedFault> switches) {
     ClusterSpec& spec = all[name + "_damaged"] = all[name];
     spec.link_faults = std::move(links);
     spec.switch_faults = std::move(switches);

@@ -54,7 +54,7 @@ TEST(ExpertLoads, KeepEveryTokenOrDropThoseBeyondTheCapacity) {
               0.004);
   const ExpertLoads capped =
       DrawExpertLoads({.imbalance = 0.2, .capacity_factor = 1, .pad = false}, 4096, 1, layout, 1);
-  EXPECT_EQ(capped.Heaviest(0), 1);
+  EXPECT_EQ(std::ranges::max(capped.by_stage[0]), 1);
   // For a log-normal share of mean 1, the excess over 1 is 2 Phi(sigma / 2) - 1.
   EXPECT_NEAR(capped.dropped_fraction, 0.0789, 0.004);
 }
@@ -64,7 +64,7 @@ TEST(ExpertLoads, EachLayerWaitsForItsOwnBusiestRank) {
   const ExpertLoads loads = DrawExpertLoads({.imbalance = 0.02}, 8, 256, layout, 1);
   for (int stage = 0; stage < 4; ++stage) {
     // The largest of eight standard normals has mean 1.424. Over 64 layers, no rank holds much.
-    EXPECT_NEAR(loads.Heaviest(stage), 1 + 0.02 * 1.424, 0.004);
+    EXPECT_NEAR(std::ranges::max(loads.by_stage[stage]), 1 + 0.02 * 1.424, 0.004);
     EXPECT_NEAR(loads.MostHeld(stage), 1 + 0.02 * 1.424 / 8, 0.004);
   }
 }

@@ -24,9 +24,8 @@ constexpr char kTwoNodes[] =
 absl::Status ExportText(const std::string& text, const std::string& prefix) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, ParseScenario(text));
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
-  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(resolved.scenario));
-  ASSIGN_OR_RETURN(const PlacedWorkload placed, BuildWorkload(resolved.scenario, network));
-  return ExportChakraTrace(placed.workload, prefix).status();
+  ASSIGN_OR_RETURN(const auto step, PrepareStep(resolved.scenario, resolved.network, {}));
+  return ExportChakraTrace(step.workload(), prefix).status();
 }
 
 std::string RandomJob(uint64_t seed) {

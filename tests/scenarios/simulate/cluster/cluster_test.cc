@@ -21,7 +21,7 @@ namespace {
 absl::StatusOr<schema::Scenario> Resolved(const std::string& text) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, ParseScenario(text));
   Warnings warnings;
-  RETURN_IF_ERROR(ResolveCluster(scenario, warnings));
+  RETURN_IF_ERROR(ResolveCluster(scenario, warnings).status());
   return scenario;
 }
 
@@ -33,6 +33,11 @@ std::string SlurmFabric(const std::string& name, const std::string& text) {
   const std::string path = testing::TempDir() + "/" + name;
   std::ofstream(path) << text;
   return "fabric: {kind: slurm, file: " + path;
+}
+
+absl::StatusOr<topology::Cluster> ClusterOf(schema::Scenario scenario) {
+  Warnings warnings;
+  return ResolveCluster(scenario, warnings);
 }
 
 TEST(ResolveCluster, FillsDefaultsFromTheAcceleratorAndReloads) {
@@ -49,7 +54,7 @@ TEST(ResolveCluster, FillsDefaultsFromTheAcceleratorAndReloads) {
 }
 
 TEST(ResolveCluster, TheSchemaAndThePlainSpecAgree) {
-  const topology::ClusterSpec built = BuildCluster(*Resolved(H100s("nodes: 1")))->spec();
+  const topology::ClusterSpec built = ClusterOf(*Resolved(H100s("nodes: 1")))->spec();
   const topology::ClusterSpec plain;
   EXPECT_EQ(built.scale_up.latency, plain.scale_up.latency);
   EXPECT_EQ(built.nic.latency, plain.nic.latency);
@@ -61,7 +66,7 @@ TEST(ResolveCluster, TheSchemaAndThePlainSpecAgree) {
 TEST(ResolveCluster, ATransportSetsEfficiencyAndTheDefaultLatency) {
   const schema::Scenario tcp = *Resolved(H100s("nodes: 2, nic: {transport: tcp}"));
   EXPECT_EQ(tcp.cluster().nic().latency(), 50e-6);
-  EXPECT_DOUBLE_EQ(BuildCluster(tcp)->nic_bandwidth().bytes_per_s(), 35e9);
+  EXPECT_DOUBLE_EQ(ClusterOf(tcp)->nic_bandwidth().bytes_per_s(), 35e9);
   EXPECT_EQ(
       Resolved(H100s("nodes: 2, nic: {transport: roce, latency: 1 us}"))->cluster().nic().latency(),
       1e-6);
@@ -110,7 +115,7 @@ TEST(BuildCluster, SlurmBlocksAreScaleUpDomains) {
   const schema::Scenario scenario = *Resolved(
       H100s(SlurmFabric("blocks.conf", "BlockName=a Nodes=n[0-2]\nBlockName=b Nodes=m[0-1]") +
             "}, placement: {nodes: [m1, \"n[0-1]\"]}"));
-  const topology::Cluster cluster = *BuildCluster(*Resolved(ToYaml(scenario)));
+  const topology::Cluster cluster = *ClusterOf(*Resolved(ToYaml(scenario)));
   EXPECT_EQ(cluster.ScaleUpDomain(AcceleratorId{23}), 0);
   EXPECT_EQ(cluster.ScaleUpDomain(AcceleratorId{24}), 1);
   EXPECT_EQ(PlaceRanks(scenario, cluster, 24)->front(), AcceleratorId{32});
@@ -142,8 +147,8 @@ TEST(ClusterPresets, AreNonBlocking) {
 
 TEST(SummariseNetwork, DividesBytesByCapacityAndTime) {
   const topology::Cluster cluster =
-      *BuildCluster(*Resolved(H100s("nodes: 2, accelerators_per_node: 1") +
-                              "conditions: {links: [{link: node1/nic0, slowdown: 2}]}"));
+      *ClusterOf(*Resolved(H100s("nodes: 2, accelerators_per_node: 1") +
+                           "conditions: {links: [{link: node1/nic0, slowdown: 2}]}"));
   std::vector<sim::LinkShare> shares;
   ASSERT_TRUE(cluster.Route(AcceleratorId{0}, AcceleratorId{1}, 0, 40e9, shares).ok());
   std::vector<double> bytes(cluster.links().size());

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/memory.h"
 #include "tests/scenarios/simulate/step/step_fixture.h"
 
 namespace goodputsim::scenarios {
@@ -63,7 +63,7 @@ TEST(Memory, EachZeroStageShardsOneMorePartOfSixteenBytes) {
 TEST(Memory, AJobThatDoesNotFitRunsAndEachRemedyWorks) {
   for (const Texts& settings :
        {Texts{"job.model=llama3-8b", "job.parallelism.zero=0"}, Texts{"job.model=llama3-70b"}}) {
-    const Step step = StepOf(kSmallModel, settings);
+    const SimulatedStep step = StepOf(kSmallModel, settings);
     EXPECT_FALSE(step.memory.fits());
     EXPECT_TRUE(Says(step.warnings.at(0), "more than the 80.0 GiB"));
     EXPECT_EQ(step.memory.remedies().empty(), Says(step.warnings.at(0), "add accelerators"));

@@ -62,7 +62,7 @@ TEST(ModelStep, EachOverlapSwitchHidesItsOwnTraffic) {
 TEST(ModelStep, ZeroStagesSendWhatThePaperCounts) {
   // In units of one pass over the weights: 2 up to ZeRO 2, and 3 under ZeRO 3 (Rajbhandari et al.).
   for (const auto& [zero, passes] : {std::pair(0, 2), {1, 2}, {2, 2}, {3, 3}}) {
-    const Step step =
+    const SimulatedStep step =
         StepOf(kSynthetic, {"job.model={layers: 4, hidden: 4096, heads: 32, vocab: 1024}",
                             "job.microbatches=1", absl::StrCat("job.parallelism.zero=", zero)});
     const double pass_s = 0.75 * 2 * static_cast<double>(step.model->parameters()) / 1e9;
@@ -102,7 +102,7 @@ TEST(ModelStep, NoInputIsIgnored) {
 }
 
 TEST(ModelStep, WarnsOutsideWhatWasValidated) {
-  const Step usual = StepOf(kSmallModel);
+  const SimulatedStep usual = StepOf(kSmallModel);
   EXPECT_TRUE(usual.warnings.empty());
   EXPECT_LT(usual.result.error_band().low_s(), usual.result.time_s());
   EXPECT_GT(usual.result.error_band().high_s(), usual.result.time_s());

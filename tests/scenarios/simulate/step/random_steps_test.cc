@@ -2,7 +2,7 @@
 #include <boost/random/uniform_int_distribution.hpp>
 
 #include "absl/strings/str_format.h"
-#include "scenarios/simulate/step/estimates.h"
+#include "scenarios/simulate/step/memory.h"
 #include "sim/base/random.h"
 #include "tests/scenarios/simulate/step/step_fixture.h"
 #include "workloads/schedules/schedule.h"
@@ -113,22 +113,21 @@ TEST(RandomSteps, FoldExactlyAndAddUp) {
     SCOPED_TRACE(absl::StrCat("seed ", seed, "\n", text));
     const absl::StatusOr<Resolved> resolved = ResolveWith(text, {});
     ASSERT_TRUE(resolved.ok()) << resolved.status();
-    const auto folded = SimulateOneStep(resolved->scenario, {});
-    const auto plain = SimulateOneStep(resolved->scenario, {.fold = false, .progress = {}});
+    const auto folded = SimulateOneStep(*resolved, {});
+    const auto plain = SimulateOneStep(*resolved, {.fold = false, .progress = {}});
     ASSERT_TRUE(folded.ok() && plain.ok()) << folded.status() << plain.status();
-    const schema::StepResult& step = folded->step.result;
+    const schema::StepResult& step = folded->result;
     const double tolerance_s = 1e-6 * step.time_s();
-    EXPECT_NEAR(step.time_s(), plain->step.result.time_s(), tolerance_s);
+    EXPECT_NEAR(step.time_s(), plain->result.time_s(), tolerance_s);
     const std::vector<double> parts = PartsOf(step.breakdown_s());
-    const std::vector<double> plain_parts = PartsOf(plain->step.result.breakdown_s());
+    const std::vector<double> plain_parts = PartsOf(plain->result.breakdown_s());
     for (size_t i = 0; i < parts.size(); ++i)
       EXPECT_NEAR(parts[i], plain_parts[i], tolerance_s) << i;
-    folded_away += step.simulated_ranks() < folded->step.ranks ? 1 : 0;
+    folded_away += step.simulated_ranks() < folded->ranks ? 1 : 0;
 
     ExpectPartsOfWhole(step.breakdown_s(), step.time_s());
     ExpectPartsOfWhole(step.critical_path_s(), step.time_s());
-    ExpectPartsOfWhole(folded->step.memory.breakdown_bytes(), folded->step.memory.peak_bytes());
-    EXPECT_LE(StepLowerBoundSeconds(resolved->scenario).value(), step.time_s());
+    ExpectPartsOfWhole(folded->memory.breakdown_bytes(), folded->memory.peak_bytes());
     EXPECT_EQ(step.fleet_law().differs_because().empty(),
               std::abs(step.fleet_law().time_s() - step.time_s()) <= 0.001 * step.time_s());
   }

@@ -45,9 +45,9 @@ inline absl::StatusOr<Resolved> ResolveWith(const std::string& text, const Texts
   return Resolve(std::move(scenario));
 }
 
-inline Step StepOf(const std::string& text, const Texts& settings = {},
-                   const Options& options = {}) {
-  return SimulateOneStep(ResolveWith(text, settings).value().scenario, options).value().step;
+inline SimulatedStep StepOf(const std::string& text, const Texts& settings = {},
+                            const Options& options = {}) {
+  return SimulateOneStep(ResolveWith(text, settings).value(), options).value();
 }
 
 inline double SecondsOf(const std::string& text, const Texts& settings = {}) {

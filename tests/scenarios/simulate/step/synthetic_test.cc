@@ -8,7 +8,8 @@ constexpr char kFourStages[] = "job.parallelism.pipeline=4";
 
 TEST(Pipeline, FourStagesAndEightMicrobatchesIdleThreeElevenths) {
   for (const auto& [schedule, in_flight] : {std::pair("gpipe", 8), std::pair("1f1b", 4)}) {
-    const Step step = StepOf(kSynthetic, {kFourStages, absl::StrCat("job.schedule=", schedule)});
+    const SimulatedStep step =
+        StepOf(kSynthetic, {kFourStages, absl::StrCat("job.schedule=", schedule)});
     EXPECT_DOUBLE_EQ(step.result.time_s(), 33);
     EXPECT_DOUBLE_EQ(step.result.bubble_fraction(), 3.0 / 11);
     EXPECT_DOUBLE_EQ(step.result.breakdown_s().bubble(), 9);
@@ -20,7 +21,7 @@ TEST(Pipeline, FourStagesAndEightMicrobatchesIdleThreeElevenths) {
 TEST(Pipeline, BetterSchedulesShrinkTheBubbleAsTheirFormsSay) {
   EXPECT_DOUBLE_EQ(SecondsOf(kSynthetic, {kFourStages, "job.parallelism.virtual_stages=2"}), 28.5);
   EXPECT_DOUBLE_EQ(SecondsOf(kSynthetic, {kFourStages, "job.schedule=zero_bubble"}), 27);
-  const Step dual = StepOf(kSynthetic, {kFourStages, "job.schedule=dualpipe"});
+  const SimulatedStep dual = StepOf(kSynthetic, {kFourStages, "job.schedule=dualpipe"});
   EXPECT_DOUBLE_EQ(dual.result.time_s(), 26);
   EXPECT_EQ(dual.memory.peak_microbatches_in_flight(), 5);
 }
@@ -39,10 +40,10 @@ TEST(Pipeline, ALongAccumulationStaysExact) {
 TEST(Gradients, OverlapLeavesOnlyTheLastBucketExposed) {
   const std::string gradient = "job.synthetic.gradient=800 MB";
   const double ring_s = 2 * 0.75 * 0.8;
-  const Step blocking = StepOf(kSynthetic, {gradient, "job.overlap.gradient=false"});
+  const SimulatedStep blocking = StepOf(kSynthetic, {gradient, "job.overlap.gradient=false"});
   EXPECT_NEAR(blocking.result.breakdown_s().data_comm(), ring_s, 1e-9);
   EXPECT_NEAR(blocking.result.fleet_law().time_s(), 24 + ring_s, 1e-9);
-  const Step overlapped = StepOf(kSynthetic, {gradient, "job.bucket_parameters=100M"});
+  const SimulatedStep overlapped = StepOf(kSynthetic, {gradient, "job.bucket_parameters=100M"});
   EXPECT_NEAR(overlapped.result.time_s(), 24 + ring_s / 4, 1e-9);
   EXPECT_NEAR(overlapped.result.comm_to_compute_ratio(), ring_s / 24, 1e-9);
 }
@@ -57,7 +58,8 @@ TEST(Bottleneck, IsTheLargestPartOfTheCriticalPath) {
 }
 
 TEST(Conditions, OthersWaitForASlowRank) {
-  const Step step = StepOf(kSynthetic, {"conditions.slow_ranks=[{rank: 2, slowdown: 1.5}]"});
+  const SimulatedStep step =
+      StepOf(kSynthetic, {"conditions.slow_ranks=[{rank: 2, slowdown: 1.5}]"});
   EXPECT_DOUBLE_EQ(step.result.time_s(), 36);
   EXPECT_DOUBLE_EQ(step.result.healthy_time_s(), 24);
   EXPECT_DOUBLE_EQ(step.result.breakdown_s().straggler(), 0.75 * 12);
@@ -66,7 +68,7 @@ TEST(Conditions, OthersWaitForASlowRank) {
 
 TEST(Conditions, JitterCostsTheExpectedMaximumOfTheRanks) {
   const Texts settings = {"conditions.jitter=5%", "conditions.sampled_steps=400"};
-  const Step step = StepOf(kSynthetic, settings, {.threads = 1, .progress = {}});
+  const SimulatedStep step = StepOf(kSynthetic, settings, {.threads = 1, .progress = {}});
   // The largest of four standard normals has mean 1.029 and standard deviation 0.701.
   EXPECT_NEAR(step.result.time_s(), 24 + 1.2 * 1.029, 0.13);
   EXPECT_NEAR(step.result.time_stddev_s(), 1.2 * 0.701, 0.1);
@@ -81,7 +83,8 @@ TEST(Conditions, AnOlderNodeSetsThePace) {
 }
 
 TEST(Input, SlowStorageStallsTheStep) {
-  const Step step = StepOf(kSynthetic, {"job.input={sample_size: 1 GB, bandwidth: 1 GB/s}"});
+  const SimulatedStep step =
+      StepOf(kSynthetic, {"job.input={sample_size: 1 GB, bandwidth: 1 GB/s}"});
   EXPECT_DOUBLE_EQ(step.result.time_s(), 32);
   EXPECT_DOUBLE_EQ(step.result.breakdown_s().input_stall(), 8);
 }

@@ -126,14 +126,14 @@ TEST(Plan, NoBoundExceedsTheSimulation) {
       const Trial real =
           TryScenario(space.ScenarioOf(layout), *FindMetric("time"), {.threads = 1}).value();
       const schema::Scenario& resolved = real.result.scenario();
-      workloads::GroupTimer timer(real.step.network);
-      GridBounds bounds(resolved, {real.step.network, real.step.step.placement});
+      workloads::GroupTimer timer(real.step.prepared.network());
+      GridBounds bounds(resolved, real.step.prepared.site());
       for (const StepBound& bound :
            {bounds.Of(space.StepScenarioOf(family).value(), BoundLevel::kFamily, timer).value(),
             bounds.Of(resolved, BoundLevel::kStages, timer).value(),
             bounds.Of(resolved, BoundLevel::kLonePipeline, timer).value()}) {
         EXPECT_LE(bound.time_s, real.score) << resolved.job().ShortDebugString();
-        EXPECT_LE(bound.compute_s, real.step.step.busy_fraction * real.score);
+        EXPECT_LE(bound.compute_s, real.step.busy_fraction * real.score);
         tightest = std::max(tightest, bound.time_s / real.score);
       }
     }

@@ -15,13 +15,13 @@
 
 #include <memory>
 
-#include "scenarios/simulate/run/degraded_steps.h"
 #include "sim/run/run_model.h"
+#include "workloads/step/degraded_steps.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::workloads {
 
 // `steps` must outlive the model.
 std::shared_ptr<const sim::PaceModel> MakeComposedPaces(
     DegradedSteps& steps, std::shared_ptr<const sim::FailureModel> failures);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::workloads

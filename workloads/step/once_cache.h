@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::workloads {
 
 template <typename Key>
 class OnceCache {
@@ -36,8 +36,4 @@ class OnceCache {
   std::map<Key, Entry> entries_;
 };
 
-// The degraded forms of one step, by their replicas and conditions. All runs of that step share
-// them, whatever their failures, checkpoints and recovery.
-using SharedDegradedSteps = OnceCache<std::string>;
-
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::workloads

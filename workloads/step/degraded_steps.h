@@ -11,51 +11,62 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
-#include "scenarios/simulate/run/once_cache.h"
-#include "scenarios/simulate/step/step.h"
 #include "sim/run/run_model.h"
 #include "topology/cluster/job_hardware.h"
-#include "workloads/execution/execution.h"
+#include "workloads/step/once_cache.h"
+#include "workloads/step/prepared_step.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::workloads {
 
 // Where in the job a part works. Both are -1 for a part that serves all of it.
-struct Duty {
+struct PartRole {
   int stage = -1;
   int replica = -1;
   bool idle = false;
 };
 
-// One fault, or several on the parts of one bundle.
-struct Damage {
-  int group = 0;
+// Faults that are alike by symmetry, such as "two uplinks of a leaf of stage 3 are gone". It stands
+// for one fault, or for `count` of them on the parts of one bundle.
+struct FaultClass {
+  int group = 0;        // Of JobHardware.
   double slowdown = 0;  // 0: the parts are gone.
   int stage = -1;
   int count = 1;
-  bool in_other_replica = false;  // Than the state's other damage.
+  bool in_other_replica = false;  // Than the state's other faults.
 
-  friend auto operator<=>(const Damage&, const Damage&) = default;
+  friend auto operator<=>(const FaultClass&, const FaultClass&) = default;
 };
+
+// How a step differs from the prepared one, part by part.
+struct Degradation {
+  int replicas = 0;
+  std::vector<topology::Fault> links = {};
+  SlowRanks slow_ranks = {};
+
+  friend auto operator<=>(const Degradation&, const Degradation&) = default;
+};
+
+// All runs of one step share its degraded forms, whatever their failures, checkpoints and recovery.
+using SharedDegradedSteps = OnceCache<Degradation>;
 
 // The arguments must outlive it. Each factor is a step time over the healthy one: at least 1, and
 // infinite if the job is cut in two.
 class DegradedSteps {
  public:
-  DegradedSteps(const schema::Scenario& scenario, const workloads::Network& network,
-                const Step& step, const topology::JobHardware& hardware,
-                SharedDegradedSteps& shared, Options options);
+  // `healthy_step_s` is the mean over jitter.
+  DegradedSteps(const PreparedStep& step, double healthy_step_s,
+                const topology::JobHardware& hardware, SharedDegradedSteps& shared,
+                ExecutionOptions options);
 
   const topology::JobHardware& hardware() const { return hardware_; }
-  int replicas() const { return step_.layout.data; }
-  double healthy_step_s() const { return step_.result.time_s(); }
+  int replicas() const { return layout_.data; }
+  double healthy_step_s() const { return healthy_step_s_; }
 
   // A long pipeline's stages are sampled: `stage` is the nearest that is simulated.
-  Duty DutyOf(int group, int part);
+  PartRole RoleOf(int group, int part);
   double FactorOnReplicas(int replicas);
-  // Over the undamaged step on that many replicas.
-  double FactorWith(std::vector<Damage> damage, int replicas);
+  // Over the step without faults on that many replicas.
+  double FactorWith(std::vector<FaultClass> faults, int replicas);
 
   // The plain path: exactly these faults, none of which may flap. On fewer replicas a slow rank
   // or a NIC keeps its stage and its replica, which must remain.
@@ -70,30 +81,30 @@ class DegradedSteps {
  private:
   struct State {
     int replicas = 0;
-    std::vector<Damage> damage;
+    std::vector<FaultClass> faults;
 
     friend auto operator<=>(const State&, const State&) = default;
   };
 
   void ListRanks();
-  workloads::Layout LayoutOn(int replicas) const;
+  Layout LayoutOn(int replicas) const;
   int RankServedBy(int group, int part, int ranks) const;
-  Duty ExactDutyOf(int group, int part, const workloads::Layout& layout) const;
+  PartRole ExactRoleOf(int group, int part, const Layout& layout) const;
   int SimulatedReplicas(int replicas) const;
   int MovedPart(int group, int part, int replicas) const;
   double FactorOf(const State& state);
   double SecondsOf(const State& state);
   absl::StatusOr<double> Simulate(const State& state) const;
-  absl::StatusOr<double> SimulateScenario(const schema::Scenario& scenario, bool rewired) const;
-  std::vector<int> PickParts(const Damage& damage, const workloads::Layout& layout) const;
-  void AddCondition(int group, int part, double slowdown, schema::Conditions& conditions) const;
+  absl::StatusOr<double> SimulateParts(const Degradation& degradation) const;
+  std::vector<int> PickParts(const FaultClass& faults, const Layout& layout) const;
+  void AddFault(topology::PartAddress address, double slowdown, Degradation& degradation) const;
 
-  const schema::Scenario& scenario_;
-  const workloads::Network& network_;
-  const Step& step_;
+  const PreparedStep& step_;
+  const Layout& layout_;
+  double healthy_step_s_;
   const topology::JobHardware& hardware_;
   SharedDegradedSteps& shared_;
-  Options options_;
+  ExecutionOptions options_;
 
   std::once_flag ranks_listed_;
   std::vector<int> rank_on_accelerator_;  // By position and accelerator in the node; -1 if idle.
@@ -101,4 +112,4 @@ class DegradedSteps {
   OnceCache<State> cache_;
 };
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::workloads

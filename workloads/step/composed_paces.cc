@@ -1,4 +1,4 @@
-#include "scenarios/simulate/run/composed_paces.h"
+#include "workloads/step/composed_paces.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace goodputsim::scenarios {
+namespace goodputsim::workloads {
 namespace {
 
 constexpr size_t kFaultsTogether = 3;  // Of one replica: so many devices, and so many links.
@@ -20,7 +20,7 @@ constexpr size_t kMaxExactSlowdowns = 16;
 constexpr double kSlowdownGridRatio = 1.1;
 
 struct WeighedFault {
-  Damage damage;
+  FaultClass sort;
   int replica = -1;
   double down_share = 1;  // Below 1 if it flaps.
   int index = -1;         // Among the impairments.
@@ -43,12 +43,12 @@ bool IsSlight(const WeighedFault& link) { return link.alone < 1 + kSlightDelay; 
 // Adds the worst lasting faults of a replica. Ranks of one stage wait for one another, so only the
 // worst of a stage matters.
 void AddWorstOfReplica(const std::vector<WeighedFault>& faults, int replica,
-                       std::vector<Damage>& damage) {
+                       std::vector<FaultClass>& classes) {
   for (const WeighedFault& fault : faults) {
-    if (fault.replica != replica || fault.down_share < 1 || damage.size() == kFaultsTogether)
+    if (fault.replica != replica || fault.down_share < 1 || classes.size() == kFaultsTogether)
       continue;
-    if (std::ranges::count(damage, fault.damage.stage, &Damage::stage) == 0) {
-      damage.push_back(fault.damage);
+    if (std::ranges::count(classes, fault.sort.stage, &FaultClass::stage) == 0) {
+      classes.push_back(fault.sort);
     }
   }
 }
@@ -73,7 +73,7 @@ class ComposedPaces final : public sim::PaceModel {
       // Its own replica may overtake the slowest.
       if (links[i].replica == slowest.replica || IsSlight(links[i])) continue;
       const SlowReplica own = ReplicaOf(devices, links[i].replica, replicas);
-      if (!own.damage.empty()) factor = std::max(factor, Combine(own, links[i], links, replicas));
+      if (!own.classes.empty()) factor = std::max(factor, Combine(own, links[i], links, replicas));
     }
     const double shrunken = steps_.FactorOnReplicas(replicas);
     WeighedFault culprit;
@@ -87,7 +87,7 @@ class ComposedPaces final : public sim::PaceModel {
  private:
   struct SlowReplica {
     int replica = -1;
-    std::vector<Damage> damage;
+    std::vector<FaultClass> classes;
     double factor = 1;
   };
 
@@ -111,20 +111,19 @@ class ComposedPaces final : public sim::PaceModel {
       const int part = impairments[index].part;
       const sim::FaultKind& kind = failures_->kinds[impairments[index].kind];
       const topology::PartGroup& group = steps_.hardware().group(kind.parts);
-      const Duty duty = steps_.DutyOf(kind.parts, part);
-      if (duty.idle) continue;
-      WeighedFault fault = {.damage = {kind.parts, SlowdownOf(kind), duty.stage},
-                            .replica = duty.replica,
+      const PartRole role = steps_.RoleOf(kind.parts, part);
+      if (role.idle) continue;
+      WeighedFault fault = {.sort = {kind.parts, SlowdownOf(kind), role.stage},
+                            .replica = role.replica,
                             .down_share = kind.effect == sim::Effect::kFlap ? kind.severity : 1,
                             .index = index};
       // With it go the others of its bundle that are at least as badly off.
       const int bundle = group.BundleOf(part);
       const auto end = speeds.lower_bound({kind.parts, bundle + 1, 0});
       for (auto other = speeds.lower_bound({kind.parts, bundle, 0}); other != end; ++other) {
-        if (std::get<2>(other->first) != part && other->second <= SpeedOf(kind))
-          ++fault.damage.count;
+        if (std::get<2>(other->first) != part && other->second <= SpeedOf(kind)) ++fault.sort.count;
       }
-      fault.unbroken = FactorWith({fault.damage}, steps_.replicas());
+      fault.unbroken = FactorWith({fault.sort}, steps_.replicas());
       fault.alone = MixRates(1, fault.unbroken, fault.down_share);
       (CarriesTraffic(group.component) ? links : devices).push_back(fault);
     }
@@ -137,15 +136,15 @@ class ComposedPaces final : public sim::PaceModel {
   }
 
   SlowReplica ReplicaOf(const std::vector<WeighedFault>& devices, int replica, int replicas) const {
-    SlowReplica slow = {.replica = replica, .damage = {}};
-    AddWorstOfReplica(devices, replica, slow.damage);
+    SlowReplica slow = {.replica = replica, .classes = {}};
+    AddWorstOfReplica(devices, replica, slow.classes);
     // A slow job is in every replica.
     if (replica >= 0) {
-      std::vector<Damage> throughout;
+      std::vector<FaultClass> throughout;
       AddWorstOfReplica(devices, -1, throughout);
-      slow.damage.insert(slow.damage.end(), throughout.begin(), throughout.end());
+      slow.classes.insert(slow.classes.end(), throughout.begin(), throughout.end());
     }
-    slow.factor = FactorWith(slow.damage, replicas);
+    slow.factor = FactorWith(slow.classes, replicas);
     return slow;
   }
 
@@ -166,29 +165,29 @@ class ComposedPaces final : public sim::PaceModel {
       return MixRates(slow.factor, slow.factor + link.unbroken - 1, link.down_share);
     }
     std::erase_if(links, IsSlight);
-    std::vector<Damage> damage = {link.damage};
-    if (link.down_share == 1 && link.replica >= 0) AddWorstOfReplica(links, link.replica, damage);
-    for (Damage& one : damage)
+    std::vector<FaultClass> classes = {link.sort};
+    if (link.down_share == 1 && link.replica >= 0) AddWorstOfReplica(links, link.replica, classes);
+    for (FaultClass& one : classes)
       one.in_other_replica = slow.replica >= 0 && link.replica != slow.replica;
-    damage.insert(damage.end(), slow.damage.begin(), slow.damage.end());
-    return MixRates(slow.factor, FactorWith(std::move(damage), replicas), link.down_share);
+    classes.insert(classes.end(), slow.classes.begin(), slow.classes.end());
+    return MixRates(slow.factor, FactorWith(std::move(classes), replicas), link.down_share);
   }
 
   // On the grid, all slowdowns move together, as far as the first one does.
-  double FactorWith(std::vector<Damage> damage, int replicas) const {
-    if (!interpolates_) return steps_.FactorWith(std::move(damage), replicas);
-    std::vector<Damage> above = damage;
+  double FactorWith(std::vector<FaultClass> classes, int replicas) const {
+    if (!interpolates_) return steps_.FactorWith(std::move(classes), replicas);
+    std::vector<FaultClass> above = classes;
     double share = -1;
-    for (size_t i = 0; i < damage.size(); ++i) {
-      const double slowdown = damage[i].slowdown;
+    for (size_t i = 0; i < classes.size(); ++i) {
+      const double slowdown = classes[i].slowdown;
       if (slowdown == 0) continue;
       const double power = std::floor(std::log(slowdown) / std::log(kSlowdownGridRatio));
-      damage[i].slowdown = std::pow(kSlowdownGridRatio, power);
+      classes[i].slowdown = std::pow(kSlowdownGridRatio, power);
       above[i].slowdown = std::pow(kSlowdownGridRatio, power + 1);
       if (share < 0)
-        share = (slowdown - damage[i].slowdown) / (above[i].slowdown - damage[i].slowdown);
+        share = (slowdown - classes[i].slowdown) / (above[i].slowdown - classes[i].slowdown);
     }
-    const double low = steps_.FactorWith(std::move(damage), replicas);
+    const double low = steps_.FactorWith(std::move(classes), replicas);
     return share <= 0 || std::isinf(low)
                ? low
                : std::lerp(low, steps_.FactorWith(std::move(above), replicas), share);
@@ -206,4 +205,4 @@ std::shared_ptr<const sim::PaceModel> MakeComposedPaces(
   return std::make_shared<ComposedPaces>(steps, std::move(failures));
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::workloads

@@ -1,0 +1,28 @@
+// What a run's checkpoints are planned from: how often it fails, and the job's step and size.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "workloads/memory/checkpoint_bytes.h"
+
+namespace goodputsim::scenarios {
+
+struct FailureRates {
+  double mtbf_s = INFINITY;  // Between interruptions of the job.
+  double detection_s = 0;    // The mean over them.
+  // Between those that checkpoints in memory do not survive. Unset: the same as mtbf_s.
+  std::optional<double> memory_mtbf_s = {};
+};
+
+// What a run needs to know of the job.
+struct JobFigures {
+  double step_s = 0;
+  double tokens_per_step = 0;  // Needed if the job's length is in tokens.
+  int64_t ranks = 1;
+  int64_t nodes = 1;
+  workloads::CheckpointBytes checkpoint_bytes = {};
+};
+
+}  // namespace goodputsim::scenarios

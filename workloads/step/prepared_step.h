@@ -1,0 +1,75 @@
+// A step that is ready to run: the cluster, the ranks' programs and their routed traffic. Jitter
+// samples, faults, the timeline and the Chakra export all start from it. It is immutable, so
+// threads may share it.
+//
+//   ASSIGN_OR_RETURN(const PreparedStep step, PreparedStep::Of(job, network, placement, {}, how));
+//   ASSIGN_OR_RETURN(const sim::Outcome usual, step.Run(how));
+//   ASSIGN_OR_RETURN(const sim::Outcome slow, step.RunWith(step.RanksWith({{7, 1.5}}), how));
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "workloads/execution/execution.h"
+#include "workloads/step/job.h"
+#include "workloads/step/rank_conditions.h"
+
+namespace goodputsim::workloads {
+
+// The key of the error for a number of replicas that the job cannot have.
+inline constexpr char kReplicasKey[] = "job.parallelism.data";
+
+class PreparedStep {
+ public:
+  // Builds the programs and routes their transfers. Rank r runs on placement[r].
+  static absl::StatusOr<PreparedStep> Of(std::shared_ptr<const Job> job, Network network,
+                                         std::vector<AcceleratorId> placement,
+                                         RankConditions conditions,
+                                         const ExecutionOptions& options);
+
+  const Job& job() const { return *job_; }
+  const Network& network() const { return network_; }
+  const topology::Cluster& cluster() const { return network_.cluster; }
+  Site site() const { return {network_, placement_}; }
+  const RankConditions& conditions() const { return conditions_; }
+  const RoutedTraffic& routed() const { return routed_; }
+  const Warnings& warnings() const { return warnings_; }
+  // With the conditions' slowdowns. A timeline refers to its blocks, ports and groups. If the job
+  // has an input pipeline, each program begins with a wait for it, which here has no length.
+  const sim::Workload& workload() const { return with_stall_ ? *with_stall_ : workload_; }
+  // The same without that wait.
+  const sim::Workload& executed() const { return workload_; }
+
+  // Under the conditions, jitter aside.
+  absl::StatusOr<sim::Outcome> Run(const ExecutionOptions& options) const;
+  // The workload's ranks, if these were slow as well.
+  std::vector<sim::Rank> RanksWith(SlowRanks also) const;
+  // With the ranks at other speeds. Nothing is built or routed again.
+  absl::StatusOr<sim::Outcome> RunWith(std::vector<sim::Rank> ranks,
+                                       const ExecutionOptions& options) const;
+  // The same programs with no slow rank, on the cluster without its faults.
+  absl::StatusOr<sim::Outcome> RunHealthy(const ExecutionOptions& options) const;
+
+  // The step on the places of its first replicas, or on a cluster with further faults. Its programs
+  // are built anew, since their order depends on how long transfers take.
+  absl::StatusOr<PreparedStep> Changed(int replicas, std::vector<topology::Fault> faults,
+                                       const ExecutionOptions& options) const;
+
+ private:
+  explicit PreparedStep(Network network) : network_(std::move(network)) {}
+
+  absl::StatusOr<sim::Outcome> Run(const sim::Workload& workload, const RoutedTraffic& routed,
+                                   const ExecutionOptions& options) const;
+
+  Network network_;
+  std::shared_ptr<const Job> job_;
+  std::vector<AcceleratorId> placement_;
+  RankConditions conditions_;
+  Warnings warnings_;
+  sim::Workload workload_;
+  std::optional<sim::Workload> with_stall_;
+  RoutedTraffic routed_;
+};
+
+}  // namespace goodputsim::workloads

@@ -1,0 +1,122 @@
+#include "workloads/step/step_samples.h"
+
+#include <algorithm>
+#include <boost/random/normal_distribution.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "sim/base/parallel.h"
+#include "sim/base/random.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::workloads {
+namespace {
+
+// Jitter leaves no two ranks alike, so each sampled step runs every rank's every operation.
+constexpr double kOperationsForSampling = 2e7;
+constexpr double kOperationsToStartRank = 100;
+constexpr double kFewestSampledSteps = 2;
+constexpr double kMostSampledSteps = 100;
+// A normal draw could be negative.
+constexpr double kLeastJitterFactor = 0.05;
+
+// As many steps as a fixed amount of work allows.
+int AffordableSamples(const PreparedStep& step) {
+  const sim::Workload& workload = step.executed();
+  std::vector<double> by_program;
+  for (const sim::Program& program : workload.programs) {
+    double& operations = by_program.emplace_back(kOperationsToStartRank);
+    for (const std::vector<sim::Call>& stream : program.streams) {
+      for (const sim::Call& call : stream) {
+        operations +=
+            call.repeat * static_cast<double>(program.blocks[call.block].operations.size());
+      }
+    }
+  }
+  double operations = 0;
+  for (const sim::Rank& rank : workload.ranks) operations += by_program[rank.program];
+  return static_cast<int>(
+      std::clamp(kOperationsForSampling / operations, kFewestSampledSteps, kMostSampledSteps));
+}
+
+// Multiplies each rank's slowdown by a normal draw with mean 1. A rank meets the same draw for a
+// given seed and sample, whatever the size of the job.
+std::vector<sim::Rank> JitteredRanks(const PreparedStep& step, size_t sample) {
+  std::vector<sim::Rank> ranks = step.workload().ranks;
+  RandomStream stream = MakeRandomStream(step.conditions().seed, "jitter", sample);
+  boost::random::normal_distribution<double> factor(1, step.conditions().jitter);
+  for (sim::Rank& rank : ranks) rank.slowdown *= std::max(kLeastJitterFactor, factor(stream));
+  return ranks;
+}
+
+absl::Status SampleJitter(const PreparedStep& step, const ExecutionOptions& options, int threads,
+                          StepSamples& samples) {
+  const int count = samples.count =
+      step.conditions().sampled_steps.value_or(AffordableSamples(step));
+  std::vector<StepTimes> times(count);
+  std::vector<absl::Status> failures(count);
+  ParallelFor(count, threads, [&](size_t sample) {
+    ExecutionOptions own = options;
+    if (sample > 0) own.timeline = {};
+    if (options.progress) {
+      own.progress = [&](absl::string_view /*activity*/, double done) {
+        options.progress("Sampling steps under jitter",
+                         (static_cast<double>(sample) + done) / count);
+      };
+    }
+    absl::StatusOr<sim::Outcome> outcome = step.RunWith(JitteredRanks(step, sample), own);
+    failures[sample] = outcome.status();
+    if (!outcome.ok()) return;
+    times[sample] = StepTimes::Of(*outcome);
+    if (sample == 0) samples.first = *std::move(outcome);
+  });
+  for (const absl::Status& failure : failures) RETURN_IF_ERROR(failure);
+  for (const StepTimes& one : times) samples.mean.Add(one, 1.0 / count);
+  double squares = 0;
+  for (const StepTimes& one : times) squares += std::pow(one.time_s - samples.mean.time_s, 2);
+  if (count > 1) samples.time_stddev_s = std::sqrt(squares / (count - 1));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+StepTimes StepTimes::Of(const sim::Outcome& outcome) {
+  const auto sum = [](const auto& parts) {
+    return std::accumulate(parts.begin(), parts.end(), 0.0);
+  };
+  return {outcome.time.seconds(), outcome.activity_s, outcome.critical_path_comm.seconds(),
+          sum(outcome.transfer_s), sum(outcome.uncontended_transfer_s)};
+}
+
+void StepTimes::Add(const StepTimes& other, double weight) {
+  time_s += weight * other.time_s;
+  for (size_t i = 0; i < activity_s.size(); ++i) activity_s[i] += weight * other.activity_s[i];
+  critical_comm_s += weight * other.critical_comm_s;
+  transfer_s += weight * other.transfer_s;
+  uncontended_transfer_s += weight * other.uncontended_transfer_s;
+}
+
+double StepTimes::compute_s() const {
+  return (*this)[sim::Activity::kCompute] + (*this)[sim::Activity::kRecompute] +
+         (*this)[sim::Activity::kOptimizer];
+}
+
+absl::StatusOr<StepSamples> SampleSteps(const PreparedStep& step, const ExecutionOptions& options,
+                                        int threads) {
+  StepSamples samples;
+  if (step.conditions().jitter > 0) {
+    RETURN_IF_ERROR(SampleJitter(step, options, threads, samples));
+  } else {
+    ASSIGN_OR_RETURN(samples.first, step.Run(options));
+    samples.mean = StepTimes::Of(samples.first);
+  }
+  samples.healthy = samples.mean;
+  if (step.conditions().none() && !step.cluster().has_faults()) return samples;
+  ExecutionOptions unrecorded = options;
+  unrecorded.timeline = {};
+  ASSIGN_OR_RETURN(const sim::Outcome healthy, step.RunHealthy(unrecorded));
+  samples.healthy = StepTimes::Of(healthy);
+  return samples;
+}
+
+}  // namespace goodputsim::workloads
