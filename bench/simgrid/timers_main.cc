@@ -24,7 +24,7 @@ void BM_Engine(benchmark::State& state) {
     sim::Engine engine;
     int64_t set = 0;
     for (; set < kPending; ++set) engine.SetTimer(DrawDelay(stream), {});
-    while (const std::optional<sim::Event> event = engine.Next()) {
+    while (std::optional<sim::Event> event = engine.Next()) {
       if (set++ < kEvents) engine.SetTimer(engine.now() + DrawDelay(stream), *event);
     }
     benchmark::DoNotOptimize(engine.now());

@@ -3,7 +3,7 @@
 //   Engine engine;
 //   MaxMinNetwork network(engine, system);
 //   engine.SetTimer(Duration::Seconds(1), {kArrival, 7});
-//   while (const std::optional<Event> event = engine.Next()) {
+//   while (std::optional<Event> event = engine.Next()) {
 //     if (event->kind == kArrival) network.Start(route, 1e9, limit, {kSent, event->index});
 //   }
 //
@@ -62,13 +62,12 @@ class Engine {
   // Moves the clock to the next event and returns it. Empty if none is pending.
   [[gnu::always_inline]] std::optional<Event> Next() {
     while (true) {
-      std::optional<Timer> timer = queue_.PopDue();
-      if (!timer) {
+      if (!queue_.AnyDue()) {
         if (model_ != nullptr) model_->ScheduleNextEvents();
-        if (queue_.Advance()) timer = queue_.PopDue();
-        if (!timer) return std::nullopt;
+        if (!queue_.Advance()) return std::nullopt;
       }
-      if (timer->subject == kNoSubject || model_->Advance(timer->subject)) return timer->event;
+      Timer timer = queue_.Pop();
+      if (timer.subject == kNoSubject || model_->Advance(timer.subject)) return timer.event;
     }
   }
 

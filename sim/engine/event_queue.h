@@ -3,7 +3,7 @@
 //
 //   EventQueue<int> queue;
 //   queue.Push(Duration::Seconds(1), 7);
-//   while (queue.Advance()) while (auto event = queue.PopDue()) Handle(queue.now(), *event);
+//   while (queue.Advance()) Handle(queue.now(), queue.Pop());
 //
 // It is a radix heap. Time never runs backwards, so an event is filed under the highest 6-bit digit
 // in which its time differs from now: in decimal, at time 120, 125 would go under "ones: 5", and
@@ -16,7 +16,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -56,9 +55,14 @@ class EventQueue {
     for (int place = 0; place <= kDue; ++place) Refile(Take(place));
   }
 
-  // Takes the next event of the current instant.
-  std::optional<Payload> PopDue() {
-    if (!AnyDue()) return std::nullopt;
+  bool AnyDue() {
+    auto& due = buckets_[kDue].events;
+    while (!due.empty() && ForgetIfCancelled(lists_.Front(due).id)) lists_.PopFront(due);
+    return !due.empty();
+  }
+
+  // Takes the next event of the current instant, once AnyDue or Advance has returned true.
+  Payload Pop() {
     const Event event = lists_.PopFront(buckets_[kDue].events);
     free_ids_.push_back(event.id);
     --pending_;
@@ -151,12 +155,6 @@ class EventQueue {
     cancelled_[Index(id)] = 0;
     free_ids_.push_back(id);
     return true;
-  }
-
-  bool AnyDue() {
-    auto& due = buckets_[kDue].events;
-    while (!due.empty() && ForgetIfCancelled(lists_.Front(due).id)) lists_.PopFront(due);
-    return !due.empty();
   }
 
   uint64_t now_ = 0;

@@ -73,7 +73,9 @@ bool Executor::RunStreams() {
 }
 
 bool Executor::Handle(Event event) {
-  if (const std::optional<uint32_t> group = transport_.Handle(event)) {
+  std::optional<uint32_t> group;
+  transport_.Handle(event, group);
+  if (group) {
     FinishTransfer(*group, transport_.now());
     StartReadyTransfers(*group);
     RunStreams();
@@ -139,9 +141,8 @@ inline bool Executor::EnterNextBlock(Stream& stream) {
 
 inline void Executor::Inherit(Stream& stream, const Stamp& stamp, Duration since) {
   stream.clock = stamp;
-  if (recorder_ != nullptr) {
-    stream.clock.leg = recorder_->Continue(stamp.leg, workload_.ranks[stream.rank].program, since);
-  }
+  if (recorder_ == nullptr) return;
+  stream.clock.leg = recorder_->Continue(stamp.leg, workload_.ranks[stream.rank].program, since);
 }
 
 [[gnu::always_inline]] inline bool Executor::Post(Stream& stream, const Operation& operation) {

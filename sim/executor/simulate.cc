@@ -71,8 +71,10 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, T
   MaxMinNetwork network(engine, traffic.system, recorder ? recorder->RateObserver() : nullptr);
   Transport transport(traffic, engine, network);
   Executor executor(simulated, usage, classes, transport, recorder ? &*recorder : nullptr, report);
-  bool ok = executor.RunStreams();
-  for (std::optional<Event> event; ok && (event = engine.Next());) ok = executor.Handle(*event);
+  for (bool running = executor.RunStreams(); running;) {
+    std::optional<Event> event = engine.Next();  // With const, g++ keeps it in memory.
+    running = event && executor.Handle(*event);
+  }
   return executor.Finish();
 }
 

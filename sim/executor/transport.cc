@@ -76,7 +76,7 @@ std::span<const uint32_t> Transport::PrefetchUpcoming() {
   return upcoming_groups_;
 }
 
-std::optional<uint32_t> Transport::Handle(Event event) {
+void Transport::Handle(Event event, std::optional<uint32_t>& finished) {
   const uint32_t index = event.index;
   switch (event.kind) {
     case kLatencyOver: {
@@ -86,7 +86,7 @@ std::optional<uint32_t> Transport::Handle(Event event) {
       break;
     }
     case kPhaseDrained:
-      if (OnPhaseDrained(index)) return index;
+      if (OnPhaseDrained(index)) finished = index;
       break;
     case kMessageDrained:
       connections_[index].draining = false;
@@ -95,10 +95,9 @@ std::optional<uint32_t> Transport::Handle(Event event) {
       SendWhatIsReady(index);
       break;
     case kMessageArrived:
-      if (OnMessageArrived(index)) return connections_[index].group;
+      if (OnMessageArrived(index)) finished = connections_[index].group;
       break;
   }
-  return std::nullopt;
 }
 
 bool Transport::OnPhaseDrained(uint32_t group) {
@@ -110,20 +109,18 @@ bool Transport::OnPhaseDrained(uint32_t group) {
     engine_.SetTimer(now() + progress.current.latency, {kLatencyOver, group});
     return false;
   }
-  progress.open_connections = routed.connections.end - routed.connections.begin;
-  for (uint32_t c = routed.connections.begin; c < routed.connections.end; ++c) {
-    connections_[c] = {.group = group, .free_at = now()};
-  }
-  for (uint32_t c = routed.connections.begin; c < routed.connections.end; ++c) SendWhatIsReady(c);
+  const auto [first, end] = routed.connections;
+  progress.open_connections = end - first;
+  for (uint32_t c = first; c < end; ++c) connections_[c] = {.group = group, .free_at = now()};
+  for (uint32_t c = first; c < end; ++c) SendWhatIsReady(c);
   return routed.connections.empty();
 }
 
 bool Transport::OnMessageArrived(uint32_t connection) {
   ConnectionState& state = connections_[connection];
   ++state.arrived;
-  for (uint32_t d = dependant_begin_[connection]; d < dependant_begin_[connection + 1]; ++d) {
-    SendWhatIsReady(dependants_[d]);
-  }
+  const Range dependants = {dependant_begin_[connection], dependant_begin_[connection + 1]};
+  for (const uint32_t dependant : dependants.Of(dependants_)) SendWhatIsReady(dependant);
   return state.arrived == traffic_.connections[connection].messages &&
          --groups_[state.group].open_connections == 0;
 }

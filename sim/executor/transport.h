@@ -39,8 +39,8 @@ class Transport {
   // Runs the group's transfer from `start`, which is now or later.
   Begun Begin(uint32_t group, int32_t transfer, Duration start);
 
-  // Returns the group whose transfer the event ends, if any.
-  std::optional<uint32_t> Handle(Event event);
+  // Sets `finished` to the group whose transfer the event ends, if any. (Returning it is slower.)
+  void Handle(Event event, std::optional<uint32_t>& finished);
 
   // Fetches into the cache what the next events will read. Returns the groups that they may finish.
   std::span<const uint32_t> PrefetchUpcoming();

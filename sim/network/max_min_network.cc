@@ -24,9 +24,12 @@ inline void MaxMinNetwork::SetTimer(RouteId route, Duration time) {
 }
 
 inline void MaxMinNetwork::Launch(RouteId route, double bytes, Bandwidth max_rate, Event drained) {
-  const bool instant = max_rate == Bandwidth::Unlimited() || bytes <= 0;
-  flows_[Index(route)] = {.bytes = bytes, .drained = drained, .in_solver = !instant};
-  if (instant) return SetTimer(route, engine_.now());
+  Flow& flow = flows_[Index(route)];
+  flow.bytes = bytes;
+  flow.rate = 0;
+  flow.drained = drained;
+  flow.in_solver = max_rate != Bandwidth::Unlimited() && bytes > 0;
+  if (!flow.in_solver) return SetTimer(route, engine_.now());
   solver_.Add(route, max_rate);
   unsolved_ = true;
 }

@@ -33,7 +33,7 @@ class MaxMinNetwork final : public Network {
   struct Flow {
     double bytes = 0;  // Left at `since`.
     double rate = 0;   // 0 until the first solve.
-    Duration since = {};
+    Duration since;
     Event drained;
     EventId timer{};
     bool has_timer = false;

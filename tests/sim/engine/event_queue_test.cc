@@ -17,9 +17,7 @@ using ::testing::ElementsAre;
 
 std::vector<int> Drain(EventQueue<int>& queue) {
   std::vector<int> order;
-  while (queue.Advance()) {
-    while (const auto event = queue.PopDue()) order.push_back(*event);
-  }
+  while (queue.Advance()) order.push_back(queue.Pop());
   return order;
 }
 
@@ -41,7 +39,7 @@ TEST(EventQueue, AnEventForNowFollowsThoseAlreadyDue) {
   queue.Push(Sec(1), 1);
   queue.Push(Sec(1) + Duration::FromTicks(1), 3);
   ASSERT_TRUE(queue.Advance());
-  EXPECT_EQ(queue.PopDue(), 0);
+  EXPECT_EQ(queue.Pop(), 0);
   queue.Push(queue.now(), 2);
   EXPECT_THAT(Drain(queue), ElementsAre(1, 2, 3));
 }
@@ -102,7 +100,7 @@ TEST(EventQueue, AgreesWithASortedMap) {
       } else {
         ASSERT_TRUE(queue.Advance());
         ASSERT_EQ(queue.now(), pending.begin()->first.first);
-        ASSERT_EQ(queue.PopDue(), pending.begin()->first.second);
+        ASSERT_EQ(queue.Pop(), pending.begin()->first.second);
         pending.erase(pending.begin());
       }
     }
