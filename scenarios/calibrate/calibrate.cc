@@ -70,11 +70,12 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
   RETURN_IF_ERROR(ResolveCluster(loaded.value, warnings).status());
   hints.likely_ranks = AcceleratorCount(loaded.value.cluster());
   std::vector<NamedNcclRun> runs;
-  std::vector<std::string> step_tables;
+  std::vector<Table> step_tables;
   for (const std::string& path : paths) {
     ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-    if (IsStepTable(text)) {
-      step_tables.push_back(path);
+    absl::StatusOr<Table> table = Table::Parse(text, NameOfFile(path), StepTimeColumns());
+    if (table.ok() && (table->Find("step_time_s") || table->Find("step_time"))) {
+      step_tables.push_back(*std::move(table));
       continue;
     }
     ASSIGN_OR_RETURN(std::vector<NcclRun> found, ParseNcclLog(text, NameOfFile(path), hints));
@@ -99,7 +100,12 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
     RETURN_IF_ERROR(ApplyChanges(report, base));
   }
   if (!step_tables.empty()) {
-    ASSIGN_OR_RETURN(const StepCalibration fit, CalibrateSteps(base, step_tables, options));
+    std::vector<MeasuredStep> steps;
+    for (const Table& table : step_tables) {
+      ASSIGN_OR_RETURN(const std::vector<MeasuredStep> more, ReadMeasuredSteps(table, base));
+      steps.insert(steps.end(), more.begin(), more.end());
+    }
+    ASSIGN_OR_RETURN(const StepCalibration fit, CalibrateMeasuredSteps(steps, options));
     schema::Calibration::Part& part = *report.add_parts();
     part.set_name("steps");
     *part.mutable_before() = fit.before;

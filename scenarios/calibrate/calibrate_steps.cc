@@ -74,11 +74,6 @@ std::string WriteConstant(double value, schema::Unit unit) {
   return unit == schema::FRACTION ? WriteNumber(value) : WriteQuantity(value, unit);
 }
 
-bool IsStepTable(absl::string_view text) {
-  const absl::StatusOr<Table> table = Table::Parse(text, "", StepTimeColumns());
-  return table.ok() && (table->Find("step_time_s") || table->Find("step_time"));
-}
-
 absl::StatusOr<StepCalibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
                                                        const Options& options) {
   if (steps.empty()) return BadInput("", "there are no measured steps. Give a table of them.");
@@ -123,18 +118,6 @@ absl::StatusOr<StepCalibration> CalibrateMeasuredSteps(const std::vector<Measure
         "So few steps cannot tell the constants apart. Trust the result near these layouts only.");
   }
   return calibration;
-}
-
-absl::StatusOr<StepCalibration> CalibrateSteps(const ScenarioDocument& base,
-                                               const std::vector<std::string>& paths,
-                                               const Options& options) {
-  std::vector<MeasuredStep> steps;
-  for (const std::string& path : paths) {
-    ASSIGN_OR_RETURN(const Table table, Table::Read(path, StepTimeColumns()));
-    ASSIGN_OR_RETURN(const std::vector<MeasuredStep> more, ReadMeasuredSteps(table, base));
-    steps.insert(steps.end(), more.begin(), more.end());
-  }
-  return CalibrateMeasuredSteps(steps, options);
 }
 
 }  // namespace goodputsim::scenarios

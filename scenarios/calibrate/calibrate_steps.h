@@ -26,15 +26,8 @@ struct StepCalibration {
   Warnings warnings;
 };
 
-// Whether a file's text is a table of measured steps.
-bool IsStepTable(absl::string_view text);
-
-// Each file is a table as measured_steps.h describes, on top of `base`. All rows must share one
-// accelerator and one framework, whose constants are fitted within their physical ranges and stay
-// near their present values where the rows say little.
-absl::StatusOr<StepCalibration> CalibrateSteps(const ScenarioDocument& base,
-                                               const std::vector<std::string>& paths,
-                                               const Options& options);
+// All rows must share one accelerator and one framework, whose constants are fitted within their
+// physical ranges and stay near their present values where the rows say little.
 absl::StatusOr<StepCalibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
                                                        const Options& options);
 

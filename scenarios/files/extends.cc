@@ -7,12 +7,13 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "scenarios/files/foreign_files.h"
+#include "scenarios/files/keys.h"
 #include "scenarios/files/merger.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/files/text/text_file.h"
+#include "scenarios/formats/hugging_face/hugging_face.h"
 #include "scenarios/schema/version.h"
 #include "sim/base/status.h"
 
@@ -26,11 +27,6 @@ const absl::StatusOr<Node>& ParsedBuiltin(const CatalogEntry& entry) {
     return parsed;
   }();
   return kParsed.at(entry.path);
-}
-
-bool IsPresent(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::exists(path, error);
 }
 
 std::string DescribeUnknownSource(const std::string& name, const std::string& path,
@@ -54,6 +50,17 @@ std::string DescribeUnknownSource(const std::string& name, const std::string& pa
                       " nor a file.", hint);
 }
 
+// A model's file is either that, or a map of ours. Saved as JSON, ours consists mostly of our keys.
+bool IsHuggingFaceConfig(const std::string& text, const std::string& path) {
+  const absl::StatusOr<Node> json = ParseJson(text, path, kMaxDocumentValues);
+  if (!json.ok()) return absl::EndsWith(path, ".json");
+  const auto ours = std::ranges::count_if(json->children, [](const Node& member) {
+    return member.key == "extends" ||
+           FindField(*schema::Model::descriptor(), member.key) != nullptr;
+  });
+  return json->Find("model_type") != nullptr || 2 * ours <= std::ssize(json->children);
+}
+
 // Comes before all other checks, since a newer file is likely to hold unknown keys as well.
 absl::Status RefuseNewerFormat(const Node& document, const Origin& origin) {
   const Node* format = document.Find("format");
@@ -71,11 +78,10 @@ absl::Status RefuseNewerFormat(const Node& document, const Origin& origin) {
 absl::Status Merger::MergeSource(const std::string& source, const std::string& presets) {
   const Target target{root_, "", presets};
   const CatalogEntry* entry = FindInCatalog(presets, source);
-  std::error_code error;
-  const bool is_file = IsPresent(source) && !std::filesystem::is_directory(source, error);
+  const bool is_file = Files().Has(source) && !Files().IsFolder(source);
   if (entry != nullptr && !is_file) {
     RETURN_IF_ERROR(MergeBuiltin(*entry, {entry->name}, target));
-  } else if (source == "-" || IsPresent(source)) {
+  } else if (source == "-" || Files().Has(source)) {
     RETURN_IF_ERROR(MergeFromFile(source, target));
   } else {
     return BadInput("", DescribeUnknownSource(source, source, presets, *root_.GetDescriptor()));
@@ -94,7 +100,7 @@ absl::Status Merger::Extend(const Node& name, const Origin& origin, const Target
   const std::string path = absl::StartsWith(name.text, "~/") || name.text == "-"
                                ? AbsolutePath(name.text, origin.folder)
                                : (std::filesystem::path(origin.folder) / name.text).string();
-  if (entry == nullptr && !IsPresent(path)) {
+  if (entry == nullptr && !Files().Has(path)) {
     return refuse(
         DescribeUnknownSource(name.text, path, target.presets, *target.message.GetDescriptor()));
   }
@@ -140,8 +146,19 @@ absl::Status Merger::MergeBuiltin(const CatalogEntry& entry, const Origin& origi
 }
 
 absl::Status Merger::MergeFromFile(const std::string& path, const Target& target) {
-  if (IsForeignFile(path, target.message)) return ReadForeignFile(path, target.message);
-  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path, kMaxDocumentBytes));
+  auto* model = google::protobuf::DynamicCastToGenerated<schema::Model>(&target.message);
+  if (model != nullptr && !Files().IsFile(path)) {
+    ASSIGN_OR_RETURN(*model, ReadHuggingFaceConfig(path));
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(
+      const std::string text,
+      ReadTextFile(path, model != nullptr && absl::EndsWith(path, ".json") ? kMaxFileBytes
+                                                                           : kMaxDocumentBytes));
+  if (model != nullptr && IsHuggingFaceConfig(text, path)) {
+    ASSIGN_OR_RETURN(*model, ParseHuggingFaceConfig(text, path));
+    return absl::OkStatus();
+  }
   bytes_read_ += text.size();
   const std::string folder = std::filesystem::path(path).parent_path().string();
   // A pipe, as from <(...), has no folder worth the name.

@@ -9,6 +9,7 @@
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/memory.h"
 #include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
@@ -17,20 +18,20 @@
 namespace goodputsim::scenarios {
 namespace {
 
-absl::StatusOr<workloads::Network> ResolveSections(schema::Scenario& scenario, Warnings& warnings) {
+absl::StatusOr<Resolved> ResolveSections(schema::Scenario scenario) {
+  Warnings warnings;
   ASSIGN_OR_RETURN(workloads::Network network, ResolveNetwork(scenario, warnings));
-  RETURN_IF_ERROR(ResolveJob(scenario, warnings));
+  ASSIGN_OR_RETURN(JobMaker make_job, ResolveJob(scenario, warnings));
   RETURN_IF_ERROR(ResolveRun(scenario, warnings));
   ResolveCost(scenario);
-  return network;
+  return Resolved{std::move(scenario), std::move(warnings), std::move(network),
+                  std::move(make_job)};
 }
 
 }  // namespace
 
 absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
-  Warnings warnings;
-  ASSIGN_OR_RETURN(workloads::Network network, ResolveSections(scenario, warnings));
-  Resolved resolved = {std::move(scenario), std::move(warnings), std::move(network)};
+  ASSIGN_OR_RETURN(Resolved resolved, ResolveSections(std::move(scenario)));
   const schema::Failures& failures = resolved.scenario.failures();
   if (HasRun(resolved.scenario) && HasTrace(failures)) {
     ASSIGN_OR_RETURN(resolved.trace, ReadFailureTrace(failures, resolved.trace_warnings));
@@ -43,11 +44,14 @@ absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
     ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveCluster(scenario, warnings));
     return cluster.CheckConnected();
   }
-  ASSIGN_OR_RETURN(const workloads::Network network, ResolveSections(scenario, warnings));
+  ASSIGN_OR_RETURN(const Resolved resolved, ResolveSections(scenario));
+  scenario = resolved.scenario;
+  warnings = resolved.warnings;
   // A cut matters only if the job's traffic crosses it, so that takes routing.
-  if (!network.cluster.CheckConnected().ok())
-    RETURN_IF_ERROR(PrepareStep(scenario, network, {}).status());
-  ASSIGN_OR_RETURN(const schema::MemoryResult memory, EstimateMemory(scenario));
+  if (!resolved.network.cluster.CheckConnected().ok())
+    RETURN_IF_ERROR(PrepareStep(resolved, {}).status());
+  ASSIGN_OR_RETURN(const auto job, CreateJob(scenario, resolved.make_job));
+  const schema::MemoryResult memory = MemoryOf(*job, RankConditionsOf(scenario));
   if (!memory.fits()) {
     warnings.push_back(absl::StrCat("The job does not fit in memory: it needs ",
                                     FormatBinaryBytes(static_cast<double>(memory.peak_bytes())),
@@ -58,8 +62,18 @@ absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
+                                                    const Options& options) {
+  const schema::Scenario& scenario = resolved.scenario;
+  ASSIGN_OR_RETURN(auto job, CreateJob(scenario, resolved.make_job));
+  ASSIGN_OR_RETURN(auto placement,
+                   PlaceRanks(scenario, resolved.network.cluster, job->layout().ranks()));
+  return workloads::PreparedStep::Of(std::move(job), resolved.network, std::move(placement),
+                                     RankConditionsOf(scenario), ExecutionOf(options));
+}
+
 absl::StatusOr<SimulatedStep> SimulateOneStep(const Resolved& resolved, const Options& options) {
-  ASSIGN_OR_RETURN(auto prepared, PrepareStep(resolved.scenario, resolved.network, options));
+  ASSIGN_OR_RETURN(auto prepared, PrepareStep(resolved, options));
   return SimulateStep(resolved.scenario, std::move(prepared), options);
 }
 

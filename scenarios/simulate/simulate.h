@@ -5,7 +5,7 @@
 // does the same as
 //
 //   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
-//   ASSIGN_OR_RETURN(auto prepared, PrepareStep(resolved.scenario, resolved.network, options));
+//   ASSIGN_OR_RETURN(auto prepared, PrepareStep(resolved, options));
 //   ASSIGN_OR_RETURN(const auto step, SimulateStep(resolved.scenario, std::move(prepared),
 //   options)); ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step,
 //   options));
@@ -19,6 +19,7 @@
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
 #include "scenarios/simulate/run/simulate_run.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/step.h"
 
 namespace goodputsim::scenarios {
@@ -31,6 +32,7 @@ struct Resolved {
   schema::Scenario scenario;
   Warnings warnings;
   workloads::Network network;
+  JobMaker make_job;
   std::optional<FailureTrace> trace = {};
   Warnings trace_warnings = {};
 };
@@ -40,6 +42,11 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario);
 // Resolves, and finds what else can be wrong short of simulating: a parted network, a job that does
 // not fit in memory. The scenario need not have a job. Its failure trace is not read.
 absl::Status Check(schema::Scenario& scenario, Warnings& warnings);
+
+// Creates the job, places it on the cluster, and builds and routes its programs. The last input to
+// be read is a Chakra trace, here.
+absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
+                                                    const Options& options);
 
 // PrepareStep, then SimulateStep.
 absl::StatusOr<SimulatedStep> SimulateOneStep(const Resolved& resolved, const Options& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/schema/parts.h"
 #include "scenarios/simulate/cost.h"
 #include "sim/run/ensemble.h"
 
@@ -43,11 +44,8 @@ Sampled SamplesOf(const Simulation& simulation, const SimulatedStep& step) {
     run.mutable_wall_time_s()->set_mean(sample.wall_time_s);
     run.mutable_goodput()->set_mean(sample.goodput);
     run.mutable_steps()->set_mean(std::round(sample.breakdown.useful.seconds() / times.time_s()));
-    schema::RunBreakdown& parts = *run.mutable_breakdown_s();
-    parts.set_useful(sample.breakdown.useful.seconds());
-    parts.set_lost_work(sample.breakdown.lost_work.seconds());
-    parts.set_warmup(sample.breakdown.warmup.seconds());
-    parts.set_degraded(sample.breakdown.degraded.seconds());
+    for (const auto& [key, part] : sim::kBreakdownKeys)
+      SetPart(key, (sample.breakdown.*part).seconds(), *run.mutable_breakdown_s());
     *one.mutable_cost() =
         CostOf(one.scenario(), step.prepared.cluster(), ActivityOf(activity, &run));
     sampled.samples.push_back(Summarise(one));

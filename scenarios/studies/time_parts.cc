@@ -5,7 +5,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "scenarios/schema/parts.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 
@@ -14,31 +14,14 @@ namespace {
 
 constexpr size_t kMostPartsInSentence = 3;
 
-// By the name of the part. A breakdown is read by reflection, so a new part needs no line here.
-void AddParts(const google::protobuf::Message& breakdown, double times,
-              std::map<std::string, double>& parts) {
-  for (int i = 0; i < breakdown.GetDescriptor()->field_count(); ++i) {
-    const auto* field = breakdown.GetDescriptor()->field(i);
-    if (field->name() == "useful") continue;
-    const std::string name = absl::StrReplaceAll(field->name(), {{"_comm", " communication"},
-                                                                 {"_", " "},
-                                                                 {"bubble", "pipeline bubble"},
-                                                                 {"recompute", "recomputation"},
-                                                                 {"checkpoint", "checkpoints"},
-                                                                 {"straggler", "stragglers"},
-                                                                 {"waiting", "waiting for nodes"},
-                                                                 {"degraded", "degraded running"},
-                                                                 {"warmup", "warm-up"},
-                                                                 {"load", "loading"}});
-    parts[name] += times * breakdown.GetReflection()->GetDouble(breakdown, field);
-  }
-}
-
 void AddResult(const schema::Result& result, double times, std::map<std::string, double>& parts) {
   const schema::RunBreakdown& run = result.run().breakdown_s();
   const double steps = result.has_run() ? run.useful() / result.step().time_s() : 1;
-  AddParts(result.step().breakdown_s(), times * steps, parts);
-  AddParts(run, times, parts);
+  for (const schema::Part& part : PartsOf(result.step().breakdown_s()))
+    parts[part.name()] += times * steps * part.seconds();
+  for (const schema::Part& part : PartsOf(run)) {
+    if (part.family() != schema::Part::WORK) parts[part.name()] += times * part.seconds();
+  }
 }
 
 }  // namespace

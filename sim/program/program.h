@@ -14,6 +14,7 @@
 // shared blocks of operations, so its size follows the schedule and not the number of events.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -24,6 +25,7 @@
 namespace goodputsim::sim {
 
 // What a rank's time is spent on. The main stream's times by activity sum to the step.
+// Exported traces store these numbers, so a new activity goes at the end.
 enum class Activity : uint8_t {
   kCompute,
   kRecompute,
@@ -42,7 +44,13 @@ enum class Activity : uint8_t {
   // Waiting for other members to reach a collective.
   kStraggler,
 };
-inline constexpr int kActivityCount = static_cast<int>(Activity::kStraggler) + 1;
+// The part of a step's breakdown under which each is counted.
+inline constexpr std::array kActivityKeys = {
+    "compute",     "recompute",    "optimizer",   "serial",        "input_stall",
+    "tensor_comm", "context_comm", "expert_comm", "pipeline_comm", "data_comm",
+    "other_comm",  "bubble",       "straggler"};
+inline constexpr int kActivityCount = kActivityKeys.size();
+constexpr const char* NameOf(Activity activity) { return kActivityKeys[Index(activity)]; }
 
 enum class Collective : uint8_t {
   kAllReduce,

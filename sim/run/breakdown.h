@@ -1,6 +1,8 @@
 // Where the wall time of a run went. Every tick belongs to exactly one part.
 #pragma once
 
+#include <utility>
+
 #include "sim/base/units.h"
 
 namespace goodputsim::sim {
@@ -20,5 +22,13 @@ struct Breakdown {
   RunDuration total() const { return useful + checkpoint + lost_work + degraded + down(); }
   friend bool operator==(const Breakdown&, const Breakdown&) = default;
 };
+
+// Each part under its key in a result.
+inline constexpr std::pair<const char*, RunDuration Breakdown::*> kBreakdownKeys[] = {
+    {"useful", &Breakdown::useful},       {"checkpoint", &Breakdown::checkpoint},
+    {"lost_work", &Breakdown::lost_work}, {"detection", &Breakdown::detection},
+    {"restart", &Breakdown::restart},     {"load", &Breakdown::load},
+    {"warmup", &Breakdown::warmup},       {"waiting", &Breakdown::waiting},
+    {"degraded", &Breakdown::degraded}};
 
 }  // namespace goodputsim::sim

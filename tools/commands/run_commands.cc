@@ -49,7 +49,7 @@ absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(scenario));
   ASSIGN_OR_RETURN(const scenarios::RunRequest request, RequestFromFlags(call, resolved.scenario));
   ASSIGN_OR_RETURN(workloads::PreparedStep prepared,
-                   scenarios::PrepareStep(resolved.scenario, resolved.network, call.options()));
+                   scenarios::PrepareStep(resolved, call.options()));
   ASSIGN_OR_RETURN(const auto timeline,
                    scenarios::TimelineToRecord(prepared, {call.Has("report"), call.Has("trace"),
                                                           call.Value("trace-ranks")}));

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/parts.h"
 #include "sim/base/format.h"
 #include "tools/commands/trace_view.h"
 #include "tools/terminal/text_table.h"
@@ -33,17 +35,11 @@ bool CanFail(const RunResult& run) {
 }
 
 std::string TimeView(const RunResult& run, const Style& style) {
-  const schema::RunBreakdown& parts = run.breakdown_s();
-  const std::pair<const char*, double> lines[] = {
-      {"useful work", parts.useful()},       {"checkpoint stalls", parts.checkpoint()},
-      {"lost work", parts.lost_work()},      {"detection", parts.detection()},
-      {"restart", parts.restart()},          {"load", parts.load()},
-      {"warm-up", parts.warmup()},           {"waiting for nodes", parts.waiting()},
-      {"degraded running", parts.degraded()}};
   TextTable table({}, "lrrl");
-  for (const auto& [name, seconds] : lines) {
-    const double share = seconds / run.wall_time_s().mean();
-    if (seconds > 0) table.Add({name, FormatSeconds(seconds), FormatPercent(share), Bar(share)});
+  for (const schema::Part& part : scenarios::PartsOf(run.breakdown_s())) {
+    const double share = part.seconds() / run.wall_time_s().mean();
+    if (part.seconds() > 0)
+      table.Add({part.label(), FormatSeconds(part.seconds()), FormatPercent(share), Bar(share)});
   }
   return table.Render(style);
 }
@@ -168,11 +164,14 @@ std::string PoliciesView(const RunResult& run, const Style& style) {
       {"policy", "wall time", "goodput", "stalls", "lost work", "recovery", "waiting", "degraded"},
       "lrrrrrrr");
   for (const auto& [name, one] : rows) {
-    const schema::RunBreakdown& parts = one->breakdown_s();
-    table.Add({name, FormatSeconds(one->wall_time_s().mean()), FormatPercent(one->goodput().mean()),
-               FormatSeconds(parts.checkpoint()), FormatSeconds(parts.lost_work()),
-               FormatSeconds(parts.detection() + parts.restart() + parts.load() + parts.warmup()),
-               FormatSeconds(parts.waiting()), FormatSeconds(parts.degraded())},
+    std::map<schema::Part::Family, double> seconds;
+    for (const schema::Part& part : scenarios::PartsOf(one->breakdown_s()))
+      seconds[part.family()] += part.seconds();
+    seconds.erase(schema::Part::WORK);
+    std::vector<std::string> row = {name, FormatSeconds(one->wall_time_s().mean()),
+                                    FormatPercent(one->goodput().mean())};
+    for (const auto& [family, sum] : seconds) row.push_back(FormatSeconds(sum));
+    table.Add(row,
               one->goodput().mean() == best ? TextTable::Tone::kGood : TextTable::Tone::kPlain);
   }
   return style.Bold("Policies, on the same failures") + "\n" + table.Render(style);

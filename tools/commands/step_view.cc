@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/parts.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -78,22 +79,10 @@ std::string LayoutLines(const schema::Result& result) {
 }
 
 std::string BreakdownTable(const schema::StepResult& step, const Style& style) {
-  const schema::StepResult::Breakdown& parts = step.breakdown_s();
-  return PartsTable({{"compute", parts.compute()},
-                     {"recomputation", parts.recompute()},
-                     {"optimizer", parts.optimizer()},
-                     {"exposed tensor traffic", parts.tensor_comm()},
-                     {"exposed context traffic", parts.context_comm()},
-                     {"exposed expert traffic", parts.expert_comm()},
-                     {"exposed pipeline traffic", parts.pipeline_comm()},
-                     {"exposed data traffic", parts.data_comm()},
-                     {"other exposed traffic", parts.other_comm()},
-                     {"pipeline bubble", parts.bubble()},
-                     {"waiting for stragglers", parts.straggler()},
-                     {"unnoticed slow devices", parts.slow_devices()},
-                     {"input stall", parts.input_stall()},
-                     {"serial", parts.serial()}},
-                    step.time_s(), FormatSeconds, style);
+  std::vector<std::pair<std::string, double>> parts;
+  for (const schema::Part& part : scenarios::PartsOf(step.breakdown_s()))
+    parts.emplace_back(part.label(), part.seconds());
+  return PartsTable(parts, step.time_s(), FormatSeconds, style);
 }
 
 std::string FiguresTable(const schema::StepResult& step, const Style& style) {

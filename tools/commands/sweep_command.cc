@@ -109,9 +109,9 @@ absl::StatusOr<SweepFolder> GatherFolder(Invocation& call, const Points& points)
     ASSIGN_OR_RETURN(SweepFolder part, SweepFolder::Open(path, points.study()));
     parts.push_back(std::move(part));
   }
-  ASSIGN_OR_RETURN(
-      SweepFolder folder,
-      SweepFolder::OpenOrCreate(call.Value("out", call.Value("SCENARIO")), points.study()));
+  ASSIGN_OR_RETURN(SweepFolder folder,
+                   call.Has("out") ? SweepFolder::OpenOrCreate(call.Value("out"), points.study())
+                                   : SweepFolder::OpenStored(call.Value("SCENARIO")));
   for (const SweepFolder& part : parts) {
     ASSIGN_OR_RETURN(const int64_t copied, folder.MergeFrom(part, points.size()));
     call.Note(absl::StrCat("Merged ", FormatCount(copied), " points from ", part.path(), "."));
@@ -158,6 +158,8 @@ absl::Status ExecuteSweep(Invocation& call) {
     call.Note(absl::StrCat(FormatCount(sweep.points_read), " of ", FormatCount(result.rows_size()),
                            " points were read from ", folder->path(), ", and ",
                            FormatCount(result.rows_size() - sweep.points_read), " were added."));
+    if (!folder->outdated().empty())
+      call.Note(absl::StrCat("The figures are the stored ones: ", folder->outdated(), "."));
   }
   call.WarnAll(result.warnings());
   if (call.Has("report"))

@@ -121,7 +121,7 @@ class ChromeTraceWriter {
                   : absl::StrCat(R"("microbatch":)", call.microbatch, R"(,"chunk":)", call.chunk));
         ++pass;
       }
-      Slice(track, IsWork(span.activity) ? "work" : "wait", KeyOf(span.activity), span.start,
+      Slice(track, IsWork(span.activity) ? "work" : "wait", NameOf(span.activity), span.start,
             span.end, span.critical ? R"("critical":true)" : "");
     }
   }

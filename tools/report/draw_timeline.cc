@@ -133,7 +133,7 @@ class TimelineWriter {
       // A block that belongs to no microbatch is known by its work: imported ones have no end of
       // names.
       const absl::string_view kind =
-          call.microbatch >= 0 ? program.blocks[call.block].name : KeyOf(pass.front().activity);
+          call.microbatch >= 0 ? program.blocks[call.block].name : NameOf(pass.front().activity);
       Bar& bar = bars.emplace_back(BarOf(pass.front().start, pass.back().end, kind));
       bar.microbatch = call.microbatch;
       bar.chunk = call.chunk;
@@ -145,7 +145,7 @@ class TimelineWriter {
     Bars bars;
     for (const sim::Span& span : spans) {
       if (IsWork(span.activity) || span.activity == sim::Activity::kBubble) continue;
-      bars.push_back(BarOf(span.start, span.end, KeyOf(span.activity)));
+      bars.push_back(BarOf(span.start, span.end, NameOf(span.activity)));
     }
     return bars;
   }
@@ -157,7 +157,7 @@ class TimelineWriter {
       const sim::Port& port = program.ports[transfer.port];
       if (port.receives_only || port.activity == sim::Activity::kTensorComm) continue;
       if (transfer.end <= transfer.start) continue;
-      bars.push_back(BarOf(transfer.start, transfer.end, KeyOf(port.activity)));
+      bars.push_back(BarOf(transfer.start, transfer.end, NameOf(port.activity)));
     }
     std::ranges::stable_sort(bars, {}, &Bar::start);
     return bars;

@@ -1,20 +1,10 @@
 #include "tools/report/passes.h"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
 namespace goodputsim::scenarios {
-
-absl::string_view KeyOf(sim::Activity activity) {
-  constexpr std::array kKeys = {"compute",       "recompute",   "optimizer",    "serial",
-                                "input_stall",   "tensor_comm", "context_comm", "expert_comm",
-                                "pipeline_comm", "data_comm",   "other_comm",   "bubble",
-                                "straggler"};
-  static_assert(kKeys.size() == sim::kActivityCount);
-  return kKeys[static_cast<size_t>(activity)];
-}
 
 bool IsWork(sim::Activity activity) { return activity <= sim::Activity::kSerial; }
 

@@ -11,9 +11,6 @@
 
 namespace goodputsim::scenarios {
 
-// The key of StepResult.Breakdown under which the activity is counted.
-absl::string_view KeyOf(sim::Activity activity);
-
 // Whether the rank computes, as opposed to waits.
 bool IsWork(sim::Activity activity);
 

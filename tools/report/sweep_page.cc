@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "scenarios/files/serialize.h"
-#include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/status.h"
 #include "tools/report/draw.h"
@@ -54,13 +53,14 @@ bool IsQuickToDraw(const schema::SweepResult& sweep, const std::vector<SweepRows
   return steps.size() <= kMaxPictures && events <= kMaxEventsAgain;
 }
 
-absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(const schema::Scenario& resolved,
+absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(schema::Scenario scenario,
                                                          const Options& options, size_t pictures) {
-  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(resolved));
-  ASSIGN_OR_RETURN(workloads::PreparedStep prepared, PrepareStep(resolved, network, options));
+  scenario.clear_failures();  // Its trace is not needed.
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
+  ASSIGN_OR_RETURN(workloads::PreparedStep prepared, PrepareStep(resolved, options));
   ASSIGN_OR_RETURN(const auto request, TimelineToRecord(prepared, {.report = true}));
   ASSIGN_OR_RETURN(const SimulatedStep step,
-                   SimulateStep(resolved, std::move(prepared), options, request));
+                   SimulateStep(resolved.scenario, std::move(prepared), options, request));
   schema::SweepPageData::Picture picture;
   *picture.mutable_timeline() = DrawTimeline(step, kSpansOfSweep / std::max<size_t>(pictures, 4));
   *picture.mutable_fabric() = DrawFabric(step, std::clamp<size_t>(kCellsOfSweep / pictures, 8, 64));

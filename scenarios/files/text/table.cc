@@ -146,12 +146,6 @@ DecimalMark MarkShownByCell(absl::string_view text) {
 
 }  // namespace
 
-absl::StatusOr<Table> Table::Read(const std::string& path,
-                                  const std::vector<std::string>& header_names) {
-  ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  return Parse(text, NameOfFile(path), header_names);
-}
-
 absl::StatusOr<Table> Table::Parse(absl::string_view text, const std::string& name,
                                    const std::vector<std::string>& header_names) {
   const std::optional<HeaderPlace> header = FindHeader(text, header_names);

@@ -1,6 +1,6 @@
 // A table as a spreadsheet or a script saves it.
 //
-//   ASSIGN_OR_RETURN(Table table, Table::Read(path, {"time", "time_s"}));
+//   ASSIGN_OR_RETURN(Table table, Table::Parse(text, path, {"time", "time_s"}));
 //   ASSIGN_OR_RETURN(size_t time, table.Require("time"));
 //   for (size_t row = 0; row < table.rows(); ++row) {
 //     ASSIGN_OR_RETURN(double seconds, table.Quantity(row, time, schema::TIME));
@@ -26,8 +26,6 @@ namespace goodputsim::scenarios {
 class Table {
  public:
   // The header is the row that holds one of `header_names` (normalised, as in spelling.h).
-  static absl::StatusOr<Table> Read(const std::string& path,
-                                    const std::vector<std::string>& header_names);
   // `text` is decoded already, and `name` stands in messages.
   static absl::StatusOr<Table> Parse(absl::string_view text, const std::string& name,
                                      const std::vector<std::string>& header_names);

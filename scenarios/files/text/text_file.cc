@@ -1,21 +1,14 @@
 #include "scenarios/files/text/text_file.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
 #include <boost/endian/conversion.hpp>
-#include <boost/locale/encoding_utf.hpp>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
+#include <boost/locale/utf.hpp>
 #include <iterator>
-#include <memory>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "sim/base/format.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -33,7 +26,15 @@ absl::StatusOr<std::string> FromUtf16(absl::string_view bytes, bool big_endian,
   for (size_t at = 0; at < bytes.size(); at += 2) {
     units.push_back(load(reinterpret_cast<const unsigned char*>(&bytes[at])));
   }
-  return boost::locale::conv::utf_to_utf<char>(units);
+  std::string text;
+  for (auto at = units.begin(); at != units.end();) {
+    auto next = at;
+    const auto letter = boost::locale::utf::utf_traits<char16_t>::decode(next, units.end());
+    const bool valid = boost::locale::utf::is_valid_codepoint(letter);
+    Utf8::encode(valid ? letter : U'\uFFFD', std::back_inserter(text));
+    at = valid ? next : at + 1;
+  }
+  return text;
 }
 
 // Text in a Latin script has a zero in every other byte of its UTF-16.
@@ -106,12 +107,6 @@ void RemoveFence(std::string& text) {
   text.erase(open, body - open);
 }
 
-absl::Status TooLarge(const std::string& name, int64_t max_bytes) {
-  return BadInput("", name, ": the file is larger than the limit of ",
-                  FormatBinaryBytes(static_cast<double>(max_bytes)),
-                  " for its kind. Check that it is the right file.");
-}
-
 }  // namespace
 
 size_t CharacterLength(absl::string_view text) {
@@ -122,34 +117,6 @@ size_t CharacterLength(absl::string_view text) {
 
 std::string ReplaceMalformed(std::string text) {
   return RepairUtf8(std::move(text), [](unsigned char) { return U'\uFFFD'; });
-}
-
-std::string NameOfFile(const std::string& path) { return path == "-" ? "<stdin>" : path; }
-
-absl::StatusOr<std::string> ReadBinaryFile(const std::string& path, int64_t max_bytes) {
-  const std::string name = NameOfFile(path);
-  const std::unique_ptr<FILE, int (*)(FILE*)> opened(
-      path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"), std::fclose);
-  FILE* file = path == "-" ? stdin : opened.get();
-  if (file == nullptr) {
-    return BadInput("", name, ": cannot be read: ", std::strerror(errno), ". Check the path.");
-  }
-  std::string bytes;
-  struct stat facts = {};
-  if (fstat(fileno(file), &facts) == 0) {
-    if (S_ISDIR(facts.st_mode)) return BadInput("", name, ": is a folder. Name a file in it.");
-    if (facts.st_size > max_bytes) return TooLarge(name, max_bytes);
-    bytes.reserve(static_cast<size_t>(facts.st_size));
-  }
-  std::array<char, 1 << 16> block;
-  while (const size_t count = std::fread(block.data(), 1, block.size(), file)) {
-    if (std::cmp_greater(bytes.size() + count, max_bytes)) return TooLarge(name, max_bytes);
-    bytes.append(block.data(), count);
-  }
-  if (std::ferror(file) != 0) {
-    return BadInput("", name, ": cannot be read: ", std::strerror(errno), ".");
-  }
-  return bytes;
 }
 
 absl::StatusOr<std::string> DecodeText(std::string bytes, absl::string_view name) {
@@ -182,7 +149,7 @@ absl::StatusOr<std::string> DecodeText(std::string bytes, absl::string_view name
 }
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, int64_t max_bytes) {
-  ASSIGN_OR_RETURN(std::string bytes, ReadBinaryFile(path, max_bytes));
+  ASSIGN_OR_RETURN(std::string bytes, Files().Read(path, max_bytes));
   return DecodeText(std::move(bytes), NameOfFile(path));
 }
 

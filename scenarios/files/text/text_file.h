@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "scenarios/files/text/file_source.h"
 #include "scenarios/files/text/limits.h"
 
 namespace goodputsim::scenarios {
@@ -17,14 +18,9 @@ namespace goodputsim::scenarios {
 // The path "-" is standard input.
 absl::StatusOr<std::string> ReadTextFile(const std::string& path,
                                          int64_t max_bytes = kMaxFileBytes);
-absl::StatusOr<std::string> ReadBinaryFile(const std::string& path,
-                                           int64_t max_bytes = kMaxFileBytes);
 
 // Refuses binary data. `name` stands in messages.
 absl::StatusOr<std::string> DecodeText(std::string bytes, absl::string_view name);
-
-// What to call the path in a message: itself, or "<stdin>".
-std::string NameOfFile(const std::string& path);
 
 // The length in bytes of the UTF-8 character that starts `text`, or 0 if it is malformed.
 size_t CharacterLength(absl::string_view text);

@@ -86,7 +86,9 @@ class ChakraAssembler {
 
   absl::Status AddRank(int32_t rank) {
     const std::string& path = files_.paths[rank];
-    ASSIGN_OR_RETURN(const std::string bytes, ReadBinaryFile(path));
+    ASSIGN_OR_RETURN(const std::string bytes, rank == 0 && files_.first_bytes
+                                                  ? *files_.first_bytes
+                                                  : Files().Read(path, kMaxFileBytes));
     ASSIGN_OR_RETURN(RankFile file, ParseRankFile(bytes, path, files_.shared ? -1 : rank, settings_,
                                                   kMaxChakraNodes - nodes_));
     if (rank == 0) exported_ranks_ = file.header.ranks;

@@ -43,6 +43,4 @@ class RecordReader {
   int64_t records_ = 0;
 };
 
-bool IsGzip(absl::string_view bytes);
-
 }  // namespace goodputsim::scenarios

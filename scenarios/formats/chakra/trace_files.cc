@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
 #include <filesystem>
-#include <fstream>
 #include <optional>
 #include <utility>
 
@@ -14,7 +13,6 @@
 #include "scenarios/files/text/text_file.h"
 #include "scenarios/formats/chakra/limits.h"
 #include "scenarios/formats/chakra/rank_file.h"
-#include "scenarios/formats/chakra/records.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -41,13 +39,9 @@ std::optional<std::pair<std::string, int64_t>> SplitName(absl::string_view name)
 // The traces in a folder, by the names of their prefixes.
 std::map<std::string, FilesByRank> TracesIn(const fs::path& folder) {
   std::map<std::string, FilesByRank> traces;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
-       !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    const fs::path name = entry->path().filename();
-    if (const auto parts = SplitName(name.string())) {
+  for (const std::string& name : Files().List(folder.string())) {
+    if (const auto parts = SplitName(name))
       traces[parts->first].emplace(parts->second, (folder / name).string());
-    }
   }
   return traces;
 }
@@ -60,8 +54,7 @@ std::vector<std::string> PrefixesIn(const fs::path& folder) {
 
 absl::StatusOr<std::string> PrefixOf(const std::string& source) {
   if (!FilesWithPrefix(source).empty()) return source;
-  std::error_code error;
-  if (!fs::is_directory(source, error)) {
+  if (!Files().IsFolder(source)) {
     const std::vector<std::string> others = PrefixesIn(fs::path(source).parent_path());
     return BadInput(kChakraKey, "there is no ", RankPath(source, 0), ".",
                     others.empty() ? " Give the path of the traces without the rank and .et."
@@ -81,13 +74,9 @@ absl::StatusOr<std::string> PrefixOf(const std::string& source) {
 // of a cut-off gzip file is noise, which is why it must agree with deflate's best ratio.
 int64_t ExpandedSize(const std::string& path) {
   constexpr int64_t kBestRatio = 1032;
-  std::error_code error;
-  const auto size = static_cast<int64_t>(fs::file_size(path, error));
-  if (error) return 0;
-  std::ifstream file(path, std::ios::binary);
-  std::string ends(4, '\0');
-  if (!file.read(ends.data(), 4) || !IsGzip(ends)) return size;
-  file.seekg(-4, std::ios::end).read(ends.data(), 4);
+  const int64_t size = Files().SizeOf(path);
+  std::string ends = absl::EndsWithIgnoreCase(path, ".gz") ? Files().ReadEnd(path, 4) : "";
+  if (ends.empty()) return size;
   const int64_t claimed = boost::endian::load_little_u32(reinterpret_cast<uint8_t*>(ends.data()));
   return claimed <= size * kBestRatio ? claimed : size;
 }
@@ -125,8 +114,7 @@ FilesByRank FilesWithPrefix(const std::string& prefix) {
 
 absl::StatusOr<ChakraFiles> FindChakraFiles(const std::string& source) {
   ChakraFiles files;
-  std::error_code error;
-  if (FilesWithPrefix(source).empty() && fs::is_regular_file(source, error)) {
+  if (FilesWithPrefix(source).empty() && Files().IsFile(source)) {
     const auto parts = SplitName(source);
     files = {parts ? parts->first : source, {source}, true};
     RETURN_IF_ERROR(CheckSizes(files));
@@ -147,8 +135,9 @@ absl::StatusOr<ChakraFiles> FindChakraFiles(const std::string& source) {
     files.paths.push_back(path);
   }
   RETURN_IF_ERROR(CheckSizes(files));
-  ASSIGN_OR_RETURN(const std::string bytes, ReadBinaryFile(files.paths.front()));
-  ASSIGN_OR_RETURN(const ChakraHeader header, ParseChakraHeader(bytes, files.paths.front()));
+  ASSIGN_OR_RETURN(files.first_bytes, Files().Read(files.paths.front(), kMaxFileBytes));
+  ASSIGN_OR_RETURN(const ChakraHeader header,
+                   ParseChakraHeader(*files.first_bytes, files.paths.front()));
   if (header.ranks > std::ssize(files.paths)) {
     return BadInput(kChakraKey, "rank ", files.paths.size(), " is missing: ", files.paths.front(),
                     " is one of ", header.ranks, " files, but there is no ",

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct ChakraFiles {
   // The one file stands for all ranks. So it is where the user named a file, or where there is only
   // that of rank 0 and it does not say how many there should be.
   bool shared = false;
+  std::optional<std::string> first_bytes = {};  // Rank 0's file, if finding the rest has read it.
 };
 
 // `source` is a prefix, a folder with one trace in it, or one file. Refuses a gap among the ranks,

@@ -54,7 +54,7 @@ absl::StatusOr<FailureTrace> ReadFailureTrace(const schema::Failures& failures,
     return ParseFailureTrace(file->second, failures.example_trace(), failures, warnings);
   }
   const std::string name = NameOfFile(failures.trace());
-  ASSIGN_OR_RETURN(std::string bytes, ReadBinaryFile(failures.trace()));
+  ASSIGN_OR_RETURN(std::string bytes, Files().Read(failures.trace(), kMaxFileBytes));
   // A node that crashes leaves a run of zero bytes in its kernel log.
   if (absl::StrContains(bytes, "NVRM:")) std::erase(bytes, '\0');
   ASSIGN_OR_RETURN(const std::string text, DecodeText(std::move(bytes), name));

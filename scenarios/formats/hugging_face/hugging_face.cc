@@ -128,10 +128,8 @@ absl::StatusOr<schema::Model> ParseHuggingFaceConfig(absl::string_view text,
 }
 
 absl::StatusOr<schema::Model> ReadHuggingFaceConfig(const std::string& path) {
-  std::error_code ignored;
-  const std::string file = std::filesystem::is_directory(path, ignored)
-                               ? (std::filesystem::path(path) / "config.json").string()
-                               : path;
+  const std::string file =
+      Files().IsFolder(path) ? (std::filesystem::path(path) / "config.json").string() : path;
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(file));
   return ParseHuggingFaceConfig(text, NameOfFile(file));
 }

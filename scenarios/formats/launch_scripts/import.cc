@@ -108,8 +108,7 @@ std::optional<NamedText> FindFileNear(const std::string& script_path, const std:
   const std::filesystem::path rest = path.substr(path.rfind('?') + 1);
   for (const std::filesystem::path& candidate :
        {given, folder / rest.relative_path(), folder / given.filename()}) {
-    std::error_code error;
-    if (!std::filesystem::is_regular_file(candidate, error)) continue;
+    if (!Files().IsFile(candidate.string())) continue;
     absl::StatusOr<std::string> text = ReadTextFile(candidate.string(), kMaxDocumentBytes);
     if (text.ok()) return NamedText{candidate.string(), *std::move(text)};
   }

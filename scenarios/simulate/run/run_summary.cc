@@ -1,5 +1,6 @@
 #include "scenarios/simulate/run/run_summary.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/schema/parts.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,23 +16,6 @@ double MeanOf(const sim::Ensemble& ensemble, Figure figure) {
   double sum = 0;
   for (const RunTotals& run : ensemble.runs) sum += static_cast<double>(figure(run));
   return sum / static_cast<double>(ensemble.runs.size());
-}
-
-schema::RunBreakdown MeanBreakdown(const sim::Ensemble& ensemble) {
-  const auto mean = [&](RunDuration sim::Breakdown::*part) {
-    return MeanOf(ensemble, [&](const RunTotals& run) { return (run.breakdown.*part).seconds(); });
-  };
-  schema::RunBreakdown breakdown;
-  breakdown.set_useful(mean(&sim::Breakdown::useful));
-  breakdown.set_checkpoint(mean(&sim::Breakdown::checkpoint));
-  breakdown.set_lost_work(mean(&sim::Breakdown::lost_work));
-  breakdown.set_detection(mean(&sim::Breakdown::detection));
-  breakdown.set_restart(mean(&sim::Breakdown::restart));
-  breakdown.set_load(mean(&sim::Breakdown::load));
-  breakdown.set_warmup(mean(&sim::Breakdown::warmup));
-  breakdown.set_waiting(mean(&sim::Breakdown::waiting));
-  breakdown.set_degraded(mean(&sim::Breakdown::degraded));
-  return breakdown;
 }
 
 // The step time under jitter is itself a sample mean, and every replication shares its error.
@@ -191,7 +175,12 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
   *result.mutable_availability() = StatOf(ensemble.Of([](const RunTotals& one) {
     return 1 - one.breakdown.down().seconds() / one.wall_time.seconds();
   }));
-  *result.mutable_breakdown_s() = MeanBreakdown(ensemble);
+  for (const auto& part : sim::kBreakdownKeys) {
+    const auto seconds = [&](const RunTotals& one) {
+      return (one.breakdown.*part.second).seconds();
+    };
+    SetPart(part.first, MeanOf(ensemble, seconds), *result.mutable_breakdown_s());
+  }
   result.set_failure_free_s(result.breakdown_s().useful());
   result.set_chance_of_unfound_corruption(
       MeanOf(ensemble, [](const RunTotals& one) { return one.corrupt; }));

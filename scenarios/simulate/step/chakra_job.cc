@@ -1,8 +1,8 @@
 // job.chakra: execution traces. The degrees of parallelism only say which ranks form a replica.
-#include <filesystem>
 #include <memory>
 #include <utility>
 
+#include "scenarios/files/text/file_source.h"
 #include "scenarios/formats/chakra/read_trace.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
@@ -85,28 +85,6 @@ void WarnOfKeysThatTracesDecide(const schema::Job& job, Warnings& warnings) {
   }
 }
 
-absl::Status ResolveChakra(schema::Scenario& scenario, Warnings& warnings) {
-  schema::Job& job = *scenario.mutable_job();
-  RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
-  WarnOfKeysThatTracesDecide(job, warnings);
-  ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles(job.chakra()));
-  if (!files.shared) {
-    RETURN_IF_ERROR(FitDegreesToFiles(files, scenario));
-    return ResolveDegrees(scenario, warnings);
-  }
-  if (RanksPerReplica(job.parallelism()) > 1) {
-    return BadInput("job.parallelism", "one rank's trace can stand only for data-parallel ranks. ",
-                    "Give a trace for each rank, or no degree but data.");
-  }
-  RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
-  if (job.parallelism().data() > 1) {
-    warnings.push_back(absl::StrCat("The one trace ", files.paths.front(), " stands for all ",
-                                    FormatCount(job.parallelism().data()),
-                                    " ranks, as in a data-parallel job."));
-  }
-  return absl::OkStatus();
-}
-
 ChakraSettings ChakraSettingsOf(const schema::Scenario& resolved) {
   const schema::Job& job = resolved.job();
   const schema::ChakraOptions& options = job.chakra_options();
@@ -121,18 +99,11 @@ ChakraSettings ChakraSettingsOf(const schema::Scenario& resolved) {
           .compute_scale = options.has_compute_scale() ? options.compute_scale() : 1};
 }
 
-JobOr CreateChakraJob(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
-  const schema::Job& job = resolved.job();
-  ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles(job.chakra()));
-  const int ranks = LayoutOf(job).ranks();
-  if (!files.shared && std::ssize(files.paths) != ranks) {
-    return BadInput("job.chakra", "the files changed while they were being read. Run again.");
-  }
-  std::string groups = job.chakra_options().groups();
-  if (std::error_code error;
-      groups.empty() && std::filesystem::exists(GroupsPath(files.prefix), error)) {
-    groups = GroupsPath(files.prefix);
-  }
+JobOr MakeChakraJob(const ChakraFiles& files, const schema::Scenario& resolved,
+                    const workloads::JobSpec& spec) {
+  const int ranks = spec.strategy.layout.ranks();
+  std::string groups = resolved.job().chakra_options().groups();
+  if (groups.empty() && Files().Has(GroupsPath(files.prefix))) groups = GroupsPath(files.prefix);
   ASSIGN_OR_RETURN(ChakraInput read,
                    ReadChakraTrace(files, ranks, groups, ChakraSettingsOf(resolved)));
   const schema::Conditions& conditions = resolved.conditions();
@@ -141,8 +112,36 @@ JobOr CreateChakraJob(const schema::Scenario& resolved, const workloads::JobSpec
   return std::make_shared<ChakraJob>(spec, std::move(read), slowed_twice);
 }
 
+absl::StatusOr<JobMaker> ResolveChakra(schema::Scenario& scenario, Warnings& warnings) {
+  schema::Job& job = *scenario.mutable_job();
+  RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
+  WarnOfKeysThatTracesDecide(job, warnings);
+  ASSIGN_OR_RETURN(ChakraFiles found, FindChakraFiles(job.chakra()));
+  const auto kept = std::make_shared<const ChakraFiles>(std::move(found));
+  const ChakraFiles& files = *kept;
+  const JobMaker make = [kept](const auto& resolved, const auto& spec) {
+    return MakeChakraJob(*kept, resolved, spec);
+  };
+  if (!files.shared) {
+    RETURN_IF_ERROR(FitDegreesToFiles(files, scenario));
+    RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
+    return make;
+  }
+  if (RanksPerReplica(job.parallelism()) > 1) {
+    return BadInput("job.parallelism", "one rank's trace can stand only for data-parallel ranks. ",
+                    "Give a trace for each rank, or no degree but data.");
+  }
+  RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
+  if (job.parallelism().data() > 1) {
+    warnings.push_back(absl::StrCat("The one trace ", files.paths.front(), " stands for all ",
+                                    FormatCount(job.parallelism().data()),
+                                    " ranks, as in a data-parallel job."));
+  }
+  return make;
+}
+
 }  // namespace
 
-const JobKind kChakraJob = {schema::Job::kChakra, ResolveChakra, CreateChakraJob};
+const JobKind kChakraJob = {schema::Job::kChakra, ResolveChakra};
 
 }  // namespace goodputsim::scenarios

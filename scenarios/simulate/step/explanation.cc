@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/schema/parts.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
@@ -28,24 +29,6 @@ double WithoutResidue(double part_s, double step_s) {
 }
 
 double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0; }
-
-schema::StepResult::Breakdown BreakdownOf(const StepTimes& times) {
-  schema::StepResult::Breakdown parts;
-  parts.set_compute(times[Activity::kCompute]);
-  parts.set_recompute(times[Activity::kRecompute]);
-  parts.set_optimizer(times[Activity::kOptimizer]);
-  parts.set_serial(times[Activity::kSerial]);
-  parts.set_tensor_comm(times[Activity::kTensorComm]);
-  parts.set_context_comm(times[Activity::kContextComm]);
-  parts.set_expert_comm(times[Activity::kExpertComm]);
-  parts.set_pipeline_comm(times[Activity::kPipelineComm]);
-  parts.set_data_comm(times[Activity::kDataComm]);
-  parts.set_other_comm(times[Activity::kOtherComm]);
-  parts.set_bubble(times[Activity::kBubble]);
-  parts.set_straggler(times[Activity::kStraggler]);
-  parts.set_input_stall(times[Activity::kInputStall]);
-  return parts;
-}
 
 // The bubble form speaks of the forward and backward passes alone.
 double BubbleShare(const StepTimes& times) {
@@ -140,9 +123,7 @@ absl::StatusOr<schema::StepResult::FleetLaw> EstimateFleetLaw(const schema::Scen
   ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
   ASSIGN_OR_RETURN(const auto placement,
                    PlaceRanks(resolved, network.cluster, job->layout().ranks()));
-  const std::optional<workloads::StepEstimate> estimate = job->Estimate({network, placement});
-  if (!estimate) return BadInput("job", "this kind of job has no closed form.");
-  return FleetLawOf(*estimate, *job);
+  return FleetLawOf(job->Estimate({network, placement}).value(), *job);
 }
 
 schema::StepResult ExplainStep(const workloads::PreparedStep& step,
@@ -168,7 +149,8 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
   }
   result.set_time_s(times.time_s);
   result.set_healthy_time_s(healthy.time_s);
-  *result.mutable_breakdown_s() = BreakdownOf(times);
+  for (int i = 0; i < sim::kActivityCount; ++i)
+    SetPart(sim::kActivityKeys[i], times.activity_s[i], *result.mutable_breakdown_s());
   result.mutable_breakdown_s()->set_slow_devices(slow_devices_s);
   NameBottleneck(times, result);
   result.set_comm_to_compute_ratio(ShareOf(times.transfer_s, times.compute_s()));

@@ -11,7 +11,7 @@ namespace goodputsim::scenarios {
 schema::StepResult ExplainStep(const workloads::PreparedStep& step,
                                const workloads::StepSamples& samples, const schema::Job& job);
 
-// The Fleet Law alone, without programs or routes: usually within a few percent of the simulation.
+// A model's Fleet Law, without programs or routes: usually within a few percent of the simulation.
 absl::StatusOr<schema::StepResult::FleetLaw> EstimateFleetLaw(const schema::Scenario& resolved,
                                                               const workloads::Network& network);
 

@@ -6,7 +6,7 @@
 namespace goodputsim::scenarios {
 namespace {
 
-absl::Status AskForKind(schema::Scenario& /*scenario*/, Warnings& /*warnings*/) {
+absl::StatusOr<JobMaker> AskForKind(schema::Scenario& /*scenario*/, Warnings& /*warnings*/) {
   return BadInput("job", "say what runs: give one of job.model, job.synthetic, job.step_time ",
                   "and job.chakra.");
 }
@@ -17,11 +17,11 @@ const JobKind& KindOf(const schema::Job& job) {
   for (const JobKind* kind : {&kModelJob, &kSyntheticJob, &kStepTimeJob, &kChakraJob}) {
     if (kind->which == job.kind_case()) return *kind;
   }
-  static constexpr JobKind kNoJob = {schema::Job::KIND_NOT_SET, AskForKind, nullptr};
+  static constexpr JobKind kNoJob = {schema::Job::KIND_NOT_SET, AskForKind};
   return kNoJob;
 }
 
-JobOr CreateJob(const schema::Scenario& resolved) {
+JobOr CreateJob(const schema::Scenario& resolved, const JobMaker& make) {
   const schema::Job& job = resolved.job();
   workloads::JobSpec spec = {StrategyOf(job), AcceleratorOf(resolved.cluster().accelerator()), {}};
   if (job.has_input()) {
@@ -30,7 +30,7 @@ JobOr CreateJob(const schema::Scenario& resolved) {
                   .latency_s = input.latency(),
                   .prefetch = static_cast<int>(input.prefetch())};
   }
-  return KindOf(job).create(resolved, spec);
+  return make(resolved, spec);
 }
 
 }  // namespace goodputsim::scenarios

@@ -3,6 +3,7 @@
 // here and listed in job_kind.cc. Code elsewhere asks the job or its kind, and never which it is.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "absl/status/statusor.h"
@@ -14,12 +15,15 @@ namespace goodputsim::scenarios {
 
 using JobOr = absl::StatusOr<std::shared_ptr<const workloads::Job>>;
 
+// Makes the job. It holds what resolving has read, so that no file is read again.
+using JobMaker =
+    std::function<JobOr(const schema::Scenario& resolved, const workloads::JobSpec& spec)>;
+
 struct JobKind {
   schema::Job::KindCase which;
   // Fills the kind's defaults and checks its keys. It must leave job.parallelism with degrees whose
   // product is the number of ranks.
-  absl::Status (*resolve)(schema::Scenario& scenario, Warnings& warnings);
-  JobOr (*create)(const schema::Scenario& resolved, const workloads::JobSpec& spec);
+  absl::StatusOr<JobMaker> (*resolve)(schema::Scenario& scenario, Warnings& warnings);
   // Its times, memory and checkpoints are derived from a model, so they follow the accelerator, the
   // layout and the batch. Those of other kinds are given.
   bool derived = false;
@@ -31,8 +35,9 @@ extern const JobKind kModelJob, kSyntheticJob, kStepTimeJob, kChakraJob;
 // For a job that names no kind, one whose `resolve` says so.
 const JobKind& KindOf(const schema::Job& job);
 
-// The job in plain values. It reads the files that the job names.
-JobOr CreateJob(const schema::Scenario& resolved);
+// The job in plain values. Searches and fits, which work on models alone, need not keep a maker.
+JobOr MakeModelJob(const schema::Scenario& resolved, const workloads::JobSpec& spec);
+JobOr CreateJob(const schema::Scenario& resolved, const JobMaker& make = MakeModelJob);
 
 // Whether the global batch says how much the job learns in a step.
 inline bool HasMeaningfulBatch(const schema::Job& job) {

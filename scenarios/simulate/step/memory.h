@@ -13,6 +13,7 @@ namespace goodputsim::scenarios {
 schema::MemoryResult MemoryOf(const workloads::Job& job,
                               const workloads::RankConditions& conditions,
                               std::span<const AcceleratorId> placement = {});
+// For a job with a model.
 absl::StatusOr<schema::MemoryResult> EstimateMemory(const schema::Scenario& resolved);
 
 }  // namespace goodputsim::scenarios

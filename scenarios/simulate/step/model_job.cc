@@ -77,10 +77,6 @@ class ModelJob final : public workloads::Job {
     }
   }
 
-  static JobOr Create(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
-    return std::make_shared<ModelJob>(spec, TransformerJobOf(resolved), resolved.seed());
-  }
-
   absl::StatusOr<sim::Workload> Build(const workloads::Site& site,
                                       Warnings& /*warnings*/) const override {
     const workloads::TransferSeconds prices = ClosedFormPrices(strategy(), site);
@@ -168,9 +164,11 @@ class ModelJob final : public workloads::Job {
 
 }  // namespace
 
-const JobKind kModelJob = {.which = schema::Job::kModel,
-                           .resolve = ResolveModelJob,
-                           .create = ModelJob::Create,
-                           .derived = true};
+JobOr MakeModelJob(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
+  return std::make_shared<ModelJob>(spec, TransformerJobOf(resolved), resolved.seed());
+}
+
+const JobKind kModelJob = {
+    .which = schema::Job::kModel, .resolve = ResolveModelJob, .derived = true};
 
 }  // namespace goodputsim::scenarios

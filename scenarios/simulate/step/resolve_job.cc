@@ -29,8 +29,8 @@ absl::Status ResolveInput(schema::Scenario& scenario) {
 
 }  // namespace
 
-absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
-  RETURN_IF_ERROR(KindOf(scenario.job()).resolve(scenario, warnings));
+absl::StatusOr<JobMaker> ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
+  ASSIGN_OR_RETURN(JobMaker make, KindOf(scenario.job()).resolve(scenario, warnings));
   const schema::Job& job = scenario.job();
   if (job.has_chakra_options() && &KindOf(job) != &kChakraJob) {
     return BadInput("job.chakra_options", "it applies only with job.chakra. Remove it.");
@@ -40,7 +40,8 @@ absl::Status ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
                     "and job.global_batch, or use job.steps.");
   }
   if (job.has_input()) RETURN_IF_ERROR(ResolveInput(scenario));
-  return CheckRankConditions(scenario, LayoutOf(job).ranks());
+  RETURN_IF_ERROR(CheckRankConditions(scenario, LayoutOf(job).ranks()));
+  return make;
 }
 
 }  // namespace goodputsim::scenarios

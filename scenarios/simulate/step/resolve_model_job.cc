@@ -184,7 +184,7 @@ double PeakFlops(const schema::Accelerator& accelerator, const std::string& prec
   return schema::PeakFlops::GetReflection()->GetDouble(accelerator.peak_flops(), field);
 }
 
-absl::Status ResolveModelJob(schema::Scenario& scenario, Warnings& warnings) {
+absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& warnings) {
   schema::Job& job = *scenario.mutable_job();
   RETURN_IF_ERROR(ResolveModel(*job.mutable_model()));
   for (const std::string& caveat : job.model().caveats()) {
@@ -209,7 +209,8 @@ absl::Status ResolveModelJob(schema::Scenario& scenario, Warnings& warnings) {
   RETURN_IF_ERROR(CheckLayers(job));
   RETURN_IF_ERROR(ResolveExpertDegrees(job));
   RETURN_IF_ERROR(CheckShardGroup(degrees));
-  return ResolveSchedule(job);
+  RETURN_IF_ERROR(ResolveSchedule(job));
+  return JobMaker(MakeModelJob);
 }
 
 }  // namespace goodputsim::scenarios

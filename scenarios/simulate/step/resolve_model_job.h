@@ -5,11 +5,11 @@
 
 #include "absl/status/status.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
+#include "scenarios/simulate/step/job_kind.h"
 
 namespace goodputsim::scenarios {
 
-absl::Status ResolveModelJob(schema::Scenario& scenario, Warnings& warnings);
+absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& warnings);
 
 // 0 if the accelerator lacks the format.
 double PeakFlops(const schema::Accelerator& accelerator, const std::string& precision);

@@ -7,10 +7,8 @@
 #include "scenarios/files/text/limits.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
-#include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/explanation.h"
-#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/memory.h"
 #include "scenarios/simulate/step/memory_remedies.h"
 #include "sim/base/format.h"
@@ -91,15 +89,6 @@ workloads::ExecutionOptions ExecutionOf(const Options& options) {
           .per_message = options.per_message,
           .progress = options.progress,
           .max_events = kMaxEvents};
-}
-
-absl::StatusOr<workloads::PreparedStep> PrepareStep(const schema::Scenario& resolved,
-                                                    const workloads::Network& network,
-                                                    const Options& options) {
-  ASSIGN_OR_RETURN(auto job, CreateJob(resolved));
-  ASSIGN_OR_RETURN(auto placement, PlaceRanks(resolved, network.cluster, job->layout().ranks()));
-  return workloads::PreparedStep::Of(std::move(job), network, std::move(placement),
-                                     RankConditionsOf(resolved), ExecutionOf(options));
 }
 
 absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,

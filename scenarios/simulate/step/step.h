@@ -34,11 +34,6 @@ struct SimulatedStep {
 
 workloads::ExecutionOptions ExecutionOf(const Options& options);
 
-// Creates the job, places it on the scenario's `network`, and builds and routes its programs.
-absl::StatusOr<workloads::PreparedStep> PrepareStep(const schema::Scenario& resolved,
-                                                    const workloads::Network& network,
-                                                    const Options& options);
-
 absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
                                            workloads::PreparedStep prepared, const Options& options,
                                            const sim::TimelineRequest& timeline = {});

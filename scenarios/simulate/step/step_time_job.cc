@@ -14,7 +14,7 @@ class StepTimeJob final : public workloads::Job {
  public:
   StepTimeJob(const workloads::JobSpec& spec, double seconds) : Job(spec), seconds_(seconds) {}
 
-  static JobOr Create(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
+  static JobOr Make(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
     return std::make_shared<StepTimeJob>(spec, resolved.job().step_time());
   }
 
@@ -39,7 +39,7 @@ class StepTimeJob final : public workloads::Job {
   double seconds_;
 };
 
-absl::Status ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
+absl::StatusOr<JobMaker> ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
   const schema::Job& job = scenario.job();
   RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
   for (const auto& [key, given] :
@@ -48,14 +48,13 @@ absl::Status ResolveStepTime(schema::Scenario& scenario, Warnings& warnings) {
         std::pair("job.schedule", job.schedule() != workloads::OneForwardOneBackward().name)}) {
     if (given) warnings.push_back(absl::StrCat(key, " has no effect on a measured step_time."));
   }
-  return ResolveDegrees(scenario, warnings);
+  RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
+  return JobMaker(StepTimeJob::Make);
 }
 
 }  // namespace
 
-const JobKind kStepTimeJob = {.which = schema::Job::kStepTime,
-                              .resolve = ResolveStepTime,
-                              .create = StepTimeJob::Create,
-                              .opaque = true};
+const JobKind kStepTimeJob = {
+    .which = schema::Job::kStepTime, .resolve = ResolveStepTime, .opaque = true};
 
 }  // namespace goodputsim::scenarios

@@ -16,7 +16,7 @@ class SyntheticJob final : public workloads::Job {
   SyntheticJob(const workloads::JobSpec& spec, const workloads::SyntheticPasses& given)
       : Job(spec), given_(given), model_(StageSynthetic(given, strategy())) {}
 
-  static JobOr Create(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
+  static JobOr Make(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
     const schema::Synthetic& given = resolved.job().synthetic();
     workloads::JobSpec unsharded = spec;
     unsharded.strategy.zero = 0;
@@ -46,17 +46,18 @@ class SyntheticJob final : public workloads::Job {
   workloads::StagedModel model_;
 };
 
-absl::Status ResolveSynthetic(schema::Scenario& scenario, Warnings& warnings) {
+absl::StatusOr<JobMaker> ResolveSynthetic(schema::Scenario& scenario, Warnings& warnings) {
   schema::Job& job = *scenario.mutable_job();
   schema::Synthetic& synthetic = *job.mutable_synthetic();
   if (!synthetic.has_backward()) synthetic.set_backward(2 * synthetic.forward());
   RETURN_IF_ERROR(RefuseModelKeys(job, warnings));
   RETURN_IF_ERROR(ResolveDegrees(scenario, warnings));
-  return ResolveSchedule(job);
+  RETURN_IF_ERROR(ResolveSchedule(job));
+  return JobMaker(SyntheticJob::Make);
 }
 
 }  // namespace
 
-const JobKind kSyntheticJob = {schema::Job::kSynthetic, ResolveSynthetic, SyntheticJob::Create};
+const JobKind kSyntheticJob = {schema::Job::kSynthetic, ResolveSynthetic};
 
 }  // namespace goodputsim::scenarios

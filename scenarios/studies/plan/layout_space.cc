@@ -292,7 +292,7 @@ absl::StatusOr<schema::Scenario> LayoutSpace::StepScenarioOf(const LayoutChoice&
   schema::Scenario scenario = step_scenario_;
   Apply(layout, *scenario.mutable_job());
   Warnings warnings;
-  RETURN_IF_ERROR(ResolveJob(scenario, warnings));
+  RETURN_IF_ERROR(ResolveJob(scenario, warnings).status());
   return scenario;
 }
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "scenarios/files/keys.h"
 #include "scenarios/files/load.h"
+#include "scenarios/files/text/text_file.h"
 #include "sim/base/hash.h"
 
 namespace goodputsim::scenarios {
@@ -31,32 +31,28 @@ class Digest {
   std::string text() const { return absl::StrFormat("%016x", value_); }
 
  private:
-  void AddFile(const std::filesystem::path& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string block(1 << 16, '\0');
-    while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-      AddText(absl::string_view(block).substr(0, file.gcount()));
-    }
+  // In blocks of 64 KiB, as stored fingerprints were made.
+  void AddFile(const std::string& path) {
+    const std::string bytes = Files().Read(path, kMaxFileBytes).value_or("");
+    for (size_t at = 0; at < bytes.size(); at += 1 << 16)
+      AddText(absl::string_view(bytes).substr(at, 1 << 16));
   }
 
   // Of a file, or else of the files in that folder or with that prefix.
-  static std::string ContentsOf(const std::filesystem::path& path) {
-    std::error_code error;
-    std::vector<std::filesystem::path> files;
-    if (std::filesystem::is_regular_file(path, error)) {
-      files = {path};
-    } else {
-      const auto folder = std::filesystem::is_directory(path, error) ? path : path.parent_path();
-      for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-           entry.increment(error)) {
-        std::error_code unreadable;
-        if (entry->path().string().starts_with(path.string()) && entry->is_regular_file(unreadable))
-          files.push_back(entry->path());
-      }
+  static std::string ContentsOf(const std::string& path) {
+    std::vector<std::string> files = {path};
+    if (!Files().IsFile(path)) {
+      const std::filesystem::path whole = path;
+      const std::filesystem::path folder = Files().IsFolder(path) ? whole : whole.parent_path();
+      files = Files().List(folder.string());
+      for (std::string& name : files) name = (folder / name).string();
+      std::erase_if(files, [&](const std::string& file) {
+        return !file.starts_with(path) || !Files().IsFile(file);
+      });
       std::ranges::sort(files);
     }
     Digest digest;
-    for (const std::filesystem::path& file : files) digest.AddFile(file);
+    for (const std::string& file : files) digest.AddFile(file);
     return digest.text();
   }
 

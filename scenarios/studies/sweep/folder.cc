@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/files/serialize.h"
+#include "scenarios/files/text/file_source.h"
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/version.h"
@@ -19,13 +20,8 @@ std::string ManifestFile(const std::string& folder) {
   return (std::filesystem::path(folder) / "manifest.json").string();
 }
 
-bool Exists(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::exists(path, error);
-}
-
 absl::StatusOr<schema::SweepManifest> ReadManifest(const std::string& folder) {
-  if (!Exists(ManifestFile(folder))) {
+  if (!Files().Has(ManifestFile(folder))) {
     return BadInput("", folder, ": this is no sweep's folder: it has no manifest.json. Give one ",
                     "that `sweep --out` wrote.");
   }
@@ -53,7 +49,20 @@ std::string HowStudiesDiffer(const schema::Study& stored, const schema::Study& w
 }  // namespace
 
 SweepFolder::SweepFolder(std::string path, const schema::SweepManifest& manifest)
-    : path_(std::move(path)), fingerprint_(manifest.fingerprint()), version_(manifest.version()) {}
+    : path_(std::move(path)), fingerprint_(manifest.fingerprint()), version_(manifest.version()) {
+  if (version_ == kVersion) return;
+  outdated_ = absl::StrCat("its points come from goodputsim ", Excerpt(version_), ", and this is ",
+                           kVersion);
+}
+
+absl::StatusOr<SweepFolder> SweepFolder::OpenStored(const std::string& path) {
+  ASSIGN_OR_RETURN(const schema::SweepManifest manifest, ReadManifest(path));
+  SweepFolder folder(path, manifest);
+  if (folder.outdated_.empty() && manifest.fingerprint() != FingerprintOf(manifest.study())) {
+    folder.outdated_ = "a preset or a file that its study names has changed since it was written";
+  }
+  return folder;
+}
 
 absl::StatusOr<schema::Study> SweepFolder::ReadStudy(const std::string& path) {
   ASSIGN_OR_RETURN(const schema::SweepManifest manifest, ReadManifest(path));
@@ -72,7 +81,7 @@ absl::StatusOr<SweepFolder> SweepFolder::Open(const std::string& path, const sch
 absl::StatusOr<SweepFolder> SweepFolder::OpenOrCreate(const std::string& path,
                                                       const schema::Study& study) {
   if (path.empty()) return BadInput("--out", "the folder's name is empty. Give a path.");
-  if (Exists(ManifestFile(path))) return Open(path, study);
+  if (Files().Has(ManifestFile(path))) return Open(path, study);
   std::error_code error;
   const std::filesystem::path points = std::filesystem::path(path) / "points";
   std::filesystem::create_directories(points, error);
@@ -81,11 +90,11 @@ absl::StatusOr<SweepFolder> SweepFolder::OpenOrCreate(const std::string& path,
                     ". Choose another path.");
   }
   // A shard that started at the same time writes its manifest before any point.
-  if (!std::filesystem::is_empty(points, error) && !Exists(ManifestFile(path))) {
+  if (!std::filesystem::is_empty(points, error) && !Files().Has(ManifestFile(path))) {
     return BadInput("", path, ": it has points but no manifest.json, so their study is unknown. ",
                     "Use another folder.");
   }
-  if (!Exists(ManifestFile(path))) {
+  if (!Files().Has(ManifestFile(path))) {
     schema::SweepManifest manifest;
     manifest.set_format(kFormatVersion);
     manifest.set_version(kVersion);
@@ -97,9 +106,8 @@ absl::StatusOr<SweepFolder> SweepFolder::OpenOrCreate(const std::string& path,
 }
 
 absl::Status SweepFolder::CheckCanAdd() const {
-  if (version_ != kVersion) {
-    return BadInput("", path_, ": its points come from goodputsim ", Excerpt(version_),
-                    ", and this is ", kVersion,
+  if (!outdated_.empty()) {
+    return BadInput("", path_, ": ", outdated_,
                     ". Finish with that version, or use another folder.");
   }
   // Copying a folder may have left out an empty one within it.
@@ -112,7 +120,7 @@ std::string SweepFolder::FileOf(int64_t point) const {
   return (std::filesystem::path(path_) / "points" / absl::StrFormat("%06d.json", point)).string();
 }
 
-bool SweepFolder::Has(int64_t point) const { return Exists(FileOf(point)); }
+bool SweepFolder::Has(int64_t point) const { return Files().Has(FileOf(point)); }
 
 std::optional<schema::SweepPoint> SweepFolder::Read(int64_t point) const {
   schema::SweepPoint stored;
@@ -131,6 +139,10 @@ absl::StatusOr<int64_t> SweepFolder::MergeFrom(const SweepFolder& other, int64_t
   if (other.version_ != version_) {
     return BadInput("", other.path_, " comes from goodputsim ", Excerpt(other.version_), ", and ",
                     path_, " from ", Excerpt(version_), ". Run all parts with one version.");
+  }
+  if (other.fingerprint_ != fingerprint_) {
+    return BadInput("", other.path_, " and ", path_,
+                    " were written with different presets or files. Run all parts with the same.");
   }
   int64_t copied = 0;
   for (int64_t point = 0; point < points; ++point) {

@@ -25,11 +25,16 @@ class SweepFolder {
                                                   const schema::Study& study);
   // The same, for a folder that must hold a sweep already.
   static absl::StatusOr<SweepFolder> Open(const std::string& path, const schema::Study& study);
+  // For the folder's own study, whatever has changed since it was stored.
+  static absl::StatusOr<SweepFolder> OpenStored(const std::string& path);
   static absl::StatusOr<schema::Study> ReadStudy(const std::string& path);
 
   const std::string& path() const { return path_; }
 
-  // Results of two versions of the program must not mix, so only its own may add to a folder.
+  // Why points simulated today would not match the stored ones: another version of the program, or
+  // a preset or file that has changed. Empty if they would.
+  const std::string& outdated() const { return outdated_; }
+  // Old and new points must not mix, so an outdated folder can only be read.
   absl::Status CheckCanAdd() const;
 
   bool Has(int64_t point) const;
@@ -47,6 +52,7 @@ class SweepFolder {
   std::string path_;
   std::string fingerprint_;
   std::string version_;
+  std::string outdated_;
 };
 
 }  // namespace goodputsim::scenarios

@@ -85,8 +85,7 @@ class StudyReader {
   absl::Status ReadScenario(const Node& scenario) {
     if (!scenario.is_scalar()) return Refuse(scenario, "give a file, or the name of an example.");
     const std::string file = (std::filesystem::path(path_).parent_path() / scenario.text).string();
-    std::error_code error;
-    const bool exists = std::filesystem::exists(file, error);
+    const bool exists = Files().Has(file);
     const bool example = !exists && FindInCatalog(kExampleKind, scenario.text) != nullptr;
     absl::StatusOr<ScenarioDocument> base =
         ScenarioDocument::FromFile(example ? scenario.text : file);
@@ -179,8 +178,7 @@ class StudyReader {
 }  // namespace
 
 bool IsStudyFile(const std::string& path) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return false;
+  if (!Files().IsFile(path)) return false;
   const absl::StatusOr<Node> root = ReadYamlFile(path);
   if (!root.ok() || !root->is_map()) return false;
   // A result has a `scenario` too, but as a map.

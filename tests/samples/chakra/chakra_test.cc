@@ -24,7 +24,9 @@ std::string SamplePath(const std::string& name) {
 }
 
 workloads::ChakraGraph GraphOf(const std::string& name, const ChakraSettings& settings = {}) {
-  return ParseRankFile(ReadBinaryFile(SamplePath(name)).value(), name, 0, settings).value().graph;
+  return ParseRankFile(Files().Read(SamplePath(name), kMaxFileBytes).value(), name, 0, settings)
+      .value()
+      .graph;
 }
 
 // How many nodes of the kind, and their microseconds.

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/model_shape.h"
 #include "scenarios/files/text/table.h"
+#include "scenarios/files/text/text_file.h"
 #include "scenarios/formats/hugging_face/hugging_face.h"
 
 namespace goodputsim::scenarios {
@@ -18,7 +19,8 @@ std::string Sample(absl::string_view name) {
 }
 
 TEST(HuggingFaceSamples, HaveTheirParametersWithinOneInAThousand) {
-  const absl::StatusOr<Table> table = Table::Read(Sample("params.csv"), {"parameters"});
+  const absl::StatusOr<Table> table =
+      Table::Parse(ReadTextFile(Sample("params.csv")).value(), "params.csv", {"parameters"});
   ASSERT_TRUE(table.ok()) << table.status();
   ASSERT_GE(table->rows(), 14);
   for (size_t row = 0; row < table->rows(); ++row) {

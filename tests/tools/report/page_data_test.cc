@@ -10,7 +10,6 @@
 #include "gtest/gtest.h"
 #include "scenarios/files/load.h"
 #include "scenarios/files/text/node.h"
-#include "scenarios/simulate/cluster/network.h"
 #include "sim/base/status.h"
 #include "tools/report/chrome_trace.h"
 #include "tools/report/draw.h"
@@ -44,7 +43,7 @@ job:
 }
 
 workloads::PreparedStep Prepared(const schema::Scenario& scenario) {
-  return PrepareStep(scenario, BuildNetwork(scenario).value(), {}).value();
+  return PrepareStep(Resolve(scenario).value(), {}).value();
 }
 
 SimulatedStep Recorded(const schema::Scenario& scenario, const Drawings& drawings) {

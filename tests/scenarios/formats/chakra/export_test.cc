@@ -24,7 +24,7 @@ constexpr char kTwoNodes[] =
 absl::Status ExportText(const std::string& text, const std::string& prefix) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, ParseScenario(text));
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
-  ASSIGN_OR_RETURN(const auto step, PrepareStep(resolved.scenario, resolved.network, {}));
+  ASSIGN_OR_RETURN(const auto step, PrepareStep(resolved, {}));
   return ExportChakraTrace(step.workload(), prefix).status();
 }
 
@@ -88,7 +88,7 @@ std::string SyntheticRanks(int data) {
 TEST(ExportChakra, OtherSimulatorsFindTheStandardFields) {
   const std::string prefix = FreshFolder() + "job";
   ASSERT_EQ(ExportText(SyntheticRanks(2), prefix), absl::OkStatus());
-  const std::string file = ReadBinaryFile(prefix + ".1.et").value();
+  const std::string file = Files().Read(prefix + ".1.et", kMaxFileBytes).value();
   for (const std::string& part :
        {BytesField(1, "0.0.4"), NumberField(7, 1000), IntegerAttribute("is_cpu_op", 0, 27),
         IntegerAttribute("comm_type", 0), IntegerAttribute("comm_size", 1'000'000),
@@ -101,7 +101,7 @@ TEST(ExportChakra, OtherSimulatorsFindTheStandardFields) {
 TEST(ExportChakra, ALostRankOrNodeIsNoticed) {
   const std::string prefix = FreshFolder() + "job";
   ASSERT_EQ(ExportText(SyntheticRanks(2), prefix), absl::OkStatus());
-  const std::string file = ReadBinaryFile(prefix + ".1.et").value();
+  const std::string file = Files().Read(prefix + ".1.et", kMaxFileBytes).value();
   const size_t second = 1 + static_cast<uint8_t>(file[0]);
   WriteBytes(prefix + ".1.et", file.substr(0, second + 1 + static_cast<uint8_t>(file[second])));
   EXPECT_THAT(std::string(SimulateTrace(prefix).status().message()), HasSubstr("cut off after 1"));
@@ -132,7 +132,7 @@ TEST(ExportChakra, ARefusalLeavesTheFolderAsItWas) {
   std::filesystem::create_directory(folder + "job.1.et");
   EXPECT_THAT(refusal(SyntheticRanks(4), "job"), HasSubstr("job.1.et: cannot be written"));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 2);
-  EXPECT_EQ(ReadBinaryFile(folder + "job.2.et").value(), "old");
+  EXPECT_EQ(Files().Read(folder + "job.2.et", kMaxFileBytes).value(), "old");
 }
 
 }  // namespace

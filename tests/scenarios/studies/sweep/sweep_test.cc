@@ -180,6 +180,25 @@ TEST(SweepFolder, ReadsAStoredFolderOfFormat1) {
   EXPECT_THAT(MessageOf(folder.CheckCanAdd()), testing::HasSubstr("goodputsim 0.0.1"));
 }
 
+TEST(SweepFolder, GivesItsStoredFiguresAndTakesNoMoreOnceAFileHasChanged) {
+  const std::string file = ScratchPath("accelerator.yaml");
+  std::ofstream(file) << "extends: h100-sxm";
+  const schema::Study study = StudyOf({"cluster.accelerator=" + file + ",h200"});
+  const std::string path = ScratchPath("outdated");
+  const SweepFolder written = SweepFolder::OpenOrCreate(path, study).value();
+  const Sweep first = Swept(study, {.shard = {1, 2}, .folder = &written});
+  EXPECT_EQ(SweepFolder::OpenStored(path)->outdated(), "");
+
+  std::ofstream(file) << "extends: b200";
+  const SweepFolder stored = SweepFolder::OpenStored(path).value();
+  EXPECT_THAT(stored.outdated(), testing::HasSubstr("has changed"));
+  EXPECT_EQ(ToJson(Swept(study, {.shard = {1, 2}, .folder = &stored}).result),
+            ToJson(first.result));
+  EXPECT_THAT(MessageOf(RunSweep(Points::Of(study).value(), {.folder = &stored}, {}).status()),
+              testing::HasSubstr("has changed"));
+  EXPECT_FALSE(SweepFolder::OpenOrCreate(path, study).ok());
+}
+
 TEST(SweepFolder, RefusesANewerFormatByName) {
   const std::string path = ScratchPath("newer");
   std::filesystem::create_directory(path);

@@ -2,7 +2,9 @@
 import { stackedBars } from '../lib/bars.js';
 import { card, figure, folded, note } from '../lib/dom.js';
 import { count, counted, percent, plain, seconds } from '../lib/format.js';
+import { sum } from '../lib/numbers.js';
 import { table } from '../lib/table.js';
+import { partsOf, RUN_LOSSES } from './parts.js';
 
 const CAUSES_IN_SIGHT = 8;
 
@@ -60,17 +62,17 @@ export function policiesOf(run) {
 
 /** @param {Schema.RunBreakdown} time */
 function lossesOf(time) {
+  const parts = partsOf(RUN_LOSSES, time);
   return [
-    { label: 'Checkpoints', colour: 'green', value: time.checkpoint },
-    { label: 'Lost work', colour: 'red', value: time.lost_work },
-    {
-      label: 'Recovery',
-      colour: 'sky',
-      value: time.detection + time.restart + time.load + time.warmup,
-    },
-    { label: 'Waiting for repairs', colour: 'purple', value: time.waiting },
-    { label: 'Running degraded', colour: 'grey', value: time.degraded },
-  ];
+    { label: 'Checkpoints', colour: 'green', family: 'CHECKPOINTS' },
+    { label: 'Lost work', colour: 'red', family: 'LOST_WORK' },
+    { label: 'Recovery', colour: 'sky', family: 'RECOVERY' },
+    { label: 'Waiting for nodes', colour: 'purple', family: 'REPAIRS' },
+    { label: 'Degraded running', colour: 'grey', family: 'DEGRADED' },
+  ].map(({ family, ...look }) => ({
+    ...look,
+    value: sum(parts.filter((part) => part.family === family).map((part) => part.value)),
+  }));
 }
 
 /** @param {Schema.RunResult} run */

@@ -1,51 +1,42 @@
 // The names and colours of the parts of a step and of a run, the same in every picture.
+// The parts themselves come from the schema: see Part in options.proto.
+import { capitalised } from '../lib/format.js';
 import { sum } from '../lib/numbers.js';
 
 /** @typedef {{label: string, colour: string}} Look */
 
-/** @type {Record<keyof Schema.StepResult_Breakdown, Look>} */
-export const STEP_PARTS = {
-  bubble: { label: 'Pipeline bubble', colour: 'purple' },
-  straggler: { label: 'Waiting for stragglers', colour: 'purple' },
-  slow_devices: { label: 'Unnoticed slow devices', colour: 'purple' },
-  input_stall: { label: 'Waiting for input', colour: 'purple' },
-  serial: { label: 'Serial work', colour: 'purple' },
-  tensor_comm: { label: 'Tensor-parallel traffic', colour: 'orange' },
-  context_comm: { label: 'Context-parallel traffic', colour: 'orange' },
-  expert_comm: { label: 'Expert-parallel traffic', colour: 'orange' },
-  pipeline_comm: { label: 'Traffic between stages', colour: 'orange' },
-  data_comm: { label: 'Data-parallel traffic', colour: 'orange' },
-  other_comm: { label: 'Other traffic', colour: 'orange' },
-  optimizer: { label: 'Optimizer step', colour: 'sky' },
-  recompute: { label: 'Recomputation', colour: 'sky' },
-  compute: { label: 'Compute', colour: 'blue' },
-};
-
-/** @type {Record<Exclude<keyof Schema.RunBreakdown, 'useful'>, Look>} */
-export const RUN_LOSSES = {
-  checkpoint: { label: 'Writing checkpoints', colour: 'green' },
-  lost_work: { label: 'Work lost to failures', colour: 'red' },
-  detection: { label: 'Detecting failures', colour: 'red' },
-  restart: { label: 'Restarting', colour: 'red' },
-  load: { label: 'Loading checkpoints', colour: 'red' },
-  warmup: { label: 'Warming up', colour: 'red' },
-  waiting: { label: 'Waiting for repairs', colour: 'red' },
-  degraded: { label: 'Running degraded', colour: 'red' },
-};
-
-/** The families of parts, one for each colour. */
+/** The families of parts, one for each colour. The last holds all that failures cost. */
 export const FAMILIES = [
-  { label: 'Compute', colour: 'blue' },
-  { label: 'Compute overhead', colour: 'sky' },
-  { label: 'Exposed communication', colour: 'orange' },
-  { label: 'Bubble and waiting', colour: 'purple' },
-  { label: 'Checkpoints', colour: 'green' },
+  { label: 'Compute', colour: 'blue', family: 'WORK' },
+  { label: 'Compute overhead', colour: 'sky', family: 'OVERHEAD' },
+  { label: 'Exposed communication', colour: 'orange', family: 'TRAFFIC' },
+  { label: 'Bubble and waiting', colour: 'purple', family: 'WAITING' },
+  { label: 'Checkpoints', colour: 'green', family: 'CHECKPOINTS' },
   { label: 'Failures and recovery', colour: 'red' },
 ];
 
+/** @type {Schema.PageParts} */
+const PARTS = JSON.parse(document.getElementById('parts')?.textContent ?? '');
+
+/** @param {Schema.Part[]} parts */
+function looksOf(parts) {
+  const looks = parts.map(({ key, label, family }) => {
+    const colour = FAMILIES.find((one) => one.family === family)?.colour ?? 'red';
+    return [key, { label: capitalised(label), colour, family }];
+  });
+  return Object.fromEntries(looks);
+}
+
+/** @type {Record<keyof Schema.StepResult_Breakdown, Look>} */
+export const STEP_PARTS = looksOf([...PARTS.step].reverse());
+
+/** @type {Record<keyof Schema.RunBreakdown, Look & {family: string}>} */
+export const RUN_LOSSES = looksOf(PARTS.run.filter((part) => part.family !== 'WORK'));
+
 /**
  * @template {string} Key
- * @param {Record<Key, Look>} looks
+ * @template {Look} Value
+ * @param {Record<Key, Value>} looks
  * @param {Record<NoInfer<Key>, number>} values
  */
 export function partsOf(looks, values) {
@@ -67,8 +58,9 @@ export function timeByFamily(step, run) {
     })),
     ...(run ? partsOf(RUN_LOSSES, run.breakdown_s) : []),
   ];
-  return FAMILIES.map((family) => ({
-    ...family,
-    value: sum(parts.filter((part) => part.colour === family.colour).map((part) => part.value)),
+  return FAMILIES.map(({ label, colour }) => ({
+    label,
+    colour,
+    value: sum(parts.filter((part) => part.colour === colour).map((part) => part.value)),
   }));
 }
