@@ -10,8 +10,8 @@
 #include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/step/conditions.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/memory.h"
-#include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -63,13 +63,15 @@ absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
 }
 
 absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
-                                                    const Options& options) {
+                                                    const Options& options, bool watches_links) {
   const schema::Scenario& scenario = resolved.scenario;
   ASSIGN_OR_RETURN(auto job, CreateJob(scenario, resolved.make_job));
   ASSIGN_OR_RETURN(auto placement,
                    PlaceRanks(scenario, resolved.network.cluster, job->layout().ranks()));
+  workloads::ExecutionOptions execution = ExecutionOf(options);
+  execution.watches_links = watches_links;
   return workloads::PreparedStep::Of(std::move(job), resolved.network, std::move(placement),
-                                     RankConditionsOf(scenario), ExecutionOf(options));
+                                     RankConditionsOf(scenario), execution);
 }
 
 absl::StatusOr<SimulatedStep> SimulateOneStep(const Resolved& resolved, const Options& options) {

@@ -44,9 +44,10 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario);
 absl::Status Check(schema::Scenario& scenario, Warnings& warnings);
 
 // Creates the job, places it on the cluster, and builds and routes its programs. The last input to
-// be read is a Chakra trace, here.
+// be read is a Chakra trace, here. `watches_links` allows a timeline to record links.
 absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
-                                                    const Options& options);
+                                                    const Options& options,
+                                                    bool watches_links = false);
 
 // PrepareStep, then SimulateStep.
 absl::StatusOr<SimulatedStep> SimulateOneStep(const Resolved& resolved, const Options& options);

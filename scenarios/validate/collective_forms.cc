@@ -1,4 +1,4 @@
-#include "scenarios/validate/collective_forms.h"
+#include "scenarios/validate/forms.h"
 
 #include <string>
 

@@ -46,13 +46,13 @@ absl::StatusOr<std::vector<ComposedStep>> CompareComposedSteps(schema::Scenario 
     const int times_shrunk = shrinks && state % 2 == 1 ? 1 + below(kMostTimesShrunk) : 0;
     const int replicas = std::max(multiple, job.layout().data - times_shrunk * multiple);
     std::vector<sim::Impairment> impairments;
-    std::set<std::pair<int, int>> struck;
+    std::set<std::pair<int, int>> failed;
     std::string description = absl::StrCat(replicas, " replicas");
     for (int draws = 1 + below(kMostFaults); draws > 0; --draws) {
       const int kind = kinds[below(static_cast<int>(kinds.size()))];
       const int part = below(failures.parts[failures.kinds[kind].parts].count());
       const workloads::PartRole role = steps.RoleOf(failures.kinds[kind].parts, part);
-      if (role.replica >= replicas || !struck.emplace(failures.kinds[kind].parts, part).second)
+      if (role.replica >= replicas || !failed.emplace(failures.kinds[kind].parts, part).second)
         continue;
       impairments.push_back({kind, part});
       absl::StrAppend(&description, "; ", setup.causes[failures.kinds[kind].cause].name, " ", part,

@@ -7,9 +7,7 @@
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/validate/collective_accuracy.h"
-#include "scenarios/validate/collective_forms.h"
-#include "scenarios/validate/run_validation.h"
-#include "scenarios/validate/step_forms.h"
+#include "scenarios/validate/forms.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {

@@ -38,20 +38,24 @@ double CountEvents(const Workload& workload, const Usage& usage, const Traffic& 
 
 }  // namespace
 
-absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, Traffic traffic,
+void DropUncontendedLinks(Traffic& traffic) {
+  if (MaxMinNetwork::kShortcuts.drop_uncontended_links)
+    traffic.system = traffic.system.WithContendedLinksOnly();
+}
+
+absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, const Traffic& given,
                                  const SimulationOptions& options) {
   const bool recording = !options.timeline.ranks.empty() || !options.timeline.links.empty();
-  const WatchedLinks watched = WatchLinks(traffic.system, options.timeline.links);
-  constexpr Network::Shortcuts kAllowed = MaxMinNetwork::kShortcuts;
-  if (kAllowed.drop_uncontended_links) traffic.system = traffic.system.WithContendedLinksOnly();
-
-  std::optional<Folded> folded =
-      options.fold && kAllowed.fold ? Fold(workload, traffic) : std::nullopt;
-  if (folded) {
-    traffic = std::move(folded->traffic);
-    // A class often competes only with itself, at a rate that is then known in advance.
-    if (kAllowed.drop_uncontended_links) traffic.system = traffic.system.WithContendedLinksOnly();
-  }
+  GOODPUT_CHECK(options.timeline.links.empty() || given.system.has_all_links());
+  const WatchedLinks watched = WatchLinks(given.system, options.timeline.links);
+  std::optional<Traffic> reduced;
+  if (given.system.has_all_links()) DropUncontendedLinks(reduced.emplace(given));
+  std::optional<Folded> folded;
+  if (options.fold && MaxMinNetwork::kShortcuts.fold)
+    folded = Fold(workload, reduced ? *reduced : given);
+  // A class often competes only with itself, at a rate that is then known in advance.
+  if (folded) DropUncontendedLinks(reduced.emplace(std::move(folded->traffic)));
+  const Traffic& traffic = reduced ? *reduced : given;
   const Workload& simulated = folded ? folded->workload : workload;
   const Classes classes = folded ? std::move(folded->classes) : Classes();
 

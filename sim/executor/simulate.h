@@ -17,9 +17,13 @@ struct SimulationOptions {
   ProgressCallback progress;
 };
 
+// Simulate does this to a copy of traffic that has all its links. To run the same traffic often, do
+// it once beforehand. A timeline then cannot watch links.
+void DropUncontendedLinks(Traffic& traffic);
+
 // Fills all of the outcome but `link_bytes` and `algorithms`, which follow from the transfers
 // alone. A stall is an error that says who waits for what.
-absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, Traffic traffic,
-                                 const SimulationOptions& options);
+absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage,
+                                 const Traffic& traffic, const SimulationOptions& options);
 
 }  // namespace goodputsim::sim

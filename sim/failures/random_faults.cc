@@ -190,13 +190,13 @@ class RandomFaults final : public FaultModel {
 }  // namespace
 
 double FaultSource::MeanBurstSize() const {
-  double struck = 0;
+  double failed = 0;
   double weight = 0;
   for (size_t i = 0; i < burst_sizes.size(); ++i) {
-    struck += burst_weights[i] * static_cast<double>(std::min(burst_sizes[i], units));
+    failed += burst_weights[i] * static_cast<double>(std::min(burst_sizes[i], units));
     weight += burst_weights[i];
   }
-  return struck / weight;
+  return failed / weight;
 }
 
 std::unique_ptr<FaultModel> MakeRandomFaults(std::vector<FaultSource> sources) {

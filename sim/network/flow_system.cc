@@ -39,6 +39,7 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
 
   constexpr double kRounding = 1e-10;
   FlowSystem contended;
+  contended.has_all_links_ = false;
   for (size_t l = 0; l < links_.size(); ++l) {
     if (demands[l].total <= links_[l].limit().bytes_per_s() * (1 + kRounding)) continue;
     demands[l].new_index = static_cast<int32_t>(contended.links_.size());

@@ -45,6 +45,7 @@ class FlowSystem {
   // compete for. A link goes if it has room for all its routes at their solo rates, as a link of
   // 10 has for two routes that other links hold to 4 and 6. The links that stay are renumbered.
   FlowSystem WithContendedLinksOnly() const;
+  bool has_all_links() const { return has_all_links_; }
 
  private:
   struct alignas(16) Route {
@@ -56,6 +57,7 @@ class FlowSystem {
   std::vector<Route> routes_;
   std::vector<LinkShare> shares_;
   std::vector<size_t> begin_ = {0};
+  bool has_all_links_ = true;
 };
 
 // Adds up shares by link, in time proportional to the shares and not to the number of links.

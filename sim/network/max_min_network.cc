@@ -40,6 +40,7 @@ void MaxMinNetwork::Start(RouteId route, double bytes, Bandwidth max_rate, Event
 
 RouteId MaxMinNetwork::Start(std::span<const LinkShare> shares, double bytes, Bandwidth max_rate,
                              Event drained) {
+  GOODPUT_CHECK(system_.has_all_links());
   const RouteId route = solver_.AddRoute(shares);
   if (Index(route) == flows_.size()) flows_.emplace_back();
   for (const LinkShare& share : shares) max_rate = std::min(max_rate, system_.SoloRateOn(share));

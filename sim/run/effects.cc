@@ -35,7 +35,7 @@ void JobState::OnFault(const Fault& fault) {
     case Effect::kPreemption: {
       const RunDuration deadline = fault.time + kind.delay;
       SetTimer({std::max(now_, deadline - training_.SaveLeadTime()), Timer::Action::kSave, fault});
-      SetTimer({deadline, Timer::Action::kStrike, fault});
+      SetTimer({deadline, Timer::Action::kFail, fault});
     }
   }
 }
@@ -55,7 +55,7 @@ void JobState::OnTimer(const Timer& timer) {
         training_.RequestSaveBy(timer.fault.time + KindOf(timer.fault).delay);
       }
       break;
-    case Timer::Action::kStrike:
+    case Timer::Action::kFail:
       FailHardware(timer.fault, RunDuration());
       break;
     case Timer::Action::kFindCorruption:
@@ -99,20 +99,20 @@ void JobState::SendToRepair(const Fault& fault) {
     if (!Degrades(kind.effect)) Degrade(fault);
     return;
   }
-  if (struck_at_ != now_) struck_.clear();
-  struck_at_ = now_;
-  const auto struck_before = std::ssize(struck_);
+  if (failed_at_ != now_) failed_nodes_.clear();
+  failed_at_ = now_;
+  const auto failed_before = std::ssize(failed_nodes_);
   for (const int node : nodes) {
     // A node that dies twice at one instant takes one spare.
-    const auto earlier_end = struck_.begin() + struck_before;
-    if (pool_.is_empty(node) || std::find(struck_.begin(), earlier_end, node) != earlier_end)
+    const auto earlier_end = failed_nodes_.begin() + failed_before;
+    if (pool_.is_empty(node) || std::find(failed_nodes_.begin(), earlier_end, node) != earlier_end)
       continue;
-    struck_.push_back(node);
+    failed_nodes_.push_back(node);
   }
-  if (std::ssize(struck_) == struck_before) return;
+  if (std::ssize(failed_nodes_) == failed_before) return;
   const bool needs_crew = fault.repair > RunDuration() && !IsAnnounced(kind.effect);
   const RunDuration back = needs_crew ? pool_.BookRepair(now_, fault.repair) : now_ + fault.repair;
-  for (const int node : std::span(struck_).subspan(struck_before))
+  for (const int node : std::span(failed_nodes_).subspan(failed_before))
     RemoveNode(node, back, kind.cause);
 }
 
@@ -124,7 +124,7 @@ void JobState::RemoveNode(int node, RunDuration back, int cause) {
   const bool replaced = pool_.SendAway(node, now_, back);
   if (!replaced) {
     shortage_cause_ = cause;
-    if (!roster_.empty()) roster_[node] = false;
+    if (!in_use_.empty()) in_use_[node] = false;
   }
   Log([&] {
     using Kind = RunEvent::Kind;

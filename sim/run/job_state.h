@@ -27,7 +27,7 @@ class JobState {
   enum class Phase : uint8_t { kDetection, kWaiting, kRestart, kLoad, kWarmup, kTraining, kDone };
 
   struct Timer {
-    enum class Action : uint8_t { kHeal, kSave, kStrike, kFindCorruption, kEvict, kGrow };
+    enum class Action : uint8_t { kHeal, kSave, kFail, kFindCorruption, kEvict, kGrow };
 
     RunDuration time;
     Action action = Action::kHeal;
@@ -48,7 +48,7 @@ class JobState {
   };
 
   // Phases.
-  RunDuration NextAppointment() const;
+  RunDuration NextTimerOrRepair() const;
   void AdvanceTo(RunDuration until);
   void Train(RunDuration until);
   bool EndPhase();
@@ -60,11 +60,11 @@ class JobState {
 
   // Nodes.
   void TakeBackNodes();
-  bool InUse(int node) const { return roster_.empty() ? !pool_.is_empty(node) : roster_[node]; }
+  bool InUse(int node) const { return in_use_.empty() ? !pool_.is_empty(node) : in_use_[node]; }
   bool Concerns(const Fault& fault) const;
   int PossibleReplicas() const;
   bool GrowthPays() const;
-  void DrawUpRoster();
+  void ChooseNodesInUse();
 
   // Effects.
   void OnFault(const Fault& fault);
@@ -114,13 +114,13 @@ class JobState {
   int planned_stop_cause_ = 0;
 
   int replicas_;
-  std::vector<bool> roster_;  // Which positions a shrunken job uses. Empty at full size.
+  std::vector<bool> in_use_;  // Which positions a shrunken job uses. Empty at full size.
   int shortage_cause_ = 0;
   int64_t launches_ = 0;
   bool growth_planned_ = false;
   bool growth_due_ = false;
-  RunDuration struck_at_;
-  std::vector<int> struck_;  // The nodes that went down at that instant.
+  RunDuration failed_at_;
+  std::vector<int> failed_nodes_;  // The nodes that went down at that instant.
 
   std::vector<DegradedPart> degraded_;
   std::vector<Impairment> impairments_;  // Those of degraded_ that the job feels.

@@ -31,7 +31,7 @@ RunOutcome JobState::Run(FaultStream& faults) && {
   int64_t met = 0;
   while (met <= model_.max_faults) {
     // Even phases of no length wait until all that happens at this instant has happened.
-    const RunDuration until = std::min({next.time, NextAppointment(), end});
+    const RunDuration until = std::min({next.time, NextTimerOrRepair(), end});
     if (until > now_) AdvanceTo(until);
     TakeBackNodes();
     if (phase_ == Phase::kDone || now_ == end) break;
@@ -57,13 +57,13 @@ RunOutcome JobState::Run(FaultStream& faults) && {
 }
 
 // The next timer, or the next repair if anything waits for one. Else the pool catches up later.
-RunDuration JobState::NextAppointment() const {
+RunDuration JobState::NextTimerOrRepair() const {
   const bool awaited = pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr;
   return std::min(timers_.empty() ? RunDuration::Never() : timers_.top().time,
                   awaited ? pool_.next_return() : RunDuration::Never());
 }
 
-// Stops early when the job finishes, or when NextAppointment may have changed.
+// Stops early when the job finishes, or when NextTimerOrRepair may have changed.
 void JobState::AdvanceTo(RunDuration until) {
   while (phase_ != Phase::kTraining) {
     const RunDuration spent = std::min(phase_end_, until) - now_;
@@ -88,7 +88,7 @@ void JobState::Train(RunDuration until) {
   if (pause == Training::Pause::kStopped) Interrupt(planned_stop_cause_, RunDuration());
 }
 
-// Returns false if NextAppointment may have changed.
+// Returns false if NextTimerOrRepair may have changed.
 bool JobState::EndPhase() {
   switch (phase_) {
     case Phase::kDetection:
@@ -120,9 +120,9 @@ bool JobState::TryRestart() {
     while (EvictOne()) evicted = true;
   }
   const int replicas = PossibleReplicas();
-  if (replicas > 0 && (replicas != model_.replicas || !roster_.empty() || evicted)) {
+  if (replicas > 0 && (replicas != model_.replicas || !in_use_.empty() || evicted)) {
     replicas_ = replicas;
-    DrawUpRoster();
+    ChooseNodesInUse();
     UpdatePace();
   }
   if (replicas == 0 || cut_off_ || now_ < blocked_until_) {
@@ -218,14 +218,14 @@ bool JobState::GrowthPays() const {
 }
 
 // A shrunken job takes the lowest filled positions, and the others stand idle.
-void JobState::DrawUpRoster() {
-  roster_.clear();
+void JobState::ChooseNodesInUse() {
+  in_use_.clear();
   if (replicas_ == model_.replicas) return;
   int64_t needed = (int64_t{replicas_} * model_.nodes + model_.replicas - 1) / model_.replicas;
-  roster_.resize(model_.nodes);
+  in_use_.resize(model_.nodes);
   for (int node = 0; needed > 0; ++node) {
     if (pool_.is_empty(node)) continue;
-    roster_[node] = true;
+    in_use_[node] = true;
     --needed;
   }
 }

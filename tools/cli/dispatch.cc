@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 #include <new>
-#include <sstream>
 #include <utility>
 
 #include "scenarios/files/text/output_file.h"
@@ -111,15 +110,6 @@ int Dispatch(const std::vector<Command>& commands, const std::vector<std::string
   if (status.ok()) return 0;
   console.Fail(status.message());
   return absl::IsInvalidArgument(status) ? 2 : 1;
-}
-
-Transcript DispatchCaptured(const std::vector<Command>& commands,
-                            const std::vector<std::string>& words) {
-  std::ostringstream out;
-  std::ostringstream err;
-  Console console(out, err, {});
-  const int exit_code = Dispatch(commands, words, console);
-  return {exit_code, out.str(), err.str()};
 }
 
 }  // namespace goodputsim::tools

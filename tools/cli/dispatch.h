@@ -13,14 +13,4 @@ namespace goodputsim::tools {
 int Dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words,
              Console& console);
 
-struct Transcript {
-  int exit_code = 0;
-  std::string out;
-  std::string err;
-};
-
-// Dispatch with both streams captured, for tests.
-Transcript DispatchCaptured(const std::vector<Command>& commands,
-                            const std::vector<std::string>& words);
-
 }  // namespace goodputsim::tools

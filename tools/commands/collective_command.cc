@@ -7,7 +7,7 @@
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
-#include "tools/commands/network_view.h"
+#include "tools/commands/views.h"
 #include "tools/report/report.h"
 #include "tools/terminal/text_table.h"
 

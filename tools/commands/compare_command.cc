@@ -11,9 +11,9 @@
 #include "scenarios/studies/sweep/study_file.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
-#include "tools/commands/compare_view.h"
 #include "tools/commands/plan_flags.h"
-#include "tools/report/study_report.h"
+#include "tools/commands/views.h"
+#include "tools/report/report.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/commands/compare_view.h"
+#include "tools/commands/views.h"
 
 #include <algorithm>
 #include <cmath>

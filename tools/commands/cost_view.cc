@@ -1,4 +1,4 @@
-#include "tools/commands/cost_view.h"
+#include "tools/commands/views.h"
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/studies/cost_format.h"

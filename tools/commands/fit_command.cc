@@ -12,7 +12,7 @@
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/trace_flags.h"
-#include "tools/commands/trace_view.h"
+#include "tools/commands/views.h"
 #include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {

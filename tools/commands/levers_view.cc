@@ -1,4 +1,4 @@
-#include "tools/commands/levers_view.h"
+#include "tools/commands/views.h"
 
 #include <cmath>
 

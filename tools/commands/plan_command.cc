@@ -11,8 +11,8 @@
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/plan_flags.h"
-#include "tools/commands/plan_view.h"
-#include "tools/report/study_report.h"
+#include "tools/commands/views.h"
+#include "tools/report/report.h"
 
 namespace goodputsim::tools {
 namespace {

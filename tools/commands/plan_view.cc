@@ -1,4 +1,4 @@
-#include "tools/commands/plan_view.h"
+#include "tools/commands/views.h"
 
 #include <utility>
 #include <vector>

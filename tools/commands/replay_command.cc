@@ -13,8 +13,8 @@
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/replay_watch.h"
-#include "tools/commands/run_view.h"
 #include "tools/commands/trace_flags.h"
+#include "tools/commands/views.h"
 #include "tools/report/report.h"
 
 namespace goodputsim::tools {

@@ -1,12 +1,7 @@
-#include "tools/commands/result_view.h"
+#include "tools/commands/views.h"
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/format.h"
-#include "tools/commands/cost_view.h"
-#include "tools/commands/levers_view.h"
-#include "tools/commands/network_view.h"
-#include "tools/commands/run_view.h"
-#include "tools/commands/step_view.h"
 #include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {

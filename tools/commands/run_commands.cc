@@ -7,7 +7,7 @@
 #include "scenarios/studies/levers.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
-#include "tools/commands/result_view.h"
+#include "tools/commands/views.h"
 #include "tools/report/chrome_trace.h"
 #include "tools/report/recording.h"
 #include "tools/report/report.h"
@@ -21,8 +21,7 @@ absl::StatusOr<scenarios::RunRequest> RequestFromFlags(const Invocation& call,
   if (call.Has("trace-ranks") && !call.Has("trace")) {
     return BadInput("--trace-ranks", "there is no trace to put them in. Add --trace FILE.json.");
   }
-  scenarios::RunRequest request =
-      call.Has("report") ? scenarios::RunToRecord() : scenarios::RunRequest();
+  scenarios::RunRequest request = call.Has("report") ? RunToRecord() : scenarios::RunRequest();
   if (!call.Has("events")) return request;
   if (!scenarios::HasRun(resolved)) {
     return BadInput("--events",
@@ -36,8 +35,7 @@ absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& ste
                            const scenarios::Simulation& simulation) {
   if (call.Has("events")) RETURN_IF_ERROR(call.WriteOutput("events", simulation.run->story.csv));
   if (call.Has("trace")) {
-    ASSIGN_OR_RETURN(const std::string trace,
-                     scenarios::ChromeTrace(step, call.Value("trace-ranks")));
+    ASSIGN_OR_RETURN(const std::string trace, ChromeTrace(step, call.Value("trace-ranks")));
     RETURN_IF_ERROR(call.WriteOutput("trace", trace));
   }
   if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", RunPage(step, simulation)));
@@ -49,10 +47,10 @@ absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(scenario));
   ASSIGN_OR_RETURN(const scenarios::RunRequest request, RequestFromFlags(call, resolved.scenario));
   ASSIGN_OR_RETURN(workloads::PreparedStep prepared,
-                   scenarios::PrepareStep(resolved, call.options()));
+                   scenarios::PrepareStep(resolved, call.options(), call.Has("trace")));
   ASSIGN_OR_RETURN(const auto timeline,
-                   scenarios::TimelineToRecord(prepared, {call.Has("report"), call.Has("trace"),
-                                                          call.Value("trace-ranks")}));
+                   TimelineToRecord(prepared, {call.Has("report"), call.Has("trace"),
+                                               call.Value("trace-ranks")}));
   if (call.Has("chakra-out")) {
     ASSIGN_OR_RETURN(const std::string note,
                      scenarios::ExportChakraTrace(prepared.workload(), call.Value("chakra-out")));

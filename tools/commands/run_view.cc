@@ -1,4 +1,4 @@
-#include "tools/commands/run_view.h"
+#include "tools/commands/views.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,6 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/parts.h"
 #include "sim/base/format.h"
-#include "tools/commands/trace_view.h"
 #include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {

@@ -1,4 +1,4 @@
-#include "tools/commands/step_view.h"
+#include "tools/commands/views.h"
 
 #include <utility>
 #include <vector>
@@ -17,7 +17,7 @@ namespace {
 // Less would print as 0.0%.
 constexpr double kLeastShownShare = 0.0005;
 
-using Parts = std::vector<std::pair<const char*, double>>;
+using Parts = std::vector<std::pair<std::string, double>>;
 
 std::string PartsTable(const Parts& parts, double whole, std::string (*format)(double),
                        const Style& style) {
@@ -79,7 +79,7 @@ std::string LayoutLines(const schema::Result& result) {
 }
 
 std::string BreakdownTable(const schema::StepResult& step, const Style& style) {
-  std::vector<std::pair<std::string, double>> parts;
+  Parts parts;
   for (const schema::Part& part : scenarios::PartsOf(step.breakdown_s()))
     parts.emplace_back(part.label(), part.seconds());
   return PartsTable(parts, step.time_s(), FormatSeconds, style);

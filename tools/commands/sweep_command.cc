@@ -14,8 +14,8 @@
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/slurm.h"
-#include "tools/commands/sweep_view.h"
-#include "tools/report/study_report.h"
+#include "tools/commands/views.h"
+#include "tools/report/report.h"
 
 namespace goodputsim::tools {
 namespace {

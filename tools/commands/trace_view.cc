@@ -1,4 +1,4 @@
-#include "tools/commands/trace_view.h"
+#include "tools/commands/views.h"
 
 #include <filesystem>
 #include <vector>

@@ -17,7 +17,7 @@
 #include "tools/report/passes.h"
 #include "tools/report/ranks.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 // Perfetto counts in nanoseconds. Rounding each instant to one keeps slices nested.
@@ -103,7 +103,8 @@ class ChromeTraceWriter {
   std::string JsonString(absl::string_view text) {
     std::string& json = json_strings_[text];
     if (json.empty()) {
-      json = ToJson(Node::Of(Node::Kind::kString, std::string(text)), JsonStyle::kOneLine);
+      json =
+          scenarios::ToJson(Node::Of(Node::Kind::kString, std::string(text)), JsonStyle::kOneLine);
       absl::StripTrailingAsciiWhitespace(&json);
     }
     return json;
@@ -130,8 +131,8 @@ class ChromeTraceWriter {
              Duration end, absl::string_view arguments) {
     const int64_t start_ns = Nanoseconds(start);
     Event("X", track,
-          absl::StrCat(R"("cat":")", category, R"(","name":)", JsonString(name), R"(,"ts":)",
-                       Microseconds(start_ns), R"(,"dur":)",
+          absl::StrCat(R"("cat":")", category, R"(","name":)", JsonString(name),
+                       R"(,"ts":)", Microseconds(start_ns), R"(,"dur":)",
                        Microseconds(Nanoseconds(end) - start_ns),
                        arguments.empty() ? "" : absl::StrCat(R"(,"args":{)", arguments, "}")));
   }
@@ -162,7 +163,7 @@ class ChromeTraceWriter {
 
 }  // namespace
 
-absl::StatusOr<std::string> ChromeTrace(const SimulatedStep& simulated,
+absl::StatusOr<std::string> ChromeTrace(const scenarios::SimulatedStep& simulated,
                                         absl::string_view trace_ranks) {
   const sim::Workload& workload = simulated.prepared.workload();
   ASSIGN_OR_RETURN(const std::vector<RankId> ranks, TracedRanks(workload, trace_ranks));
@@ -173,4 +174,4 @@ absl::StatusOr<std::string> ChromeTrace(const SimulatedStep& simulated,
   return std::move(writer).Finish();
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

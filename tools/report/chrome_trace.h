@@ -11,10 +11,10 @@
 #include "absl/strings/string_view.h"
 #include "scenarios/simulate/simulate.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 // `simulated` was recorded with TimelineToRecord, for the same `trace_ranks`.
-absl::StatusOr<std::string> ChromeTrace(const SimulatedStep& simulated,
+absl::StatusOr<std::string> ChromeTrace(const scenarios::SimulatedStep& simulated,
                                         absl::string_view trace_ranks);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -9,19 +9,19 @@
 #include "scenarios/simulate/simulate.h"
 #include "tools/report/drawings.pb.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 // `simulated` was recorded with TimelineToRecord. Each of passes, waits and transfers keeps to
 // `max_spans`: beyond that, those of one kind within a stretch of time become one span of their
 // total length, so the picture keeps its proportions. No lanes for a job given as step_time.
-schema::TimelineDrawing DrawTimeline(const SimulatedStep& simulated, size_t max_spans);
+schema::TimelineDrawing DrawTimeline(const scenarios::SimulatedStep& simulated, size_t max_spans);
 
 // Each row has at most `max_cells`. No tiers if the step moved nothing.
-schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cells);
+schema::FabricDrawing DrawFabric(const scenarios::SimulatedStep& simulated, size_t max_cells);
 
 // Beyond `max_events` that are not checkpoints, the story is cut short. Beyond `max_checkpoints`
 // in what is left, those are thinned evenly.
 schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t max_events,
                                size_t max_checkpoints);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -8,7 +8,7 @@
 #include "tools/report/draw.h"
 #include "topology/cluster/cluster.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 // With more rails than this, rows would be too thin to read, and a tier becomes one row.
@@ -18,7 +18,7 @@ using Cables = std::map<int, std::vector<LinkId>>;  // The two directions, by po
 
 double RoundedUtilisation(double utilisation) { return std::round(utilisation * 1e5) / 1e5; }
 
-void AddCell(const SimulatedStep& simulated, std::span<const LinkId> links,
+void AddCell(const scenarios::SimulatedStep& simulated, std::span<const LinkId> links,
              schema::FabricDrawing::Row& row) {
   const topology::Cluster& cluster = simulated.prepared.cluster();
   const sim::Outcome& outcome = simulated.outcome;
@@ -50,7 +50,7 @@ void AddCell(const SimulatedStep& simulated, std::span<const LinkId> links,
   row.add_name(cluster.LinkName(busiest));
 }
 
-void FillRow(const SimulatedStep& simulated, const Cables& cables, size_t max_cells,
+void FillRow(const scenarios::SimulatedStep& simulated, const Cables& cables, size_t max_cells,
              schema::FabricDrawing::Row& row) {
   const size_t cells = std::min(cables.size(), max_cells);
   auto cable = cables.begin();
@@ -66,7 +66,7 @@ void FillRow(const SimulatedStep& simulated, const Cables& cables, size_t max_ce
 
 }  // namespace
 
-schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cells) {
+schema::FabricDrawing DrawFabric(const scenarios::SimulatedStep& simulated, size_t max_cells) {
   const topology::Cluster& cluster = simulated.prepared.cluster();
   const std::vector<double>& link_bytes = simulated.prepared.routed().link_bytes;
   schema::FabricDrawing drawing;
@@ -90,4 +90,4 @@ schema::FabricDrawing DrawFabric(const SimulatedStep& simulated, size_t max_cell
   return drawing;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

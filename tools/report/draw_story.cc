@@ -6,7 +6,7 @@
 
 #include "tools/report/draw.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 double ToMilliseconds(double seconds) { return std::round(seconds * 1e3) / 1e3; }
@@ -68,4 +68,4 @@ schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t 
   return story;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

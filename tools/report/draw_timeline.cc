@@ -11,7 +11,7 @@
 #include "tools/report/passes.h"
 #include "tools/report/ranks.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 constexpr int64_t kTicksPerStep = 10'000'000;
@@ -184,7 +184,7 @@ class TimelineWriter {
 
 }  // namespace
 
-schema::TimelineDrawing DrawTimeline(const SimulatedStep& simulated, size_t max_spans) {
+schema::TimelineDrawing DrawTimeline(const scenarios::SimulatedStep& simulated, size_t max_spans) {
   const sim::Outcome& outcome = simulated.outcome;
   if (outcome.timeline.spans.empty()) return schema::TimelineDrawing();
   const sim::Workload& workload = simulated.prepared.workload();
@@ -197,4 +197,4 @@ schema::TimelineDrawing DrawTimeline(const SimulatedStep& simulated, size_t max_
   return drawing;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 bool IsWork(sim::Activity activity) { return activity <= sim::Activity::kSerial; }
 
@@ -35,4 +35,4 @@ std::vector<std::span<const sim::Span>> PassesOf(std::span<const sim::Span> stre
   return passes;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

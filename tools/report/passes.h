@@ -9,7 +9,7 @@
 #include "sim/base/units.h"
 #include "sim/program/outcome.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 // Whether the rank computes, as opposed to waits.
 bool IsWork(sim::Activity activity);
@@ -21,4 +21,4 @@ std::span<const sim::TransferSpan> TransfersOf(const sim::Timeline& timeline, Ra
 // is thus no part of it.
 std::vector<std::span<const sim::Span>> PassesOf(std::span<const sim::Span> stream);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -11,7 +11,7 @@
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 constexpr char kRanksFlag[] = "--trace-ranks";
@@ -123,4 +123,4 @@ absl::StatusOr<std::vector<RankId>> TracedRanks(const sim::Workload& workload,
   return ranks;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

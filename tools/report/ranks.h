@@ -9,7 +9,7 @@
 #include "sim/base/units.h"
 #include "sim/program/program.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 inline constexpr size_t kMaxRanksDrawn = 128;
 
@@ -21,4 +21,4 @@ std::vector<RankId> RepresentativeRanks(const sim::Workload& workload);
 absl::StatusOr<std::vector<RankId>> TracedRanks(const sim::Workload& workload,
                                                 absl::string_view list);
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -9,7 +9,7 @@
 #include "sim/base/status.h"
 #include "tools/report/ranks.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 // Of the links from each rank to the next member of each of its groups, one for each tier and
@@ -67,4 +67,4 @@ absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const workloads::PreparedS
   return request;
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

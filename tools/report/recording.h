@@ -12,7 +12,7 @@
 #include "scenarios/simulate/run/simulate_run.h"
 #include "sim/program/outcome.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 
 struct Drawings {
   bool report = false;
@@ -24,6 +24,6 @@ struct Drawings {
 absl::StatusOr<sim::TimelineRequest> TimelineToRecord(const workloads::PreparedStep& step,
                                                       const Drawings& drawings);
 
-inline RunRequest RunToRecord() { return {.story_of = 0, .interval_curve = true}; }
+inline scenarios::RunRequest RunToRecord() { return {.story_of = 0, .interval_curve = true}; }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

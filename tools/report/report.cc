@@ -1,69 +1,106 @@
 #include "tools/report/report.h"
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include <algorithm>
+#include <vector>
+
 #include "scenarios/files/serialize.h"
-#include "scenarios/schema/parts.h"
 #include "sim/base/status.h"
-#include "tools/report/chart_library.h"
-#include "tools/report/page_files.h"
-#include "tools/report/pages.h"
-#include "tools/report/study_report.h"
+#include "tools/report/draw.h"
+#include "tools/report/page.h"
+#include "tools/report/pages.pb.h"
 
 namespace goodputsim::tools {
 namespace {
 
-// Users' text reaches a page only within its JSON, where "<" is escaped, and from there only as
-// text nodes. The replacements are made in one pass, so none is searched for further markers.
-std::string Page(absl::string_view kind, const google::protobuf::Message& data) {
-  std::string style;
-  for (const auto& [path, text] : PageFiles()) {
-    if (absl::EndsWith(path, ".css")) absl::StrAppend(&style, text);
-  }
-  schema::PageParts parts;
-  for (schema::Part& part : scenarios::PartsOf(schema::StepResult::Breakdown()))
-    *parts.add_step() = std::move(part);
-  for (schema::Part& part : scenarios::PartsOf(schema::RunBreakdown()))
-    *parts.add_run() = std::move(part);
-  return absl::StrReplaceAll(
-      PageFiles().at("page/page.html"),
-      {{"{{kind}}", kind},
-       {"/*{{style}}*/", style},
-       {"{{data}}", scenarios::ToJson(data, scenarios::JsonStyle::kOneLine)},
-       {"{{parts}}", scenarios::ToJson(parts, scenarios::JsonStyle::kOneLine)},
-       {"/*{{chart library}}*/", ChartLibrary().begin()->second},
-       {"/*{{script}}*/", PageFiles().at(absl::StrCat("scripts/", kind, ".js"))}});
+// Together these keep a run's page under 3 MB.
+constexpr size_t kSpansOfRun = 25'000;
+constexpr size_t kCellsOfRun = 128;
+constexpr size_t kEventsOfRun = 8000;
+// A replay's page holds little else.
+constexpr size_t kEventsOfReplay = 40'000;
+// A checkpoint takes about a quarter of the bytes of another event.
+constexpr size_t kCheckpointsPerEvent = 4;
+constexpr size_t kMaxSamples = 2000;
+
+void AddQuantiles(const std::vector<scenarios::RunSample>& samples,
+                  double scenarios::RunSample::*figure,
+                  google::protobuf::RepeatedField<double>& quantiles) {
+  std::vector<double> values;
+  values.reserve(samples.size());
+  for (const scenarios::RunSample& sample : samples) values.push_back(sample.*figure);
+  std::ranges::sort(values);
+  const size_t kept = std::min(values.size(), kMaxSamples);
+  for (size_t i = 0; i < kept; ++i) quantiles.Add(values[(2 * i + 1) * values.size() / (2 * kept)]);
+}
+
+schema::RunPageData GatherSimulation(const scenarios::Simulation& simulation, size_t max_events) {
+  schema::RunPageData page;
+  *page.mutable_result() = simulation.result;
+  page.set_scenario_yaml(scenarios::ToYaml(simulation.result.scenario()));
+  if (!simulation.run) return page;
+  const scenarios::Run& run = *simulation.run;
+  *page.mutable_interval_curve() = run.interval_curve;
+  AddQuantiles(run.samples, &scenarios::RunSample::wall_time_s, *page.mutable_wall_times_s());
+  AddQuantiles(run.samples, &scenarios::RunSample::goodput, *page.mutable_goodputs());
+  if (run.story.events.empty()) return page;
+  const size_t events_each = max_events / (1 + run.policy_stories.size());
+  const auto draw = [&](const scenarios::RunStory& story) {
+    *page.add_stories() = DrawStory(story.events, events_each, kCheckpointsPerEvent * events_each);
+  };
+  draw(run.story);
+  std::ranges::for_each(run.policy_stories, draw);
+  return page;
 }
 
 }  // namespace
 
 std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simulation& simulation) {
-  return Page("run", scenarios::GatherRun(step, simulation));
-}
-
-std::string ReplayPage(const scenarios::Simulation& simulation) {
-  return Page("replay", scenarios::GatherReplay(simulation));
-}
-
-std::string CollectivePage(const schema::CollectiveResult& result) {
-  return Page("collective", scenarios::GatherCollective(result));
+  schema::RunPageData page = GatherSimulation(simulation, kEventsOfRun);
+  *page.mutable_timeline() = DrawTimeline(step, kSpansOfRun);
+  *page.mutable_fabric() = DrawFabric(step, kCellsOfRun);
+  return Page("run", page);
 }
 
 std::string ValidationPage(const schema::Validation& validation) {
   return Page("validate", validation);
 }
 
-std::string SweepPage(const schema::SweepResult& result, const scenarios::Options& options) {
-  return Page("sweep", scenarios::GatherSweep(result, options));
+std::string ReplayPage(const scenarios::Simulation& simulation) {
+  return Page("replay", GatherSimulation(simulation, kEventsOfReplay));
+}
+
+std::string CollectivePage(const schema::CollectiveResult& result) {
+  schema::CollectivePageData page;
+  *page.mutable_result() = result;
+  page.set_scenario_yaml(scenarios::ToYaml(result.scenario()));
+  return Page("collective", page);
 }
 
 std::string PlanPage(const schema::PlanResult& result) {
-  return Page("plan", scenarios::GatherPlan(result));
+  schema::PlanPageData page;
+  schema::PlanResult& plan = *page.mutable_result();
+  plan = result;
+  if (!plan.candidates().empty()) {
+    page.set_scenario_yaml(scenarios::ToYaml(plan.candidates(0).scenario()));
+    page.set_name(plan.candidates(0).scenario().name());
+  }
+  const auto shorten = [](schema::PlanResult::Candidate& candidate) {
+    candidate.clear_scenario();
+    candidate.mutable_result()->clear_scenario();
+  };
+  std::ranges::for_each(*plan.mutable_candidates(), shorten);
+  if (plan.has_given()) shorten(*plan.mutable_given());
+  return Page("plan", page);
 }
 
 std::string ComparePage(const schema::CompareResult& result) {
-  return Page("compare", scenarios::GatherComparison(result));
+  schema::ComparePageData page;
+  *page.mutable_result() = result;
+  for (schema::CompareResult::Design& design : *page.mutable_result()->mutable_designs()) {
+    page.add_scenario_yamls(scenarios::ToYaml(design.result().scenario()));
+    design.mutable_result()->clear_scenario();
+  }
+  return Page("compare", page);
 }
 
 }  // namespace goodputsim::tools

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/collective_result.pb.h"
+#include "scenarios/schema/study_result.pb.h"
 #include "scenarios/schema/validation.pb.h"
 #include "scenarios/simulate/simulate.h"
 
@@ -21,5 +22,11 @@ std::string ReplayPage(const scenarios::Simulation& simulation);
 std::string CollectivePage(const schema::CollectiveResult& result);
 
 std::string ValidationPage(const schema::Validation& validation);
+
+// A sweep keeps no timelines, so this simulates its steps again: all of them if that takes no more
+// than a few seconds, and otherwise the best.
+std::string SweepPage(const schema::SweepResult& result, const scenarios::Options& options);
+std::string PlanPage(const schema::PlanResult& result);
+std::string ComparePage(const schema::CompareResult& result);
 
 }  // namespace goodputsim::tools

@@ -9,10 +9,12 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/status.h"
 #include "tools/report/draw.h"
-#include "tools/report/pages.h"
+#include "tools/report/page.h"
+#include "tools/report/pages.pb.h"
 #include "tools/report/recording.h"
+#include "tools/report/report.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
 using SweepRows = std::vector<int64_t>;
@@ -32,7 +34,7 @@ std::vector<SweepRows> RowsByStep(const schema::SweepResult& sweep) {
   for (int row = 0; row < sweep.rows_size(); ++row) {
     if (!sweep.rows(row).has_result()) continue;
     const schema::Scenario& scenario = sweep.rows(row).result().scenario();
-    if (KindOf(scenario.job()).opaque) continue;
+    if (scenarios::KindOf(scenario.job()).opaque) continue;
     const std::string key =
         absl::StrCat(scenario.seed(), " ", scenario.cluster().SerializeAsString(),
                      scenario.job().SerializeAsString(), scenario.conditions().SerializeAsString());
@@ -54,13 +56,15 @@ bool IsQuickToDraw(const schema::SweepResult& sweep, const std::vector<SweepRows
 }
 
 absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(schema::Scenario scenario,
-                                                         const Options& options, size_t pictures) {
+                                                         const scenarios::Options& options,
+                                                         size_t pictures) {
   scenario.clear_failures();  // Its trace is not needed.
-  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(workloads::PreparedStep prepared, PrepareStep(resolved, options));
+  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(std::move(scenario)));
+  ASSIGN_OR_RETURN(workloads::PreparedStep prepared, scenarios::PrepareStep(resolved, options));
   ASSIGN_OR_RETURN(const auto request, TimelineToRecord(prepared, {.report = true}));
-  ASSIGN_OR_RETURN(const SimulatedStep step,
-                   SimulateStep(resolved.scenario, std::move(prepared), options, request));
+  ASSIGN_OR_RETURN(
+      const scenarios::SimulatedStep step,
+      scenarios::SimulateStep(resolved.scenario, std::move(prepared), options, request));
   schema::SweepPageData::Picture picture;
   *picture.mutable_timeline() = DrawTimeline(step, kSpansOfSweep / std::max<size_t>(pictures, 4));
   *picture.mutable_fabric() = DrawFabric(step, std::clamp<size_t>(kCellsOfSweep / pictures, 8, 64));
@@ -69,7 +73,7 @@ absl::StatusOr<schema::SweepPageData::Picture> DrawPoint(schema::Scenario scenar
 
 }  // namespace
 
-schema::SweepPageData GatherSweep(const schema::SweepResult& result, const Options& options) {
+std::string SweepPage(const schema::SweepResult& result, const scenarios::Options& options) {
   schema::SweepPageData page;
   const auto& rows = result.rows();
   auto shown =
@@ -77,7 +81,7 @@ schema::SweepPageData GatherSweep(const schema::SweepResult& result, const Optio
   if (shown == rows.end())
     shown = std::ranges::find_if(rows, &schema::SweepResult::Row::has_result);
   if (shown != rows.end()) {
-    page.set_scenario_yaml(ToYaml(shown->result().scenario()));
+    page.set_scenario_yaml(scenarios::ToYaml(shown->result().scenario()));
     page.set_description(shown->result().scenario().description());
   }
 
@@ -104,7 +108,7 @@ schema::SweepPageData GatherSweep(const schema::SweepResult& result, const Optio
     if (point.has_network()) point.mutable_network()->clear_busiest_links();
     point.mutable_memory()->clear_stages();
   }
-  return page;
+  return Page("sweep", page);
 }
 
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

@@ -51,8 +51,11 @@ absl::StatusOr<RoutedTraffic> RouteTraffic(const sim::Workload& workload, const 
   ASSIGN_OR_RETURN(sim::Usage usage, sim::CountUsage(workload));
   TrafficBuilder builder(network.cluster, network.library, options.per_message);
   RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, builder));
-  return RoutedTraffic{std::move(usage), std::move(builder.traffic()),
-                       std::move(builder.link_bytes()), builder.algorithms()};
+  RoutedTraffic routed = {std::move(usage), std::move(builder.traffic()),
+                          std::move(builder.link_bytes()), builder.algorithms()};
+  if (!options.watches_links && options.timeline.links.empty())
+    DropUncontendedLinks(routed.traffic);
+  return routed;
 }
 
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const RoutedTraffic& routed,

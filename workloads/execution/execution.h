@@ -31,6 +31,8 @@ struct ExecutionOptions {
   sim::TimelineRequest timeline = {};
   ProgressCallback progress = {};
   double max_events = 1e10;  // After folding.
+  // For RouteTraffic: a timeline may come to watch links, so those that cannot matter are kept too.
+  bool watches_links = false;
 };
 
 // A workload's transfers, laid onto links. It holds however fast or slow the ranks compute.

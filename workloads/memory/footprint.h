@@ -11,10 +11,6 @@
 namespace goodputsim::workloads {
 
 struct MemoryFootprint {
-  double total_bytes() const {
-    return weight_bytes + gradient_bytes + optimizer_bytes + activation_bytes + buffer_bytes;
-  }
-
   double weight_bytes = 0;
   double gradient_bytes = 0;
   double optimizer_bytes = 0;

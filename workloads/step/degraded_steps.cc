@@ -129,8 +129,9 @@ double DegradedSteps::SecondsOf(const State& state) {
   return cache_.SecondsOf(state, [&] { return Simulate(state); }).value_or(healthy_step_s());
 }
 
-absl::StatusOr<double> DegradedSteps::Simulate(const State& state) const {
+absl::StatusOr<double> DegradedSteps::Simulate(const State& state) {
   if (options_.progress) options_.progress("Simulating a degraded step", 0);
+  std::call_once(ranks_listed_, [&] { ListRanks(); });
   Degradation degradation = {state.replicas};
   std::set<std::pair<int, int>> picked;
   for (const FaultClass& faults : state.faults) {

@@ -94,7 +94,7 @@ class DegradedSteps {
   int MovedPart(int group, int part, int replicas) const;
   double FactorOf(const State& state);
   double SecondsOf(const State& state);
-  absl::StatusOr<double> Simulate(const State& state) const;
+  absl::StatusOr<double> Simulate(const State& state);
   absl::StatusOr<double> SimulateParts(const Degradation& degradation) const;
   std::vector<int> PickParts(const FaultClass& faults, const Layout& layout) const;
   void AddFault(topology::PartAddress address, double slowdown, Degradation& degradation) const;

@@ -52,9 +52,6 @@ class Table {
   // "trace.csv:12: duration: MESSAGE"
   absl::Status Error(size_t row, size_t column, absl::string_view message) const;
 
-  DecimalMark decimal_mark(size_t column) const { return marks_[column]; }
-  DateOrder date_order() const { return date_order_; }
-
  private:
   void InferConventions(char separator);
   template <typename T>

@@ -35,6 +35,10 @@ extern const JobKind kModelJob, kSyntheticJob, kStepTimeJob, kChakraJob;
 // For a job that names no kind, one whose `resolve` says so.
 const JobKind& KindOf(const schema::Job& job);
 
+// Call after ResolveCluster. Fills the defaults that depend on other keys, so that resolving again
+// changes nothing. A layout that cannot exist is refused with the nearest values that work.
+absl::StatusOr<JobMaker> ResolveJob(schema::Scenario& scenario, Warnings& warnings);
+
 // The job in plain values. Searches and fits, which work on models alone, need not keep a maker.
 JobOr MakeModelJob(const schema::Scenario& resolved, const workloads::JobSpec& spec);
 JobOr CreateJob(const schema::Scenario& resolved, const JobMaker& make = MakeModelJob);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <span>
+#include <string>
+#include <vector>
 
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/step_result.pb.h"
@@ -15,5 +17,11 @@ schema::MemoryResult MemoryOf(const workloads::Job& job,
                               std::span<const AcceleratorId> placement = {});
 // For a job with a model.
 absl::StatusOr<schema::MemoryResult> EstimateMemory(const schema::Scenario& resolved);
+
+// What would make the job fit.
+// Each is a change that was tried and fits, as arguments for --set with the peak that it gives:
+// "job.recompute=full (61.2 GiB)". Single changes if any is enough, the least disruptive first;
+// otherwise one combination. Empty if nothing was found.
+std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved);
 
 }  // namespace goodputsim::scenarios

@@ -1,4 +1,5 @@
-#include "scenarios/simulate/step/memory_remedies.h"
+// What would make a job fit in memory.
+#include "scenarios/simulate/step/memory.h"
 
 #include <functional>
 #include <optional>
@@ -6,8 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scenarios/simulate/step/memory.h"
-#include "scenarios/simulate/step/resolve_job.h"
+#include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
 #include "workloads/schedules/schedule.h"
 

@@ -1,7 +1,7 @@
-#include "scenarios/simulate/step/resolve_job.h"
+// Completes and checks the job and the conditions of a scenario.
+#include "scenarios/simulate/step/job_kind.h"
 
 #include "scenarios/simulate/step/conditions.h"
-#include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/status.h"
 

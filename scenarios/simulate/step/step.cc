@@ -10,7 +10,6 @@
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/explanation.h"
 #include "scenarios/simulate/step/memory.h"
-#include "scenarios/simulate/step/memory_remedies.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/algorithm.h"

@@ -15,7 +15,6 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/job_kind.h"
-#include "scenarios/simulate/step/resolve_job.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/layout/layer_split.h"

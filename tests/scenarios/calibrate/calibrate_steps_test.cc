@@ -38,7 +38,6 @@ TEST(StepCalibration, FindsASlowerSiteAndPredictsALayoutThatItHasNotSeen) {
        {std::pair(1, 2048), {1, 8192}, {2, 4096}, {4, 32768}, {8, 8192}}) {
     absl::StrAppendFormat(&csv, "%d,%d,%.4f\n", tensor, length, SiteSeconds(truth, tensor, length));
   }
-  EXPECT_TRUE(IsStepTable(csv));
   const StepCalibration fit = CalibrateTo(csv).value();
   EXPECT_GT(fit.before.slices(0).median_error(), 0.1);
   EXPECT_LT(fit.after.slices(0).p90_error(), 0.015);

@@ -11,7 +11,7 @@
 #include "scenarios/files/load.h"
 #include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "scenarios/simulate/collective.h"
-#include "tools/cli/dispatch.h"
+#include "tests/tools/cli/transcript.h"
 #include "tools/commands/commands.h"
 
 namespace goodputsim::scenarios {

@@ -8,7 +8,7 @@
 
 #include "scenarios/files/load.h"
 #include "scenarios/validate/collective_accuracy.h"
-#include "tools/cli/dispatch.h"
+#include "tests/tools/cli/transcript.h"
 #include "tools/commands/commands.h"
 
 namespace goodputsim::scenarios {

@@ -10,7 +10,7 @@
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/error_band.h"
-#include "scenarios/validate/step_forms.h"
+#include "scenarios/validate/forms.h"
 #include "scenarios/validate/validate.h"
 
 namespace goodputsim::scenarios {

@@ -72,7 +72,7 @@ struct Rig {
       }
       traffic.group_transfers.push_back({first_transfer, NextIndex(traffic.transfers)});
     }
-    return Simulate(workload, usage, std::move(traffic), options);
+    return Simulate(workload, usage, traffic, options);
   }
   Outcome Run(const SimulationOptions& options = {}) const {
     const absl::StatusOr<Outcome> outcome = Try(options);

@@ -10,6 +10,7 @@
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
+#include "tests/tools/cli/transcript.h"
 #include "tools/cli/help.h"
 #include "tools/cli/invocation.h"
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "scenarios/files/catalog.h"
-#include "tools/cli/dispatch.h"
+#include "tests/tools/cli/transcript.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "scenarios/files/text/text_file.h"
-#include "tools/cli/dispatch.h"
+#include "tests/tools/cli/transcript.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -1,5 +1,5 @@
-#include "tools/commands/step_view.h"
 #include "tests/scenarios/simulate/step/step_fixture.h"
+#include "tools/commands/views.h"
 
 namespace goodputsim::scenarios {
 namespace {

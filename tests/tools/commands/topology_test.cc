@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/dispatch.h"
+#include "tests/tools/cli/transcript.h"
 
 namespace goodputsim::tools {
 namespace {

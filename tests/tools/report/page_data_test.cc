@@ -15,9 +15,14 @@
 #include "tools/report/draw.h"
 #include "tools/report/recording.h"
 
-namespace goodputsim::scenarios {
+namespace goodputsim::tools {
 namespace {
 
+using scenarios::Node;
+using scenarios::ParseJson;
+using scenarios::ParseScenario;
+using scenarios::Resolve;
+using scenarios::SimulatedStep;
 using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::ElementsAre;
@@ -43,7 +48,7 @@ job:
 }
 
 workloads::PreparedStep Prepared(const schema::Scenario& scenario) {
-  return PrepareStep(Resolve(scenario).value(), {}).value();
+  return PrepareStep(Resolve(scenario).value(), {}, /*watches_links=*/true).value();
 }
 
 SimulatedStep Recorded(const schema::Scenario& scenario, const Drawings& drawings) {
@@ -227,4 +232,4 @@ TEST(TimelineToRecord, RefusesBadRanksByTheirFlag) {
 }
 
 }  // namespace
-}  // namespace goodputsim::scenarios
+}  // namespace goodputsim::tools

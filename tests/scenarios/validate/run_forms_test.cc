@@ -1,4 +1,4 @@
-#include "scenarios/validate/run_validation.h"
+#include "scenarios/validate/forms.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Each check meets enough failures for its sampling error to be a quarter of its tolerance or less.
-#include "scenarios/validate/run_validation.h"
+#include "scenarios/validate/forms.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,19 @@
+// Simulations beside their closed forms.
+#pragma once
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "scenarios/schema/validation.pb.h"
+#include "scenarios/simulate/options.h"
+
+namespace goodputsim::scenarios {
+
+// Collectives beside the alpha-beta forms, on an ideal network.
+absl::StatusOr<std::vector<schema::Check>> CheckCollectiveForms(const Options& options);
+// Steps beside the bubble form and the Fleet Law.
+absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options);
+// Runs beside the closed forms for goodput, availability, survival and spares.
+absl::StatusOr<std::vector<schema::Check>> CheckRunForms(const Options& options);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,57 @@
+// Results as text for the terminal. X_view.cc defines XView, beside the command that prints it.
+#pragma once
+
+#include <string>
+
+#include "scenarios/schema/result.pb.h"
+#include "scenarios/schema/study_result.pb.h"
+#include "tools/terminal/style.h"
+
+namespace goodputsim::tools {
+
+// A whole result: the answers first, then where the time went. The next views are its sections.
+std::string ResultView(const schema::Result& result, const Style& style);
+
+// The answers in a line each: "6.42 s, 41.3% MFU, 2.61M tokens/s, bound by compute" and
+// "77.7 GiB of 80.0 GiB: fits". The second is empty without a model.
+std::string StepHeadline(const schema::Result& result);
+std::string MemoryHeadline(const schema::Result& result);
+
+// The layout, where the time went, and the Fleet Law beside the simulation. Empty for a
+// step_time that nothing changes.
+std::string StepView(const schema::Result& result, const Style& style);
+
+// Empty if the job has neither a model nor microbatches.
+std::string MemoryView(const schema::Result& result, const Style& style);
+
+// The answer in a line: "71.3 days, goodput 88.1%, 553 interruptions".
+std::string RunHeadline(const schema::Result& result);
+
+// Where the time went, the closed forms beside the simulation, causes, spares, trace and policies.
+// Empty if the result has no run.
+std::string RunView(const schema::Result& result, const Style& style);
+
+// What became of a failure trace: the counts, the map from records to effects, and how
+// nodes were mapped.
+std::string TraceView(const schema::TraceSummary& trace, const Style& style);
+
+// Utilisation by tier, and the busiest links. Empty if nothing was sent.
+std::string NetworkView(const schema::NetworkResult& network, const std::string& heading,
+                        const Style& style);
+
+// The cost of a run or of a step, with the prices that were assumed.
+std::string CostView(const schema::Result& result, const Style& style);
+
+// A heading, and a line for each lever. Empty without levers.
+std::string LeversView(const schema::Result& result, const Style& style);
+
+// The best point, a table of all points, and the reasons of those that are impossible.
+std::string SweepView(const schema::SweepResult& sweep, const Style& style);
+
+// The winner, the leaders with why each loses, and the sizes that were tried.
+std::string PlanView(const schema::PlanResult& plan, const Style& style);
+
+// The best design, the figures side by side, and each design against the first.
+std::string CompareView(const schema::CompareResult& comparison, const Style& style);
+
+}  // namespace goodputsim::tools
