@@ -6,7 +6,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
-#include "scenarios/simulate/collective_operations.h"
+#include "scenarios/simulate/collective.h"
 #include "scenarios/simulate/comparison.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"

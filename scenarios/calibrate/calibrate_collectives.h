@@ -8,7 +8,7 @@
 #include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "scenarios/schema/collective_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 

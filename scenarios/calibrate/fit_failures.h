@@ -11,7 +11,7 @@
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/fit_result.pb.h"
 #include "scenarios/schema/reliability.pb.h"
-#include "scenarios/simulate/options.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 

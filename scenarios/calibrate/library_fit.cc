@@ -4,7 +4,6 @@
 #include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include "absl/strings/numbers.h"

@@ -7,7 +7,6 @@
 #include "scenarios/simulate/comparison.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/parallel.h"
-#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "scenarios/files/text/spelling.h"

@@ -4,12 +4,10 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "google/protobuf/struct.pb.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/spelling.h"

@@ -1,6 +1,5 @@
 #include "scenarios/simulate/collective.h"
 
-#include <algorithm>
 #include <boost/math/tools/roots.hpp>
 #include <cmath>
 #include <utility>
@@ -11,7 +10,6 @@
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
-#include "scenarios/simulate/collective_operations.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/tuner.h"

@@ -12,6 +12,7 @@
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
 #include "sim/base/units.h"
+#include "sim/program/program.h"
 
 namespace goodputsim::scenarios {
 
@@ -36,5 +37,8 @@ std::vector<std::string> AlgorithmNames();  // With "auto".
 
 // Bus bandwidth over algorithm bandwidth, as nccl-tests defines it.
 double BusFactor(absl::string_view op, int64_t ranks);
+
+// Operations by name.
+absl::StatusOr<sim::Collective> ParseOperation(absl::string_view name);
 
 }  // namespace goodputsim::scenarios

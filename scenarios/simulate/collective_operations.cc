@@ -1,12 +1,9 @@
 // The names and sizes that `collective` takes.
-#include "scenarios/simulate/collective_operations.h"
-
-#include <cmath>
+#include "scenarios/simulate/collective.h"
 
 #include "absl/strings/str_split.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/spelling.h"
-#include "scenarios/simulate/collective.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/algorithm.h"

@@ -1,7 +1,6 @@
 #include "scenarios/simulate/cost.h"
 
 #include <cmath>
-#include <string>
 
 #include "scenarios/schema/choices.h"
 #include "topology/cluster/bill_of_materials.h"

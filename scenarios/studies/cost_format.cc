@@ -1,4 +1,5 @@
-#include "scenarios/studies/cost_format.h"
+// Money, energy, power and carbon as a person would say them.
+#include "scenarios/studies/metrics.h"
 
 #include <cmath>
 #include <initializer_list>

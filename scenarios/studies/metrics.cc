@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "scenarios/files/text/spelling.h"
-#include "scenarios/studies/cost_format.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {

@@ -6,7 +6,6 @@
 
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/studies/metrics.h"

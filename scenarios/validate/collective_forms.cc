@@ -1,7 +1,5 @@
 #include "scenarios/validate/forms.h"
 
-#include <string>
-
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/collective.h"
 #include "scenarios/simulate/comparison.h"

@@ -5,7 +5,6 @@
 // been empty longest, or else to the spares. The pool starts full.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <queue>

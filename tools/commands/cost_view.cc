@@ -1,7 +1,7 @@
 #include "tools/commands/views.h"
 
 #include "absl/strings/str_cat.h"
-#include "scenarios/studies/cost_format.h"
+#include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 

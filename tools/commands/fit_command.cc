@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "scenarios/calibrate/fit_failures.h"
 #include "scenarios/files/serialize.h"
 #include "sim/base/format.h"

@@ -1,6 +1,5 @@
 #include "tools/commands/plan_flags.h"
 
-#include <optional>
 #include <string>
 
 #include "absl/strings/str_split.h"

@@ -1,7 +1,6 @@
 #include "tools/commands/commands.h"
 
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <string>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/text/limits.h"

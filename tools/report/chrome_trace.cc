@@ -104,7 +104,8 @@ class ChromeTraceWriter {
     std::string& json = json_strings_[text];
     if (json.empty()) {
       json =
-          scenarios::ToJson(Node::Of(Node::Kind::kString, std::string(text)), JsonStyle::kOneLine);
+          scenarios::ToJson(scenarios::Node::Of(scenarios::Node::Kind::kString, std::string(text)),
+                            scenarios::JsonStyle::kOneLine);
       absl::StripTrailingAsciiWhitespace(&json);
     }
     return json;
@@ -131,8 +132,8 @@ class ChromeTraceWriter {
              Duration end, absl::string_view arguments) {
     const int64_t start_ns = Nanoseconds(start);
     Event("X", track,
-          absl::StrCat(R"("cat":")", category, R"(","name":)", JsonString(name),
-                       R"(,"ts":)", Microseconds(start_ns), R"(,"dur":)",
+          absl::StrCat(R"("cat":")", category, R"(","name":)", JsonString(name), R"(,"ts":)",
+                       Microseconds(start_ns), R"(,"dur":)",
                        Microseconds(Nanoseconds(end) - start_ns),
                        arguments.empty() ? "" : absl::StrCat(R"(,"args":{)", arguments, "}")));
   }

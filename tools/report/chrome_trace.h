@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "scenarios/simulate/simulate.h"
+#include "scenarios/simulate/step/step.h"
 
 namespace goodputsim::tools {
 

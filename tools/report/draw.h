@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/run_result.pb.h"
-#include "scenarios/simulate/simulate.h"
+#include "scenarios/simulate/step/step.h"
 #include "tools/report/drawings.pb.h"
 
 namespace goodputsim::tools {

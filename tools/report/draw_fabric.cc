@@ -2,7 +2,6 @@
 #include <cmath>
 #include <map>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "tools/report/draw.h"

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "sim/base/status.h"
 #include "tools/report/draw.h"
 #include "tools/report/passes.h"
 #include "tools/report/ranks.h"

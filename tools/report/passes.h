@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "absl/strings/string_view.h"
 #include "sim/base/units.h"
 #include "sim/program/outcome.h"
 

@@ -1,7 +1,6 @@
 #include "tools/report/recording.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 #include <vector>

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "scenarios/files/serialize.h"
-#include "sim/base/status.h"
 #include "tools/report/draw.h"
 #include "tools/report/page.h"
 #include "tools/report/pages.pb.h"

@@ -5,7 +5,6 @@
 
 #include <string>
 
-#include "absl/status/statusor.h"
 #include "scenarios/schema/collective_result.pb.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "scenarios/schema/validation.pb.h"

@@ -1,4 +1,5 @@
-#include "topology/cluster/partition.h"
+// The error for two accelerators that cannot reach each other.
+#include "topology/cluster/parts.h"
 
 #include <algorithm>
 #include <span>

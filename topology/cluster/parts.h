@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 #include "topology/hardware/faults.h"
@@ -66,5 +67,8 @@ struct ClusterParts {
   mutable std::once_flag names_made_;
   mutable std::unique_ptr<NameIndex> names_;
 };
+
+// Names the removed links and switches on the edge of the smaller side, and the nodes on that side.
+absl::Status PartitionError(const ClusterParts& parts, int from, int to);
 
 }  // namespace goodputsim::topology

@@ -10,7 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "sim/base/status.h"
 #include "topology/cluster/cluster.h"
-#include "topology/cluster/partition.h"
+#include "topology/cluster/parts.h"
 
 namespace goodputsim::topology {
 namespace {

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "sim/base/hash.h"
 #include "sim/base/units.h"

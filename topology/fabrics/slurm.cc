@@ -6,7 +6,6 @@
 #include <cmath>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 #include "topology/fabrics/assembly.h"
 #include "topology/fabrics/fabrics.h"

@@ -1,7 +1,6 @@
 // Slows or removes links and switches. Faults on one part multiply.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 

@@ -1,6 +1,5 @@
 #include "workloads/execution/execution.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 

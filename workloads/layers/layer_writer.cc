@@ -1,6 +1,5 @@
 #include "workloads/layers/layer_writer.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace goodputsim::workloads {

@@ -7,7 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::workloads {

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <mutex>
-#include <string>
 
 #include "absl/status/statusor.h"
 

@@ -10,7 +10,6 @@
 // those posted since.
 #pragma once
 
-#include <array>
 #include <compare>
 #include <vector>
 

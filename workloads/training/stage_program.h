@@ -3,7 +3,6 @@
 
 #include <array>
 #include <map>
-#include <vector>
 
 #include "sim/program/program.h"
 #include "workloads/training/channels.h"

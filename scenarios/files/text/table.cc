@@ -7,7 +7,6 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/spelling.h"
-#include "scenarios/files/text/text_file.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 

@@ -4,7 +4,6 @@
 #include <rapidjson/stringbuffer.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "scenarios/files/text/limits.h"

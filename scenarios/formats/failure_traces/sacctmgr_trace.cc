@@ -1,7 +1,6 @@
 // The output of `sacctmgr show event -P`, or the same after a spreadsheet has saved it.
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "scenarios/files/text/spelling.h"

@@ -1,7 +1,6 @@
 // Finds the training command in a script, and its flags.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 

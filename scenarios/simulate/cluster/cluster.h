@@ -13,7 +13,7 @@
 #include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/network_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
+#include "sim/base/status.h"
 #include "sim/base/units.h"
 #include "topology/cluster/cluster.h"
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <string>
 
 #include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/choices.h"

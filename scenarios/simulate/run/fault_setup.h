@@ -13,8 +13,8 @@
 #include "absl/status/statusor.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
 #include "scenarios/simulate/run/run_figures.h"
+#include "sim/base/status.h"
 #include "sim/run/run_model.h"
 #include "topology/cluster/job_hardware.h"
 

@@ -6,10 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
 #include "scenarios/simulate/run/checkpoint_setup.h"
 #include "scenarios/simulate/run/fault_setup.h"
 #include "scenarios/simulate/step/step.h"
+#include "sim/base/status.h"
 #include "sim/run/ensemble.h"
 #include "sim/run/run_model.h"
 

@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "scenarios/schema/scenario.pb.h"
-#include "scenarios/simulate/options.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 

@@ -1,6 +1,5 @@
 #include "scenarios/simulate/run/story.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>

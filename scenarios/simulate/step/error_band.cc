@@ -1,4 +1,5 @@
-#include "scenarios/simulate/step/error_band.h"
+// How far a model's simulated step can be trusted.
+#include "scenarios/simulate/step/explanation.h"
 
 #include <string>
 #include <vector>

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "scenarios/files/divisors.h"
 #include "scenarios/schema/choices.h"

@@ -8,7 +8,6 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
-#include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/simulate/step/resolve_model_job.h"
 #include "workloads/layers/transformer_job.h"
 #include "workloads/layout/layer_split.h"

@@ -1,6 +1,5 @@
 #include "scenarios/simulate/step/resolve_model_job.h"
 
-#include <algorithm>
 #include <numeric>
 #include <vector>
 

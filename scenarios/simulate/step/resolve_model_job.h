@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "absl/status/status.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/step/job_kind.h"
 

@@ -7,7 +7,6 @@
 #include "scenarios/files/text/limits.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
-#include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/explanation.h"
 #include "scenarios/simulate/step/memory.h"
 #include "sim/base/format.h"

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "scenarios/files/document.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"

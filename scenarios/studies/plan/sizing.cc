@@ -9,7 +9,7 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/step/job_kind.h"
-#include "scenarios/studies/cost_format.h"
+#include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "topology/fabrics/fabrics.h"

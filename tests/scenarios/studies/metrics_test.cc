@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "gtest/gtest.h"
-#include "scenarios/studies/cost_format.h"
 #include "sim/base/random.h"
 
 namespace goodputsim::scenarios {

@@ -9,7 +9,7 @@
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"
-#include "scenarios/simulate/step/error_band.h"
+#include "scenarios/simulate/step/explanation.h"
 #include "scenarios/validate/forms.h"
 #include "scenarios/validate/validate.h"
 

@@ -10,6 +10,7 @@
 #include "gtest/gtest.h"
 #include "scenarios/files/load.h"
 #include "scenarios/files/text/node.h"
+#include "scenarios/simulate/simulate.h"
 #include "sim/base/status.h"
 #include "tools/report/chrome_trace.h"
 #include "tools/report/draw.h"
