@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_replace.h"
@@ -21,7 +22,8 @@ inline std::vector<schema::Part> PartsOf(const google::protobuf::Message& breakd
     if (part.label().empty()) part.set_label(absl::StrReplaceAll(part.key(), {{"_", " "}}));
     if (part.name().empty()) part.set_name(part.label());
   }
-  std::ranges::stable_sort(parts, {}, &schema::Part::family);
+  std::ranges::stable_sort(
+      parts, {}, [](const schema::Part& part) { return std::pair(part.family(), part.place()); });
   return parts;
 }
 

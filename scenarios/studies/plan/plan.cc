@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/files/places.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"

@@ -8,7 +8,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace scenarios = goodputsim::scenarios;
-  Warnings warnings;
+  goodputsim::Warnings warnings;
   const auto trace =
       scenarios::ParseFailureTrace(std::string(data, data + size), "fuzz", {}, warnings);
   if (!trace.ok()) return 0;

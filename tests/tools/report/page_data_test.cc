@@ -24,6 +24,7 @@ using scenarios::ParseJson;
 using scenarios::ParseScenario;
 using scenarios::Resolve;
 using scenarios::SimulatedStep;
+using scenarios::SimulateStep;
 using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::ElementsAre;
