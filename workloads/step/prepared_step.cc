@@ -53,8 +53,11 @@ absl::StatusOr<sim::Outcome> PreparedStep::RunWith(std::vector<sim::Rank> ranks,
 }
 
 absl::StatusOr<sim::Outcome> PreparedStep::RunHealthy(const ExecutionOptions& options) const {
-  sim::Workload workload = workload_;
-  for (sim::Rank& rank : workload.ranks) rank.slowdown = 1;
+  std::optional<sim::Workload> even;
+  if (!conditions_.slow_ranks.empty() || !conditions_.mixed.empty()) {
+    for (sim::Rank& rank : even.emplace(workload_).ranks) rank.slowdown = 1;
+  }
+  const sim::Workload& workload = even ? *even : workload_;
   if (!cluster().has_faults()) return Run(workload, routed_, options);
   ASSIGN_OR_RETURN(
       const RoutedTraffic routed,
