@@ -99,27 +99,17 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
     AddChanges("cluster.collective_library", fit.before, fit.after, report);
     RETURN_IF_ERROR(ApplyChanges(report, base));
   }
+  report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   if (!step_tables.empty()) {
     std::vector<MeasuredStep> steps;
     for (const Table& table : step_tables) {
       ASSIGN_OR_RETURN(const std::vector<MeasuredStep> more, ReadMeasuredSteps(table, base));
       steps.insert(steps.end(), more.begin(), more.end());
     }
-    ASSIGN_OR_RETURN(const StepCalibration fit, CalibrateMeasuredSteps(steps, options));
-    schema::Calibration::Part& part = *report.add_parts();
-    part.set_name("steps");
-    *part.mutable_before() = fit.before;
-    *part.mutable_after() = fit.after;
-    for (const StepCalibration::Change& setting : fit.settings) {
-      schema::Calibration::Change& change = *report.add_changes();
-      change.set_key(setting.path);
-      change.set_before(setting.before);
-      change.set_after(setting.value);
-    }
-    warnings.insert(warnings.end(), fit.warnings.begin(), fit.warnings.end());
+    ASSIGN_OR_RETURN(const schema::Calibration fit, CalibrateMeasuredSteps(steps, options));
+    report.MergeFrom(fit);
     RETURN_IF_ERROR(ApplyChanges(report, base));
   }
-  report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   return Calibrated{report, CalibrationFile(base.written(), report)};
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "scenarios/calibrate/constant_fit.h"
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/files/text/number.h"
@@ -64,28 +62,25 @@ absl::Status CheckOneSetUp(const std::vector<MeasuredStep>& steps) {
 
 }  // namespace
 
-double RoundConstant(double value) {
-  GOODPUT_CHECK(absl::SimpleAtod(absl::StrFormat("%.3g", value), &value));
-  return value;
-}
-
 std::string WriteConstant(double value, schema::Unit unit) {
   return unit == schema::FRACTION ? WriteNumber(value) : WriteQuantity(value, unit);
 }
 
-absl::StatusOr<StepCalibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
-                                                       const Options& options) {
+absl::StatusOr<schema::Calibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
+                                                           const Options& options) {
   if (steps.empty()) return BadInput("", "there are no measured steps. Give a table of them.");
   RETURN_IF_ERROR(CheckOneSetUp(steps));
   const std::vector<Constant> constants = CalibratedConstants(steps[0].resolved);
   FitRequest request = {.constants = constants, .start = {}, .noise = kOwnNoise};
   for (const Constant& constant : constants) request.start.push_back(constant.prior);
-  StepCalibration calibration;
+  schema::Calibration calibration;
+  schema::Calibration::Part& errors = *calibration.add_parts();
+  errors.set_name("steps");
   ASSIGN_OR_RETURN(request.simulated_s, SimulateMeasuredSteps(steps, options));
-  calibration.before = CompareSteps("Steps before", steps, request.simulated_s);
+  *errors.mutable_before() = CompareSteps("Steps before", steps, request.simulated_s);
   // With a tight likelihood, steps that start far off would all pass for outliers.
   FitRequest coarse = request;
-  coarse.noise = std::max(kOwnNoise, calibration.before.slices(0).median_error() / 4);
+  coarse.noise = std::max(kOwnNoise, errors.before().slices(0).median_error() / 4);
   coarse.rounds = 1;
   ASSIGN_OR_RETURN(request.start, FitConstants(steps, coarse, options));
   request.simulated_s.clear();
@@ -94,26 +89,28 @@ absl::StatusOr<StepCalibration> CalibrateMeasuredSteps(const std::vector<Measure
   for (size_t j = 0; j < constants.size(); ++j) {
     const Constant& constant = constants[j];
     const bool moved = std::abs(values[j] / constant.prior - 1) > 0.002;
-    values[j] = moved ? RoundConstant(values[j]) : constant.prior;
+    values[j] = moved ? RoundToDigits(values[j], 3) : constant.prior;
     if (values[j] == constant.prior) continue;
-    calibration.settings.push_back({constant.path, WriteConstant(values[j], constant.unit()),
-                                    WriteConstant(constant.prior, constant.unit())});
+    schema::Calibration::Change& change = *calibration.add_changes();
+    change.set_key(constant.path);
+    change.set_before(WriteConstant(constant.prior, constant.unit()));
+    change.set_after(WriteConstant(values[j], constant.unit()));
     if (values[j] <= constant.min || values[j] >= constant.max) {
-      calibration.warnings.push_back(absl::StrCat(
+      calibration.add_warnings(absl::StrCat(
           constant.path, " stopped at the edge of its physical range. Check that the scenario ",
           "describes the runs: precision, recomputation and the network."));
     }
   }
   ASSIGN_OR_RETURN(const std::vector<double> after_s,
                    SimulateMeasuredSteps(WithConstants(steps, constants, values), options));
-  calibration.after = CompareSteps("Steps after", steps, after_s);
-  if (const double error = calibration.after.slices(0).p90_error(); error > kPoorFit) {
-    calibration.warnings.push_back(
+  *errors.mutable_after() = CompareSteps("Steps after", steps, after_s);
+  if (const double error = errors.after().slices(0).p90_error(); error > kPoorFit) {
+    calibration.add_warnings(
         absl::StrCat("Some steps are still ", FormatPercent(error),
                      " off. They may differ in something that the table does not say."));
   }
   if (steps.size() < kFewSteps) {
-    calibration.warnings.emplace_back(
+    calibration.add_warnings(
         "So few steps cannot tell the constants apart. Trust the result near these layouts only.");
   }
   return calibration;

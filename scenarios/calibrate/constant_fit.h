@@ -2,8 +2,8 @@
 //
 // It minimises, over the logarithms x of the constants and within their physical ranges,
 //
-//   sum over steps of  k log(1 + r^2 / (k noise^2))  +  sum over constants of ((x - prior) /
-//   spread)^2
+//   sum over steps of      k log(1 + r^2 / (k noise^2))
+// + sum over constants of  ((x - prior) / spread)^2
 //
 // where r is the log of simulated over measured time. The first term is a Student-t likelihood, so
 // one odd run cannot drag the rest; the second keeps a constant that the data do not determine at
@@ -56,5 +56,9 @@ absl::StatusOr<std::vector<double>> FitConstants(std::span<const MeasuredStep> s
 std::vector<MeasuredStep> WithConstants(std::span<const MeasuredStep> steps,
                                         std::span<const Constant> constants,
                                         std::span<const double> values);
+
+// The constants of the built-in presets that are fitted to published runs, with their priors and
+// physical ranges. Each belongs to accelerators or to frameworks, never to a model or a source.
+std::vector<Constant> PresetConstants();
 
 }  // namespace goodputsim::scenarios

@@ -7,9 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
 #include "scenarios/calibrate/fit_times.h"
+#include "scenarios/files/text/number.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
 #include "sim/base/format.h"
@@ -24,11 +23,6 @@ constexpr int64_t kFewestEventsOfASource = 10;
 constexpr int64_t kFewEvents = 30;
 
 double ToSeconds(int64_t microseconds) { return static_cast<double>(microseconds) / 1e6; }
-
-double RoundToDigits(double value, int digits) {
-  double rounded = value;
-  return absl::SimpleAtod(absl::StrFormat("%.*g", digits, value), &rounded) ? rounded : value;
-}
 
 // To whole hours or minutes where that loses little, so that the pasted section reads well.
 double RoundTime(double seconds) {

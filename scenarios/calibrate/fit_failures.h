@@ -1,4 +1,4 @@
-// Finds the failure model that a trace suggests.
+// Finds the failure model that a failure trace suggests.
 //
 // Gaps across a fleet are burstier than any one node's, mostly because faults come together. A
 // fleet's Weibull shape is therefore never pasted as a node's. Each cause instead has a rate for

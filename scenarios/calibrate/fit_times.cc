@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "scenarios/schema/choices.h"
 #include "sim/run/ensemble.h"
 
 namespace goodputsim::scenarios {
@@ -66,7 +67,7 @@ schema::FitResult::Weibull FitWeibull(const std::vector<double>& sorted_logs) {
 }
 
 // By log-likelihood at the fitted parameters, less one for each parameter.
-const char* BestFamily(const schema::FitResult::Times& times, double count, double mean_log) {
+Distribution BestFamily(const schema::FitResult::Times& times, double count, double mean_log) {
   const double positive_mean_s = times.mean_s() * static_cast<double>(times.count()) / count;
   const double exponential = -count * (std::log(positive_mean_s) + 1) - 1;
   const double k = times.weibull().shape();
@@ -76,8 +77,8 @@ const char* BestFamily(const schema::FitResult::Times& times, double count, doub
       -count *
           (mean_log + std::log(times.lognormal().sigma() * std::sqrt(2 * std::numbers::pi)) + 0.5) -
       2;
-  if (exponential >= std::max(weibull, lognormal)) return "exponential";
-  return weibull >= lognormal ? "weibull" : "lognormal";
+  if (exponential >= std::max(weibull, lognormal)) return Distribution::kExponential;
+  return weibull >= lognormal ? Distribution::kWeibull : Distribution::kLognormal;
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ schema::FitResult::Times FitTimes(std::vector<double> seconds) {
   *times.mutable_weibull() = FitWeibull(logs);
   times.mutable_lognormal()->set_median_s(std::exp(Average(logs)));
   times.mutable_lognormal()->set_sigma(Deviation(logs));
-  times.set_best(BestFamily(times, static_cast<double>(logs.size()), Average(logs)));
+  times.set_best(WordFor(BestFamily(times, static_cast<double>(logs.size()), Average(logs))));
   return times;
 }
 

@@ -6,8 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
+#include "scenarios/files/text/number.h"
 #include "scenarios/schema/choices.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/tuner.h"
@@ -161,10 +160,7 @@ class LibraryFit {
   std::vector<Factor> factors_;
 };
 
-double ThreeDigits(double value) {
-  GOODPUT_CHECK(absl::SimpleAtod(absl::StrFormat("%.3g", value), &value));
-  return value;
-}
+double ThreeDigits(double value) { return RoundToDigits(value, 3); }
 
 void WriteCosts(const ProtocolCosts& costs, schema::ProtocolCosts& section) {
   constexpr double kLeastEfficiency = 0.001;

@@ -1,4 +1,4 @@
-#include "scenarios/calibrate/preset_constants.h"
+#include "scenarios/calibrate/constant_fit.h"
 
 #include <string>
 

@@ -1,10 +1,10 @@
 #include "scenarios/calibrate/step_errors.h"
 
-#include <atomic>
 #include <map>
 #include <utility>
 
 #include "scenarios/simulate/comparison.h"
+#include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/parallel.h"
 
@@ -29,19 +29,14 @@ absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const Measur
                                                           const Options& options) {
   std::vector<double> seconds(steps.size());
   std::vector<absl::Status> failures(steps.size());
-  std::atomic<int> done = 0;
-  Options each = options;
-  each.threads = 1;
-  each.progress = nullptr;
+  OuterProgress progress(options, "Simulating measured steps");
   ParallelFor(steps.size(), options.threads, [&](size_t i) {
     const absl::StatusOr<Resolved> resolved = Resolve(steps[i].resolved);
     const absl::StatusOr<SimulatedStep> simulated =
-        resolved.ok() ? SimulateOneStep(*resolved, each) : resolved.status();
+        resolved.ok() ? SimulateOneStep(*resolved, progress.ForTask()) : resolved.status();
     failures[i] = simulated.status();
     if (simulated.ok()) seconds[i] = simulated->result.time_s();
-    if (options.progress) {
-      options.progress("Simulating measured steps", ++done / static_cast<double>(steps.size()));
-    }
+    progress.FinishOneOf(steps.size());
   });
   for (size_t i = 0; i < steps.size(); ++i) {
     if (failures[i].ok()) continue;

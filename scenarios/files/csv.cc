@@ -54,13 +54,6 @@ std::string ToCsv(const std::vector<Node>& rows) {
   return text;
 }
 
-std::string ToCsv(const std::vector<const google::protobuf::Message*>& rows) {
-  std::vector<Node> nodes;
-  nodes.reserve(rows.size());
-  for (const auto* row : rows) nodes.push_back(ToNode(*row));
-  return ToCsv(nodes);
-}
-
 std::string ToCsv(const google::protobuf::Message& message, absl::string_view rows_field) {
   const Node node = ToNode(message);
   if (rows_field.empty()) return ToCsv(std::vector{node});

@@ -42,10 +42,7 @@ absl::Status CompleteSection(Message& message, const std::string& path, const Pl
       if (options.default_().empty()) return MissingKey(field, key, places);
       RETURN_IF_ERROR(Merger(message, nullptr).MergeDefault(field, key, "default"));
     }
-    if (field.message_type() == nullptr || field.is_map() || IsFreeForm(*field.message_type()) ||
-        !IsSet(message, field)) {
-      continue;
-    }
+    if (field.message_type() == nullptr || !IsSet(message, field)) continue;
     const std::string key = JoinKey(path, field.name());
     const int count = field.is_repeated() ? message.GetReflection()->FieldSize(message, &field) : 1;
     for (int item = 0; item < count; ++item) {

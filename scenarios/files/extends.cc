@@ -67,10 +67,8 @@ absl::Status RefuseNewerFormat(const Node& document, const Origin& origin) {
   if (format == nullptr) return absl::OkStatus();
   const absl::StatusOr<int64_t> version = ParseInteger(format->text);
   if (!version.ok() || *version <= kFormatVersion) return absl::OkStatus();
-  return ErrorAt(
-      *format, origin, "format",
-      absl::StrCat("this file has format ", *version, ", but goodputsim ", kVersion,
-                   " reads up to format ", kFormatVersion, ". Install a newer version."));
+  return ErrorAt(*format, origin, "format", "this file has format ", *version, ", but goodputsim ",
+                 kVersion, " reads up to format ", kFormatVersion, ". Install a newer version.");
 }
 
 }  // namespace
@@ -92,8 +90,7 @@ absl::Status Merger::MergeSource(const std::string& source, const std::string& p
 
 absl::Status Merger::Extend(const Node& name, const Origin& origin, const Target& target) {
   const auto refuse = [&](const auto&... message) {
-    return ErrorAt(name, origin, target.key.empty() ? "extends" : target.key,
-                   absl::StrCat(message...));
+    return ErrorAt(name, origin, target.key.empty() ? "extends" : target.key, message...);
   };
   if (!name.is_scalar() || name.text.empty()) return refuse("give one name or file to extend.");
   const CatalogEntry* entry = FindInCatalog(target.presets, name.text);

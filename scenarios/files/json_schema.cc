@@ -83,7 +83,7 @@ class SchemaBuilder {
   std::vector<Node> Forms(const Field& field) {
     const schema::Key& options = OptionsOf(field);
     if (field.cpp_type() == Field::CPPTYPE_BOOL) return {OfType("boolean")};
-    if (field.cpp_type() == Field::CPPTYPE_STRING || field.enum_type() != nullptr) {
+    if (field.cpp_type() == Field::CPPTYPE_STRING) {
       if (options.choices().empty()) return {OfType("string"), OfType("number")};
       if (options.unit() == schema::PLAIN) return {OneOfWords(options.choices())};
       std::vector<Node> forms = NumberForms(field);
@@ -92,7 +92,7 @@ class SchemaBuilder {
     }
     const google::protobuf::Descriptor* section = field.message_type();
     if (section == nullptr) return NumberForms(field);
-    if (field.is_map() || IsFreeForm(*section)) return {Object({})};
+
     const std::string& name = section->full_name();
     if (definitions_.emplace(name, Node()).second) {
       definitions_[name] = Section(*section, options.presets());

@@ -55,8 +55,7 @@ std::string FindElsewhere(const Descriptor& root, const std::string& name) {
     for (int i = 0; i < section->field_count(); ++i) {
       const Field& field = *section->field(i);
       const Descriptor* inner = field.message_type();
-      if (inner == nullptr || field.is_map() || IsFreeForm(*inner)) continue;
-      if (!seen.insert(inner).second) continue;
+      if (inner == nullptr || !seen.insert(inner).second) continue;
       sections.emplace_back(inner,
                             JoinKey(path, field.name()) + (field.is_repeated() ? "[0]" : ""));
     }
@@ -94,10 +93,6 @@ std::vector<const Field*> AlternativesTo(const Field& field) {
 bool IsSet(const google::protobuf::Message& message, const Field& field) {
   return field.is_repeated() ? message.GetReflection()->FieldSize(message, &field) > 0
                              : message.GetReflection()->HasField(message, &field);
-}
-
-bool IsFreeForm(const Descriptor& type) {
-  return type.file()->name() == "google/protobuf/struct.proto";
 }
 
 std::string DescribeRange(const schema::Key& options) {

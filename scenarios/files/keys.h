@@ -23,9 +23,6 @@ std::vector<const Field*> AlternativesTo(const Field& field);
 
 bool IsSet(const google::protobuf::Message& message, const Field& field);
 
-// google.protobuf.Value, Struct or ListValue, which hold any JSON.
-bool IsFreeForm(const google::protobuf::Descriptor& type);
-
 // "at least 1 and at most 10M", or "".
 std::string DescribeRange(const schema::Key& options);
 

@@ -23,22 +23,15 @@ void StoreNotANumber(const Slot& slot) {
   }
 }
 
+// In a stored result, null stands for a number that was not finite.
 bool TakesNull(const Field& field, const Origin& origin) {
-  return field.message_type() != nullptr
-             ? field.message_type()->full_name() == "google.protobuf.Value"
-             : origin.stored && field.cpp_type() == Field::CPPTYPE_DOUBLE;
+  return origin.stored && field.cpp_type() == Field::CPPTYPE_DOUBLE;
 }
 
 }  // namespace
 
 std::string Origin::Place(const Node& node) const {
   return has_lines && node.line > 0 ? absl::StrCat(name, ":", node.line) : name;
-}
-
-absl::Status ErrorAt(const Node& node, const Origin& origin, const std::string& key,
-                     absl::string_view message) {
-  const std::string place = origin.Place(node);
-  return BadInput("", place, place.empty() ? "" : ": ", key, key.empty() ? "" : ": ", message);
 }
 
 void Merger::Record(const Node& node, const Origin& origin, const std::string& key) {
@@ -101,15 +94,13 @@ absl::Status Merger::MergeMembers(const Node& map, const Origin& origin, const T
                      DescribeUnknownKey(*root_.GetDescriptor(), section, target.key, member.key));
     }
     if (const auto [first, fresh] = given.emplace(field, &member); !fresh) {
-      return ErrorAt(member, origin, "",
-                     absl::StrCat("duplicate key ", JoinKey(target.key, field->name()),
-                                  ", first on line ", first->second->line, ". Keep one of them."));
+      return ErrorAt(member, origin, "", "duplicate key ", JoinKey(target.key, field->name()),
+                     ", first on line ", first->second->line, ". Keep one of them.");
     }
     for (const Field* other : AlternativesTo(*field)) {
       if (member.is_null() || !given.contains(other) || given[other]->is_null()) continue;
-      return ErrorAt(member, origin, JoinKey(target.key, field->name()),
-                     absl::StrCat(other->name(), " and ", field->name(),
-                                  " are alternatives. Give only one of them."));
+      return ErrorAt(member, origin, JoinKey(target.key, field->name()), other->name(), " and ",
+                     field->name(), " are alternatives. Give only one of them.");
     }
     order.push_back(field);
   }
@@ -134,15 +125,14 @@ absl::Status Merger::MergeField(const Node& node, const Origin& origin, Message&
     return absl::OkStatus();
   }
   UnsetAlternatives(message, field, key);
-  if (field.is_map()) return MergeEntries(node, origin, message, field, key);
   if (!field.is_repeated()) return MergeValue(node, origin, {message, field}, key);
   Unset(message, field, key);
   Record(node, origin, key);
   if (!node.is_list()) {
     if (IsNumeric(field) && absl::StrContains(node.text, ',')) {
-      return ErrorAt(node, origin, key,
-                     absl::StrCat(Excerpt(node.text), " is ambiguous: it may be one number or a ",
-                                  "list. Write a list in [ ], and decimals with a point."));
+      return ErrorAt(node, origin, key, Excerpt(node.text),
+                     " is ambiguous: it may be one number or a ",
+                     "list. Write a list in [ ], and decimals with a point.");
     }
     return MergeValue(node, origin, {message, field}, node.is_map() ? key + "[0]" : key);
   }
@@ -151,30 +141,6 @@ absl::Status Merger::MergeField(const Node& node, const Origin& origin, Message&
     RETURN_IF_ERROR(
         MergeValue(item, origin, {message, field, index}, absl::StrCat(key, "[", index, "]")));
     ++index;
-  }
-  return absl::OkStatus();
-}
-
-absl::Status Merger::MergeEntries(const Node& node, const Origin& origin, Message& message,
-                                  const Field& field, const std::string& key) {
-  if (!node.is_map()) {
-    return ErrorAt(node, origin, key, "this takes names with values, such as {a: 1, b: 2}.");
-  }
-  Record(node, origin, key);
-  const Field& name_field = *field.message_type()->map_key();
-  const Field& value_field = *field.message_type()->map_value();
-  GOODPUT_CHECK(name_field.cpp_type() == Field::CPPTYPE_STRING);
-  const auto& access = *message.GetReflection();
-  std::map<std::string, int> indices;
-  for (int i = 0; i < access.FieldSize(message, &field); ++i) {
-    const Message& entry = access.GetRepeatedMessage(message, &field, i);
-    indices[entry.GetReflection()->GetString(entry, &name_field)] = i;
-  }
-  for (const Node& member : node.children) {
-    const int index = indices.emplace(member.key, static_cast<int>(indices.size())).first->second;
-    Message& entry = Slot{message, field, index}.Section();
-    entry.GetReflection()->SetString(&entry, &name_field, member.key);
-    RETURN_IF_ERROR(MergeValue(member, origin, {entry, value_field}, JoinKey(key, member.key)));
   }
   return absl::OkStatus();
 }
@@ -191,21 +157,13 @@ absl::Status Merger::MergeValue(const Node& node, const Origin& origin, const Sl
       return absl::OkStatus();
     }
     if (!node.is_scalar()) {
-      return ErrorAt(
-          node, origin, key,
-          absl::StrCat(node.is_list() ? "a list" : "a map", " does not fit here. Give one value."));
+      return ErrorAt(node, origin, key, node.is_list() ? "a list" : "a map",
+                     " does not fit here. Give one value.");
     }
     const absl::Status status = StoreScalar(node.text, slot, origin.folder);
     return status.ok() ? status : ErrorAt(node, origin, key, status.message());
   }
   Message& section = slot.Section();
-  if (IsFreeForm(*section.GetDescriptor())) {
-    if (node.is_map()) {
-      for (const Node& member : node.children) Record(member, origin, JoinKey(key, member.key));
-    }
-    if (StoreFreeForm(node, section)) return absl::OkStatus();
-    return ErrorAt(node, origin, key, "this takes names with values, such as {a: 1, b: 2}.");
-  }
   const schema::Key& options = OptionsOf(slot.field);
   if (!node.is_map() && !options.shorthand().empty() &&
       FindInCatalog(options.presets(), node.text) == nullptr) {

@@ -15,6 +15,7 @@
 #include "scenarios/files/places.h"
 #include "scenarios/files/scalar.h"
 #include "scenarios/files/text/node.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 
@@ -58,8 +59,6 @@ class Merger {
   absl::Status MergeMembers(const Node& map, const Origin& origin, const Target& target);
   absl::Status MergeField(const Node& node, const Origin& origin, Message& message,
                           const Field& field, const std::string& key);
-  absl::Status MergeEntries(const Node& node, const Origin& origin, Message& message,
-                            const Field& field, const std::string& key);
   absl::Status MergeValue(const Node& node, const Origin& origin, const Slot& slot,
                           const std::string& key);
   void UnsetAlternatives(Message& message, const Field& field, const std::string& key);
@@ -88,6 +87,9 @@ class Merger {
 
 // "design.yaml:7: cluster.nic.bandwidth: MESSAGE"
 absl::Status ErrorAt(const Node& node, const Origin& origin, const std::string& key,
-                     absl::string_view message);
+                     const auto&... message) {
+  const std::string place = origin.Place(node);
+  return BadInput("", place, place.empty() ? "" : ": ", key, key.empty() ? "" : ": ", message...);
+}
 
 }  // namespace goodputsim::scenarios

@@ -8,6 +8,7 @@
 #include "scenarios/files/catalog.h"
 #include "scenarios/files/describe_schema.h"
 #include "scenarios/files/keys.h"
+#include "scenarios/files/text/quantity.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -18,24 +19,7 @@ std::string AsCode(const Words& words) {
 }
 
 const char* NameOfType(const Field& field) {
-  switch (OptionsOf(field).unit()) {
-    case schema::COUNT:
-      return "count";
-    case schema::TIME:
-      return "time";
-    case schema::BYTES:
-      return "size";
-    case schema::BANDWIDTH:
-      return "bandwidth";
-    case schema::FLOP_RATE:
-      return "FLOP rate";
-    case schema::POWER:
-      return "power";
-    case schema::FRACTION:
-      return "fraction";
-    default:
-      break;
-  }
+  if (OptionsOf(field).unit() != schema::PLAIN) return NameOfQuantity(OptionsOf(field).unit());
   if (field.cpp_type() == Field::CPPTYPE_BOOL) return "`true`, `false`";
   if (field.cpp_type() == Field::CPPTYPE_DOUBLE) return "number";
   if (field.cpp_type() != Field::CPPTYPE_STRING) return "whole number";
@@ -53,8 +37,7 @@ class ReferenceWriter {
       const Field& field = *section.field(i);
       const google::protobuf::Descriptor* inner = field.message_type();
       const std::string key = JoinKey(path, field.name());
-      if (inner != nullptr && !field.is_map() && !IsFreeForm(*inner) &&
-          headings_.emplace(inner, key).second) {
+      if (inner != nullptr && headings_.emplace(inner, key).second) {
         below += Section(*inner, key);
       }
       table += Row(field);
@@ -66,11 +49,9 @@ class ReferenceWriter {
   std::string Takes(const Field& field) const {
     const schema::Key& options = OptionsOf(field);
     if (field.message_type() != nullptr) {
-      const auto heading = headings_.find(field.message_type());
-      if (heading == headings_.end()) return "any keys";
       const std::vector<std::string> presets = CatalogNames(options.presets());
       return absl::StrCat(
-          "[keys](#", absl::StrReplaceAll(heading->second, {{".", ""}}), ")",
+          "[keys](#", absl::StrReplaceAll(headings_.at(field.message_type()), {{".", ""}}), ")",
           presets.empty() ? "" : " or " + AsCode(presets),
           options.shorthand().empty() ? "" : " or its `" + options.shorthand() + "`");
     }
@@ -90,9 +71,9 @@ class ReferenceWriter {
     }
     std::vector<std::string> others;
     for (const Field* other : AlternativesTo(field)) others.push_back(other->name());
-    return absl::StrCat("| `", field.name(), "` | ",
-                        field.is_repeated() && !field.is_map() ? "list: " : "", Takes(field), " | ",
-                        fallback, " | ", absl::StrReplaceAll(options.doc(), {{"|", "\\|"}}),
+    return absl::StrCat("| `", field.name(), "` | ", field.is_repeated() ? "list: " : "",
+                        Takes(field), " | ", fallback, " | ",
+                        absl::StrReplaceAll(options.doc(), {{"|", "\\|"}}),
                         others.empty() ? "" : " Instead of " + AsCode(others) + ".", " |\n");
   }
 

@@ -6,7 +6,6 @@
 #include "absl/status/status.h"
 #include "google/protobuf/message.h"
 #include "scenarios/files/keys.h"
-#include "scenarios/files/text/node.h"
 
 namespace goodputsim::scenarios {
 
@@ -19,11 +18,9 @@ struct Slot {
   google::protobuf::Message& Section() const;
 };
 
+// The field is a double, an int64, a bool or a string: all that scenarios and results hold.
 // A relative path starts at `folder`. The error gives cause and remedy, but no place.
 absl::Status StoreScalar(const std::string& text, const Slot& slot, const std::string& folder);
-
-// Into a google.protobuf.Value, Struct or ListValue. False if the shape does not fit.
-bool StoreFreeForm(const Node& node, google::protobuf::Message& into);
 
 // The path made absolute, starting at `folder` or else at the working directory.
 std::string AbsolutePath(const std::string& path, const std::string& folder);

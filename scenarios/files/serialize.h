@@ -26,9 +26,8 @@ std::string ToYaml(const google::protobuf::Message& message);
 std::string ToJson(const Node& node, JsonStyle style = JsonStyle::kIndented);
 std::string ToYaml(const Node& node);
 
-// One row for each message, under columns such as "step.time_s". A list of scalars fills one cell.
+// One row for each map, under columns such as "step.time_s". A list of scalars fills one cell.
 // Lists of maps, and the "scenario" that a result repeats, are left out.
-std::string ToCsv(const std::vector<const google::protobuf::Message*>& rows);
 std::string ToCsv(const std::vector<Node>& rows);
 // One row for each item of the list `rows_field`, or the message as one row if that is "".
 std::string ToCsv(const google::protobuf::Message& message, absl::string_view rows_field = "");

@@ -37,8 +37,7 @@ absl::StatusOr<Node> ReadSettingValue(const std::string& value, const Origin& or
     return ErrorAt({}, origin, key, "the value is missing. Give one, or null to unset the key.");
   }
   if (text == "~" || absl::EqualsIgnoreCase(text, "null")) return Node::Of(Node::Kind::kNull, text);
-  const bool section = field.message_type() != nullptr &&
-                       (IsFreeForm(*field.message_type()) || absl::StrContains(text, ": "));
+  const bool section = field.message_type() != nullptr && absl::StrContains(text, ": ");
   if (!section && !absl::StrContains("{[\"'", text[0])) return Node::Of(Node::Kind::kString, text);
   absl::StatusOr<Node> node = ParseYaml(text, "");
   if (node.ok()) return node;
@@ -88,9 +87,9 @@ absl::Status Merger::MergeAt(const std::string& path, const std::string& value,
   ASSIGN_OR_RETURN(const std::string decoded_value, DecodeText(value, origin.name));
   const std::vector<std::string> steps = SplitPath(decoded_path);
   if (steps.empty()) {
-    return ErrorAt({}, origin, "",
-                   absl::StrCat(Excerpt(decoded_path), " is not a key's path. Write one such as ",
-                                "cluster.nodes or failures.sources[0].mttf."));
+    return ErrorAt({}, origin, "", Excerpt(decoded_path),
+                   " is not a key's path. Write one such as ",
+                   "cluster.nodes or failures.sources[0].mttf.");
   }
   return Descend(steps, decoded_value, origin, root_, "");
 }
@@ -115,14 +114,6 @@ absl::Status Merger::Descend(std::span<const std::string> steps, const std::stri
   if (steps.size() == 1) {
     ASSIGN_OR_RETURN(const Node node, ReadSettingValue(value, origin, *field, key));
     return MergeField(node, origin, message, *field, key);
-  }
-  if (field->is_map() || (is_section && IsFreeForm(*field->message_type()))) {
-    std::string name = steps[1];
-    for (const std::string& step : steps.subspan(2)) name = JoinKey(name, step);
-    ASSIGN_OR_RETURN(Node node, ReadSettingValue(value, origin, *field, key));
-    Node map = Node::Of(Node::Kind::kMap);
-    map.Add(name, std::move(node));
-    return MergeField(map, origin, message, *field, key);
   }
   if (field->is_repeated()) {
     return DescendIntoList(steps.subspan(1), value, origin, message, *field, key);
@@ -154,7 +145,7 @@ absl::Status Merger::DescendIntoList(std::span<const std::string> steps, const s
     const Slot slot{message, field, *index};
     if (*index == message.GetReflection()->FieldSize(message, &field)) Record({}, origin, item_key);
     if (steps.size() > 1) {
-      if (field.message_type() == nullptr || IsFreeForm(*field.message_type())) {
+      if (field.message_type() == nullptr) {
         return ErrorAt({}, origin, item_key, "this takes a value, and has no keys beneath it.");
       }
       RETURN_IF_ERROR(Descend(steps.subspan(1), value, origin, slot.Section(), item_key));

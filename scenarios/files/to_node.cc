@@ -21,8 +21,7 @@ Node NumberNode(double value, schema::Unit unit) {
   return Node::Of(kind, std::move(text));
 }
 
-template <typename Integer>
-Node IntegerNode(Integer value, schema::Unit unit) {
+Node IntegerNode(int64_t value, schema::Unit unit) {
   // Scripts compare counts, so only one too long to read takes a suffix.
   const auto real = static_cast<double>(value);
   if (unit == schema::PLAIN || (unit == schema::COUNT && (real < 1e9 || real > 0x1p53))) {
@@ -48,10 +47,6 @@ Node ValueNode(const Message& message, const Field* field, int index) {
     case Field::CPPTYPE_INT32:
       return IntegerNode(
           one ? access.GetInt32(message, field) : access.GetRepeatedInt32(message, field, index),
-          unit);
-    case Field::CPPTYPE_UINT64:
-      return IntegerNode(
-          one ? access.GetUInt64(message, field) : access.GetRepeatedUInt64(message, field, index),
           unit);
     case Field::CPPTYPE_BOOL: {
       const bool value =
@@ -94,7 +89,8 @@ Node FieldNode(const Message& message, const Field* field) {
 
 Node ToNode(const Message& message) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
-  const bool free_form = IsFreeForm(type);
+  // A google.protobuf.Value is written as the one field that it holds.
+  const bool free_form = type.file()->name() == "google/protobuf/struct.proto";
   Node map = Node::Of(Node::Kind::kMap);
   for (int i = 0; i < type.field_count(); ++i) {
     const Field* field = type.field(i);

@@ -1,4 +1,5 @@
-#include "scenarios/studies/changed_keys.h"
+// Where two scenarios differ.
+#include "scenarios/studies/compare.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"

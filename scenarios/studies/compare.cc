@@ -11,7 +11,6 @@
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
-#include "scenarios/studies/changed_keys.h"
 #include "scenarios/studies/paired.h"
 #include "scenarios/studies/plan/layout_space.h"
 #include "scenarios/studies/time_parts.h"

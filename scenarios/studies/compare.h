@@ -1,7 +1,6 @@
 // Designs side by side, each against the first.
 //
-//   ASSIGN_OR_RETURN(schema::CompareResult comparison, Compare({fat_tree, rail_only}, {},
-//   options));
+//   ASSIGN_OR_RETURN(const auto comparison, Compare({fat_tree, rail_only}, {}, options));
 #pragma once
 
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/files/load.h"
+#include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "scenarios/simulate/options.h"
 #include "scenarios/studies/plan/plan.h"
@@ -30,5 +30,9 @@ struct CompareRequest {
 absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
                                               const CompareRequest& request,
                                               const Options& options);
+
+// "cluster.fabric.kind: fat_tree -> rail_only", in the schema's order. A section that is another
+// preset or differs in many keys is one line, and the scenarios' own names are left out.
+std::vector<std::string> ChangedKeys(const schema::Scenario& before, const schema::Scenario& after);
 
 }  // namespace goodputsim::scenarios

@@ -133,7 +133,7 @@ Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
   if (!KindOf(scenario.job()).derived && !checkpoint.has_size()) {
     return {"Their stall is unknown without a model or checkpoint.size."};
   }
-  return {"blocking to async", {{"checkpoint.mode", "async", "--levers"}}};
+  return {"blocking to async", {{"checkpoint.mode", WordFor(CheckpointMode::kAsync), "--levers"}}};
 }
 
 struct LeverKind {
@@ -168,8 +168,8 @@ absl::StatusOr<Sampled> SimulateImproved(const schema::Scenario& scenario,
   return SamplesOf(simulation, step);
 }
 
-schema::Lever Pull(const LeverKind& kind, const schema::Scenario& scenario,
-                   const SimulatedStep& step, const Sampled& baseline, const Options& options) {
+schema::Lever TryLever(const LeverKind& kind, const schema::Scenario& scenario,
+                       const SimulatedStep& step, const Sampled& baseline, const Options& options) {
   schema::Lever lever;
   lever.set_name(kind.name);
   const Improvement improvement = kind.needs_run && !HasRun(scenario)
@@ -204,7 +204,7 @@ std::vector<schema::Lever> RankLevers(const Resolved& resolved, const SimulatedS
   OuterProgress progress(options, "Trying levers");
   std::vector<schema::Lever> levers(std::size(kLeverKinds));
   ParallelFor(levers.size(), options.threads, [&](size_t i) {
-    levers[i] = Pull(kLeverKinds[i], resolved.scenario, step, baseline, progress.ForTask());
+    levers[i] = TryLever(kLeverKinds[i], resolved.scenario, step, baseline, progress.ForTask());
     progress.FinishOneOf(levers.size());
   });
   std::ranges::stable_sort(levers, {}, [](const schema::Lever& lever) {

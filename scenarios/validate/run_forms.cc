@@ -24,7 +24,7 @@ constexpr double kDay = 24 * kHour;
 constexpr double kAcceleratorMttf = 50'000 * kHour;
 constexpr double kFailuresPerReplication = 2'000;
 
-struct Blackboard {
+struct TextbookJob {
   int ranks = 0;
   double write_s = 0;
   double recovery_s = 0;
@@ -64,21 +64,21 @@ class RunChecker {
   explicit RunChecker(const Options& options) : threads_(options.threads) {}
 
   std::vector<schema::Check> CheckAll() && {
-    for (const Blackboard& job : {Blackboard{256, 900, 600},
-                                  {16'384, 24.5, 384.5},
-                                  {1'024, 900, 1'800},
-                                  {4'096, 900, 1'800},
-                                  {16'384, 900, 900},
-                                  {16'384, 1'800, 2'400},
-                                  {16'384, 2'400, 4'950}}) {
+    for (const TextbookJob& job : {TextbookJob{256, 900, 600},
+                                   {16'384, 24.5, 384.5},
+                                   {1'024, 900, 1'800},
+                                   {4'096, 900, 1'800},
+                                   {16'384, 900, 900},
+                                   {16'384, 1'800, 2'400},
+                                   {16'384, 2'400, 4'950}}) {
       CheckDaly(job);
     }
-    const Blackboard mild[] = {
+    const TextbookJob mild[] = {
         {256, 60, 300}, {1'024, 120, 300}, {4'096, 60, 300}, {16'384, 20, 120}};
-    for (const Blackboard& job : mild) CheckFirstOrder(job);
-    for (const Blackboard& job : mild) CheckInterval(job);
-    for (const Blackboard& job :
-         {Blackboard{1'024, 60, 3'600}, {16'384, 60, 600}, {16'384, 60, 3'600}}) {
+    for (const TextbookJob& job : mild) CheckFirstOrder(job);
+    for (const TextbookJob& job : mild) CheckInterval(job);
+    for (const TextbookJob& job :
+         {TextbookJob{1'024, 60, 3'600}, {16'384, 60, 600}, {16'384, 60, 3'600}}) {
       CheckAvailability(job);
     }
     CheckSurvival(1'024, kDay, 1);
@@ -99,7 +99,7 @@ class RunChecker {
   }
 
   // Recovery is spread over all four of its phases.
-  sim::Ensemble Simulate(const Blackboard& job, double interval_s, int replications) const {
+  sim::Ensemble Simulate(const TextbookJob& job, double interval_s, int replications) const {
     const RunDuration quarter = RunDuration::Seconds(job.recovery_s / 4);
     sim::RunModel model = JobUnder(AcceleratorSource(job.ranks), quarter);
     model.tiers[0].interval_s = interval_s;
@@ -110,7 +110,7 @@ class RunChecker {
     return sim::SimulateEnsemble(model, replications, threads_);
   }
 
-  void CheckDaly(const Blackboard& job) {
+  void CheckDaly(const TextbookJob& job) {
     const double interval_s = std::round(sim::DalyInterval(job.problem()));
     const double expected = sim::DalyGoodput(job.problem(), interval_s);
     checks_.push_back(Compare("Goodput against Daly's exact form", job.name(), CheckUnit::kFraction,
@@ -118,14 +118,14 @@ class RunChecker {
                               expected, 0.003));
   }
 
-  void CheckFirstOrder(const Blackboard& job) {
+  void CheckFirstOrder(const TextbookJob& job) {
     const double interval_s = std::round(sim::YoungDalyInterval(job.problem()));
     checks_.push_back(Compare("Goodput against first-order Young-Daly", job.name(),
                               CheckUnit::kFraction, Simulate(job, interval_s, 30).MeanGoodput(),
                               sim::YoungDalyGoodput(job.problem(), interval_s), 0.005));
   }
 
-  void CheckInterval(const Blackboard& job) {
+  void CheckInterval(const TextbookJob& job) {
     const double interval_s = sim::YoungDalyInterval(job.problem());
     const double at_young_daly = Simulate(job, interval_s, 5).MeanGoodput();
     double best = at_young_daly;
@@ -136,7 +136,7 @@ class RunChecker {
                               job.name(), CheckUnit::kFraction, best, at_young_daly, 0.01));
   }
 
-  void CheckAvailability(const Blackboard& job) {
+  void CheckAvailability(const TextbookJob& job) {
     const double simulated = MeanOver(
         Simulate(job, sim::DalyInterval(job.problem()), 100), [](const sim::RunTotals& run) {
           return 1 - run.breakdown.down().seconds() / run.wall_time.seconds();

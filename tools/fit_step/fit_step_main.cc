@@ -13,9 +13,9 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/calibrate/calibrate_steps.h"
 #include "scenarios/calibrate/constant_fit.h"
-#include "scenarios/calibrate/preset_constants.h"
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/files/catalog.h"
+#include "scenarios/files/text/number.h"
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/text_file.h"
 #include "sim/base/status.h"
@@ -106,7 +106,7 @@ absl::Status FitStep(const FitStepFlags& flags) {
       request.simulated_s,
       SimulateMeasuredSteps(WithConstants(steps, constants, request.start), flags.options));
   ASSIGN_OR_RETURN(std::vector<double> values, FitConstants(steps, request, flags.options));
-  for (double& value : values) value = scenarios::RoundConstant(value);
+  for (double& value : values) value = scenarios::RoundToDigits(value, 3);
   ASSIGN_OR_RETURN(const std::vector<double> fitted_s,
                    SimulateMeasuredSteps(WithConstants(steps, constants, values), flags.options));
   for (size_t i = 0; i < steps.size(); ++i) {

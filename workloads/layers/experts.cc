@@ -11,7 +11,8 @@ namespace {
 // Scoring, top-k, counting and the auxiliary loss.
 constexpr double kRouterKernels = 6;
 
-// Copies of a token that are sent if each of `places` gets at most one, over top_k.
+// The share of a token's top_k copies that is sent if each of `places` gets at most one. With 4
+// experts in 2 places and a top_k of 2, both are in one place 1 time in 3, so the share is 5/6.
 double DistinctShare(const Transformer& model, double places) {
   const double elsewhere = model.experts * (1 - 1 / places);
   double missed = 1;

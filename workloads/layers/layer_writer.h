@@ -1,5 +1,5 @@
 // Describes a layer once, as a list of operators. Each has its forward and backward work, its
-// traffic and what it saves; lowering.h derives every kind of pass, and the memory, from that list.
+// traffic and what it saves; LowerLayer derives every kind of pass, and the memory, from that list.
 #pragma once
 
 #include <utility>
@@ -9,6 +9,7 @@
 #include "workloads/accelerator/accelerator.h"
 #include "workloads/layers/transformer_job.h"
 #include "workloads/training/channels.h"
+#include "workloads/training/staged_model.h"
 #include "workloads/training/strategy.h"
 
 namespace goodputsim::workloads {
@@ -102,5 +103,7 @@ void WriteMlp(LayerWriter& layer);
 void WriteExperts(LayerWriter& layer);
 void WriteEmbedding(LayerWriter& layer);
 void WriteOutput(LayerWriter& layer);
+
+Unit LowerLayer(const LayerWriter& layer, Recompute recompute, const TransferSeconds& seconds);
 
 }  // namespace goodputsim::workloads

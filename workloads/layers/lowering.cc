@@ -1,4 +1,10 @@
-#include "workloads/layers/lowering.h"
+// Turns a layer's operators into passes.
+//
+// Traffic that an operator covers is posted before its work and awaited after the covering share,
+// and it slows that work in proportion to its own time. The host issues kernels while the device
+// runs them, so a pass takes the longer of the two; since the host gets ahead only so far, the
+// corner between them is rounded: the two times add in quadrature.
+#include "workloads/layers/layer_writer.h"
 
 #include <algorithm>
 #include <cmath>

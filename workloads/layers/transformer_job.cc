@@ -3,7 +3,6 @@
 #include <array>
 
 #include "workloads/layers/layer_writer.h"
-#include "workloads/layers/lowering.h"
 
 namespace goodputsim::workloads {
 namespace {

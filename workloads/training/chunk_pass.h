@@ -1,4 +1,4 @@
-// One pass of one chunk, with the data-parallel traffic woven into its layers.
+// One pass of one chunk, with the data-parallel traffic interleaved with its layers.
 //
 //   ZeRO 0, 1  A chunk's last backward pass reduces each bucket as it completes.
 //   ZeRO 2     Every backward pass does, or with virtual stages the last of each round.
@@ -6,8 +6,8 @@
 //              waits for each bucket where it needs it.
 //   ZeRO 3     As ZeRO 2, and every pass gathers each unit's weights, `prefetch` units ahead.
 //
-// A channel carries its transfers in order, so waiting for one of them is waiting for all but
-// those posted since.
+// A channel carries its transfers in order, and a wait says how many may stay unfinished. So after
+// five posts, waiting for the second is a wait that leaves three.
 #pragma once
 
 #include <compare>

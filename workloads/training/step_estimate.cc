@@ -58,28 +58,30 @@ class PeerTraffic {
   }
 
  private:
-  enum class Cargo { kGradients, kReplicas, kWeights };
+  enum class Payload { kGradients, kReplicas, kWeights };
 
-  double Seconds(const Bucket& bucket, Cargo cargo) const {
-    if (cargo == Cargo::kWeights) return seconds_(bucket.channel, Gather(model_, bucket));
-    if (cargo == Cargo::kGradients) {
+  double Seconds(const Bucket& bucket, Payload payload) const {
+    if (payload == Payload::kWeights) return seconds_(bucket.channel, Gather(model_, bucket));
+    if (payload == Payload::kGradients) {
       return seconds_(bucket.channel, Reduction(model_, strategy_, bucket));
     }
     if (!IsReplicated(strategy_, bucket)) return 0;
     return seconds_(Channel::kReplica, ReplicaReduction(model_, strategy_, bucket));
   }
 
-  Traffic AtOnce(Cargo cargo) const {
+  Traffic AtOnce(Payload payload) const {
     Traffic traffic;
     for (const Bucket& bucket : WholeStage(model_, strategy_, 0)) {
-      traffic.Add(Blocking(Seconds(bucket, cargo)));
+      traffic.Add(Blocking(Seconds(bucket, payload)));
     }
     return traffic;
   }
 
-  // A bucket and those before it can hide only behind the compute that comes before it in the
-  // forward pass, which comes after it in the backward pass.
-  Traffic Bucketed(Cargo cargo, PassKind kind) const {
+  // Buckets are sent in turn, and each is needed where its unit starts. So the exposed time is the
+  // most by which the traffic up to a bucket exceeds the compute before it: buckets of 2 ms that
+  // are needed after 0 and 3 ms expose max(2 - 0, 4 - 3) = 2 ms. The backward pass is the mirror
+  // image.
+  Traffic Bucketed(Payload payload, PassKind kind) const {
     Traffic traffic;
     double chunk_start_s = 0;
     double pass_s = 0;
@@ -91,7 +93,7 @@ class PeerTraffic {
       int passed = 0;
       for (const Bucket& bucket : BucketsOf(model_, strategy_, position)) {
         while (passed < bucket.unit) before_s += unit_s(passed++);
-        traffic.total_s += Seconds(bucket, cargo);
+        traffic.total_s += Seconds(bucket, payload);
         const double cover_s = before_s + bucket.fraction * unit_s(passed);
         traffic.exposed_s = std::max(traffic.exposed_s, traffic.total_s - cover_s);
       }
@@ -105,14 +107,14 @@ class PeerTraffic {
   }
 
   Traffic Weights() const {
-    return strategy_.overlap.parameter ? Bucketed(Cargo::kWeights, PassKind::kForward)
-                                       : AtOnce(Cargo::kWeights);
+    return strategy_.overlap.parameter ? Bucketed(Payload::kWeights, PassKind::kForward)
+                                       : AtOnce(Payload::kWeights);
   }
 
-  Traffic LastReduction(Cargo cargo) const {
-    if (strategy_.overlap.gradient) return Bucketed(cargo, PassKind::kBackward);
-    return strategy_.zero >= 2 ? Blocking(Bucketed(cargo, PassKind::kBackward).total_s)
-                               : AtOnce(cargo);
+  Traffic LastReduction(Payload payload) const {
+    if (strategy_.overlap.gradient) return Bucketed(payload, PassKind::kBackward);
+    return strategy_.zero >= 2 ? Blocking(Bucketed(payload, PassKind::kBackward).total_s)
+                               : AtOnce(payload);
   }
 
   Traffic Beside(double traffic_s, double compute_s, bool overlapped) const {
@@ -122,19 +124,19 @@ class PeerTraffic {
   }
 
   Traffic Gradients() const {
-    Traffic traffic = LastReduction(Cargo::kGradients);
+    Traffic traffic = LastReduction(Payload::kGradients);
     if (strategy_.zero == 2) {
       const double round_s = (forward_s_ + backward_s_) * strategy_.microbatches / rounds_;
       traffic.Add(Beside(traffic.total_s, round_s, strategy_.overlap.gradient), rounds_ - 1);
     }
-    traffic.Add(LastReduction(Cargo::kReplicas));
+    traffic.Add(LastReduction(Payload::kReplicas));
     return traffic;
   }
 
   Traffic FullySharded() const {
     const Overlap& overlap = strategy_.overlap;
     const double passes = strategy_.microbatches / (strategy_.schedule->bidirectional ? 2.0 : 1.0);
-    Traffic traffic = LastReduction(Cargo::kReplicas);
+    Traffic traffic = LastReduction(Payload::kReplicas);
     for (int chunk = 0; chunk < strategy_.chunks_per_stage(); ++chunk) {
       const int position = strategy_.PositionOf(0, chunk);
       double gather_s = 0;
@@ -143,9 +145,9 @@ class PeerTraffic {
       double first_gather_s = 0;
       double first_reduce_s = 0;
       for (const Bucket& bucket : BucketsOf(model_, strategy_, position)) {
-        (bucket.unit == 0 ? first_gather_s : gather_s) += Seconds(bucket, Cargo::kWeights);
+        (bucket.unit == 0 ? first_gather_s : gather_s) += Seconds(bucket, Payload::kWeights);
         (bucket.unit == 0 ? first_reduce_s : reduce_s) +=
-            Seconds(bucket, Cargo::kGradients) * rounds_ / passes;
+            Seconds(bucket, Payload::kGradients) * rounds_ / passes;
       }
       const double forward_s = CostOf(model_, position, PassKind::kForward).elapsed_s();
       const double backward_s = CostOf(model_, position, PassKind::kBackward).elapsed_s();

@@ -73,10 +73,9 @@ class JsonEvents {
     cause.remove_prefix(dash == absl::string_view::npos ? cause.find(' ') + 1 : dash + 3);
     cause = cause.substr(0, std::min<size_t>(cause.find("; last read"), 120));
     const absl::string_view near = absl::string_view(token).substr(token.rfind('>') + 1);
-    return Keep(
-        tree_.Error(Line(), absl::StrCat("not valid JSON: ", cause,
-                                         Trim(near).empty() ? "" : ", near " + Excerpt(Trim(near)),
-                                         ". Check the quotes, commas and brackets.")));
+    return Keep(tree_.Error(Line(), "not valid JSON: ", cause,
+                            Trim(near).empty() ? "" : ", near " + Excerpt(Trim(near)),
+                            ". Check the quotes, commas and brackets."));
   }
 
  private:

@@ -5,8 +5,10 @@
 #include <charconv>
 #include <cmath>
 
+#include <cstdlib>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "scenarios/files/text/spelling.h"
 #include "sim/base/status.h"
@@ -190,6 +192,10 @@ std::string WriteNumber(double value) {
       std::to_chars(buffer.data(), buffer.data() + buffer.size(), value,
                     plain ? std::chars_format::fixed : std::chars_format::scientific);
   return std::string(buffer.data(), written.ptr);
+}
+
+double RoundToDigits(double value, int digits) {
+  return std::strtod(absl::StrFormat("%.*g", digits, value).c_str(), nullptr);
 }
 
 }  // namespace goodputsim::scenarios

@@ -32,4 +32,7 @@ DecimalMark MarkShownBy(absl::string_view text);
 // The shortest spelling that reads back as the same finite double: "0.1", "2000000", "1e-09".
 std::string WriteNumber(double value);
 
+// To this many significant decimal digits, so that WriteNumber gives no more.
+double RoundToDigits(double value, int digits);
+
 }  // namespace goodputsim::scenarios

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <algorithm>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -72,26 +73,26 @@ constexpr auto kByteUnits = std::to_array<UnitScale>({{"PB", 15},
 constexpr auto kBandwidthUnits = std::to_array<UnitScale>(
     {{"PB/s", 15}, {"TB/s", 12}, {"GB/s", 9}, {"MB/s", 6}, {"kB/s", 3}, {"B/s"}});
 
-// The units that are written, largest first.
-std::span<const UnitScale> UnitsOf(schema::Unit unit) {
-  switch (unit) {
-    case schema::COUNT:
-      return kCountUnits;
-    case schema::TIME:
-      return kTimeUnits;
-    case schema::BYTES:
-      return kByteUnits;
-    case schema::BANDWIDTH:
-      return kBandwidthUnits;
-    case schema::FLOP_RATE:
-      return kFlopUnits;
-    case schema::POWER:
-      return kPowerUnits;
-    case schema::FRACTION:
-      return kFractionUnits;
-    default:
-      return {};
-  }
+struct QuantityKind {
+  schema::Unit unit = schema::PLAIN;
+  const char* name = "number";
+  std::span<const UnitScale> units = {};  // Those that are written, largest first.
+  const char* example = "#";              // With "#" for the number.
+};
+
+constexpr QuantityKind kQuantityKinds[] = {
+    {schema::COUNT, "count", kCountUnits, "#, #k, #M, #B or #T"},
+    {schema::TIME, "time", kTimeUnits, "# us, # ms, # s, # min, # h or # d"},
+    {schema::BYTES, "size", kByteUnits, "# B, # MB, # GB or # GiB"},
+    {schema::BANDWIDTH, "bandwidth", kBandwidthUnits, "# Gb/s or # GB/s"},
+    {schema::FLOP_RATE, "FLOP rate", kFlopUnits, "# TFLOP/s"},
+    {schema::POWER, "power", kPowerUnits, "# W, # kW or # MW"},
+    {schema::FRACTION, "fraction", kFractionUnits, "#%"},
+};
+
+QuantityKind QuantityKindOf(schema::Unit unit) {
+  const auto* kind = std::ranges::find(kQuantityKinds, unit, &QuantityKind::unit);
+  return kind == std::end(kQuantityKinds) ? QuantityKind() : *kind;
 }
 
 std::optional<UnitScale> LookUpUnit(std::span<const UnitScale> units, absl::string_view name) {
@@ -152,7 +153,7 @@ std::optional<UnitScale> ScaleOf(absl::string_view name, schema::Unit unit, bool
     return flops ? PrefixScale(name) : std::nullopt;
   }
   if (unit == schema::POWER && name[0] == 'm') return std::nullopt;  // Milli or mega?
-  std::optional<UnitScale> scale = LookUpUnit(UnitsOf(unit), name);
+  std::optional<UnitScale> scale = LookUpUnit(QuantityKindOf(unit).units, name);
   if (scale || unit != schema::TIME) return scale;
   scale = LookUpUnit(kTimeWords, name);
   return scale || !ConsumeAnyCase(name, "s") ? scale : LookUpUnit(kTimeWords, name);
@@ -212,28 +213,10 @@ bool NeedsUnit(schema::Unit unit) {
 }  // namespace
 
 std::string QuantityExample(absl::string_view number, schema::Unit unit) {
-  const auto fill = [&](absl::string_view pattern) {
-    return absl::StrReplaceAll(pattern, {{"#", Excerpt(number)}});
-  };
-  switch (unit) {
-    case schema::COUNT:
-      return fill("#, #k, #M, #B or #T");
-    case schema::TIME:
-      return fill("# us, # ms, # s, # min, # h or # d");
-    case schema::BYTES:
-      return fill("# B, # MB, # GB or # GiB");
-    case schema::BANDWIDTH:
-      return fill("# Gb/s or # GB/s");
-    case schema::FLOP_RATE:
-      return fill("# TFLOP/s");
-    case schema::POWER:
-      return fill("# W, # kW or # MW");
-    case schema::FRACTION:
-      return fill("#%");
-    default:
-      return fill("#");
-  }
+  return absl::StrReplaceAll(QuantityKindOf(unit).example, {{"#", Excerpt(number)}});
 }
+
+const char* NameOfQuantity(schema::Unit unit) { return QuantityKindOf(unit).name; }
 
 absl::StatusOr<double> ParseQuantity(absl::string_view text, schema::Unit unit, DecimalMark mark) {
   text = Trim(text);
@@ -277,7 +260,7 @@ absl::StatusOr<double> ParseQuantity(absl::string_view text, schema::Unit unit, 
 }
 
 std::string WriteQuantity(double value, schema::Unit unit) {
-  const std::span<const UnitScale> units = UnitsOf(unit);
+  const std::span<const UnitScale> units = QuantityKindOf(unit).units;
   const bool bare = !NeedsUnit(unit);
   std::string best = WriteNumber(value);
   if (unit == schema::COUNT && std::abs(value) < 1e6) return best;

@@ -26,4 +26,7 @@ std::string WriteQuantity(double value, schema::Unit unit);
 // "400 Gb/s or 400 GB/s": the number with the usual units of its kind.
 std::string QuantityExample(absl::string_view number, schema::Unit unit);
 
+// "bandwidth", "size".
+const char* NameOfQuantity(schema::Unit unit);
+
 }  // namespace goodputsim::scenarios

@@ -10,16 +10,11 @@
 
 namespace goodputsim::scenarios {
 
-absl::Status TreeBuilder::Error(int line, absl::string_view message) const {
-  return BadInput("", name_, ":", line, ": ", message);
-}
-
 absl::Status TreeBuilder::Spend(int64_t weight, int line) {
   values_ += weight;
   if (values_ <= max_values_) return absl::OkStatus();
-  return Error(line,
-               absl::StrCat("the file holds more than the limit of ", FormatCount(max_values_),
-                            " values, with any aliases expanded. Shorten it."));
+  return Error(line, "the file holds more than the limit of ", FormatCount(max_values_),
+               " values, with any aliases expanded. Shorten it.");
 }
 
 void TreeBuilder::Key(std::string key, int line) {
@@ -40,8 +35,8 @@ void TreeBuilder::Attach(Node node) {
 
 absl::Status TreeBuilder::Open(Node::Kind kind, int line) {
   if (open_.size() >= kMaxNesting) {
-    return Error(line, absl::StrCat("values are nested deeper than the limit of ", kMaxNesting,
-                                    ". Check the brackets."));
+    return Error(line, "values are nested deeper than the limit of ", kMaxNesting,
+                 ". Check the brackets.");
   }
   Label(open_.emplace_back(Node::Of(kind)), line);
   return Spend(1, line);
@@ -60,9 +55,8 @@ absl::Status TreeBuilder::Close() {
       std::string path;
       for (const Node& outer : open_) path += outer.key.empty() ? "" : Excerpt(outer.key) + ".";
       path += node.key.empty() ? "" : Excerpt(node.key) + ".";
-      return Error(keys[i].second,
-                   absl::StrCat("duplicate key ", path, Excerpt(keys[i].first), ", first on line ",
-                                keys[i - 1].second, ". Keep one of them."));
+      return Error(keys[i].second, "duplicate key ", path, Excerpt(keys[i].first),
+                   ", first on line ", keys[i - 1].second, ". Keep one of them.");
     }
   }
   Attach(std::move(node));

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "scenarios/files/text/node.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 
@@ -28,7 +29,9 @@ class TreeBuilder {
   Node& last() { return open_.empty() ? root_ : open_.back().children.back(); }
 
   absl::Status Spend(int64_t weight, int line);
-  absl::Status Error(int line, absl::string_view message) const;
+  absl::Status Error(int line, const auto&... message) const {
+    return BadInput("", name_, ":", line, ": ", message...);
+  }
 
  private:
   void Label(Node& node, int line);

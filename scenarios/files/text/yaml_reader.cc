@@ -8,11 +8,14 @@
 #include <utility>
 #include <vector>
 
+#include <cstddef>
+#include <optional>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "scenarios/files/text/limits.h"
-#include "scenarios/files/text/list_commas.h"
 #include "scenarios/files/text/node.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/files/text/tree_builder.h"
@@ -62,6 +65,43 @@ const char* LikelyRemedy(absl::string_view text) {
   if (absl::StrContains(text, "\u00A0")) return "Replace the no-break spaces with plain ones.";
   if (StartsWithTitle(text)) return "The first line has no key. If it is a title, put # before it.";
   return "Check the indentation, quotes and brackets.";
+}
+
+// Notices a decimal or thousands comma in a YAML list, where [1,5, 2,5] is silently four numbers.
+class ListCommas {
+ public:
+  // Takes the items of one list in turn. `begin` and `end` count characters in the file.
+  void Add(absl::string_view item, size_t begin, size_t end);
+  // Two items that may be one number: "1,024", or "1,5" where other commas have a space after them.
+  std::optional<std::string> Doubt() const;
+
+ private:
+  std::string run_;  // The latest items that only a comma between digits divides.
+  size_t run_items_ = 0;
+  size_t end_ = 0;
+  bool spaced_ = false;
+  std::optional<std::string> doubt_;
+};
+
+void ListCommas::Add(absl::string_view item, size_t begin, size_t end) {
+  const auto digit_at = [&](size_t at) {
+    return at < item.size() && absl::ascii_isdigit(item[at]);
+  };
+  if (!run_.empty() && begin == end_ + 1 && absl::ascii_isdigit(run_.back()) && digit_at(0)) {
+    absl::StrAppend(&run_, ",", item);
+    ++run_items_;
+    if (item[0] == '0' && digit_at(1) && !doubt_) doubt_ = run_;
+  } else {
+    spaced_ |= run_items_ > 0 && begin > end_ + 1;
+    doubt_ = Doubt();
+    run_ = std::string(item);
+    run_items_ = 1;
+  }
+  end_ = end;
+}
+
+std::optional<std::string> ListCommas::Doubt() const {
+  return !doubt_ && spaced_ && run_items_ == 2 ? run_ : doubt_;
 }
 
 class YamlEvents {
@@ -131,12 +171,12 @@ class YamlEvents {
   absl::Status Alias(const std::string& anchor) {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end() || tree_.wants_key()) {
-      return tree_.Error(line_, absl::StrCat("the alias *", Excerpt(anchor),
-                                             " must stand for a value that is complete above it."));
+      return tree_.Error(line_, "the alias *", Excerpt(anchor),
+                         " must stand for a value that is complete above it.");
     }
     if (tree_.depth() + HeightOf(found->second) > kMaxNesting) {
-      return tree_.Error(line_, absl::StrCat("this alias nests values deeper than the limit of ",
-                                             kMaxNesting, "."));
+      return tree_.Error(line_, "this alias nests values deeper than the limit of ", kMaxNesting,
+                         ".");
     }
     RETURN_IF_ERROR(CheckFirstDocument());
     return tree_.Add(found->second, line_, WeightOf(found->second));
@@ -154,9 +194,9 @@ class YamlEvents {
 
   absl::Status Close() {
     if (const std::optional<std::string> pair = std::exchange(commas_, {}).Doubt()) {
-      return tree_.Error(
-          line_, absl::StrCat(Excerpt(*pair), " is ambiguous: it may be one number or two items. ",
-                              "Write numbers without commas, and a space between items."));
+      return tree_.Error(line_, Excerpt(*pair),
+                         " is ambiguous: it may be one number or two items. ",
+                         "Write numbers without commas, and a space between items.");
     }
     RETURN_IF_ERROR(tree_.Close());
     RETURN_IF_ERROR(ExpandMerge(tree_.last()));
@@ -193,8 +233,8 @@ class YamlEvents {
     const absl::string_view problem = parser_.problem == nullptr ? "" : parser_.problem;
     if (parser_.error == YAML_READER_ERROR) {
       const auto lines = std::ranges::count(text_.substr(0, parser_.problem_offset), '\n');
-      return tree_.Error(static_cast<int>(lines) + 1,
-                         absl::StrCat("not valid YAML: ", problem, ". Remove the character."));
+      return tree_.Error(static_cast<int>(lines) + 1, "not valid YAML: ", problem,
+                         ". Remove the character.");
     }
     const bool inside = parser_.context != nullptr;
     const bool at_end = parser_.problem_mark.index >= text_.size();

@@ -1,4 +1,5 @@
-#include "scenarios/formats/chakra/encode.h"
+// Writes one rank's graph in the file format, for other simulators and for ParseRankFile.
+#include "scenarios/formats/chakra/rank_file.h"
 
 #include <algorithm>
 #include <cmath>

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "scenarios/files/text/output_file.h"
-#include "scenarios/formats/chakra/encode.h"
 #include "scenarios/formats/chakra/limits.h"
+#include "scenarios/formats/chakra/rank_file.h"
 #include "scenarios/formats/chakra/trace_files.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"

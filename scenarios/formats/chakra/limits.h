@@ -1,5 +1,5 @@
-// The limits on traces, beside those on one file in scenarios/files/text/limits.h. docs/chakra.md
-// lists them.
+// The limits on Chakra traces, beside those on one file in scenarios/files/text/limits.h.
+// docs/chakra.md lists them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Reads one rank's trace from its bytes. What needs the other ranks is left to read_trace.h.
+// One rank's file of a Chakra trace, to and from its bytes. What needs the other ranks is left to
+// read_trace.h.
 #pragma once
 
 #include <cstdint>
@@ -64,5 +65,9 @@ absl::StatusOr<RankFile> ParseRankFile(absl::string_view bytes, const std::strin
                                        int64_t most_nodes = kMaxChakraNodes);
 
 absl::StatusOr<ChakraHeader> ParseChakraHeader(absl::string_view bytes, const std::string& name);
+
+// `slowdown` is the one that the graph's times include. Nodes are numbered anew, from 0.
+std::string EncodeRankFile(const workloads::ChakraGraph& graph, const ChakraGroups& groups,
+                           int32_t rank, int64_t ranks, double slowdown = 1);
 
 }  // namespace goodputsim::scenarios

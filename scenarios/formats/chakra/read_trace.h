@@ -1,4 +1,4 @@
-// Reads the files of a trace into one graph for each rank, with their groups resolved.
+// Reads the files of a Chakra trace into one graph for each rank, with their groups resolved.
 //
 //   ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles("traces/job"));
 //   ASSIGN_OR_RETURN(const ChakraInput read, ReadChakraTrace(files, 64, "", ChakraSettings()));

@@ -1,4 +1,4 @@
-// The framing of a trace file: records, each a varint length and that many bytes. The whole may be
+// The framing of a Chakra file: records, each a varint length and that many bytes. The whole may be
 // gzip, which is expanded piece by piece, so that memory follows one record and not the file.
 // zlib is called directly, because protobuf's GzipInputStream takes a cut-off file for a whole one.
 #pragma once

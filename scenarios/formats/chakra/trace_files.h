@@ -1,4 +1,5 @@
-// Finds the files of a trace: PREFIX.0.et, PREFIX.1.et and so on, each of which may end in .gz.
+// Finds the files of a Chakra trace: PREFIX.0.et, PREFIX.1.et and so on, each of which may end in
+// .gz.
 #pragma once
 
 #include <cstdint>

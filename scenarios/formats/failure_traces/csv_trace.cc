@@ -3,12 +3,15 @@
 #include <array>
 #include <cmath>
 
+#include <optional>
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/files/text/table.h"
 #include "scenarios/formats/failure_traces/trace_builder.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -23,6 +26,22 @@ std::vector<std::string> TimeHeadings() {
   for (const auto& [suffix, seconds] : kUnitSuffixes)
     headings.push_back(std::string("time") + suffix);
   return headings;
+}
+
+// A scenario's own words in any letter case, and common synonyms.
+std::optional<Component> ComponentNamed(absl::string_view word) {
+  const std::string name = NormaliseName(word);
+  if (name == "gpu") return Component::kAccelerator;
+  if (name == "host") return Component::kNode;
+  if (name == "cable") return Component::kLink;
+  return FindChoice<Component>(name);
+}
+
+std::optional<sim::Effect> EffectNamed(absl::string_view word) {
+  const std::string name = NormaliseName(word);
+  if (name == "drain") return sim::Effect::kMaintenance;
+  if (name == "sdc" || name == "silent_corruption") return sim::Effect::kCorruption;
+  return FindChoice<sim::Effect>(name);
 }
 
 struct CsvColumn {
@@ -89,9 +108,9 @@ class CsvTraceReader {
     return column.index ? table_.cell(row_, *column.index) : absl::string_view();
   }
 
-  absl::Status Error(const CsvColumn& column, absl::string_view message) const {
-    return column.index ? table_.Error(row_, *column.index, message)
-                        : builder_.Error(table_.line(row_), message);
+  absl::Status Error(const CsvColumn& column, const auto&... message) const {
+    return column.index ? table_.Error(row_, *column.index, absl::StrCat(message...))
+                        : builder_.Error(table_.line(row_), message...);
   }
 
   absl::StatusOr<std::optional<double>> Seconds(const CsvColumn& column,
@@ -132,15 +151,10 @@ class CsvTraceReader {
     if (repair_s) record.repair_us = std::llround(*repair_s * 1e6);
     if (event == "notice") record.time_us += std::llround(record.details.delay_s.value_or(0) * 1e6);
     if (const std::optional<Verdict> verdict = builder_.map().Judge({.reason = record.cause})) {
-      if (verdict == Verdict::kNoise) {
-        builder_.Skip("noise");
-        return absl::OkStatus();
-      }
-      record.details = {};
-      record.details.component = ComponentNamed(Cell(component_));
-      record.details.effect = EffectOf(*verdict);
+      builder_.AddJudged(record, *verdict, ComponentNamed(Cell(component_)));
+    } else {
+      builder_.Add(record);
     }
-    builder_.Add(record);
     return absl::OkStatus();
   }
 
@@ -150,8 +164,8 @@ class CsvTraceReader {
         "fault",  "notice",   "mtbf", "memory_mtbf", "start",  "checkpoint", "interrupt", "swap",
         "vacant", "repaired", "wait", "restart",     "resume", "speed",      "healed",    "finish"};
     if (std::find(kEvents.begin(), kEvents.end(), event) == kEvents.end()) {
-      return Error(event_, absl::StrCat("unknown event '", Excerpt(Cell(event_)),
-                                        "'. Write fault, or name the column `cause`."));
+      return Error(event_, "unknown event '", Excerpt(Cell(event_)),
+                   "'. Write fault, or name the column `cause`.");
     }
     builder_.Skip("not faults, but what followed from them");
     if (!absl::EndsWith(event, "mtbf")) return absl::OkStatus();
@@ -166,8 +180,8 @@ class CsvTraceReader {
     if (const absl::string_view word = Cell(component_); !word.empty()) {
       component = ComponentNamed(word);
       if (!component) {
-        return Error(component_, absl::StrCat("unknown component ", Excerpt(word), ".",
-                                              SuggestOrList(word, WordsOf<Component>())));
+        return Error(component_, "unknown component ", Excerpt(word), ".",
+                     SuggestOrList(word, WordsOf<Component>()));
       }
     }
     // A column of numbers is often saved as 12.0.
@@ -197,8 +211,8 @@ class CsvTraceReader {
     if (const absl::string_view word = Cell(effect_); !word.empty()) {
       const std::optional<Effect> effect = EffectNamed(word);
       if (!effect) {
-        return Error(effect_, absl::StrCat("unknown effect ", Excerpt(word), ".",
-                                           SuggestOrList(word, WordsOf<Effect>())));
+        return Error(effect_, "unknown effect ", Excerpt(word), ".",
+                     SuggestOrList(word, WordsOf<Effect>()));
       }
       details.effect = *effect;
     }

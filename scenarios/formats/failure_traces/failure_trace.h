@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "scenarios/formats/failure_traces/fault_words.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/reliability.pb.h"
 #include "scenarios/schema/run_result.pb.h"
 #include "sim/base/status.h"

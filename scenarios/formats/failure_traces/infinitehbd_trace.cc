@@ -29,8 +29,8 @@ absl::StatusOr<HbdEvent> ReadHbdEvent(const Node& item, const FailureTraceBuilde
   for (const char* key : {"node_id", "event_time", "event_type"}) {
     const Node* value = item.is_map() ? item.Find(key) : nullptr;
     if (value != nullptr && value->is_scalar() && !value->text.empty()) continue;
-    return builder.Error(item.line, absl::StrCat("this record has no ", key, ". Each needs ",
-                                                 "node_id, event_time and event_type."));
+    return builder.Error(item.line, "this record has no ", key, ". Each needs ",
+                         "node_id, event_time and event_type.");
   }
   HbdEvent event;
   event.line = item.line;
@@ -39,16 +39,16 @@ absl::StatusOr<HbdEvent> ReadHbdEvent(const Node& item, const FailureTraceBuilde
   const Node& time = *item.Find("event_time");
   const absl::StatusOr<double> days = ParseNumber(time.text);
   if (!days.ok() || *days < 0 || *days * 86400 > kLongestTraceSeconds) {
-    return builder.Error(time.line, absl::StrCat("event_time: ", Excerpt(time.text),
-                                                 " is not a number of days from 0 to 36,500."));
+    return builder.Error(time.line, "event_time: ", Excerpt(time.text),
+                         " is not a number of days from 0 to 36,500.");
   }
   event.time_us = std::llround(*days * 86400e6);
 
   const Node& type = *item.Find("event_type");
   event.is_end = NormaliseName(type.text) == "fault_end";
   if (!event.is_end && NormaliseName(type.text) != "fault_start") {
-    return builder.Error(type.line, absl::StrCat("event_type: unknown type ", Excerpt(type.text),
-                                                 ". Use fault_start or fault_end."));
+    return builder.Error(type.line, "event_type: unknown type ", Excerpt(type.text),
+                         ". Use fault_start or fault_end.");
   }
 
   const Node* fault = item.Find("fault_type");
@@ -114,19 +114,13 @@ absl::Status ReadInfiniteHbdTrace(absl::string_view text, FailureTraceBuilder& b
     if (event.is_end) continue;
     const Verdict verdict =
         builder.map().Judge({.reason = event.description}).value_or(Verdict::kCrash);
-    if (verdict == Verdict::kNoise) {
-      builder.Skip("noise");
-      continue;
-    }
     RawRecord record = {.line = event.line,
                         .time_us = event.time_us,
                         .still_open = !event.end_us,
                         .target = event.node,
                         .cause = event.cause};
     if (event.end_us) record.repair_us = *event.end_us - event.time_us;
-    record.details.component = Component::kNode;
-    record.details.effect = EffectOf(verdict);
-    builder.Add(record);
+    builder.AddJudged(record, verdict);
   }
   return absl::OkStatus();
 }

@@ -89,9 +89,8 @@ absl::StatusOr<std::vector<SlurmRow>> SplitAtBars(absl::string_view text,
       cells.erase(first + 1, last + 1);
     }
     if (cells.size() != columns->count()) {
-      return builder.Error(
-          line, absl::StrCat("this row has ", cells.size(), " fields, but the header has ",
-                             columns->count(), ". Export it again with sacctmgr -P."));
+      return builder.Error(line, "this row has ", cells.size(), " fields, but the header has ",
+                           columns->count(), ". Export it again with sacctmgr -P.");
     }
     rows.push_back(columns->Pick(line, cells));
   }
@@ -107,8 +106,7 @@ absl::Status AddSlurmRow(const SlurmRow& row, DateOrder order, FailureTraceBuild
     std::optional<int> year;
     if (builder.settings().has_year()) year = static_cast<int>(builder.settings().year());
     const absl::StatusOr<Timestamp> stamp = ParseTimestamp(text, order, year);
-    if (!stamp.ok())
-      return builder.Error(row.line, absl::StrCat(column, ": ", stamp.status().message()));
+    if (!stamp.ok()) return builder.Error(row.line, column, ": ", stamp.status().message());
     builder.Cover(stamp->microseconds);
     return stamp->microseconds;
   };
@@ -129,13 +127,7 @@ absl::Status AddSlurmRow(const SlurmRow& row, DateOrder order, FailureTraceBuild
   // Without a State column, all that is known is that the node was out.
   const Verdict verdict =
       builder.map().Judge({.state = row.state, .reason = row.reason}).value_or(Verdict::kCrash);
-  if (verdict == Verdict::kNoise) {
-    builder.Skip("noise");
-    return absl::OkStatus();
-  }
-  record.details.component = Component::kNode;
-  record.details.effect = EffectOf(verdict);
-  builder.Add(record);
+  builder.AddJudged(record, verdict);
   return absl::OkStatus();
 }
 

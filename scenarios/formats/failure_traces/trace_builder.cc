@@ -39,10 +39,6 @@ FailureTraceBuilder::FailureTraceBuilder(std::string name, const schema::Failure
   trace_.summary.set_name(std::move(name));
 }
 
-absl::Status FailureTraceBuilder::Error(int line, absl::string_view message) const {
-  return BadInput("", name(), ":", line, ": ", message);
-}
-
 void FailureTraceBuilder::SetFormat(const std::string& format, Merging merging) {
   trace_.summary.set_format(format);
   merging_ = merging;
@@ -79,6 +75,15 @@ void FailureTraceBuilder::Add(const RawRecord& record) {
       .part = record.part,
       .line = record.line};
   entries_.push_back({fault, devices_.Intern(record.device), record.severity, record.still_open});
+}
+
+void FailureTraceBuilder::AddJudged(RawRecord record, Verdict verdict,
+                                    std::optional<Component> component) {
+  if (verdict == Verdict::kNoise) return Skip("noise");
+  record.details = {};
+  record.details.component = component;
+  record.details.effect = EffectOf(verdict);
+  Add(record);
 }
 
 absl::StatusOr<FailureTrace> FailureTraceBuilder::Finish() && {
@@ -119,8 +124,8 @@ absl::StatusOr<std::optional<int64_t>> FailureTraceBuilder::ParseBound(
   return std::llround(*seconds * 1e6);
 }
 
-// All that is known of an open repair is that it outlasted the trace. Without memory, what is left
-// of it is as long as the mean of those that ended.
+// All that is known of an open repair is that it outlasted the trace. Repair times are taken to be
+// memoryless: if those that ended took 2 days on average, an open one goes on for 2 days more.
 void FailureTraceBuilder::CloseOpenRepairs() {
   double sum_us = 0;
   double ended = 0;

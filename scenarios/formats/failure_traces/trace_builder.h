@@ -1,6 +1,6 @@
 // Collects the records that a format's reader finds, then selects, sorts and merges them.
 //
-// A new format is one reader, declared at the end of this file and recognised in trace.cc.
+// A new format is one reader, declared at the end of this file and recognised in failure_trace.cc.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +14,7 @@
 #include "absl/strings/string_view.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/formats/failure_traces/trace_map.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 
@@ -50,7 +51,9 @@ class FailureTraceBuilder {
   Warnings& warnings() { return warnings_; }
   FailureTraceMap& map() { return map_; }
   // "trace.csv:12: MESSAGE"
-  absl::Status Error(int line, absl::string_view message) const;
+  absl::Status Error(int line, const auto&... message) const {
+    return BadInput("", name(), ":", line, ": ", message...);
+  }
 
   void SetFormat(const std::string& format, Merging merging);
   // Fails if the trace mixes timestamps with offsets.
@@ -59,8 +62,11 @@ class FailureTraceBuilder {
   void Cover(int64_t time_us);
   void SetPlannedMtbf(double seconds, bool of_memory);
 
-  // Each record of the file goes to exactly one of these three.
+  // Each record of the file goes to exactly one of these four.
   void Add(const RawRecord& record);
+  // Skips noise. Any other verdict gives the record's effect.
+  void AddJudged(RawRecord record, Verdict verdict,
+                 std::optional<Component> component = Component::kNode);
   void Skip(const std::string& reason) { ++skipped_[reason]; }
   void CountMerged() { ++merged_; }
 

@@ -205,17 +205,11 @@ absl::Status AddXidLine(const XidLine& line, LogCalendar& calendar, FailureTrace
   RecordFacts facts = {.reason = line.text};
   (line.of_switch ? facts.sxid : facts.xid) = line.code;
   record.severity = builder.map().Judge(facts).value_or(Verdict::kCrash);
-  if (record.severity == Verdict::kNoise) {
-    builder.Skip("noise");
-    return absl::OkStatus();
-  }
   const std::string cause = absl::StrCat(line.of_switch ? "SXid " : "Xid ", line.code);
   const std::string device = absl::AsciiStrToLower(line.address);
   record.cause = cause;
   record.device = device;
-  record.details.component = Component::kNode;
-  record.details.effect = EffectOf(record.severity);
-  builder.Add(record);
+  builder.AddJudged(record, record.severity);
   return absl::OkStatus();
 }
 

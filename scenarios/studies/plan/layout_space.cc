@@ -46,8 +46,7 @@ std::vector<std::string> KeysThatPlansChange() {
   return keys;
 }
 
-// The plainest first.
-constexpr std::array kRecomputations = {"none", "selective", "full"};
+// The plainest first, as are the words of Recompute.
 constexpr std::array kZeroStages = {1, 0, 2, 3};
 std::vector<std::string> ScheduleNames() {
   std::vector<std::string> names = {"1f1b"};
@@ -216,8 +215,8 @@ std::vector<LayoutChoice> LayoutSpace::FamiliesOf(const LayoutChoice& grid) cons
       ValuesOf(kScheduleKey, IndexIn(names, given.schedule()),
                IndicesBelow(grid.pipeline > 1 ? names.size() : 1));
   const std::vector<int64_t> recomputations =
-      ValuesOf(kRecomputeKey, IndexIn(kRecomputations, given.recompute()),
-               IndicesBelow(kRecomputations.size()));
+      ValuesOf(kRecomputeKey, IndexIn(WordsOf<Recompute>(), given.recompute()),
+               IndicesBelow(WordsOf<Recompute>().size()));
   std::vector<LayoutChoice> families;
   LayoutChoice family = grid;
   for (const int64_t size : ValuesOf(kMicroBatchKey, given.micro_batch(), sizes)) {
@@ -277,7 +276,7 @@ void LayoutSpace::Apply(const LayoutChoice& layout, schema::Job& job) {
   degrees.set_virtual_stages(layout.virtual_stages);
   degrees.set_zero(kZeroStages[layout.zero]);
   job.set_micro_batch(layout.micro_batch);
-  job.set_recompute(kRecomputations[layout.recompute]);
+  job.set_recompute(WordsOf<Recompute>()[layout.recompute]);
   job.set_schedule(ScheduleNames()[layout.schedule]);
 }
 

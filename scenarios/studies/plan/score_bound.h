@@ -5,7 +5,7 @@
 // shorter step on no more nodes, checkpoints spread evenly over all ranks, no fault that only slows
 // the job, and no shrinking. That run's losses, less three times their confidence interval, are
 // the least that the real one can have. This part of the bound is statistical, so it is left out
-// for a trace and for few replications, where luck does not average out.
+// for a failure trace and for few replications, where luck does not average out.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-#include "scenarios/studies/sweep/fingerprint.h"
+// Tells whether two studies have the same rows.
+#include "scenarios/studies/sweep/folder.h"
 
 #include <algorithm>
 #include <cstdint>

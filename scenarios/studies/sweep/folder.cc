@@ -10,7 +10,6 @@
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/version.h"
-#include "scenarios/studies/sweep/fingerprint.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {

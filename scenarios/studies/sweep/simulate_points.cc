@@ -64,7 +64,9 @@ struct PointTask {
   int64_t point;
 };
 
-std::vector<PointTask> LeadersAhead(std::deque<StepGroup>& groups, size_t ahead) {
+// A group's first point simulates its step, so it starts `ahead` groups before the group's other
+// points. With groups a, b, c and `ahead` of 1, the order is a1 b1 a2 a3 c1 b2 b3 c2 c3.
+std::vector<PointTask> FirstPointsAhead(std::deque<StepGroup>& groups, size_t ahead) {
   std::vector<PointTask> tasks;
   for (size_t i = 0; i < groups.size() + ahead; ++i) {
     if (i < groups.size()) tasks.push_back({&groups[i], groups[i].points.front()});
@@ -97,7 +99,7 @@ absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int
   const size_t threads =
       options.threads > 0 ? options.threads : std::max(1U, std::thread::hardware_concurrency());
   std::deque<StepGroup> groups = GroupByStep(points, which, options.threads);
-  const std::vector<PointTask> tasks = LeadersAhead(groups, threads - 1);
+  const std::vector<PointTask> tasks = FirstPointsAhead(groups, threads - 1);
   OuterProgress progress(options,
                          absl::StrCat("Sweeping ", FormatCount(std::ssize(tasks)), " points"));
   Options alone = progress.ForTask();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -105,9 +104,7 @@ absl::StatusOr<std::vector<std::string>> ValuesOfRange(absl::string_view text, c
   for (int64_t count = 1; count <= kMaxSweepPoints; ++count) {
     const bool done = value >= range.last - (whole ? 0 : 1e-12 * std::fabs(range.last));
     // Twelve digits undo the rounding of 0.1 + 0.2.
-    const double tidy = done    ? range.last
-                        : whole ? value
-                                : std::strtod(absl::StrFormat("%.12g", value).c_str(), nullptr);
+    const double tidy = done ? range.last : whole ? value : RoundToDigits(value, 12);
     std::string written = whole ? absl::StrFormat("%.0f", tidy) : WriteQuantity(tidy, unit);
     if (values.empty() || values.back() != written) values.push_back(std::move(written));
     if (done) return values;

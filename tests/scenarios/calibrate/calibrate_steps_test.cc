@@ -16,7 +16,7 @@ constexpr char kSite[] = R"(
 cluster: {accelerator: h100-sxm, nodes: 2}
 job: {model: llama3-8b, sequence_length: 4096, global_batch: 64})";
 
-absl::StatusOr<StepCalibration> CalibrateTo(const std::string& csv) {
+absl::StatusOr<schema::Calibration> CalibrateTo(const std::string& csv) {
   ASSIGN_OR_RETURN(const Table table, Table::Parse(csv, "steps.csv", StepTimeColumns()));
   ASSIGN_OR_RETURN(const ScenarioDocument base, ScenarioDocument::FromText(kSite, "site.yaml"));
   ASSIGN_OR_RETURN(const std::vector<MeasuredStep> steps, ReadMeasuredSteps(table, base));
@@ -38,20 +38,20 @@ TEST(StepCalibration, FindsASlowerSiteAndPredictsALayoutThatItHasNotSeen) {
        {std::pair(1, 2048), {1, 8192}, {2, 4096}, {4, 32768}, {8, 8192}}) {
     absl::StrAppendFormat(&csv, "%d,%d,%.4f\n", tensor, length, SiteSeconds(truth, tensor, length));
   }
-  const StepCalibration fit = CalibrateTo(csv).value();
-  EXPECT_GT(fit.before.slices(0).median_error(), 0.1);
-  EXPECT_LT(fit.after.slices(0).p90_error(), 0.015);
+  const schema::Calibration fit = CalibrateTo(csv).value();
+  EXPECT_GT(fit.parts(0).before().slices(0).median_error(), 0.1);
+  EXPECT_LT(fit.parts(0).after().slices(0).p90_error(), 0.015);
   std::vector<Setting> found;
-  for (const StepCalibration::Change& change : fit.settings) {
-    found.push_back(ParseSetting(change.path + "=" + change.value).value());
+  for (const schema::Calibration::Change& change : fit.changes()) {
+    found.push_back(ParseSetting(change.key() + "=" + change.after()).value());
   }
   EXPECT_NEAR(SiteSeconds(found, 2, 16384) / SiteSeconds(truth, 2, 16384), 1, 0.015);
 }
 
 TEST(StepCalibration, WarnsOfAStepThatNoConstantsCanGive) {
-  const StepCalibration fit = CalibrateTo("tensor,step_time\n2,1 ms\n").value();
+  const schema::Calibration fit = CalibrateTo("tensor,step_time\n2,1 ms\n").value();
   EXPECT_TRUE(std::ranges::any_of(
-      fit.warnings, [](const std::string& one) { return absl::StrContains(one, "still"); }));
+      fit.warnings(), [](const std::string& one) { return absl::StrContains(one, "still"); }));
 }
 
 TEST(StepCalibration, RefusesABadTableByItsLine) {

@@ -205,7 +205,7 @@ TEST(Builtins, EveryExampleLoadsAndReadsBackTheSame) {
 // Every key is documented, every default is valid, and every preset loads where it is accepted.
 void CheckSection(const google::protobuf::Message& prototype, std::set<std::string>& seen) {
   const auto& section = *prototype.GetDescriptor();
-  if (IsFreeForm(section) || !seen.insert(section.full_name()).second) return;
+  if (!seen.insert(section.full_name()).second) return;
   for (int i = 0; i < section.field_count(); ++i) {
     const Field& field = *section.field(i);
     const std::unique_ptr<google::protobuf::Message> message(prototype.New());

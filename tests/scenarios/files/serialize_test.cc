@@ -7,7 +7,6 @@
 
 #include "google/protobuf/struct.pb.h"
 #include "scenarios/files/describe_schema.h"
-#include "scenarios/files/scalar.h"
 #include "scenarios/schema/result.pb.h"
 
 namespace goodputsim::scenarios {
@@ -57,7 +56,13 @@ TEST(Json, RefusesANewerFormatByName) {
 
 TEST(Json, WritesFreeFormValuesPlainlyAndSorted) {
   google::protobuf::Struct values;
-  ASSERT_TRUE(StoreFreeForm(*ParseYaml("{b: [1, x, null], a: {}, c: true}", "t"), values));
+  auto& fields = *values.mutable_fields();
+  auto& list = *fields["b"].mutable_list_value();
+  list.add_values()->set_number_value(1);
+  list.add_values()->set_string_value("x");
+  list.add_values()->set_null_value(google::protobuf::NULL_VALUE);
+  fields["a"].mutable_struct_value();
+  fields["c"].set_bool_value(true);
   EXPECT_EQ(ToJson(values, JsonStyle::kOneLine), "{\"a\":{},\"b\":[1,\"x\",null],\"c\":true}\n");
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "scenarios/calibrate/preset_constants.h"
+#include "scenarios/calibrate/constant_fit.h"
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"

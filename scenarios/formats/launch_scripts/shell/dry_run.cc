@@ -185,7 +185,8 @@ class ShellFollower {
     shell_.variables[name] = std::move(values);
   }
 
-  // Where a branch only adds flags, the flags from before still hold.
+  // The value of a variable that is assigned in an undecided branch: unknown, except that after
+  // ARGS="$ARGS --fp16" the earlier flags still hold, and only the added ones are unknown.
   Values InDoubt(const std::string& name, const Values& values) {
     const bool known = shell_.variables.contains(name);
     Values kept = known ? shell_.variables[name] : Values();
@@ -341,7 +342,7 @@ class ShellFollower {
   std::map<std::string, const ShellScript*> functions_;
   std::deque<ShellScript> inner_scripts_;  // Kept, since they may define functions.
   std::string undecided_;                  // The last test that had no outcome.
-  std::string doubt_;                      // The test on which the statement in hand depends.
+  std::string doubt_;                      // The test on which the current statement depends.
   int depth_ = 0;
   absl::Status status_;
 };

@@ -33,7 +33,7 @@ class Expander {
 
   std::map<std::string, Values> variables;
   Unknowns unknowns;
-  int line = 0;  // Of the statement in hand, for messages.
+  int line = 0;  // Of the current statement, for messages.
 
  private:
   enum class Context : uint8_t { kBare, kQuoted, kHereDocument };
