@@ -26,7 +26,7 @@ Flag CommonFlag(Common which) {
       return {.name = "per-message", .help = "Simulate every message of a collective"};
     case Common::kReport:
       return {.name = "report", .value = "FILE.html", .help = "Write a report", .output = true};
-    case Common::kTrace:
+    case Common::kChromeTrace:
       return {.name = "trace",
               .value = "FILE.json",
               .help = "Write a timeline for Perfetto or chrome://tracing",

@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "absl/status/status.h"
 
 namespace goodputsim::tools {
@@ -48,8 +49,11 @@ enum class Common {
   kNoFold,
   kPerMessage,
   kReport,
-  kTrace,
+  kChromeTrace,
 };
+
+// The values given, by the name of the positional ("SCENARIO") or flag ("size").
+using Arguments = std::map<std::string, std::vector<std::string>>;
 
 struct Command {
   std::string name;

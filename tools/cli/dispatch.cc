@@ -12,7 +12,6 @@
 #include "tools/cli/help.h"
 #include "tools/cli/invocation.h"
 #include "tools/cli/parse.h"
-#include "tools/terminal/heartbeat.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -37,7 +37,7 @@ std::string ProgramHelp(const std::vector<Command>& commands, const Style& style
     if (command.hidden) continue;
     if (command.heading != heading) {
       table.Add({});
-      table.Add({heading = command.heading}, TextTable::Tone::kBold);
+      table.Add({heading = command.heading}, Tone::kBold);
     }
     table.Add({"  " + command.name, command.summary});
   }

@@ -12,7 +12,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -22,13 +21,11 @@
 #include "absl/strings/string_view.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/options.h"
+#include "tools/cli/command.h"
 #include "tools/terminal/console.h"
 #include "tools/terminal/style.h"
 
 namespace goodputsim::tools {
-
-// The values given, by the name of the positional ("SCENARIO") or flag ("size").
-using Arguments = std::map<std::string, std::vector<std::string>>;
 
 class Invocation {
  public:

@@ -13,10 +13,9 @@
 namespace goodputsim::tools {
 namespace {
 
-using WordsByName = std::map<std::string, std::vector<std::string>>;
 using scenarios::Excerpt;
 
-absl::Status CheckFlagValues(const Flag& flag, WordsByName& given) {
+absl::Status CheckFlagValues(const Flag& flag, Arguments& given) {
   const std::string label = "--" + flag.name;
   if (!given.contains(flag.name)) {
     return flag.required ? BadInput("", FlagLabel(flag), " is required. ", FlagHelp(flag), ".")
@@ -45,7 +44,7 @@ absl::Status CheckFlagValues(const Flag& flag, WordsByName& given) {
 // CLI11 reads the flags. What it leaves are the positionals and any unknown flags.
 absl::StatusOr<std::vector<std::string>> TakeFlags(const std::vector<Flag>& flags,
                                                    const std::vector<std::string>& words,
-                                                   WordsByName& given) {
+                                                   Arguments& given) {
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
@@ -75,11 +74,11 @@ absl::StatusOr<std::vector<std::string>> TakeFlags(const std::vector<Flag>& flag
 
 }  // namespace
 
-absl::StatusOr<WordsByName> ParseWords(const Command& command,
-                                       const std::vector<std::string>& words) {
+absl::StatusOr<Arguments> ParseWords(const Command& command,
+                                     const std::vector<std::string>& words) {
   const std::vector<Flag> flags = AllFlags(command);
   const auto dashes = std::ranges::find(words, "--");
-  WordsByName given;
+  Arguments given;
   ASSIGN_OR_RETURN(std::vector<std::string> rest, TakeFlags(flags, {words.begin(), dashes}, given));
   for (const std::string& word : rest) {
     if (word.size() < 2 || word[0] != '-') continue;

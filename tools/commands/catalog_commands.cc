@@ -58,7 +58,7 @@ absl::Status RunList(Invocation& call) {
   for (const CatalogEntry& entry : entries) {
     if (std::exchange(kind, entry.kind) != entry.kind) {
       if (!table.empty()) table.Add({});
-      table.Add({kind}, TextTable::Tone::kBold);
+      table.Add({kind}, Tone::kBold);
     }
     table.Add({"  " + entry.name, scenarios::Describe(entry)});
   }

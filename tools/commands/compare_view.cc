@@ -70,7 +70,7 @@ std::string SideBySide(const schema::CompareResult& comparison,
       cells.push_back(metric->Format(design.summary()));
     table.Add(std::move(cells));
   }
-  if (std::ranges::count(fits, "NO") > 0) table.Add(fits, TextTable::Tone::kBad);
+  if (std::ranges::count(fits, "NO") > 0) table.Add(fits, Tone::kBad);
   return table.Render(style);
 }
 
@@ -93,7 +93,7 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
     table.Add({metric->label, Signed(difference.mean(), format(difference.mean())),
                difference.ci95() > 0 ? "± " + format(difference.ci95()) : "",
                Signed(difference.relative() - 0.0005, FormatPercent(difference.relative()))},
-              difference.significant() ? TextTable::Tone::kPlain : TextTable::Tone::kDim);
+              difference.significant() ? Tone::kPlain : Tone::kDim);
   }
   return table.empty() ? "" : "\n" + table.Render(style);
 }

@@ -1,6 +1,7 @@
 #include "tools/commands/views.h"
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -39,18 +40,18 @@ std::string EnergyDetail(const schema::Result& result) {
 std::string CostView(const schema::Result& result, const Style& style) {
   const schema::CostResult& cost = result.cost();
   const schema::Cost& assumed = result.scenario().cost();
-  const auto tone = [&](absl::string_view basis) {
-    return assumed.basis() == basis ? TextTable::Tone::kPlain : TextTable::Tone::kDim;
+  const auto tone = [&](scenarios::CostBasis basis) {
+    return Is(assumed.basis(), basis) ? Tone::kPlain : Tone::kDim;
   };
   TextTable table({}, "lrl");
   table.Add({"owned", FormatDollars(cost.owned_dollars()),
              absl::StrCat("the purchase over ", FormatSeconds(assumed.lifetime()),
                           assumed.upkeep() > 0 ? ", upkeep," : "", " and electricity at $",
                           assumed.electricity_price(), " a kWh")},
-            tone("owned"));
+            tone(scenarios::CostBasis::kOwned));
   table.Add({"rented", FormatDollars(cost.rental_dollars()),
              absl::StrCat("at ", FormatDollars(assumed.rental_price()), " an accelerator-hour")},
-            tone("rental"));
+            tone(scenarios::CostBasis::kRental));
   table.Add({"purchase", FormatDollars(cost.capital_dollars()), PurchaseDetail(result)});
   table.Add({"energy", FormatEnergy(cost.energy_j()), EnergyDetail(result)});
   table.Add({"carbon", FormatMass(cost.co2_kg()),
@@ -62,8 +63,9 @@ std::string CostView(const schema::Result& result, const Style& style) {
       style.Bold(absl::StrCat("Cost of ", cost.per() == "run" ? "the run" : "a step", ": ",
                               FormatDollars(cost.dollars()))),
       "\n", table.Render(style), "  ",
-      style.Dim(absl::StrCat("Prices are assumptions: set yours under `cost`.",
-                             free_spares ? " Unlimited spares are not paid for." : "")),
+      style.Paint(Tone::kDim,
+                  absl::StrCat("Prices are assumptions: set yours under `cost`.",
+                               free_spares ? " Unlimited spares are not paid for." : "")),
       "\n");
 }
 

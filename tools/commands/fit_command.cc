@@ -83,12 +83,12 @@ std::string FailuresSection(const schema::FitResult& fit) {
 }
 
 std::string FitView(const schema::FitResult& fit, const Style& style) {
-  const std::string headline = absl::StrCat(
-      FormatCount(fit.events()), fit.events() == 1 ? " fault in " : " faults in ",
-      FormatSeconds(fit.span_s()), ": system MTBF ", FormatSeconds(fit.system_mtbf_s()));
+  const std::string headline =
+      absl::StrCat(Counted(fit.events(), "fault", "faults"), " in ", FormatSeconds(fit.span_s()),
+                   ": system MTBF ", FormatSeconds(fit.system_mtbf_s()));
   return absl::StrCat(style.Bold(headline), "\n", FittedFactsView(fit, style), "\n",
                       FittedTimesView(fit, style), FittedCausesView(fit, style), "\n",
-                      TraceView(fit.trace(), style), "\n",
+                      FailureTraceView(fit.trace(), style), "\n",
                       style.Bold("# To paste into a scenario:"), "\n", FailuresSection(fit));
 }
 
@@ -111,7 +111,7 @@ absl::Status RunFit(Invocation& call) {
 }  // namespace
 
 Command FitCommand() {
-  std::vector<Flag> flags = TraceFlags();
+  std::vector<Flag> flags = FailureTraceFlags();
   flags.push_back({.name = "burst-window",
                    .value = "TIME",
                    .help = "Faults this close together are one burst. Default: 10min"});
@@ -126,7 +126,7 @@ Command FitCommand() {
           "Gives rates by cause, the distributions of gaps and repairs, and a failures section to "
           "paste into a scenario. A trace does not show the nodes that never failed, so give "
           "--nodes.",
-      .positionals = {TracePositional(true)},
+      .positionals = {FailureTracePositional(true)},
       .flags = std::move(flags),
       .common = {Common::kJson, Common::kCsv},
       .examples = {"goodputsim fit synthetic-year --nodes 512"},

@@ -22,7 +22,7 @@ std::string LeversView(const schema::Result& result, const Style& style) {
     table.Add({lever.name(), lever.change(), FormatSeconds(lever.saved_s()),
                lever.saved_ci95_s() > 0 ? "± " + FormatSeconds(lever.saved_ci95_s()) : "",
                FormatPercent(lever.saved_fraction())},
-              clear ? TextTable::Tone::kPlain : TextTable::Tone::kDim);
+              clear ? Tone::kPlain : Tone::kDim);
   }
   return absl::StrCat(style.Bold(absl::StrCat("Levers: what one improvement saves of ",
                                               result.has_run() ? "the run" : "a step")),

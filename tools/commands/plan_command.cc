@@ -6,6 +6,7 @@
 #include "absl/strings/strip.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/quantity.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/studies/plan/plan.h"
 #include "scenarios/studies/plan/sizing.h"
 #include "sim/base/status.h"
@@ -73,7 +74,7 @@ Command PlanCommand() {
                 {.name = "objective",
                  .value = "FIGURE",
                  .help = "What to minimise. Default: time.",
-                 .choices = {"time", "cost", "energy"}},
+                 .choices = scenarios::WordsOf<scenarios::PlanObjective>()},
                 {.name = "top", .value = "N", .help = "How many leaders to find. Default: 5."},
                 {.name = "out",
                  .value = "FILE",

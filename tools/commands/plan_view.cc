@@ -58,7 +58,7 @@ std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
   TextTable table(without_unused({"", "TP", "CP", "PP", "DP", "EP", "micro", "schedule", "virtual",
                                   "ZeRO", "recompute", "memory", objective.label}),
                   experts ? "lrrrrrrlrrlrr" : "lrrrrrlrrlrr");
-  const auto add = [&](const std::string& name, const Candidate& one, TextTable::Tone tone) {
+  const auto add = [&](const std::string& name, const Candidate& one, Tone tone) {
     const schema::PlanResult::Layout& layout = one.layout();
     table.Add(without_unused({name, FormatCount(layout.tensor()), FormatCount(layout.context()),
                               FormatCount(layout.pipeline()), FormatCount(layout.data()),
@@ -70,10 +70,9 @@ std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
               tone);
   };
   for (int i = 0; i < plan.candidates_size(); ++i) {
-    add(absl::StrCat(i + 1), plan.candidates(i),
-        i == 0 ? TextTable::Tone::kGood : TextTable::Tone::kPlain);
+    add(absl::StrCat(i + 1), plan.candidates(i), i == 0 ? Tone::kGood : Tone::kPlain);
   }
-  if (plan.has_given()) add("given", plan.given(), TextTable::Tone::kDim);
+  if (plan.has_given()) add("given", plan.given(), Tone::kDim);
   return table.Render(style);
 }
 
@@ -108,7 +107,7 @@ std::string SizesTable(const schema::PlanResult& plan, const Style& style) {
       cells.push_back(size.has_summary() ? metric->Format(size.summary()) : "");
     }
     cells.push_back(size.chosen() ? "Chosen." : size.note());
-    table.Add(std::move(cells), size.chosen() ? TextTable::Tone::kGood : TextTable::Tone::kPlain);
+    table.Add(std::move(cells), size.chosen() ? Tone::kGood : Tone::kPlain);
   }
   return absl::StrCat("\n", style.Bold("Sizes tried"), "\n", table.Render(style));
 }

@@ -12,7 +12,6 @@
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
-#include "tools/commands/replay_watch.h"
 #include "tools/commands/trace_flags.h"
 #include "tools/commands/views.h"
 #include "tools/report/report.h"
@@ -100,7 +99,7 @@ absl::Status Replay(Invocation& call) {
 }  // namespace
 
 Command ReplayCommand() {
-  std::vector<Flag> flags = TraceFlags();
+  std::vector<Flag> flags = FailureTraceFlags();
   flags.push_back({.name = "repeat", .help = "Start the trace again if the run outlasts it"});
   flags.push_back(
       {.name = "policy",
@@ -117,7 +116,7 @@ Command ReplayCommand() {
               "Runs the scenario under the trace's faults in place of its own failure sources. "
               "TRACE may "
               "be left out if the scenario names one. An event log from --events is a trace too.",
-          .positionals = {ScenarioPositional(), TracePositional(false)},
+          .positionals = {ScenarioPositional(), FailureTracePositional(false)},
           .flags = std::move(flags),
           .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
                      Common::kReplications, Common::kThreads, Common::kNoFold},

@@ -1,4 +1,4 @@
-#include "tools/commands/replay_watch.h"
+#include "tools/commands/views.h"
 
 #include <algorithm>
 #include <chrono>
@@ -39,11 +39,11 @@ std::string Margin(double time_s, double progress) {
                          seconds / 60 % 60, seconds % 60, bar, static_cast<int>(100 * progress));
 }
 
-std::string Toned(const std::string& kind, absl::string_view text, const Style& style) {
-  if (kind == "fault" || kind == "vacant") return style.Bad(text);
-  if (kind == "notice" || kind == "wait" || kind == "speed") return style.Caution(text);
-  if (kind == "resume" || kind == "finish") return style.Good(text);
-  return kind == "checkpoint" || kind == "repaired" ? style.Dim(text) : Printable(text);
+Tone ToneOfEvent(const std::string& kind) {
+  if (kind == "fault" || kind == "vacant") return Tone::kBad;
+  if (kind == "notice" || kind == "wait" || kind == "speed") return Tone::kCaution;
+  if (kind == "resume" || kind == "finish") return Tone::kGood;
+  return kind == "checkpoint" || kind == "repaired" ? Tone::kDim : Tone::kPlain;
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ void Watch(std::span<const schema::RunEvent> events, bool paced, const Style& st
     const size_t width = DisplayWidth(margin);
     const std::string wrapped = Wrap(caption, 0, kTerminalColumns - width);
     for (absl::string_view line : absl::StrSplit(wrapped, '\n', absl::SkipEmpty())) {
-      out << margin << Toned(event.kind(), line, style) << '\n';
+      out << margin << style.Paint(ToneOfEvent(event.kind()), line) << '\n';
       margin.assign(width, ' ');
     }
   };

@@ -22,17 +22,16 @@ std::string ResultTitle(const schema::Result& result) {
 
 std::string ResultView(const schema::Result& result, const Style& style) {
   TextTable answers;
-  answers.Add({"Step", StepHeadline(result)}, TextTable::Tone::kBold);
+  answers.Add({"Step", StepHeadline(result)}, Tone::kBold);
   if (const std::string memory = MemoryHeadline(result); !memory.empty()) {
-    answers.Add({"Memory", memory},
-                result.memory().fits() ? TextTable::Tone::kBold : TextTable::Tone::kBad);
+    answers.Add({"Memory", memory}, result.memory().fits() ? Tone::kBold : Tone::kBad);
   }
   if (result.has_run()) {
-    answers.Add({"Run", RunHeadline(result)}, TextTable::Tone::kBold);
+    answers.Add({"Run", RunHeadline(result)}, Tone::kBold);
   } else {
     answers.Add(
         {"Run", "one step, in which nothing fails; set job.tokens, steps or duration for a run"},
-        TextTable::Tone::kDim);
+        Tone::kDim);
   }
   std::string text = Wrap(ResultTitle(result)) + answers.Render(style);
   for (const std::string& section :

@@ -106,7 +106,7 @@ Command RunCommand() {
                  .help = "Write the step as Chakra traces, PREFIX.RANK.et"}},
       .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kSeed, Common::kReplications,
                  Common::kThreads, Common::kNoFold, Common::kPerMessage, Common::kReport,
-                 Common::kTrace},
+                 Common::kChromeTrace},
       .examples = {"goodputsim run llama3-405b-16k", "goodputsim run llama3-405b-16k --levers",
                    "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json"},
       .run = RunScenario};

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -60,7 +61,7 @@ std::string ClosedFormsView(const RunResult& run, const Style& style) {
     table.Add(
         {name, form.goodput() < 0 ? "below 0" : absl::StrFormat("%.2f%%", 100 * form.goodput()),
          IntervalText(form.has_interval_s(), form.interval_s()), form.note()},
-        form.in_range() ? TextTable::Tone::kPlain : TextTable::Tone::kDim);
+        form.in_range() ? Tone::kPlain : Tone::kDim);
   };
   add("Daly, exact", run.daly());
   add("Young-Daly, first order", run.young_daly());
@@ -74,7 +75,7 @@ std::string TierText(const RunResult& run, const RunResult::Tier& tier) {
   absl::StrAppend(
       &text, tier.has_interval_s() ? " every " + FormatSeconds(tier.interval_s()) : " when warned",
       tier.rule() == "adaptive" ? " at first" : "", ": ");
-  if (tier.mode() != "blocking")
+  if (!Is(tier.mode(), scenarios::CheckpointMode::kBlocking))
     absl::StrAppend(&text, "stall ", FormatSeconds(tier.stall_s()), ", ");
   return absl::StrCat(text, "write ", FormatSeconds(tier.write_s()), ", load ",
                       FormatSeconds(tier.load_s()));
@@ -170,8 +171,7 @@ std::string PoliciesView(const RunResult& run, const Style& style) {
     std::vector<std::string> row = {name, FormatSeconds(one->wall_time_s().mean()),
                                     FormatPercent(one->goodput().mean())};
     for (const auto& [family, sum] : seconds) row.push_back(FormatSeconds(sum));
-    table.Add(row,
-              one->goodput().mean() == best ? TextTable::Tone::kGood : TextTable::Tone::kPlain);
+    table.Add(row, one->goodput().mean() == best ? Tone::kGood : Tone::kPlain);
   }
   return style.Bold("Policies, on the same failures") + "\n" + table.Render(style);
 }
@@ -202,7 +202,7 @@ std::string RunView(const schema::Result& result, const Style& style) {
       FactsView(run, style)};
   if (run.has_system_mtbf_s()) blocks.push_back(ClosedFormsView(run, style));
   if (!run.causes().empty()) blocks.push_back(CausesView(run, style));
-  if (run.has_trace()) blocks.push_back(TraceView(run.trace(), style));
+  if (run.has_trace()) blocks.push_back(FailureTraceView(run.trace(), style));
   if (!run.policies().empty()) blocks.push_back(PoliciesView(run, style));
   return absl::StrJoin(blocks, "\n");
 }

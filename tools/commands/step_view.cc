@@ -43,8 +43,7 @@ std::string RunLengths(const google::protobuf::RepeatedField<int64_t>& values) {
 std::string LayoutLines(const schema::Result& result) {
   const schema::Job& job = result.scenario().job();
   const schema::Parallelism& degrees = job.parallelism();
-  std::string text =
-      absl::StrCat(FormatCount(result.ranks()), result.ranks() == 1 ? " rank: " : " ranks: ");
+  std::string text = Counted(result.ranks(), "rank", "ranks") + ": ";
   for (const auto& [name, degree] :
        {std::pair("tensor", degrees.tensor()), std::pair("context", degrees.context()),
         std::pair("pipeline", degrees.pipeline())}) {
@@ -54,8 +53,7 @@ std::string LayoutLines(const schema::Result& result) {
   if (degrees.expert() > 1) absl::StrAppend(&text, ", expert ", degrees.expert());
   const int64_t microbatches = result.step().microbatches();
   if (microbatches > 0) {
-    absl::StrAppend(&text, "; ", FormatCount(microbatches),
-                    microbatches == 1 ? " microbatch" : " microbatches");
+    absl::StrAppend(&text, "; ", Counted(microbatches, "microbatch", "microbatches"));
   }
   if (degrees.pipeline() > 1 && !scenarios::KindOf(job).opaque) {
     absl::StrAppend(&text, ", ", job.schedule());
@@ -116,8 +114,7 @@ std::string FiguresTable(const schema::StepResult& step, const Style& style) {
                             " for 9 in 10 published runs; median error ",
                             FormatPercent(band.median_error()))});
   }
-  if (!step.flop_formula().empty())
-    table.Add({"MFU counts", step.flop_formula()}, TextTable::Tone::kDim);
+  if (!step.flop_formula().empty()) table.Add({"MFU counts", step.flop_formula()}, Tone::kDim);
   return table.Render(style);
 }
 

@@ -83,11 +83,10 @@ std::string LabelOf(const Metric& metric, const schema::SweepResult& sweep) {
 }
 
 std::string SweepHeadline(const schema::SweepResult& sweep) {
-  const std::string count =
-      sweep.rows_size() == sweep.points()
-          ? absl::StrCat(FormatCount(sweep.points()), sweep.points() == 1 ? " point" : " points")
-          : absl::StrCat("this shard's ", FormatCount(sweep.rows_size()), " of ",
-                         FormatCount(sweep.points()), " points");
+  const std::string count = sweep.rows_size() == sweep.points()
+                                ? Counted(sweep.points(), "point", "points")
+                                : absl::StrCat("this shard's ", FormatCount(sweep.rows_size()),
+                                               " of ", FormatCount(sweep.points()), " points");
   const auto best = std::ranges::find_if(sweep.rows(), &Row::best);
   if (best == sweep.rows().end()) return absl::StrCat("No best among ", count, ".");
   std::vector<std::string> settings;
@@ -106,9 +105,9 @@ std::string MarkOf(const Row& row) {
   return row.pareto() ? "front" : "";
 }
 
-TextTable::Tone ToneOf(const Row& row) {
-  if (!row.summary().fits()) return TextTable::Tone::kDim;
-  return row.best() ? TextTable::Tone::kGood : TextTable::Tone::kPlain;
+Tone ToneOf(const Row& row) {
+  if (!row.summary().fits()) return Tone::kDim;
+  return row.best() ? Tone::kGood : Tone::kPlain;
 }
 
 }  // namespace

@@ -16,10 +16,6 @@ namespace {
 // More lengths than this are summed up by their mean and maximum.
 constexpr int kHopCountsShown = 6;
 
-std::string Counted(int64_t count, const char* one, const char* many) {
-  return absl::StrCat(FormatCount(count), " ", count == 1 ? one : many);
-}
-
 template <typename Tier>
 std::string NameRange(const Tier& tier) {
   return tier.first() == tier.last() ? tier.first()

@@ -53,7 +53,7 @@ void SetTrace(const std::string& path, schema::Failures& failures) {
 
 }  // namespace
 
-Positional TracePositional(bool required) {
+Positional FailureTracePositional(bool required) {
   return {.name = "TRACE",
           .help = absl::StrCat(
               "CSV, InfiniteHBD JSON, sacctmgr events, a kernel log with Xid lines, or ",
@@ -61,7 +61,7 @@ Positional TracePositional(bool required) {
           .required = required};
 }
 
-std::vector<Flag> TraceFlags() {
+std::vector<Flag> FailureTraceFlags() {
   return {{.name = "nodes", .value = "N", .help = "How many nodes the trace was recorded on"},
           {.name = "hosts",
            .value = "LIST",
@@ -106,7 +106,7 @@ absl::Status ApplyTraceFlags(const Invocation& call, schema::Failures& failures)
 
 absl::Status BlameTraceFlag(const Invocation& call, const absl::Status& status) {
   const std::string key = KeyOf(status);
-  for (const Flag& flag : TraceFlags()) {
+  for (const Flag& flag : FailureTraceFlags()) {
     if (key != "failures." + (flag.name == "nodes" ? "trace_nodes" : flag.name) ||
         !call.Has(flag.name))
       continue;

@@ -1,4 +1,4 @@
-// The arguments that `replay` and `fit` share: a trace, and which of its records mean what.
+// The arguments that `replay` and `fit` share: a failure trace, and what its records mean.
 #pragma once
 
 #include <vector>
@@ -10,8 +10,8 @@
 
 namespace goodputsim::tools {
 
-Positional TracePositional(bool required);
-std::vector<Flag> TraceFlags();
+Positional FailureTracePositional(bool required);
+std::vector<Flag> FailureTraceFlags();
 
 // TRACE replaces the section's sources or trace, and each flag sets its key.
 absl::Status ApplyTraceFlags(const Invocation& call, schema::Failures& failures);

@@ -22,7 +22,7 @@ std::string MapView(const schema::TraceSummary& trace, const Style& style) {
                             trace.map(i + 1).records() == 0 && trace.map(i + 1).is() == rule.is();
     if (joins_next) continue;
     table.Add({absl::StrJoin(unmet, ", "), rule.is(), FormatCount(rule.records())},
-              rule.records() == 0 ? TextTable::Tone::kDim : TextTable::Tone::kPlain);
+              rule.records() == 0 ? Tone::kDim : Tone::kPlain);
     unmet.clear();
   }
   return table.empty() ? "" : "\n" + table.Render(style);
@@ -30,10 +30,9 @@ std::string MapView(const schema::TraceSummary& trace, const Style& style) {
 
 }  // namespace
 
-std::string TraceView(const schema::TraceSummary& trace, const Style& style) {
+std::string FailureTraceView(const schema::TraceSummary& trace, const Style& style) {
   std::string counts = absl::StrCat(
-      FormatCount(trace.records()),
-      trace.records() == 1 ? " record: " : " records: ", FormatCount(trace.used()), " used, ",
+      Counted(trace.records(), "record", "records"), ": ", FormatCount(trace.used()), " used, ",
       FormatCount(trace.merged()), " merged, ", FormatCount(trace.skipped()), " skipped");
   std::vector<std::string> reasons;
   for (const auto& skipped : trace.skipped_because()) {
@@ -42,8 +41,8 @@ std::string TraceView(const schema::TraceSummary& trace, const Style& style) {
   if (!reasons.empty()) absl::StrAppend(&counts, " (", absl::StrJoin(reasons, "; "), ")");
   const std::string name = std::filesystem::path(trace.name()).filename().string();
   return absl::StrCat(style.Bold("Trace " + name), " (", trace.format(), ", ",
-                      FormatSeconds(trace.span_s()), " on ", FormatCount(trace.nodes()),
-                      trace.nodes() == 1 ? " node)\n" : " nodes)\n",
+                      FormatSeconds(trace.span_s()), " on ",
+                      Counted(trace.nodes(), "node", "nodes"), ")\n",
                       Wrap(absl::StrCat(counts, ". ", trace.mapping()), 2), MapView(trace, style));
 }
 

@@ -43,7 +43,7 @@ std::string ChecksView(const schema::Validation& validation, const Style& style)
                  CheckedValue(check, check.expected()), CheckedError(check, check.error(), 3),
                  parts ? "" : CheckedError(check, check.tolerance(), 1),
                  check.passed() ? (parts ? "parts" : "ok") : "MISSED"},
-                check.passed() ? TextTable::Tone::kPlain : TextTable::Tone::kBad);
+                check.passed() ? Tone::kPlain : Tone::kBad);
       if (parts) notes += Wrap(absl::StrCat(check.name(), ": ", check.parts_because()), 2);
     }
     absl::StrAppend(&text, "\n", style.Bold(group), "\n", table.Render(style), notes);
@@ -66,7 +66,7 @@ std::string AccuracyView(const schema::Accuracy& accuracy, const Style& style) {
          targets.empty() ? ""
          : slice.met()   ? "met"
                          : "MISSED"},
-        slice.met() ? TextTable::Tone::kPlain : TextTable::Tone::kCaution);
+        slice.met() ? Tone::kPlain : Tone::kCaution);
   }
   return absl::StrCat("\n", style.Bold(accuracy.name()), "\n", table.Render(style));
 }

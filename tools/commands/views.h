@@ -3,7 +3,10 @@
 
 #include <string>
 
+#include <ostream>
+#include <span>
 #include "scenarios/schema/result.pb.h"
+#include "scenarios/schema/run_result.pb.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "tools/terminal/style.h"
 
@@ -33,7 +36,7 @@ std::string RunView(const schema::Result& result, const Style& style);
 
 // What became of a failure trace: the counts, the map from records to effects, and how
 // nodes were mapped.
-std::string TraceView(const schema::TraceSummary& trace, const Style& style);
+std::string FailureTraceView(const schema::TraceSummary& trace, const Style& style);
 
 // Utilisation by tier, and the busiest links. Empty if nothing was sent.
 std::string NetworkView(const schema::NetworkResult& network, const std::string& heading,
@@ -53,5 +56,10 @@ std::string PlanView(const schema::PlanResult& plan, const Style& style);
 
 // The best design, the figures side by side, and each design against the first.
 std::string CompareView(const schema::CompareResult& comparison, const Style& style);
+
+// Tells the story of a run as lines of text.
+// With `paced`, pauses before each fault, for half a minute in all at most.
+void Watch(std::span<const schema::RunEvent> events, bool paced, const Style& style,
+           std::ostream& out);
 
 }  // namespace goodputsim::tools

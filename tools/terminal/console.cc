@@ -7,6 +7,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <chrono>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -76,14 +80,16 @@ void Console::Note(absl::string_view message) { Say(Wrap(message)); }
 
 void Console::Warn(absl::string_view message) {
   constexpr absl::string_view kLabel = "warning: ";
-  Say(err_style_.Caution(kLabel) + Wrap(message, kLabel.size()).erase(0, kLabel.size()));
+  Say(err_style_.Paint(Tone::kCaution, kLabel) +
+      Wrap(message, kLabel.size()).erase(0, kLabel.size()));
 }
 
 // An error stays on its line, where editors and grep expect it.
 void Console::Fail(absl::string_view message) {
   std::string lines;
   for (const absl::string_view line : absl::StrSplit(absl::StripSuffix(message, "\n"), '\n')) {
-    absl::StrAppend(&lines, lines.empty() ? err_style_.Bad(line) : Printable(line), "\n");
+    absl::StrAppend(&lines, lines.empty() ? err_style_.Paint(Tone::kBad, line) : Printable(line),
+                    "\n");
   }
   Say(lines);
 }
@@ -117,6 +123,22 @@ void Console::Pulse(Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   if (progress_columns_ == 0 || printing_ || now < last_progress_ + kQuietStart) return;
   Draw(absl::StrCat("Working, ", (now - start_) / std::chrono::seconds(1), " s so far"));
+}
+
+std::jthread StartHeartbeat(Console& console) {
+  if (!console.shows_progress()) return {};
+  return std::jthread([&console](const std::stop_token& stop) {
+    constexpr auto kPeriod = std::chrono::milliseconds(250);
+    constexpr std::clock_t kLeastWork = CLOCKS_PER_SEC / 200;
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    std::clock_t before = std::clock();
+    while (!sleeper.wait_for(lock, stop, kPeriod, [&] { return stop.stop_requested(); })) {
+      if (std::clock() - before > kLeastWork) console.Pulse();
+      before = std::clock();
+    }
+  });
 }
 
 }  // namespace goodputsim::tools

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <string>
 
+#include <thread>
 #include "absl/strings/string_view.h"
 #include "tools/terminal/style.h"
 
@@ -60,5 +61,10 @@ class Console {
   Clock::time_point activity_start_;
   double start_fraction_ = 0;
 };
+
+// For work that cannot tell how far it is, such as reading a long failure trace.
+// Pulses `console` until the thread is destroyed, but only while the process computes, so that it
+// does not write over someone who types a scenario.
+std::jthread StartHeartbeat(Console& console);
 
 }  // namespace goodputsim::tools

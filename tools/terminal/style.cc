@@ -9,13 +9,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "scenarios/files/text/text_file.h"
+#include "sim/base/format.h"
 
 namespace goodputsim::tools {
 namespace {
-
-std::string Paint(bool colour, const char* code, absl::string_view text) {
-  return colour ? absl::StrCat("\x1b[", code, "m", Printable(text), "\x1b[0m") : Printable(text);
-}
 
 // C0 and C1 controls, and the marks that reorder text.
 bool IsControl(absl::string_view character) {
@@ -47,11 +44,11 @@ std::vector<std::string> UnbreakableWords(absl::string_view paragraph) {
 
 }  // namespace
 
-std::string Style::Bold(absl::string_view text) const { return Paint(colour, "1", text); }
-std::string Style::Dim(absl::string_view text) const { return Paint(colour, "2", text); }
-std::string Style::Good(absl::string_view text) const { return Paint(colour, "32", text); }
-std::string Style::Caution(absl::string_view text) const { return Paint(colour, "1;33", text); }
-std::string Style::Bad(absl::string_view text) const { return Paint(colour, "1;31", text); }
+std::string Style::Paint(Tone tone, absl::string_view text) const {
+  if (!colour || tone == Tone::kPlain) return Printable(text);
+  constexpr const char* kCodes[] = {"", "1", "2", "32", "1;33", "1;31"};  // By tone.
+  return absl::StrCat("\x1b[", kCodes[static_cast<int>(tone)], "m", Printable(text), "\x1b[0m");
+}
 
 std::string Printable(absl::string_view text) {
   std::string printable;
@@ -105,6 +102,10 @@ std::string Bar(double fraction, size_t columns) {
   const double blocks = fraction > 0 ? std::min(fraction, 1.0) * static_cast<double>(columns) : 0;
   for (auto left = std::lround(blocks); left > 0; --left) bar += "█";
   return bar;
+}
+
+std::string Counted(int64_t count, const char* one, const char* many) {
+  return absl::StrCat(FormatCount(count), " ", count == 1 ? one : many);
 }
 
 }  // namespace goodputsim::tools

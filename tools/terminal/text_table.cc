@@ -29,23 +29,6 @@ std::vector<std::string> CellLines(const std::string& cell, size_t width) {
   return lines;
 }
 
-std::string InTone(const std::string& line, TextTable::Tone tone, const Style& style) {
-  switch (tone) {
-    case TextTable::Tone::kBold:
-      return style.Bold(line);
-    case TextTable::Tone::kDim:
-      return style.Dim(line);
-    case TextTable::Tone::kGood:
-      return style.Good(line);
-    case TextTable::Tone::kCaution:
-      return style.Caution(line);
-    case TextTable::Tone::kBad:
-      return style.Bad(line);
-    default:
-      return line;
-  }
-}
-
 }  // namespace
 
 TextTable::TextTable(std::vector<std::string> header, std::string alignment)
@@ -97,7 +80,7 @@ std::string TextTable::RenderRow(const Row& row, const std::vector<size_t>& widt
       line.append(before, ' ').append(part).append(spare - before + kColumnGap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    text.append(InTone(line, row.tone, style)).append("\n");
+    text.append(style.Paint(row.tone, line)).append("\n");
   }
   return text;
 }

@@ -4,7 +4,7 @@
 //   table.Add({"1.00 GB", "ring", "42.4 ms"});
 //   call.out() << table.Render(call.style());
 //
-// Cells are plain text, and are neutralised. If the table is too wide, its widest columns wrap.
+// Cells are plain text, and are made Printable. If the table is too wide, its widest columns wrap.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,6 @@ namespace goodputsim::tools {
 
 class TextTable {
  public:
-  enum class Tone { kPlain, kBold, kDim, kGood, kCaution, kBad };
-
   // `alignment` has an 'l' or 'r' for each column; missing ones are 'l'. `header` may be empty.
   explicit TextTable(std::vector<std::string> header = {}, std::string alignment = "");
 
