@@ -59,6 +59,14 @@ export function pair(...cards) {
   return cards.some(Boolean) && h('div', { class: 'pair' }, cards);
 }
 
+/**
+ * The sentence that a page leads with.
+ * @param {(Child | Child[])[]} children
+ */
+export function verdict(...children) {
+  return h('p', { class: 'verdict' }, ...children);
+}
+
 /** @param {Child[]} children */
 export function note(...children) {
   return h('p', { class: 'note' }, children);

@@ -1,6 +1,6 @@
 // What every page has: masthead, title, warnings and footer.
 import { button } from './controls.js';
-import { fill, h } from './dom.js';
+import { h } from './dom.js';
 import { toggleTheme } from './theme.js';
 
 /** @param {string[]} warnings */
@@ -17,18 +17,14 @@ export function showPage({ command, title, about = [], version, seed }, ...secti
   document.title = `${title} · goodputsim ${command}`;
   const lines = about.map((line) => line && h('p', { class: 'muted' }, line));
   const main = h('main', {}, h('div', { class: 'title' }, h('h1', {}, title), lines), ...sections);
-  const nav = h('nav', { 'aria-label': 'Sections' });
   const cards = [...main.querySelectorAll('section')];
-  fill(
-    nav,
-    cards.map((card) => h('a', { href: `#${card.id}` }, card.dataset.name)),
-  );
+  const links = cards.map((card) => h('a', { href: `#${card.id}` }, card.dataset.name));
   document.body.prepend(
     h(
       'header',
       { class: 'masthead' },
       h('b', {}, `goodputsim ${command}`),
-      nav,
+      h('nav', { 'aria-label': 'Sections' }, links),
       button('Light / dark', toggleTheme),
     ),
     main,

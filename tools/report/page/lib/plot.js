@@ -54,6 +54,16 @@ export function markerOf(index) {
 }
 
 /**
+ * Marks points as chosen.
+ * @param {Point[]} points
+ * @param {number} radius
+ * @returns {Series}
+ */
+export function ringAround(points, radius, label = '') {
+  return { label, colour: 'ink', marker: 'ring', radius, points };
+}
+
+/**
  * @param {Series} series
  * @param {Plot} plot
  * @returns {import('chart.js').ChartDataset<'line' | 'bar'>}

@@ -13,6 +13,15 @@ const MOST_ROWS_IN_SIGHT = 32;
  */
 
 /**
+ * @param {Record<string, string>} attributes
+ * @param {HTMLElement[]} titles
+ * @param {HTMLElement[]} lines
+ */
+export function tableOfCells(attributes, titles, lines) {
+  return h('table', attributes, h('thead', {}, h('tr', {}, titles)), h('tbody', {}, lines));
+}
+
+/**
  * @template Row
  * @param {string} label
  * @param {Row[]} rows
@@ -45,6 +54,6 @@ export function table(label, rows, columns, isChosen = () => false) {
       role: 'group',
       'aria-label': label,
     },
-    h('table', {}, h('thead', {}, h('tr', {}, titles)), h('tbody', {}, lines)),
+    tableOfCells({}, titles, lines),
   );
 }

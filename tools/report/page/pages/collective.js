@@ -1,9 +1,9 @@
 // The page of `collective`: bandwidth and time against size, with the crossover of ring and tree.
 import { slider } from '../lib/controls.js';
-import { card, figure, fill, h, pair, tile, tiles } from '../lib/dom.js';
+import { card, figure, fill, h, pair, tile, tiles, verdict } from '../lib/dom.js';
 import { bandwidth, binaryBytes, bytes, count, number, percent, seconds } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
-import { plotOf } from '../lib/plot.js';
+import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
 import { tierTable } from '../views/fabric.js';
 import { scenarioView } from '../views/scenario.js';
@@ -101,13 +101,10 @@ function curves(points, chosen, { x, crossover, choose }, y, valueAt) {
   const algorithms = new Set(points.map((point) => point.algorithm));
   /** @type {import('../lib/plot.js').Series[]} */
   const series = [
-    {
-      label: '',
-      colour: 'ink',
-      marker: 'ring',
-      radius: 8,
-      points: along((point) => (point === points[chosen] ? point.time_s : 0)),
-    },
+    ringAround(
+      along((point) => (point === points[chosen] ? point.time_s : 0)),
+      8,
+    ),
     {
       label: algorithms.size === 1 ? `As run (${points[0].algorithm})` : 'As run',
       colour: 'ink',
@@ -204,9 +201,7 @@ export function show({ result, scenario_yaml: yaml }) {
       about: [about, description],
     },
     crossover !== undefined &&
-      h(
-        'p',
-        { class: 'verdict' },
+      verdict(
         'The tree is faster below ',
         h('b', {}, figure('crossover_bytes', crossover, size)),
         ', and the ring above.',

@@ -1,6 +1,6 @@
 // The page of `compare`: designs side by side, and what accounts for their differences.
 import { balanceBars, stackedBars } from '../lib/bars.js';
-import { card, figure, folded, h, note, tile, tiles } from '../lib/dom.js';
+import { card, figure, folded, h, note, tile, tiles, verdict } from '../lib/dom.js';
 import { capitalised, counted, percent, seconds, signed } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { table } from '../lib/table.js';
@@ -87,9 +87,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
       about: [comparison.planned ? 'Each with its best layout.' : ''],
     },
     best
-      ? h(
-          'p',
-          { class: 'verdict' },
+      ? verdict(
           h('b', {}, best.name),
           ` is the best by ${spoken(objective)}.`,
           close && " The difference is smaller than the model's error: read on before you decide.",

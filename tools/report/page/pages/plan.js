@@ -1,9 +1,9 @@
 // The page of `plan`: the winner, why the others lose, and the cluster sizes that were tried.
 import { stackedBars } from '../lib/bars.js';
-import { card, h, note } from '../lib/dom.js';
+import { card, h, note, verdict } from '../lib/dom.js';
 import { count, counted, dollars, percent, plain, seconds, watts } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
-import { plotOf } from '../lib/plot.js';
+import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
 import {
   axisOf,
@@ -96,13 +96,7 @@ function sizesView(
         y: { ...axisOf(time), fromZero: true },
         series: [
           { label: 'Tried', colour: 'blue', draw: 'line', marker: 'dot', points: pointsOf(sizes) },
-          {
-            label: 'Chosen',
-            colour: 'ink',
-            marker: 'ring',
-            radius: 9,
-            points: pointsOf(sizes.filter((size) => size.chosen)),
-          },
+          ringAround(pointsOf(sizes.filter((size) => size.chosen)), 9, 'Chosen'),
         ],
         rules: deadline ? [{ axis: 'y', value: deadline, label: 'deadline', colour: 'red' }] : [],
       }).element,
@@ -140,9 +134,7 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
   const behind = plan.given?.summary.fits ? plan.given.behind_fraction : 0;
   return showPage(
     frame,
-    h(
-      'p',
-      { class: 'verdict' },
+    verdict(
       `The best layout by ${spoken(leading[0])} is `,
       h('b', {}, winner.layout.label),
       size && [', on ', h('b', {}, counted(size.nodes, 'node'))],

@@ -1,5 +1,5 @@
 // The page of `replay`.
-import { h, pair } from '../lib/dom.js';
+import { h, pair, verdict } from '../lib/dom.js';
 import { percent, seconds } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js';
@@ -14,9 +14,7 @@ import { waterfallView } from '../views/waterfall.js';
 function winnerSentence(run) {
   const best = bestPolicy(run);
   const saved = run.wall_time_s.mean - best.run.wall_time_s.mean;
-  return h(
-    'p',
-    { class: 'verdict' },
+  return verdict(
     'The best policy is ',
     h('b', {}, best.name),
     `, with a goodput of ${percent(best.run.goodput.mean)}.`,

@@ -1,6 +1,6 @@
 // The page of `sweep`: sliders choose among the points, and every picture follows.
 import { choice, controls, slider } from '../lib/controls.js';
-import { card, figure, fill, h, note, pair, tile } from '../lib/dom.js';
+import { card, figure, fill, h, note, pair, tile, verdict } from '../lib/dom.js';
 import { count, counted, percent, seconds } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf } from '../lib/plot.js';
@@ -24,7 +24,7 @@ import { waterfallView } from '../views/waterfall.js';
 
 /**
  * @typedef {import('../views/metrics.js').Metric} Metric
- * @typedef {import('../views/sweep_plots.js').Sight} Sight
+ * @typedef {import('../views/sweep_plots.js').View} View
  * @typedef {{element: HTMLElement, update: () => void}} Follower
  */
 
@@ -40,15 +40,15 @@ function rebuilt(build) {
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @returns {Follower}
  */
-function slidersOf(sight) {
-  const { grid } = sight;
+function slidersOf(view) {
+  const { grid } = view;
   const sliders = grid.dimensions.map(({ label, values, placeOf }, dimension) =>
     // A shard lacks some points, and then any with the wanted value will do.
     slider(label, values, (place) =>
-      sight.choose(grid.moved(sight.row, [dimension, place]) ?? placeOf.indexOf(place)),
+      view.choose(grid.moved(view.row, [dimension, place]) ?? placeOf.indexOf(place)),
     ),
   );
   return {
@@ -57,31 +57,31 @@ function slidersOf(sight) {
       { class: 'card sliders' },
       sliders.map((one) => one.element),
     ),
-    update: () => grid.placeOf(sight.row).forEach((place, i) => sliders[i].set(place)),
+    update: () => grid.placeOf(view.row).forEach((place, i) => sliders[i].set(place)),
   };
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @param {Metric[]} metrics
  * @returns {Follower}
  */
-function trendOf(sight, metrics) {
-  const { dimensions } = sight.grid;
-  const lines = plotOf('The chosen figure against the settings', linesPlot(sight), 320);
-  const map = rebuilt(() => (sight.down < 0 ? [] : heatMap(sight)));
+function trendOf(view, metrics) {
+  const { dimensions } = view.grid;
+  const lines = plotOf('The chosen figure against the settings', linesPlot(view), 320);
+  const map = rebuilt(() => (view.down < 0 ? [] : heatMap(view)));
   onThemeChange(map.element, map.update);
   const lead = h('span');
   const update = () => {
-    const { length } = dimensions[sight.down]?.values ?? [];
+    const { length } = dimensions[view.down]?.values ?? [];
     const each = length > 1 && length <= SERIES_COLOURS.length;
     fill(
       lead,
-      each && `One line for each value of ${dimensions[sight.down].label}. `,
+      each && `One line for each value of ${dimensions[view.down].label}. `,
       'The ring marks the chosen point.',
-      each && formsFor(sight.metric).length > 0 && ' Closed forms follow its line.',
+      each && formsFor(view.metric).length > 0 && ' Closed forms follow its line.',
     );
-    lines.update(linesPlot(sight));
+    lines.update(linesPlot(view));
     map.update();
   };
   const choices = controls(
@@ -90,7 +90,7 @@ function trendOf(sight, metrics) {
       metrics.map((metric) => metric.label),
       0,
       (i) => {
-        sight.metric = metrics[i];
+        view.metric = metrics[i];
         update();
       },
     ),
@@ -98,10 +98,10 @@ function trendOf(sight, metrics) {
       choice(
         'Against',
         dimensions.map((dimension) => dimension.label),
-        sight.across,
+        view.across,
         (i) => {
-          if (i === sight.down) sight.down = sight.across;
-          sight.across = i;
+          if (i === view.down) view.down = view.across;
+          view.across = i;
           update();
         },
       ),
@@ -118,14 +118,14 @@ function trendOf(sight, metrics) {
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @param {Metric[]} metrics
  * @returns {Follower | undefined}
  */
-function paretoOf(sight, metrics) {
+function paretoOf(view, metrics) {
   if (metrics.length < 2) return undefined;
-  const plot = plotOf('The Pareto front', paretoPlot(sight, metrics));
-  const front = sight.grid.rows.filter((row) => row.pareto).length;
+  const plot = plotOf('The Pareto front', paretoPlot(view, metrics));
+  const front = view.grid.rows.filter((row) => row.pareto).length;
   const names = metrics.map(spoken).join(' and ');
   const lead =
     front === 1
@@ -133,7 +133,7 @@ function paretoOf(sight, metrics) {
       : `No other point beats these ${count(front)} in ${names} at once.`;
   return {
     element: card({ name: 'Pareto front', title: 'The Pareto front', lead }, plot.element),
-    update: () => plot.update(paretoPlot(sight, metrics)),
+    update: () => plot.update(paretoPlot(view, metrics)),
   };
 }
 
@@ -242,9 +242,7 @@ function verdictOf(grid, objective) {
   const best = grid.rows.findIndex((row) => row.best);
   if (best < 0 || !objective)
     return h('p', { class: 'verdict alarm' }, 'No point both runs and fits in memory.');
-  return h(
-    'p',
-    { class: 'verdict' },
+  return verdict(
     `The best ${spoken(objective)} is `,
     h('b', {}, metricFigure(objective, grid.rows[best].summary, `rows.${best}`)),
     `, with ${grid.settingsOf(best).join(' and ')}.`,
@@ -272,8 +270,8 @@ export function show(page) {
 
   const sizes = grid.dimensions.map(({ values }) => values.length);
   const across = sizes.indexOf(Math.max(...sizes));
-  /** @type {Sight} */
-  const sight = {
+  /** @type {View} */
+  const view = {
     grid,
     row: 0,
     metric: leading[0],
@@ -282,34 +280,27 @@ export function show(page) {
     choose,
   };
   const answer = rebuilt(() => {
-    const { summary, result, error } = sweep.rows[sight.row];
+    const { summary, result, error } = sweep.rows[view.row];
     if (!summary) return [warningList([`This point is impossible. ${error}`])];
     return [
-      metricTiles(leading, summary, `rows.${sight.row}`, result && detailTiles(result, sight.row)),
+      metricTiles(leading, summary, `rows.${view.row}`, result && detailTiles(result, view.row)),
       warningList(result?.warnings ?? (summary.fits ? [] : ['This point does not fit in memory.'])),
     ];
   });
   const followers = [
-    slidersOf(sight),
+    slidersOf(view),
     answer,
-    trendOf(
-      sight,
-      pickMetrics(metrics, [sweep.objective, ...metrics.map((metric) => metric.name)]),
-    ),
-    rebuilt(() => picturesOf(page, sight.row)),
-    paretoOf(sight, pickMetrics(metrics, sweep.pareto_metrics)),
+    trendOf(view, pickMetrics(metrics, [sweep.objective, ...metrics.map((metric) => metric.name)])),
+    rebuilt(() => picturesOf(page, view.row)),
+    paretoOf(view, pickMetrics(metrics, sweep.pareto_metrics)),
   ].flatMap((follower) => follower ?? []);
   /** @param {number} row */
   function choose(row) {
-    sight.row = row;
+    view.row = row;
     for (const follower of followers) follower.update();
   }
-  choose(
-    Math.max(
-      sweep.rows.findIndex((row) => row.best),
-      0,
-    ),
-  );
+  const best = sweep.rows.findIndex((row) => row.best);
+  choose(Math.max(best, 0));
   return showPage(
     frame,
     opening,

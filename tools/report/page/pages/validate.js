@@ -1,6 +1,6 @@
 // The page of `validate`: predicted against measured, and simulated against the closed forms.
 import { choice, controls } from '../lib/controls.js';
-import { card, figure, folded, h, pair, tile, tiles } from '../lib/dom.js';
+import { card, figure, folded, h, pair, tile, tiles, verdict } from '../lib/dom.js';
 import { capitalised, count, counted, percent, plain, seconds, signed } from '../lib/format.js';
 import { showPage } from '../lib/frame.js';
 import { largest, smallest } from '../lib/numbers.js';
@@ -37,34 +37,16 @@ function accuracyPlot({ points }, only, asErrors) {
     opacity: 0.85,
     points: pointsOf((one) => one === name),
   }));
+  const dots = /** @type {const} */ ({ colour: 'blue', marker: 'dot', radius });
   if (only !== undefined) {
+    const others = pointsOf((one) => one !== only);
     series = [
-      {
-        label: only,
-        colour: 'blue',
-        marker: 'dot',
-        radius: 4,
-        points: pointsOf((one) => one === only),
-      },
-      {
-        label: 'Others',
-        colour: 'grey',
-        marker: 'dot',
-        radius,
-        opacity: 0.4,
-        points: pointsOf((one) => one !== only),
-      },
+      { ...dots, label: only, radius: 4, points: pointsOf((one) => one === only) },
+      { ...dots, label: 'Others', colour: 'grey', opacity: 0.4, points: others },
     ];
   } else if (names.length > SERIES_COLOURS.length) {
     series = [
-      {
-        label: 'Published measurements',
-        colour: 'blue',
-        marker: 'dot',
-        radius,
-        opacity: 0.6,
-        points: pointsOf(() => true),
-      },
+      { ...dots, label: 'Published measurements', opacity: 0.6, points: pointsOf(() => true) },
     ];
   }
   const measured = points.map((point) => point.measured_s);
@@ -80,7 +62,7 @@ function accuracyPlot({ points }, only, asErrors) {
 
 /** @param {Schema.Accuracy_Slice} slice */
 function targetOf(slice) {
-  const verdict = (/** @type {string} */ name, /** @type {number} */ error, target = 0) =>
+  const judged = (/** @type {string} */ name, /** @type {number} */ error, target = 0) =>
     target > 0 &&
     h(
       'span',
@@ -88,8 +70,8 @@ function targetOf(slice) {
       `${name} ${error <= target ? 'meets' : 'misses'} ${percent(target)}. `,
     );
   return [
-    verdict('Median', slice.median_error, slice.median_target),
-    verdict('90th', slice.p90_error, slice.p90_target),
+    judged('Median', slice.median_error, slice.median_target),
+    judged('90th', slice.p90_error, slice.p90_target),
   ];
 }
 
@@ -194,7 +176,7 @@ function checksView(checks) {
 export function show(validation) {
   const { checks, accuracy } = validation;
   const passed = checks.filter((check) => check.passed).length;
-  const verdict = (
+  const outcome = (
     /** @type {boolean} */ good,
     /** @type {string} */ yes,
     /** @type {string} */ no,
@@ -214,17 +196,15 @@ export function show(validation) {
           ),
       ),
     ),
-    h(
-      'p',
-      { class: 'verdict' },
+    verdict(
       checks.length > 0 &&
-        verdict(
+        outcome(
           validation.closed_forms_passed,
           'Every check against a closed form passes. ',
           'The simulation misses a closed form. ',
         ),
       accuracy.length > 0 &&
-        verdict(
+        outcome(
           validation.accuracy_met,
           'Every accuracy target is met.',
           'Some accuracy targets are missed: see the tables.',

@@ -1,5 +1,5 @@
 // The figures that a run's page leads with, and its bottleneck in a sentence.
-import { figure, h, tile, tiles } from '../lib/dom.js';
+import { figure, h, tile, tiles, verdict } from '../lib/dom.js';
 import {
   binaryBytes,
   count,
@@ -16,6 +16,11 @@ import {
 import { dateAfter } from './calendar.js';
 import { waterfallRows } from './waterfall.js';
 
+/** @param {import('../lib/dom.js').Child[]} children */
+function line(...children) {
+  return h('div', {}, children);
+}
+
 /** @param {Schema.Result} result */
 function stepTile({ step }) {
   const band = step.error_band;
@@ -23,9 +28,7 @@ function stepTile({ step }) {
     'Step time',
     figure('step.time_s', step.time_s, seconds),
     step.mfu > 0 &&
-      h(
-        'div',
-        {},
+      line(
         figure('step.mfu', step.mfu, percent),
         ' MFU, ',
         figure('step.tokens_per_s', step.tokens_per_s, largeCount),
@@ -33,9 +36,7 @@ function stepTile({ step }) {
       ),
     band &&
       band.high_s > 0 &&
-      h(
-        'div',
-        {},
+      line(
         'Model error: ',
         figure('step.error_band.low_s', band.low_s, seconds),
         ' to ',
@@ -51,15 +52,13 @@ function finishTile({ wall_time_s: time, steps }) {
     'Finishes in',
     figure('run.wall_time_s.mean', time.mean, seconds),
     varies &&
-      h(
-        'div',
-        {},
+      line(
         '9 in 10: ',
         figure('run.wall_time_s.p05', time.p05, seconds),
         ' to ',
         figure('run.wall_time_s.p95', time.p95, seconds),
       ),
-    !varies && h('div', {}, figure('run.steps.mean', steps.mean, count), ' steps'),
+    !varies && line(figure('run.steps.mean', steps.mean, count), ' steps'),
     time.mean >= DAY && dateAfter(time.mean),
   );
 }
@@ -71,15 +70,10 @@ function goodputTile(run) {
     'Goodput',
     figure('run.goodput.mean', run.goodput.mean, percent),
     fails
-      ? h(
-          'div',
-          {},
-          figure('run.interruptions.mean', run.interruptions.mean, plain),
-          ' interruptions',
-        )
+      ? line(figure('run.interruptions.mean', run.interruptions.mean, plain), ' interruptions')
       : 'Nothing fails in this scenario',
     run.system_mtbf_s !== undefined &&
-      h('div', {}, 'MTBF ', figure('run.system_mtbf_s', run.system_mtbf_s, seconds)),
+      line('MTBF ', figure('run.system_mtbf_s', run.system_mtbf_s, seconds)),
   );
 }
 
@@ -88,15 +82,13 @@ function costTile(cost) {
   return tile(
     `Cost of the ${cost.per}`,
     figure('cost.dollars', cost.dollars, dollars),
-    h(
-      'div',
-      {},
+    line(
       figure('cost.energy_j', cost.energy_j, energy),
       ', ',
       figure('cost.co2_kg', cost.co2_kg, mass),
       ' of CO₂',
     ),
-    h('div', {}, figure('cost.peak_power_w', cost.peak_power_w, watts), ' at peak'),
+    line(figure('cost.peak_power_w', cost.peak_power_w, watts), ' at peak'),
   );
 }
 
@@ -133,9 +125,7 @@ export function bottleneckSentence(result) {
   const [worst] = waterfallRows(result)
     .filter((row) => row.loss)
     .sort((a, b) => (b.loss ?? 0) - (a.loss ?? 0));
-  return h(
-    'p',
-    { class: 'verdict' },
+  return verdict(
     !memory.fits &&
       h(
         'span',

@@ -34,10 +34,7 @@ export function causesView(run) {
         title: 'Time lost',
         cell: (cause) => figure(`${cause.path}.lost_s`, cause.lost_s, seconds),
       },
-      {
-        title: 'Faults',
-        cell: (cause) => figure(`${cause.path}.faults`, cause.faults, plain),
-      },
+      { title: 'Faults', cell: (cause) => figure(`${cause.path}.faults`, cause.faults, plain) },
       { title: 'Stops', cell: (cause) => plain(cause.interruptions) },
       { title: 'Effect', kind: 'text', cell: (cause) => cause.effect.replace('_', ' ') },
     ]);

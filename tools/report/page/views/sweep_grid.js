@@ -1,6 +1,6 @@
 // A sweep's rows as a grid. Keys that move together make one dimension.
 
-/** @typedef {{label: string, keys: number[], values: string[], placeOf: number[]}} Dimension */
+/** @typedef {{label: string, values: string[], placeOf: number[]}} Dimension */
 
 /**
  * @param {Schema.SweepResult} sweep
@@ -23,12 +23,8 @@ function dimensionsOf({ keys, rows }) {
     const names = rows.map((row) => group.map((key) => row.values[key]).join(', '));
     const places = new Map([...new Set(names)].map((name, i) => [name, i]));
     const label = group.map((key) => keys[key]).join(', ');
-    return {
-      label,
-      keys: group,
-      values: [...places.keys()],
-      placeOf: names.map((name) => places.get(name) ?? 0),
-    };
+    const placeOf = names.map((name) => places.get(name) ?? 0);
+    return { label, values: [...places.keys()], placeOf };
   });
 }
 

@@ -4,14 +4,15 @@ import { h } from '../lib/dom.js';
 import { plain } from '../lib/format.js';
 import { heatLegend } from '../lib/legend.js';
 import { largest, smallest } from '../lib/numbers.js';
-import { markerOf } from '../lib/plot.js';
+import { markerOf, ringAround } from '../lib/plot.js';
+import { tableOfCells } from '../lib/table.js';
 import { heat, SERIES_COLOURS } from '../lib/theme.js';
 import { axisOf, valueOf } from './metrics.js';
 
 /**
  * @typedef {import('./metrics.js').Metric} Metric
  * @typedef {import('../lib/plot.js').Series} Series
- * @typedef {object} Sight
+ * @typedef {object} View
  * @property {import('./sweep_grid.js').Grid} grid
  * @property {number} row The chosen one.
  * @property {Metric} metric
@@ -79,7 +80,7 @@ export function formsFor({ name, label }) {
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @param {number} row
  * @param {Metric[]} metrics
  */
@@ -99,11 +100,11 @@ function describe({ grid, choose }, row, metrics) {
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @returns {import('../lib/plot.js').Plot}
  */
-export function linesPlot(sight) {
-  const { grid, row, metric, across, down } = sight;
+export function linesPlot(view) {
+  const { grid, row, metric, across, down } = view;
   const { xs, axis } = placeValues(grid.dimensions[across]);
   const lineThrough = (/** @type {number | undefined} */ through) =>
     xs
@@ -115,7 +116,7 @@ export function linesPlot(sight) {
           metric.name
         ];
         return [
-          { x, y: valueOf(metric, summary), error, row: at, ...describe(sight, at, [metric]) },
+          { x, y: valueOf(metric, summary), error, row: at, ...describe(view, at, [metric]) },
         ];
       })
       .sort((a, b) => a.x - b.x);
@@ -147,13 +148,10 @@ export function linesPlot(sight) {
   }));
   /** @type {Series[]} */
   const series = [
-    {
-      label: '',
-      colour: 'ink',
-      marker: 'ring',
-      radius: 11,
-      points: chosen.filter((point) => point.row === row),
-    },
+    ringAround(
+      chosen.filter((point) => point.row === row),
+      11,
+    ),
     ...lines.map((line, i) => ({
       ...line,
       colour: SERIES_COLOURS[i],
@@ -170,7 +168,7 @@ export function linesPlot(sight) {
   return { x: axis, y, series: series.filter((one) => one.points.length > 0) };
 }
 
-/** @param {Sight} sight */
+/** @param {View} view */
 export function heatMap({ grid, row, metric, across, down, choose }) {
   const [columns, lines] = [grid.dimensions[across], grid.dimensions[down]];
   const cells = lines.values.map((_, y) =>
@@ -205,25 +203,11 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
     h(
       'div',
       { class: 'scroll tall', tabindex: 0, role: 'group', 'aria-label': 'Heat map' },
-      h(
-        'table',
+      tableOfCells(
         { class: 'heat', style: `--columns: ${columns.values.length}` },
-        h(
-          'thead',
-          {},
-          h(
-            'tr',
-            {},
-            h('td'),
-            columns.values.map((value) => h('th', { scope: 'col' }, value)),
-          ),
-        ),
-        h(
-          'tbody',
-          {},
-          cells.map((line, y) =>
-            h('tr', {}, h('th', { scope: 'row' }, lines.values[y]), line.map(cellOf)),
-          ),
+        [h('td'), ...columns.values.map((value) => h('th', { scope: 'col' }, value))],
+        cells.map((line, y) =>
+          h('tr', {}, h('th', { scope: 'row' }, lines.values[y]), line.map(cellOf)),
         ),
       ),
     ),
@@ -231,13 +215,13 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
 }
 
 /**
- * @param {Sight} sight
+ * @param {View} view
  * @param {Metric[]} metrics Those of the front. The first two are the axes.
  * @returns {import('../lib/plot.js').Plot}
  */
-export function paretoPlot(sight, metrics) {
+export function paretoPlot(view, metrics) {
   const [x, y] = metrics;
-  const points = sight.grid.rows.flatMap(({ summary, pareto }, row) =>
+  const points = view.grid.rows.flatMap(({ summary, pareto }, row) =>
     summary?.fits
       ? [
           {
@@ -245,7 +229,7 @@ export function paretoPlot(sight, metrics) {
             y: valueOf(y, summary),
             row,
             pareto,
-            ...describe(sight, row, metrics),
+            ...describe(view, row, metrics),
           },
         ]
       : [],
@@ -254,13 +238,10 @@ export function paretoPlot(sight, metrics) {
     x: axisOf(x),
     y: axisOf(y),
     series: [
-      {
-        label: '',
-        colour: 'ink',
-        marker: 'ring',
-        radius: 9,
-        points: points.filter((point) => point.row === sight.row),
-      },
+      ringAround(
+        points.filter((point) => point.row === view.row),
+        9,
+      ),
       {
         label: 'Pareto front',
         colour: 'blue',

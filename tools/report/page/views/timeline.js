@@ -108,33 +108,33 @@ export function timelineView(timeline, step, path = 'step') {
   if (timeline.lanes.length === 0) return undefined;
   const lanes = lanesOf(timeline);
   const end = timeline.time_s;
-  const sight = { from: 0, to: end, critical: true };
+  const viewport = { from: 0, to: end, critical: true };
   const range = h('output', { class: 'end note' });
   const { element, redraw } = surface(
     'Timeline of one step. Plus and minus zoom, and the arrow keys pan.',
     () => lanes.length * laneHeight(lanes) + AXIS,
-    (pen, width) => paintTimeline(pen, width, lanes, sight),
+    (pen, width) => paintTimeline(pen, width, lanes, viewport),
   );
   const look = (/** @type {number} */ from, /** @type {number} */ length) => {
-    sight.from = clamp(from, 0, end - length);
-    sight.to = sight.from + length;
+    viewport.from = clamp(from, 0, end - length);
+    viewport.to = viewport.from + length;
     range.textContent =
-      length === end ? `All ${seconds(end)}` : `${seconds(length)} from ${seconds(sight.from)}`;
+      length === end ? `All ${seconds(end)}` : `${seconds(length)} from ${seconds(viewport.from)}`;
     redraw();
   };
   const zoom = (/** @type {number} */ factor, around = 0.5) => {
-    const before = sight.to - sight.from;
+    const before = viewport.to - viewport.from;
     const after = clamp(before / factor, end / MOST_ZOOM, end);
-    look(sight.from + around * (before - after), after);
+    look(viewport.from + around * (before - after), after);
   };
   followGestures(element, zoom, (share) =>
-    look(sight.from + share * (sight.to - sight.from), sight.to - sight.from),
+    look(viewport.from + share * (viewport.to - viewport.from), viewport.to - viewport.from),
   );
   withTooltip(element, (x, y) => {
     const lane = lanes[Math.floor(y / laneHeight(lanes))];
     const share = (x - GUTTER) / (element.clientWidth - GUTTER);
     return lane && share >= 0
-      ? describeMoment(lane, sight.from + share * (sight.to - sight.from))
+      ? describeMoment(lane, viewport.from + share * (viewport.to - viewport.from))
       : undefined;
   });
   look(0, end);
@@ -156,7 +156,7 @@ export function timelineView(timeline, step, path = 'step') {
       button('Zoom out', () => zoom(0.5)),
       button('Whole step', () => look(0, end)),
       checkbox('Critical path', true, (on) => {
-        sight.critical = on;
+        viewport.critical = on;
         redraw();
       }),
       h('span', { class: 'note keys' }, 'Drag to pan. Ctrl + wheel or + and − zoom.'),

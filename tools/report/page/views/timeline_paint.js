@@ -7,7 +7,7 @@ import { colour, font } from '../lib/theme.js';
 /**
  * @typedef {import('./timeline_lanes.js').Lane} Lane
  * @typedef {import('./timeline_lanes.js').Span} Span
- * @typedef {{from: number, to: number, critical: boolean}} Sight
+ * @typedef {{from: number, to: number, critical: boolean}} Viewport
  */
 
 export const GUTTER = 58;
@@ -20,7 +20,7 @@ export function laneHeight(lanes) {
 
 /**
  * @param {CanvasRenderingContext2D} pen
- * @param {Sight} sight
+ * @param {Viewport} viewport
  * @param {(time: number) => number} xOf
  * @param {number} width
  * @param {number} bottom
@@ -80,7 +80,7 @@ function paintCriticalPath(pen, lanes, xOf) {
  * @param {CanvasRenderingContext2D} pen
  * @param {Lane} lane
  * @param {{top: number, height: number, strip: number}} place
- * @param {Sight} sight
+ * @param {Viewport} viewport
  * @param {(time: number) => number} xOf
  */
 function paintLane(pen, lane, { top, height, strip }, { from, to }, xOf) {
@@ -128,15 +128,15 @@ function paintLane(pen, lane, { top, height, strip }, { from, to }, xOf) {
  * @param {CanvasRenderingContext2D} pen
  * @param {number} width
  * @param {Lane[]} lanes
- * @param {Sight} sight
+ * @param {Viewport} viewport
  */
-export function paintTimeline(pen, width, lanes, sight) {
+export function paintTimeline(pen, width, lanes, viewport) {
   const height = laneHeight(lanes);
   const xOf = (/** @type {number} */ time) =>
-    GUTTER + ((time - sight.from) / (sight.to - sight.from)) * (width - GUTTER);
+    GUTTER + ((time - viewport.from) / (viewport.to - viewport.from)) * (width - GUTTER);
   const talks = lanes.some((lane) => lane.waits.length + lane.transfers.length > 0);
   const strip = talks ? Math.round(height / 5) : 0;
-  paintAxis(pen, sight, xOf, width, lanes.length * height + 2);
+  paintAxis(pen, viewport, xOf, width, lanes.length * height + 2);
   pen.font = font(height < 16 ? 10 : 12);
   pen.textAlign = 'left';
   lanes.forEach((lane, i) => pen.fillText(lane.name, 0, (i + 0.5) * height + 2, GUTTER - 6));
@@ -147,7 +147,7 @@ export function paintTimeline(pen, width, lanes, sight) {
   pen.font = font(11);
   pen.textAlign = 'center';
   lanes.forEach((lane, i) =>
-    paintLane(pen, lane, { top: i * height + 4, height: height - 4, strip }, sight, xOf),
+    paintLane(pen, lane, { top: i * height + 4, height: height - 4, strip }, viewport, xOf),
   );
-  if (sight.critical) paintCriticalPath(pen, lanes, xOf);
+  if (viewport.critical) paintCriticalPath(pen, lanes, xOf);
 }

@@ -3,6 +3,7 @@ import { card, h } from '../lib/dom.js';
 import { flops, percent, seconds } from '../lib/format.js';
 import { legend } from '../lib/legend.js';
 import { sum } from '../lib/numbers.js';
+import { tableOfCells } from '../lib/table.js';
 import { FAMILIES, partsOf, RUN_LOSSES, STEP_PARTS } from './parts.js';
 
 /**
@@ -114,15 +115,10 @@ export function waterfallView(result, path) {
       lead,
     },
     legend(losses),
-    h(
-      'table',
+    tableOfCells(
       { class: 'waterfall' },
-      h('thead', {}, h('tr', {}, titles)),
-      h(
-        'tbody',
-        {},
-        rows.map((row) => rowOf(row, run?.wall_time_s.mean ?? step.time_s)),
-      ),
+      titles,
+      rows.map((row) => rowOf(row, run?.wall_time_s.mean ?? step.time_s)),
     ),
   );
 }
