@@ -2,13 +2,7 @@
 //
 //   ASSIGN_OR_RETURN(const schema::Result result, Simulate(scenario, options));
 //
-// does the same as
-//
-//   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
-//   ASSIGN_OR_RETURN(auto prepared, PrepareStep(resolved, options));
-//   ASSIGN_OR_RETURN(const auto step, SimulateStep(resolved.scenario, std::move(prepared),
-//   options)); ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step,
-//   options));
+// is Resolve, PrepareStep, SimulateStep and SimulateFromStep in turn.
 #pragma once
 
 #include <optional>

@@ -97,6 +97,8 @@ void Transport::Handle(Event event, std::optional<uint32_t>& finished) {
     case kMessageArrived:
       if (OnMessageArrived(index)) finished = connections_[index].group;
       break;
+    default:  // The caller's own.
+      break;
   }
 }
 

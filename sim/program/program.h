@@ -14,8 +14,8 @@
 // shared blocks of operations, so its size follows the schedule and not the number of events.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,13 +44,37 @@ enum class Activity : uint8_t {
   // Waiting for other members to reach a collective.
   kStraggler,
 };
-// The part of a step's breakdown under which each is counted.
-inline constexpr std::array kActivityKeys = {
-    "compute",     "recompute",    "optimizer",   "serial",        "input_stall",
-    "tensor_comm", "context_comm", "expert_comm", "pipeline_comm", "data_comm",
-    "other_comm",  "bubble",       "straggler"};
-inline constexpr int kActivityCount = kActivityKeys.size();
-constexpr const char* NameOf(Activity activity) { return kActivityKeys[Index(activity)]; }
+
+struct ActivityRow {
+  // A rank waits, works without its accelerator, or computes, and then draws its full power.
+  enum Effort : uint8_t { kWaits, kWorks, kComputes };
+
+  const char* key;  // Its part of a step's breakdown.
+  Effort effort = kWaits;
+  bool in_passes = false;  // Of the forward and backward passes, of which the bubble is a share.
+};
+
+// In the order of Activity.
+inline constexpr ActivityRow kActivities[] = {
+    {"compute", ActivityRow::kComputes, true},
+    {"recompute", ActivityRow::kComputes, true},
+    {"optimizer", ActivityRow::kComputes},
+    {"serial", ActivityRow::kWorks},
+    {"input_stall"},
+    {"tensor_comm", ActivityRow::kWaits, true},
+    {"context_comm", ActivityRow::kWaits, true},
+    {"expert_comm", ActivityRow::kWaits, true},
+    {"pipeline_comm", ActivityRow::kWaits, true},
+    {"data_comm"},
+    {"other_comm"},
+    {"bubble", ActivityRow::kWaits, true},
+    {"straggler"},
+};
+inline constexpr int kActivityCount = std::size(kActivities);
+constexpr const char* NameOf(Activity activity) { return kActivities[Index(activity)].key; }
+constexpr bool IsWork(Activity activity) {
+  return kActivities[Index(activity)].effort != ActivityRow::kWaits;
+}
 
 enum class Collective : uint8_t {
   kAllReduce,

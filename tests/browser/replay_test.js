@@ -78,3 +78,36 @@ test('races policies on the same trace', () =>
     assert.equal(await now(page), 4100 + 5000);
     assert.deepEqual(await counts(page, 'Step'), ['500', '500']);
   }));
+
+test('gives each part of the time its label, its colour and its share', () =>
+  withReport(`${REPLAY} --policy never`, async ({ page }) => {
+    const losses = await page
+      .locator('tr.loss')
+      .evaluateAll((rows) =>
+        rows.map((row) => [
+          row.querySelector('th').textContent,
+          row.querySelector('.track div').style.getPropertyValue('--tint'),
+          Math.round(6200 * Number(row.querySelector('data').value)),
+        ]),
+      );
+    assert.deepEqual(losses, [
+      ['Checkpoint stalls', 'var(--green)', 400],
+      ['Lost work', 'var(--red)', 600],
+      ['Restart', 'var(--red)', 200],
+    ]);
+    assert.equal(
+      await page.locator('#policies .stack').first().getAttribute('aria-label'),
+      'Checkpoints 6.67 min, Lost work 10.0 min, Recovery 3.33 min',
+    );
+  }));
+
+test('colours the parts of a step by their families', () =>
+  withReport('run llama3-405b-16k --replications 2', async ({ page }) => {
+    const tint = (label) =>
+      page
+        .locator('tr.loss', { hasText: label })
+        .locator('.track div')
+        .evaluate((bar) => bar.style.getPropertyValue('--tint'));
+    assert.equal(await tint('Pipeline bubble'), 'var(--purple)');
+    assert.equal(await tint('Exposed data traffic'), 'var(--orange)');
+  }));

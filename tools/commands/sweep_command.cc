@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "scenarios/files/serialize.h"
+#include "scenarios/files/text/file_source.h"
 #include "scenarios/studies/metrics.h"
 #include "scenarios/studies/sweep/study_file.h"
 #include "scenarios/studies/sweep/sweep.h"
@@ -29,8 +30,7 @@ constexpr int64_t kMostShards = 100'000;
 constexpr int64_t kMostWholeResultsInReport = 1'000;
 
 bool NamesAFolder(const Invocation& call) {
-  std::error_code error;
-  return std::filesystem::is_directory(call.Value("SCENARIO"), error);
+  return scenarios::Files().IsFolder(call.Value("SCENARIO"));
 }
 
 absl::Status CheckSweepFlags(const Invocation& call) {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "scenarios/files/text/file_source.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/spelling.h"
 #include "sim/base/status.h"
@@ -44,9 +45,9 @@ void SetTrace(const std::string& path, schema::Failures& failures) {
   failures.clear_sources();
   failures.clear_trace();
   failures.clear_example_trace();
-  std::error_code error;
-  if (path == kExampleTrace && !std::filesystem::exists(path, error))
+  if (path == kExampleTrace && !scenarios::Files().Has(path))
     return failures.set_example_trace(path);
+  std::error_code error;
   const std::filesystem::path absolute = std::filesystem::absolute(path, error);
   failures.set_trace(path == "-" || error ? path : absolute.lexically_normal().string());
 }

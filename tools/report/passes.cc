@@ -6,8 +6,6 @@
 
 namespace goodputsim::tools {
 
-bool IsWork(sim::Activity activity) { return activity <= sim::Activity::kSerial; }
-
 std::span<const sim::Span> SpansOf(const sim::Timeline& timeline, RankId rank, int32_t stream) {
   const auto key = [](const sim::Span& span) { return std::pair(span.rank, span.stream); };
   return {std::ranges::lower_bound(timeline.spans, std::pair(rank, stream), {}, key),

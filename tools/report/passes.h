@@ -10,9 +10,6 @@
 
 namespace goodputsim::tools {
 
-// Whether the rank computes, as opposed to waits.
-bool IsWork(sim::Activity activity);
-
 std::span<const sim::Span> SpansOf(const sim::Timeline& timeline, RankId rank, int32_t stream);
 std::span<const sim::TransferSpan> TransfersOf(const sim::Timeline& timeline, RankId rank);
 

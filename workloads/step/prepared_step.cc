@@ -71,11 +71,13 @@ absl::StatusOr<PreparedStep> PreparedStep::Changed(int replicas,
   std::shared_ptr<const Job> job = job_;
   if (replicas != job_->layout().data) {
     const int multiple = job_->spec().ReplicaMultiple();
-    job = replicas >= 1 && replicas % multiple == 0 ? job_->OnReplicas(replicas) : nullptr;
-    if (job == nullptr) {
+    if (replicas < 1 || replicas % multiple != 0) {
       return BadInput(kReplicasKey, "the job cannot run on ", replicas,
                       " replicas. Use a multiple of ", multiple, ".");
     }
+    job = job_->OnReplicas(replicas);
+    if (job == nullptr)
+      return BadInput(kReplicasKey, "a job of this kind has a fixed number of ranks. Use wait.");
   }
   Network network = network_;
   if (!faults.empty()) {

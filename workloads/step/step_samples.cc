@@ -97,8 +97,11 @@ void StepTimes::Add(const StepTimes& other, double weight) {
 }
 
 double StepTimes::compute_s() const {
-  return (*this)[sim::Activity::kCompute] + (*this)[sim::Activity::kRecompute] +
-         (*this)[sim::Activity::kOptimizer];
+  double seconds = 0;
+  for (int i = 0; i < sim::kActivityCount; ++i) {
+    if (sim::kActivities[i].effort == sim::ActivityRow::kComputes) seconds += activity_s[i];
+  }
+  return seconds;
 }
 
 absl::StatusOr<StepSamples> SampleSteps(const PreparedStep& step, const ExecutionOptions& options,

@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <utility>
 
@@ -69,15 +68,6 @@ class Disk final : public FileSource {
     }
     if (std::ferror(file) == 0) return bytes;
     return BadInput("", name, ": cannot be read: ", std::strerror(errno), ".");
-  }
-
-  std::string ReadEnd(const std::string& path, int count) const override {
-    std::string end(count, '\0');
-    return std::ifstream(path, std::ios::binary)
-                   .seekg(-count, std::ios::end)
-                   .read(end.data(), count)
-               ? end
-               : "";
   }
 };
 

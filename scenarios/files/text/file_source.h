@@ -28,8 +28,6 @@ class FileSource {
   virtual std::vector<std::string> List(const std::string& folder) const = 0;
   // The path "-" is standard input. An error is a BadInput that names the file.
   virtual absl::StatusOr<std::string> Read(const std::string& path, int64_t max_bytes) const = 0;
-  // The last `count` bytes, or nothing if there are fewer.
-  virtual std::string ReadEnd(const std::string& path, int count) const = 0;
 
   bool Has(const std::string& path) const { return KindOf(path) != FileKind::kMissing; }
   bool IsFile(const std::string& path) const { return KindOf(path) == FileKind::kFile; }

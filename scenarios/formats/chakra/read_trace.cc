@@ -86,9 +86,7 @@ class ChakraAssembler {
 
   absl::Status AddRank(int32_t rank) {
     const std::string& path = files_.paths[rank];
-    ASSIGN_OR_RETURN(const std::string bytes, rank == 0 && files_.first_bytes
-                                                  ? *files_.first_bytes
-                                                  : Files().Read(path, kMaxFileBytes));
+    ASSIGN_OR_RETURN(const std::string bytes, files_.Read(path));
     ASSIGN_OR_RETURN(RankFile file, ParseRankFile(bytes, path, files_.shared ? -1 : rank, settings_,
                                                   kMaxChakraNodes - nodes_));
     if (rank == 0) exported_ranks_ = file.header.ranks;

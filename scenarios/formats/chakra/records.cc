@@ -23,8 +23,6 @@ constexpr size_t kLongestVarint = 5;
 constexpr size_t kInflatedAtOnce = size_t{1} << 18;
 constexpr int kGzipWindowBits = 16 + MAX_WBITS;
 
-bool IsGzip(absl::string_view bytes) { return absl::StartsWith(bytes, "\x1f\x8b"); }
-
 }  // namespace
 
 RecordReader::RecordReader(absl::string_view bytes, std::string name) : name_(std::move(name)) {

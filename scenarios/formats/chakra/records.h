@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 
 struct z_stream_s;  // NOLINT(readability-identifier-naming)
@@ -42,5 +43,7 @@ class RecordReader {
   int64_t record_offset_ = 0;
   int64_t records_ = 0;
 };
+
+inline bool IsGzip(absl::string_view bytes) { return absl::StartsWith(bytes, "\x1f\x8b"); }
 
 }  // namespace goodputsim::scenarios

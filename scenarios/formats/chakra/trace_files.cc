@@ -12,6 +12,7 @@
 #include "scenarios/files/text/text_file.h"
 #include "scenarios/formats/chakra/limits.h"
 #include "scenarios/formats/chakra/rank_file.h"
+#include "scenarios/formats/chakra/records.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -69,21 +70,26 @@ absl::StatusOr<std::string> PrefixOf(const std::string& source) {
                   "path.", SuggestOrList("", prefixes));
 }
 
-// From the size alone, or from the end of a gzip file, so that too much is refused unread. The end
-// of a cut-off gzip file is noise, which is why it must agree with deflate's best ratio.
-int64_t ExpandedSize(const std::string& path) {
+// A gzip file ends with its size when unpacked. The end of a cut-off one is noise, which is why it
+// must agree with deflate's best ratio.
+int64_t ExpandedSize(const std::string& bytes) {
   constexpr int64_t kBestRatio = 1032;
-  const int64_t size = Files().SizeOf(path);
-  std::string ends = absl::EndsWithIgnoreCase(path, ".gz") ? Files().ReadEnd(path, 4) : "";
-  if (ends.empty()) return size;
-  const int64_t claimed = boost::endian::load_little_u32(reinterpret_cast<uint8_t*>(ends.data()));
+  const int64_t size = std::ssize(bytes);
+  if (size < 4 || !IsGzip(bytes)) return size;
+  const int64_t claimed =
+      boost::endian::load_little_u32(reinterpret_cast<const uint8_t*>(&bytes[size - 4]));
   return claimed <= size * kBestRatio ? claimed : size;
 }
 
-absl::Status CheckSizes(const ChakraFiles& files) {
+// Refuses too much before any of it is parsed. That takes reading the compressed files.
+absl::Status CheckSizes(ChakraFiles& files) {
   int64_t total = 0;
   for (const std::string& path : files.paths) {
-    const int64_t size = ExpandedSize(path);
+    int64_t size = Files().SizeOf(path);
+    if (size <= kMaxDecompressedBytes && absl::EndsWithIgnoreCase(path, ".gz")) {
+      ASSIGN_OR_RETURN(std::string bytes, files.Read(path));
+      size = ExpandedSize(files.already_read[path] = std::move(bytes));
+    }
     total += size;
     if (size <= kMaxDecompressedBytes && total <= kMaxChakraBytes) continue;
     return BadInput(kChakraKey, path, ": the trace is too large, or this file is cut off. The ",
@@ -104,6 +110,11 @@ std::string GroupsPath(const std::string& prefix) { return prefix + ".groups.jso
 
 std::string ChakraFiles::PathOf(int64_t rank) const {
   return rank < std::ssize(paths) ? paths[rank] : RankPath(prefix, rank);
+}
+
+absl::StatusOr<std::string> ChakraFiles::Read(const std::string& path) const {
+  const auto kept = already_read.find(path);
+  return kept != already_read.end() ? kept->second : Files().Read(path, kMaxFileBytes);
 }
 
 FilesByRank FilesWithPrefix(const std::string& prefix) {
@@ -134,9 +145,10 @@ absl::StatusOr<ChakraFiles> FindChakraFiles(const std::string& source) {
     files.paths.push_back(path);
   }
   RETURN_IF_ERROR(CheckSizes(files));
-  ASSIGN_OR_RETURN(files.first_bytes, Files().Read(files.paths.front(), kMaxFileBytes));
-  ASSIGN_OR_RETURN(const ChakraHeader header,
-                   ParseChakraHeader(*files.first_bytes, files.paths.front()));
+  const std::string& first = files.paths.front();
+  ASSIGN_OR_RETURN(std::string bytes, files.Read(first));
+  ASSIGN_OR_RETURN(const ChakraHeader header, ParseChakraHeader(bytes, first));
+  files.already_read[first] = std::move(bytes);
   if (header.ranks > std::ssize(files.paths)) {
     return BadInput(kChakraKey, "rank ", files.paths.size(), " is missing: ", files.paths.front(),
                     " is one of ", header.ranks, " files, but there is no ",

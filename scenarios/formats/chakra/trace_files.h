@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,13 +14,14 @@ namespace goodputsim::scenarios {
 struct ChakraFiles {
   // Where that rank's file is, or would be.
   std::string PathOf(int64_t rank) const;
+  absl::StatusOr<std::string> Read(const std::string& path) const;
 
   std::string prefix;
   std::vector<std::string> paths;  // By rank.
   // The one file stands for all ranks. So it is where the user named a file, or where there is only
   // that of rank 0 and it does not say how many there should be.
   bool shared = false;
-  std::optional<std::string> first_bytes = {};  // Rank 0's file, if finding the rest has read it.
+  std::map<std::string, std::string> already_read = {};  // By path: those that finding them read.
 };
 
 // `source` is a prefix, a folder with one trace in it, or one file. Refuses a gap among the ranks,

@@ -119,7 +119,7 @@ absl::StatusOr<JobMaker> ResolveChakra(schema::Scenario& scenario, Warnings& war
   ASSIGN_OR_RETURN(ChakraFiles found, FindChakraFiles(job.chakra()));
   const auto kept = std::make_shared<const ChakraFiles>(std::move(found));
   const ChakraFiles& files = *kept;
-  const JobMaker make = [kept](const auto& resolved, const auto& spec) {
+  JobMaker make = [kept](const auto& resolved, const auto& spec) {
     return MakeChakraJob(*kept, resolved, spec);
   };
   if (!files.shared) {

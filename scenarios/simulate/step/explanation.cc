@@ -33,10 +33,8 @@ double ShareOf(double part, double whole) { return whole > 0 ? part / whole : 0;
 // The bubble form speaks of the forward and backward passes alone.
 double BubbleShare(const StepTimes& times) {
   double passes_s = 0;
-  for (const Activity activity :
-       {Activity::kCompute, Activity::kRecompute, Activity::kTensorComm, Activity::kContextComm,
-        Activity::kExpertComm, Activity::kPipelineComm, Activity::kBubble}) {
-    passes_s += times[activity];
+  for (int i = 0; i < sim::kActivityCount; ++i) {
+    if (sim::kActivities[i].in_passes) passes_s += times.activity_s[i];
   }
   return ShareOf(times[Activity::kBubble], passes_s);
 }
@@ -150,7 +148,7 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
   result.set_time_s(times.time_s);
   result.set_healthy_time_s(healthy.time_s);
   for (int i = 0; i < sim::kActivityCount; ++i)
-    SetPart(sim::kActivityKeys[i], times.activity_s[i], *result.mutable_breakdown_s());
+    SetPart(sim::kActivities[i].key, times.activity_s[i], *result.mutable_breakdown_s());
   result.mutable_breakdown_s()->set_slow_devices(slow_devices_s);
   NameBottleneck(times, result);
   result.set_comm_to_compute_ratio(ShareOf(times.transfer_s, times.compute_s()));

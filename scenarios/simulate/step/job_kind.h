@@ -1,6 +1,6 @@
 // The kinds of job: model, synthetic, step_time and chakra. A new kind is a member of the oneof
 // Job.kind, and one file with its subclass of workloads::Job and its JobKind, which is declared
-// here and listed in job_kind.cc. Code elsewhere asks the job or its kind, and never which it is.
+// here and listed in job_kind.cc. Code elsewhere asks the job or its kind what it can do.
 #pragma once
 
 #include <functional>

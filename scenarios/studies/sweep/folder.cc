@@ -107,7 +107,8 @@ absl::StatusOr<SweepFolder> SweepFolder::OpenOrCreate(const std::string& path,
 absl::Status SweepFolder::CheckCanAdd() const {
   if (!outdated_.empty()) {
     return BadInput("", path_, ": ", outdated_,
-                    ". Finish with that version, or use another folder.");
+                    version_ == kVersion ? ". Undo that change" : ". Finish with that version",
+                    ", or use another folder.");
   }
   // Copying a folder may have left out an empty one within it.
   std::error_code error;

@@ -19,8 +19,8 @@ std::set<std::string> KeysOf(const google::protobuf::Message& breakdown) {
 }
 
 TEST(Parts, AreThoseThatTheSimulationCounts) {
-  std::set<std::string> step(sim::kActivityKeys.begin(), sim::kActivityKeys.end());
-  step.insert("slow_devices");
+  std::set<std::string> step = {"slow_devices"};
+  for (const sim::ActivityRow& activity : sim::kActivities) step.insert(activity.key);
   EXPECT_EQ(KeysOf(schema::StepResult::Breakdown()), step);
   EXPECT_STREQ(NameOf(sim::Activity::kStraggler), "straggler");
 

@@ -32,7 +32,6 @@ class CountedFiles final : public scenarios::FileSource {
     ++reads[path];
     return texts.at(path);
   }
-  std::string ReadEnd(const std::string& /*path*/, int /*count*/) const override { return ""; }
 
   std::map<std::string, std::string> texts = {
       {"/supplied/topology.conf", "SwitchName=s0 Nodes=gpu[0-3]\n"},
@@ -85,7 +84,10 @@ TEST(RunInputs, EachFileOfAChakraTraceIsReadOnce) {
     files.texts["/supplied/" + entry.path().filename().string()] =
         scenarios::Files().Read(entry.path(), scenarios::kMaxFileBytes).value();
   }
-  ASSERT_TRUE(files.texts.contains("/supplied/job.3.et"));
+  // A name that ends in .gz is looked into beforehand, for its size. Its bytes say what it holds.
+  auto renamed = files.texts.extract("/supplied/job.3.et");
+  ASSERT_FALSE(renamed.empty());
+  files.texts["/supplied/job.3.et.gz"] = renamed.mapped();
   files.texts["/supplied/design.yaml"] = "extends: base.yaml\njob: {chakra: job, duration: 100 s}";
   files.reads.clear();
   ExpectEachIsReadOnce(files);

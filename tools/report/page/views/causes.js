@@ -61,11 +61,11 @@ export function policiesOf(run) {
 function lossesOf(time) {
   const parts = partsOf(RUN_LOSSES, time);
   return [
-    { label: 'Checkpoints', colour: 'green', family: 'CHECKPOINTS' },
-    { label: 'Lost work', colour: 'red', family: 'LOST_WORK' },
-    { label: 'Recovery', colour: 'sky', family: 'RECOVERY' },
-    { label: 'Waiting for nodes', colour: 'purple', family: 'REPAIRS' },
-    { label: 'Degraded running', colour: 'grey', family: 'DEGRADED' },
+    { label: 'Checkpoints', colour: 'green', family: 'checkpoints' },
+    { label: 'Lost work', colour: 'red', family: 'lost_work' },
+    { label: 'Recovery', colour: 'sky', family: 'recovery' },
+    { label: 'Waiting for nodes', colour: 'purple', family: 'repairs' },
+    { label: 'Degraded running', colour: 'grey', family: 'degraded' },
   ].map(({ family, ...look }) => ({
     ...look,
     value: sum(parts.filter((part) => part.family === family).map((part) => part.value)),

@@ -7,11 +7,11 @@ import { sum } from '../lib/numbers.js';
 
 /** The families of parts, one for each colour. The last holds all that failures cost. */
 export const FAMILIES = [
-  { label: 'Compute', colour: 'blue', family: 'WORK' },
-  { label: 'Compute overhead', colour: 'sky', family: 'OVERHEAD' },
-  { label: 'Exposed communication', colour: 'orange', family: 'TRAFFIC' },
-  { label: 'Bubble and waiting', colour: 'purple', family: 'WAITING' },
-  { label: 'Checkpoints', colour: 'green', family: 'CHECKPOINTS' },
+  { label: 'Compute', colour: 'blue', family: 'work' },
+  { label: 'Compute overhead', colour: 'sky', family: 'overhead' },
+  { label: 'Exposed communication', colour: 'orange', family: 'traffic' },
+  { label: 'Bubble and waiting', colour: 'purple', family: 'waiting' },
+  { label: 'Checkpoints', colour: 'green', family: 'checkpoints' },
   { label: 'Failures and recovery', colour: 'red' },
 ];
 
@@ -31,7 +31,7 @@ function looksOf(parts) {
 export const STEP_PARTS = looksOf([...PARTS.step].reverse());
 
 /** @type {Record<keyof Schema.RunBreakdown, Look & {family: string}>} */
-export const RUN_LOSSES = looksOf(PARTS.run.filter((part) => part.family !== 'WORK'));
+export const RUN_LOSSES = looksOf(PARTS.run.filter((part) => part.family !== 'work'));
 
 /**
  * @template {string} Key
