@@ -131,7 +131,7 @@ class TimelineWriter {
       const sim::Call& call = pass.front().call;
       // A block that belongs to no microbatch is known by its work: imported ones have no end of
       // names.
-      const absl::string_view kind =
+      const std::string kind =
           call.microbatch >= 0 ? program.blocks[call.block].name : NameOf(pass.front().activity);
       Bar& bar = bars.emplace_back(BarOf(pass.front().start, pass.back().end, kind));
       bar.microbatch = call.microbatch;
