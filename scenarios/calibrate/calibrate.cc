@@ -1,8 +1,8 @@
 #include "scenarios/calibrate/calibrate.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "scenarios/calibrate/calibrate_collectives.h"
 #include "scenarios/calibrate/calibrate_steps.h"
 #include "scenarios/files/serialize.h"
@@ -43,14 +43,33 @@ absl::Status ApplyChanges(const schema::Calibration& report, ScenarioDocument& d
   return absl::OkStatus();
 }
 
+// A table may name its own framework or accelerator, and the constants that were fitted are theirs.
+absl::Status AdoptSetUp(const std::vector<MeasuredStep>& steps, ScenarioDocument& base) {
+  ASSIGN_OR_RETURN(const LoadedScenario loaded, base.With());
+  const auto adopt = [&](const std::string& key, const auto& section_of) -> absl::Status {
+    const auto& first = section_of(steps[0].resolved);
+    const bool shared = std::ranges::all_of(
+        steps, [&](const MeasuredStep& step) { return section_of(step.resolved).name() == first.name(); });
+    if (!shared || first.name() == section_of(loaded.value).name()) return absl::OkStatus();
+    return base.Apply({{key, ToJson(first, JsonStyle::kOneLine), "calibrate"}});
+  };
+  RETURN_IF_ERROR(adopt("job.framework", [](const schema::Scenario& scenario) -> const auto& {
+    return scenario.job().framework();
+  }));
+  return adopt("cluster.accelerator", [](const schema::Scenario& scenario) -> const auto& {
+    return scenario.cluster().accelerator();
+  });
+}
+
 // The job stays out, but for its fitted framework, so that any job can extend the file.
 std::string CalibrationFile(const schema::Scenario& written, const schema::Calibration& report) {
   schema::Scenario kept;
   kept.set_format(kFormatVersion);
   *kept.mutable_cluster() = written.cluster();
-  for (const schema::Calibration::Change& change : report.changes()) {
-    if (absl::StartsWith(change.key(), "job."))
-      *kept.mutable_job()->mutable_framework() = written.job().framework();
+  if (!report.steps().empty()) {
+    schema::Framework& framework = *kept.mutable_job()->mutable_framework() =
+        written.job().framework();
+    *framework.mutable_calibrated_on() = report.steps();
   }
   std::string text = absl::StrCat(kCalibrationHeading,
                                   " Begin a scenario with `extends:` and this file's name.\n");
@@ -108,6 +127,7 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
     }
     ASSIGN_OR_RETURN(const schema::Calibration fit, CalibrateMeasuredSteps(steps, options));
     report.MergeFrom(fit);
+    RETURN_IF_ERROR(AdoptSetUp(steps, base));
     RETURN_IF_ERROR(ApplyChanges(report, base));
   }
   return Calibrated{report, CalibrationFile(base.written(), report)};

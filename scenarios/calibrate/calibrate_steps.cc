@@ -8,45 +8,60 @@
 #include "scenarios/files/text/number.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/step_traits.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
-// One site's own runs agree with each other far better than published runs do.
-constexpr double kOwnNoise = 0.01;
+// How far the model misses one site's runs from each other, and how many steps that belief counts
+// for against the user's own.
+constexpr double kUsualNoise = 0.03;
+constexpr double kWeightOfUsualNoise = 3;
 constexpr double kPoorFit = 0.05;
 constexpr size_t kFewSteps = 4;
+constexpr size_t kMostRecordedSteps = 200;
 
-// Each starts from its present value, in place of a prior.
-std::vector<Constant> CalibratedConstants(const schema::Scenario& scenario) {
+const std::string& AcceleratorName(const MeasuredStep& step) {
+  return step.resolved.cluster().accelerator().name();
+}
+
+// Each starts from its present value, in place of a prior. The factor on all kernels is the freest,
+// so that a site that is slower throughout is not put down to one kind of kernel.
+std::vector<Constant> CalibratedConstants(const std::vector<MeasuredStep>& steps) {
   const std::string kernels = "cluster.accelerator.kernels.";
   const std::string framework = "job.framework.";
   std::vector<Constant> constants = {
-      {kernels + "matmul_efficiency", {}, 0, 0.2, 0.1, 0.98},
-      {kernels + "narrow_matmul_efficiency", {}, 0, 0.2, 0.1, 0.98},
-      {kernels + "attention_efficiency", {}, 0, 0.3, 0.05, 0.9},
-      {kernels + "portable_attention_efficiency", {}, 0, 0.3, 0.05, 0.9},
-      {kernels + "memory_efficiency", {}, 0, 0.15, 0.3, 0.95},
-      {framework + "elementwise_traffic", {}, 0, 0.3, 1, 6},
-      {framework + "launch_time", {}, 0, 0.4, 1e-6, 300e-6},
+      {framework + "kernel_time_factor", {}, 0, 0.3, 0.25, 4},
+      {kernels + "matmul_efficiency", {}, 0, 0.05, 0.1, 0.98},
+      {kernels + "narrow_matmul_efficiency", {}, 0, 0.08, 0.1, 0.98},
+      {kernels + "attention_efficiency", {}, 0, 0.15, 0.05, 0.9},
+      {kernels + "flash2_attention_efficiency", {}, 0, 0.15, 0.05, 0.9},
+      {kernels + "portable_attention_efficiency", {}, 0, 0.2, 0.05, 0.9},
+      {framework + "elementwise_traffic", {}, 0, 0.2, 1, 10},
+      {framework + "launch_time", {}, 0, 0.4, 1e-6, 1e-3},
       {framework + "routing_time", {}, 0, 0.6, 1e-5, 0.02},
-      {framework + "overlap_slowdown", {}, 0, 0.5, 0.01, 1},
+      {framework + "overlap_slowdown", {}, 0, 0.4, 0.01, 1},
       {framework + "tensor_overlap_slowdown", {}, 0, 0.4, 0.01, 1},
-      {framework + "step_overhead", {}, 0, 1, 1e-4, 10},
+      {framework + "tensor_network_delay", {}, 0, 0.5, 0.01, 10},
+      {framework + "step_overhead", {}, 0, 0.8, 1e-4, 10},
+      {framework + "sync_time", {}, 0, 0.5, 1e-5, 1},
   };
-  for (Constant& constant : constants) constant.prior = constant.ValueIn(scenario);
+  for (Constant& constant : constants) constant.prior = constant.ValueIn(steps[0].resolved);
+  // A scenario has one accelerator, so only the framework can hold what is learnt of several.
+  const bool mixed = std::ranges::any_of(steps, [&](const MeasuredStep& step) {
+    return AcceleratorName(step) != AcceleratorName(steps[0]);
+  });
   // A value outside the usual range was set on purpose.
-  std::erase_if(constants, [](const Constant& c) { return c.prior < c.min || c.prior > c.max; });
+  std::erase_if(constants, [&](const Constant& c) {
+    return c.prior < c.min || c.prior > c.max || (mixed && c.of_accelerator());
+  });
   return constants;
 }
 
-absl::Status CheckOneSetUp(const std::vector<MeasuredStep>& steps) {
-  const auto name = [](const MeasuredStep& step) {
-    return absl::StrCat(step.resolved.job().framework().name(), " on ",
-                        step.resolved.cluster().accelerator().name());
-  };
+absl::Status CheckOneFramework(const std::vector<MeasuredStep>& steps) {
+  const auto name = [](const MeasuredStep& step) { return step.resolved.job().framework().name(); };
   for (const MeasuredStep& step : steps) {
     if (!KindOf(step.resolved.job()).derived) {
       return BadInput("", step.place, ": only a job with a model has constants to calibrate. ",
@@ -54,10 +69,34 @@ absl::Status CheckOneSetUp(const std::vector<MeasuredStep>& steps) {
     }
     if (name(step) != name(steps[0])) {
       return BadInput("", step.place, ": this row is ", name(step), ", and the first is ",
-                      name(steps[0]), ". Calibrate one accelerator and framework at a time.");
+                      name(steps[0]), ". Calibrate one framework at a time.");
     }
   }
   return absl::OkStatus();
+}
+
+// Steps that the constants can match closely are trusted more.
+double NoiseOf(const std::vector<AnchoredStep>& steps) {
+  double squares = kWeightOfUsualNoise * kUsualNoise * kUsualNoise;
+  for (const AnchoredStep& step : steps) {
+    const double r = std::log(step.simulated_s / step.measured.seconds);
+    squares += std::min(r * r, 4 * kUsualNoise * kUsualNoise);
+  }
+  return std::sqrt(squares / (kWeightOfUsualNoise + static_cast<double>(steps.size())));
+}
+
+void RecordSteps(const std::vector<MeasuredStep>& steps,
+                 const std::vector<schema::StepResult>& results, schema::Calibration& calibration) {
+  const size_t count = std::min(steps.size(), kMostRecordedSteps);
+  for (size_t k = 0; k < count; ++k) {
+    const size_t i = k * steps.size() / count;
+    schema::CalibratedStep& step = *calibration.add_steps();
+    *step.mutable_traits() = TraitsOf(steps[i].resolved, results[i]);
+    step.set_error(
+        RoundToDigits(std::clamp(results[i].time_s() / steps[i].seconds - 1, -0.99, 100.0), 3));
+    step.set_matmul_efficiency(
+        steps[i].resolved.cluster().accelerator().kernels().matmul_efficiency());
+  }
 }
 
 }  // namespace
@@ -69,22 +108,22 @@ std::string WriteConstant(double value, schema::Unit unit) {
 absl::StatusOr<schema::Calibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
                                                            const Options& options) {
   if (steps.empty()) return BadInput("", "there are no measured steps. Give a table of them.");
-  RETURN_IF_ERROR(CheckOneSetUp(steps));
-  const std::vector<Constant> constants = CalibratedConstants(steps[0].resolved);
-  FitRequest request = {.constants = constants, .start = {}, .noise = kOwnNoise};
-  for (const Constant& constant : constants) request.start.push_back(constant.prior);
+  RETURN_IF_ERROR(CheckOneFramework(steps));
+  const std::vector<Constant> constants = CalibratedConstants(steps);
   schema::Calibration calibration;
   schema::Calibration::Part& errors = *calibration.add_parts();
   errors.set_name("steps");
-  ASSIGN_OR_RETURN(request.simulated_s, SimulateMeasuredSteps(steps, options));
-  *errors.mutable_before() = CompareSteps("Steps before", steps, request.simulated_s);
+  ASSIGN_OR_RETURN(std::vector<AnchoredStep> anchored, AnchorSteps(steps, options));
+  std::vector<double> before_s;
+  for (const AnchoredStep& step : anchored) before_s.push_back(step.simulated_s);
+  *errors.mutable_before() = CompareSteps("Steps before", steps, before_s);
   // With a tight likelihood, steps that start far off would all pass for outliers.
-  FitRequest coarse = request;
-  coarse.noise = std::max(kOwnNoise, errors.before().slices(0).median_error() / 4);
-  coarse.rounds = 1;
-  ASSIGN_OR_RETURN(request.start, FitConstants(steps, coarse, options));
-  request.simulated_s.clear();
-  ASSIGN_OR_RETURN(std::vector<double> values, FitConstants(steps, request, options));
+  const double coarse = std::max(kUsualNoise, errors.before().slices(0).median_error() / 2);
+  std::vector<double> values = FitConstants(anchored, {.constants = constants, .noise = coarse});
+  for (int round = 0; round < 2; ++round) {
+    ASSIGN_OR_RETURN(anchored, AnchorSteps(WithConstants(steps, constants, values), options));
+    values = FitConstants(anchored, {.constants = constants, .start = values, .noise = NoiseOf(anchored)});
+  }
 
   for (size_t j = 0; j < constants.size(); ++j) {
     const Constant& constant = constants[j];
@@ -101,9 +140,10 @@ absl::StatusOr<schema::Calibration> CalibrateMeasuredSteps(const std::vector<Mea
           "describes the runs: precision, recomputation and the network."));
     }
   }
-  ASSIGN_OR_RETURN(const std::vector<double> after_s,
-                   SimulateMeasuredSteps(WithConstants(steps, constants, values), options));
-  *errors.mutable_after() = CompareSteps("Steps after", steps, after_s);
+  const std::vector<MeasuredStep> fitted = WithConstants(steps, constants, values);
+  ASSIGN_OR_RETURN(const std::vector<schema::StepResult> after, SimulateInFull(fitted, options));
+  *errors.mutable_after() = CompareSteps("Steps after", steps, SecondsOf(after));
+  RecordSteps(fitted, after, calibration);
   if (const double error = errors.after().slices(0).p90_error(); error > kPoorFit) {
     calibration.add_warnings(
         absl::StrCat("Some steps are still ", FormatPercent(error),

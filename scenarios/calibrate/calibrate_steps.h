@@ -13,8 +13,9 @@
 
 namespace goodputsim::scenarios {
 
-// All rows must share one accelerator and one framework, whose constants are fitted within their
-// physical ranges and stay near their present values where the rows say little.
+// All rows must share one framework. Its constants are fitted, and the accelerator's too if they
+// share that. They keep to their physical ranges, and near their present values where the rows say
+// little.
 // Gives one part, "steps", and a change for each constant that moved.
 absl::StatusOr<schema::Calibration> CalibrateMeasuredSteps(const std::vector<MeasuredStep>& steps,
                                                            const Options& options);

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
-#include <unsupported/Eigen/LevenbergMarquardt>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_split.h"
 #include "google/protobuf/descriptor.h"
+#include "scenarios/calibrate/least_squares.h"
 #include "scenarios/calibrate/step_errors.h"
+#include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
-#include "scenarios/simulate/step/explanation.h"
+#include "scenarios/simulate/step/job_kind.h"
+#include "sim/base/parallel.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -18,8 +20,6 @@ namespace {
 
 using google::protobuf::FieldDescriptor;
 
-constexpr double kDegreesOfFreedom = 4;
-constexpr double kDerivativeStep = 1e-4;
 // The weight of a logarithm's distance outside its range.
 constexpr double kRangePenalty = 1000;
 
@@ -34,70 +34,60 @@ std::vector<const FieldDescriptor*> FieldsOnPath(const std::string& path) {
   return fields;
 }
 
-// A step whose time is its Fleet Law times a known ratio.
-struct CorrectedStep {
-  absl::StatusOr<double> LogLaw() const {
-    ASSIGN_OR_RETURN(const auto law, EstimateFleetLaw(scenario, network));
-    return std::log(law.time_s());
+double LawSeconds(const workloads::Job& job, const workloads::TransferSeconds& seconds) {
+  return EstimateStep(job.Staged(seconds), job.strategy(), seconds).law.time_s();
+}
+
+// One step's residual as the constants move. Each set of its own constants is priced once.
+class Residual {
+ public:
+  Residual(const AnchoredStep& step, std::span<const Constant> constants)
+      : step_(step), constants_(constants), scenario_(step.measured.resolved) {
+    for (size_t j = 0; j < constants.size(); ++j) {
+      if (!constants[j].AppliesTo(scenario_)) continue;
+      own_.push_back(j);
+      applied_.push_back(NAN);
+    }
   }
 
-  schema::Scenario scenario;
-  workloads::Network network;
-  double offset = 0;                   // The residual, less the log of the Fleet Law.
-  std::optional<double> log_law = {};  // Kept until one of the step's constants changes.
+  double At(std::span<const double> logs) {
+    std::vector<double> own_logs;
+    own_logs.reserve(own_.size());
+    for (const size_t j : own_) own_logs.push_back(logs[j]);
+    const auto [entry, added] = known_.try_emplace(own_logs, 0);
+    if (!added) return entry->second;
+    for (size_t k = 0; k < own_.size(); ++k) {
+      if (own_logs[k] != applied_[k]) constants_[own_[k]].SetIn(scenario_, std::exp(own_logs[k]));
+    }
+    applied_ = own_logs;
+    // Anchoring has made this job once, and constants cannot make it fail.
+    const double law_s = LawSeconds(**CreateJob(scenario_), [&](auto channel, auto transfer) {
+      return step_.prices.at({channel, transfer});
+    });
+    return entry->second = std::log(law_s * step_.ratio / step_.measured.seconds);
+  }
+
+ private:
+  const AnchoredStep& step_;
+  std::span<const Constant> constants_;
+  schema::Scenario scenario_;
+  std::vector<size_t> own_;
+  std::vector<double> applied_;
+  std::map<std::vector<double>, double> known_;
 };
 
-// The terms whose squares add up to the sum in the header, and one for each constant's range.
-struct Misfit : Eigen::DenseFunctor<double> {
-  int operator()(const Eigen::VectorXd& logs, Eigen::VectorXd& terms) const {
-    Eigen::Index row = 0;
-    for (int j = 0; j < inputs(); ++j) {
-      const Constant& constant = request.constants[j];
-      const double value = std::exp(logs[j]);
-      for (CorrectedStep& step : steps) {
-        if (value == applied[j] || !constant.AppliesTo(step.scenario)) continue;
-        constant.SetIn(step.scenario, value);
-        step.log_law.reset();
-      }
-      applied[j] = value;
-      terms[row++] = std::log(value / constant.prior) / constant.spread;
-      terms[row++] =
-          kRangePenalty * std::log(value / std::clamp(value, constant.min, constant.max));
-    }
-    for (CorrectedStep& step : steps) {
-      const absl::StatusOr<double> log_law = step.log_law ? *step.log_law : step.LogLaw();
-      status.Update(log_law.status());
-      if (!status.ok()) return -1;
-      step.log_law = *log_law;
-      const double r = (*log_law + step.offset) / request.noise;
-      terms[row++] =
-          std::copysign(std::sqrt(kDegreesOfFreedom * std::log1p(r * r / kDegreesOfFreedom)), r);
-    }
-    return 0;
-  }
-
-  std::vector<CorrectedStep>& steps;
-  const FitRequest& request;
-  std::vector<double>& applied;  // The values that stand in the steps.
-  absl::Status& status;
-};
-
-absl::Status Descend(std::vector<CorrectedStep>& steps, const FitRequest& request,
-                     std::vector<double>& values) {
-  const auto count = static_cast<int>(values.size());
-  absl::Status status;
-  Eigen::NumericalDiff<Misfit> misfit(
-      Misfit{{count, 2 * count + static_cast<int>(steps.size())}, steps, request, values, status},
-      kDerivativeStep * kDerivativeStep);
-  Eigen::VectorXd logs = Eigen::VectorXd::Map(values.data(), count).array().log();
-  Eigen::LevenbergMarquardt<Eigen::NumericalDiff<Misfit>> search(misfit);
-  search.setFtol(1e-5);
-  search.setMaxfev(50 * count);
-  search.minimize(logs);
-  for (int j = 0; j < count; ++j) {
-    values[j] = std::clamp(std::exp(logs[j]), request.constants[j].min, request.constants[j].max);
-  }
-  return status;
+absl::Status Anchor(AnchoredStep& step) {
+  const schema::Scenario& scenario = step.measured.resolved;
+  ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(scenario));
+  ASSIGN_OR_RETURN(const auto job, CreateJob(scenario));
+  ASSIGN_OR_RETURN(const auto placement,
+                   PlaceRanks(scenario, network.cluster, job->layout().ranks()));
+  const workloads::Site site = {network, placement};
+  const workloads::TransferSeconds prices = ClosedFormPrices(job->strategy(), site);
+  step.ratio = step.simulated_s / LawSeconds(*job, [&](auto channel, auto transfer) {
+                 return step.prices[{channel, transfer}] = prices(channel, transfer);
+               });
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -141,24 +131,53 @@ std::vector<MeasuredStep> WithConstants(std::span<const MeasuredStep> steps,
   return changed;
 }
 
-absl::StatusOr<std::vector<double>> FitConstants(std::span<const MeasuredStep> steps,
-                                                 const FitRequest& request,
-                                                 const Options& options) {
-  std::vector<double> values = request.start;
-  std::vector<double> simulated_s = request.simulated_s;
-  for (int round = 0; round < request.rounds; ++round) {
-    const std::vector<MeasuredStep> current = WithConstants(steps, request.constants, values);
-    if (round > 0 || simulated_s.empty()) {
-      ASSIGN_OR_RETURN(simulated_s, SimulateMeasuredSteps(current, options));
+absl::StatusOr<std::vector<AnchoredStep>> AnchorSteps(std::span<const MeasuredStep> steps,
+                                                      const Options& options) {
+  ASSIGN_OR_RETURN(const std::vector<double> seconds, SimulateMeasuredSteps(steps, options));
+  std::vector<AnchoredStep> anchored(steps.size());
+  std::vector<absl::Status> failures(steps.size());
+  ParallelFor(steps.size(), options.threads, [&](size_t i) {
+    anchored[i] = {steps[i], seconds[i]};
+    failures[i] = Anchor(anchored[i]);
+  });
+  for (const absl::Status& failure : failures) RETURN_IF_ERROR(failure);
+  return anchored;
+}
+
+std::vector<double> FitConstants(std::span<const AnchoredStep> steps, const FitRequest& request) {
+  const size_t count = request.constants.size();
+  std::vector<Residual> residuals;
+  std::map<std::string, size_t> offset_of_source;
+  for (const AnchoredStep& step : steps) {
+    residuals.emplace_back(step, request.constants);
+    if (request.source_spread > 0) {
+      offset_of_source.try_emplace(step.measured.source, count + offset_of_source.size());
     }
-    std::vector<CorrectedStep> corrected;
-    for (size_t i = 0; i < current.size(); ++i) {
-      ASSIGN_OR_RETURN(workloads::Network network, BuildNetwork(current[i].resolved));
-      corrected.push_back({current[i].resolved, std::move(network)});
-      ASSIGN_OR_RETURN(const double log_law, corrected.back().LogLaw());
-      corrected.back().offset = std::log(simulated_s[i] / current[i].seconds) - log_law;
+  }
+  std::vector<double> start(count + offset_of_source.size());
+  for (size_t j = 0; j < count; ++j) {
+    start[j] = std::log(request.start.empty() ? request.constants[j].prior : request.start[j]);
+  }
+  std::vector<double> values = LeastSquares(start, [&](std::span<const double> logs) {
+    std::vector<double> terms;
+    for (size_t j = 0; j < count; ++j) {
+      const Constant& constant = request.constants[j];
+      const double within = std::clamp(logs[j], std::log(constant.min), std::log(constant.max));
+      terms.push_back((logs[j] - std::log(constant.prior)) / constant.spread);
+      terms.push_back(kRangePenalty * (logs[j] - within));
     }
-    RETURN_IF_ERROR(Descend(corrected, request, values));
+    for (const double offset : logs.subspan(count)) terms.push_back(offset / request.source_spread);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const auto offset = offset_of_source.find(steps[i].measured.source);
+      const double r =
+          residuals[i].At(logs) + (offset == offset_of_source.end() ? 0 : logs[offset->second]);
+      terms.push_back(RobustTerm(r / request.noise));
+    }
+    return terms;
+  });
+  values.resize(count);
+  for (size_t j = 0; j < count; ++j) {
+    values[j] = std::clamp(std::exp(values[j]), request.constants[j].min, request.constants[j].max);
   }
   return values;
 }

@@ -5,17 +5,23 @@
 //   sum over steps of      k log(1 + r^2 / (k noise^2))
 // + sum over constants of  ((x - prior) / spread)^2
 //
-// where r is the log of simulated over measured time. The first term is a Student-t likelihood, so
+// + sum over sources of    (offset / source_spread)^2
+//
+// where r is the log of simulated over measured time, plus its source's offset. Runs of one source
+// share a site and its software, and the offset keeps many of them from counting as many sources.
+// The first term is a Student-t likelihood, so
 // one odd run cannot drag the rest; the second keeps a constant that the data do not determine at
 // its physical prior.
 //
 // Simulating is too slow for derivatives, so the search runs on the Fleet Law, multiplied for each
-// step by the ratio of its simulation to it. Eigen's Levenberg-Marquardt finds the minimum of
-// that; the steps are simulated again, the ratios renewed, and the search repeated.
+// step by the ratio of its simulation to it. To refine a fit, anchor the steps again with
+// its values, and repeat.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -23,6 +29,7 @@
 #include "scenarios/schema/options.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
+#include "workloads/training/channels.h"
 
 namespace goodputsim::scenarios {
 
@@ -31,27 +38,37 @@ struct Constant {
   double ValueIn(const schema::Scenario& scenario) const;
   void SetIn(schema::Scenario& scenario, double value) const;
   schema::Unit unit() const;
+  std::string key() const { return path.substr(path.rfind('.') + 1); }
   bool of_accelerator() const { return path.starts_with("cluster."); }
 
   std::string path;                  // "job.framework.launch_time".
-  std::vector<std::string> presets;  // The accelerators or frameworks that share it. Empty: all.
-  double prior;
-  double spread;  // Of its logarithm.
-  double min;
-  double max;
+  std::vector<std::string> presets = {};  // The accelerators or frameworks that share it. Empty: all.
+  double prior = 0;
+  double spread = 0;  // Of its logarithm.
+  double min = 0;
+  double max = 0;
 };
+
+// A step that was simulated once, so that its time with other constants is quick to estimate.
+struct AnchoredStep {
+  MeasuredStep measured;
+  double simulated_s = 0;
+  double ratio = 1;  // Of the simulation to the Fleet Law.
+  std::map<std::pair<workloads::Channel, sim::Transfer>, double> prices = {};
+};
+
+// The steps must have models.
+absl::StatusOr<std::vector<AnchoredStep>> AnchorSteps(std::span<const MeasuredStep> steps,
+                                                      const Options& options);
 
 struct FitRequest {
   std::span<const Constant> constants;
-  std::vector<double> start;
-  double noise = 0.04;  // How far a step is expected to lie from a perfect fit.
-  int rounds = 2;       // Of simulation.
-  // Simulated times at `start`, if they are known.
-  std::vector<double> simulated_s = {};
+  std::vector<double> start = {};  // Empty: the priors.
+  double noise = 0.05;             // How far a step is expected to lie from a perfect fit.
+  double source_spread = 0;        // How far all steps of one source are, together.
 };
 
-absl::StatusOr<std::vector<double>> FitConstants(std::span<const MeasuredStep> steps,
-                                                 const FitRequest& request, const Options& options);
+std::vector<double> FitConstants(std::span<const AnchoredStep> steps, const FitRequest& request);
 
 std::vector<MeasuredStep> WithConstants(std::span<const MeasuredStep> steps,
                                         std::span<const Constant> constants,

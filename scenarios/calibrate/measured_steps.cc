@@ -6,8 +6,10 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/str_split.h"
 #include "google/protobuf/descriptor.h"
 #include "scenarios/builtin/builtin.h"
+#include "scenarios/calibrate/stated_software.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/spelling.h"
@@ -22,6 +24,10 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 constexpr char kNodeBandwidthColumn[] = "nic_gbps_per_node";
+constexpr char kSettingsColumn[] = "settings";
+constexpr char kSoftwareColumn[] = "software";
+constexpr char kAllocatedColumn[] = "peak_allocated_bytes";
+constexpr char kReservedColumn[] = "peak_reserved_bytes";
 constexpr std::array kRemarkColumns = {"id",    "source",  "derived_from", "assumed", "name",
                                        "notes", "comment", "note",         "date",    "remarks"};
 
@@ -62,6 +68,12 @@ ColumnKeys KeysByColumn() {
   return keys;
 }
 
+// Empty if the table lacks the column.
+absl::string_view CellOf(const Table& table, size_t row, const char* name) {
+  const std::optional<size_t> column = table.Find(name);
+  return column ? table.cell(row, *column) : "";
+}
+
 // The cell as the loader takes it, whatever the table's decimal mark.
 absl::StatusOr<std::string> ValueOf(const Table& table, size_t row, size_t column,
                                     const FieldDescriptor& field) {
@@ -89,6 +101,17 @@ absl::StatusOr<std::vector<Setting>> SettingsOf(const Table& table, size_t row,
     if (has_shape && key->first == "model") continue;
     ASSIGN_OR_RETURN(std::string value, ValueOf(table, row, column, *key->second.field));
     settings.push_back({key->second.path, std::move(value), place});
+  }
+  for (const absl::string_view pair :
+       absl::StrSplit(CellOf(table, row, kSettingsColumn), ';', absl::SkipWhitespace())) {
+    absl::StatusOr<Setting> setting = ParseSetting(std::string(Trim(pair)));
+    if (!setting.ok()) {
+      return table.Error(row, *table.Find(kSettingsColumn), setting.status().message());
+    }
+    settings.push_back({setting->path, setting->value, place});
+  }
+  for (Setting& setting : SettingsForSoftware(CellOf(table, row, kSoftwareColumn), place)) {
+    settings.push_back(std::move(setting));
   }
   // A preset replaces its section, so it goes before the keys inside it.
   std::stable_sort(settings.begin(), settings.end(), [](const Setting& a, const Setting& b) {
@@ -125,15 +148,22 @@ absl::StatusOr<double> MeasurementOf(const Table& table, size_t row) {
   return seconds;
 }
 
-}  // namespace
+absl::Status ReadMemoryRun(const Table& table, size_t row, MeasuredStep& step) {
+  for (const auto& [name, value] :
+       {std::pair("step_time_s", &step.seconds), std::pair(kAllocatedColumn, &step.allocated_bytes),
+        std::pair(kReservedColumn, &step.reserved_bytes)}) {
+    if (CellOf(table, row, name).empty()) continue;
+    ASSIGN_OR_RETURN(*value, table.Number(row, *table.Find(name)));
+  }
+  return absl::OkStatus();
+}
 
-std::vector<std::string> StepTimeColumns() { return {"step_time_s", "step_time"}; }
-
-absl::StatusOr<std::vector<MeasuredStep>> ReadMeasuredSteps(const Table& table,
-                                                            const ScenarioDocument& base) {
+absl::StatusOr<std::vector<MeasuredStep>> ReadRows(const Table& table, const ScenarioDocument& base,
+                                                   bool of_memory) {
   const ColumnKeys keys = KeysByColumn();
   std::vector<std::string> known = StepTimeColumns();
-  known.emplace_back(kNodeBandwidthColumn);
+  known.insert(known.end(), {kNodeBandwidthColumn, kSettingsColumn, kSoftwareColumn});
+  if (of_memory) known.insert(known.end(), {kAllocatedColumn, kReservedColumn});
   known.insert(known.end(), kRemarkColumns.begin(), kRemarkColumns.end());
   for (const auto& [column, key] : keys) known.push_back(column);
   RETURN_IF_ERROR(table.RefuseUnknownColumns(known));
@@ -146,25 +176,59 @@ absl::StatusOr<std::vector<MeasuredStep>> ReadMeasuredSteps(const Table& table,
   std::vector<MeasuredStep> steps(table.rows());
   for (size_t row = 0; row < table.rows(); ++row) {
     const auto remark = [&](const char* name, const std::string& otherwise) {
-      const std::optional<size_t> column = table.Find(name);
-      return column && !table.cell(row, *column).empty() ? std::string(table.cell(row, *column))
-                                                         : otherwise;
+      const absl::string_view cell = CellOf(table, row, name);
+      return cell.empty() ? otherwise : std::string(cell);
     };
     MeasuredStep& step = steps[row];
     step.place = absl::StrCat(table.name(), ":", table.line(row));
     step.id = remark("id", remark("name", absl::StrCat("row ", row + 1)));
     step.source = remark("source", "measured");
-    ASSIGN_OR_RETURN(step.seconds, MeasurementOf(table, row));
+    if (of_memory) {
+      RETURN_IF_ERROR(ReadMemoryRun(table, row, step));
+    } else {
+      ASSIGN_OR_RETURN(step.seconds, MeasurementOf(table, row));
+    }
     ASSIGN_OR_RETURN(step.resolved, ScenarioOf(table, row, base, keys, step.place));
   }
   return steps;
 }
 
-absl::StatusOr<std::vector<MeasuredStep>> PublishedSteps() {
-  const std::string name = "data/training_runs.csv";
+absl::StatusOr<std::vector<MeasuredStep>> ReadBuiltin(const std::string& name, bool of_memory) {
   ASSIGN_OR_RETURN(const Table table,
                    Table::Parse(BuiltinFiles().at(name), name, StepTimeColumns()));
-  return ReadMeasuredSteps(table, ScenarioDocument());
+  ASSIGN_OR_RETURN(std::vector<MeasuredStep> steps, ReadRows(table, ScenarioDocument(), of_memory));
+  // One publisher's tables count as one source: mlperf-v3.1 is mlperf, and nemo-b200-long is nemo.
+  for (MeasuredStep& step : steps) {
+    for (const char* publisher : {"mlperf", "nemo"}) {
+      if (step.source.starts_with(publisher)) step.source = publisher;
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::vector<std::string> StepTimeColumns() { return {"step_time_s", "step_time"}; }
+
+absl::StatusOr<std::vector<MeasuredStep>> ReadMeasuredSteps(const Table& table,
+                                                            const ScenarioDocument& base) {
+  return ReadRows(table, base, /*of_memory=*/false);
+}
+
+absl::StatusOr<std::vector<MeasuredStep>> PublishedSteps() {
+  return ReadBuiltin("data/training_runs.csv", /*of_memory=*/false);
+}
+
+absl::StatusOr<std::vector<MeasuredStep>> PublishedMemoryRuns() {
+  return ReadBuiltin("data/memory_runs.csv", /*of_memory=*/true);
+}
+
+std::vector<MeasuredStep> FurtherSteps(const std::vector<MeasuredStep>& published,
+                                       std::vector<MeasuredStep> memory_runs) {
+  std::erase_if(memory_runs, [&](const MeasuredStep& run) {
+    return run.seconds == 0 || std::ranges::count(published, run.source, &MeasuredStep::source) > 0;
+  });
+  return memory_runs;
 }
 
 }  // namespace goodputsim::scenarios

@@ -3,6 +3,7 @@
 // A row is a base scenario with some keys changed. A column is named by a key's path
 // (job.parallelism.tensor) or as in builtin/data/training_runs.csv (tensor), and an empty cell
 // leaves the base's value. The measurement is `step_time_s`, or `step_time` with a unit.
+// `settings` holds further keys as KEY=VALUE;KEY=VALUE, and `software` is read by stated_software.h.
 #pragma once
 
 #include <string>
@@ -20,7 +21,10 @@ struct MeasuredStep {
   std::string source;
   std::string place;  // "steps.csv:12".
   schema::Scenario resolved;
+  // In the table of memory, each is 0 where it was not measured.
   double seconds = 0;
+  double allocated_bytes = 0;
+  double reserved_bytes = 0;
 };
 
 // A table of steps has a column with one of these names.
@@ -31,5 +35,10 @@ absl::StatusOr<std::vector<MeasuredStep>> ReadMeasuredSteps(const Table& table,
 
 // The rows of builtin/data/training_runs.csv.
 absl::StatusOr<std::vector<MeasuredStep>> PublishedSteps();
+// The rows of builtin/data/memory_runs.csv.
+absl::StatusOr<std::vector<MeasuredStep>> PublishedMemoryRuns();
+// Those of its rows that have a time, from sources that PublishedSteps lacks.
+std::vector<MeasuredStep> FurtherSteps(const std::vector<MeasuredStep>& published,
+                                       std::vector<MeasuredStep> memory_runs);
 
 }  // namespace goodputsim::scenarios

@@ -7,6 +7,7 @@
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/parallel.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -25,9 +26,9 @@ std::vector<std::string> KindsOfParallelism(const schema::Parallelism& degrees) 
 
 }  // namespace
 
-absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const MeasuredStep> steps,
-                                                          const Options& options) {
-  std::vector<double> seconds(steps.size());
+absl::StatusOr<std::vector<schema::StepResult>> SimulateInFull(std::span<const MeasuredStep> steps,
+                                                               const Options& options) {
+  std::vector<schema::StepResult> results(steps.size());
   std::vector<absl::Status> failures(steps.size());
   OuterProgress progress(options, "Simulating measured steps");
   ParallelFor(steps.size(), options.threads, [&](size_t i) {
@@ -35,7 +36,7 @@ absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const Measur
     const absl::StatusOr<SimulatedStep> simulated =
         resolved.ok() ? SimulateOneStep(*resolved, progress.ForTask()) : resolved.status();
     failures[i] = simulated.status();
-    if (simulated.ok()) seconds[i] = simulated->result.time_s();
+    if (simulated.ok()) results[i] = simulated->result;
     progress.FinishOneOf(steps.size());
   });
   for (size_t i = 0; i < steps.size(); ++i) {
@@ -43,7 +44,20 @@ absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const Measur
     return absl::Status(failures[i].code(),
                         absl::StrCat(steps[i].place, ": ", failures[i].message()));
   }
+  return results;
+}
+
+std::vector<double> SecondsOf(std::span<const schema::StepResult> results) {
+  std::vector<double> seconds;
+  seconds.reserve(results.size());
+  for (const schema::StepResult& result : results) seconds.push_back(result.time_s());
   return seconds;
+}
+
+absl::StatusOr<std::vector<double>> SimulateMeasuredSteps(std::span<const MeasuredStep> steps,
+                                                          const Options& options) {
+  ASSIGN_OR_RETURN(const std::vector<schema::StepResult> results, SimulateInFull(steps, options));
+  return SecondsOf(results);
 }
 
 schema::Accuracy CompareSteps(const std::string& name, std::span<const MeasuredStep> steps,

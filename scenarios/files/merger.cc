@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/files/text/timestamp.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -121,8 +122,14 @@ absl::Status Merger::MergeField(const Node& node, const Origin& origin, Message&
                      "the value is missing. Give one, or null to unset the key.");
     }
     Unset(message, field, key);
+    if (!OptionsOf(field).date_key().empty()) UnsetAlternatives(message, field, key);
     Record(node, origin, key);
     return absl::OkStatus();
+  }
+  if (const std::string& name = OptionsOf(field).date_key();
+      !name.empty() && node.is_scalar() && LooksLikeDate(node.text)) {
+    return MergeField(node, origin, message, *FindField(*message.GetDescriptor(), name),
+                      key.substr(0, key.size() - field.name().size()) + name);
   }
   UnsetAlternatives(message, field, key);
   if (!field.is_repeated()) return MergeValue(node, origin, {message, field}, key);

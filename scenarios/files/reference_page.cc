@@ -23,6 +23,7 @@ const char* NameOfType(const Field& field) {
   if (field.cpp_type() == Field::CPPTYPE_BOOL) return "`true`, `false`";
   if (field.cpp_type() == Field::CPPTYPE_DOUBLE) return "number";
   if (field.cpp_type() != Field::CPPTYPE_STRING) return "whole number";
+  if (OptionsOf(field).date()) return "date";
   return OptionsOf(field).path() ? "path" : "text";
 }
 

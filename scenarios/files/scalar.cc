@@ -10,6 +10,7 @@
 #include "google/protobuf/reflection.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/files/text/timestamp.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -81,6 +82,10 @@ absl::StatusOr<std::string> ReadString(const std::string& text, const schema::Ke
     for (const std::string& choice : options.choices()) {
       if (NormaliseName(choice) == word) return choice;
     }
+  }
+  if (options.date()) {
+    ASSIGN_OR_RETURN(const Timestamp time, ParseTimestamp(text));
+    return WriteTimestamp(time);
   }
   if (options.path()) {
     if (text.empty()) return BadInput("", "the path is empty. Name a file.");

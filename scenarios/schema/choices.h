@@ -19,16 +19,19 @@
 #include "topology/cluster/failure_domains.h"
 #include "topology/cluster/placement.h"
 #include "workloads/layers/transformer_job.h"
+#include "workloads/memory/footprint.h"
 
 namespace goodputsim::scenarios {
 
 using topology::Component;
+using workloads::AttentionKernels;
+using workloads::MemoryVerdict;
+using workloads::MixedPrecision;
 using workloads::Precision;
 using workloads::Recompute;
 using Distribution = sim::TimeDistribution::Family;
 using PlacementKind = topology::PlacementSpec::Kind;
 
-enum class AttentionKernels : uint8_t { kNative, kPortable };
 enum class ChakraCompute : uint8_t { kRecorded, kRoofline };
 enum class ChakraDependencies : uint8_t { kAuto, kData, kAll };
 enum class CheckpointMode : uint8_t { kBlocking, kAsync, kPeerMemory };
@@ -41,7 +44,7 @@ enum class PlanObjective : uint8_t { kTime, kCost, kEnergy };
 enum class WhenEmpty : uint8_t { kWait, kShrink };
 
 // Each enum's words, in its order. A test holds them against the schema.
-constexpr auto Spelling(AttentionKernels) { return "native portable"; }
+constexpr auto Spelling(AttentionKernels) { return "native portable flash2 flash3 cudnn"; }
 constexpr auto Spelling(workloads::Axis) { return "tensor context data pipeline"; }
 constexpr auto Spelling(ChakraCompute) { return "recorded roofline"; }
 constexpr auto Spelling(ChakraDependencies) { return "auto data all"; }
@@ -55,6 +58,8 @@ constexpr auto Spelling(sim::Effect) {
 }
 constexpr auto Spelling(GradientPrecision) { return "16-bit fp32"; }
 constexpr auto Spelling(LibraryKind) { return "nccl ideal"; }
+constexpr auto Spelling(MemoryVerdict) { return "fits tight does_not_fit"; }
+constexpr auto Spelling(MixedPrecision) { return "master_copy fsdp autocast"; }
 constexpr auto Spelling(Peers) { return "spread adjacent"; }
 constexpr auto Spelling(PlacementKind) { return "packed random explicit"; }
 constexpr auto Spelling(PlanObjective) { return "time cost energy"; }

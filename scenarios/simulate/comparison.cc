@@ -22,8 +22,7 @@ schema::Check Compare(const std::string& group, const std::string& name, CheckUn
   check.set_error(absolute ? simulated - expected : simulated / expected - 1);
   check.set_tolerance(tolerance);
   check.set_parts_because(parts_because);
-  const double miss = std::fabs(check.error());
-  check.set_passed(parts_because.empty() ? miss <= tolerance : miss > tolerance);
+  check.set_passed(std::fabs(check.error()) <= tolerance);
   return check;
 }
 

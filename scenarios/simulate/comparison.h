@@ -12,7 +12,7 @@ namespace goodputsim::scenarios {
 enum class CheckUnit { kSeconds, kFraction, kCount };
 
 // The tolerance is absolute for a fraction (0.003 is 0.3 points) and relative otherwise. With
-// `parts_because`, the check passes when the two differ by more than the tolerance.
+// `parts_because`, `expected` is the plain form plus what that cause should add.
 schema::Check Compare(const std::string& group, const std::string& name, CheckUnit unit,
                       double simulated, double expected, double tolerance,
                       const std::string& parts_because = "");

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/forecast.h"
 #include "topology/cluster/bill_of_materials.h"
 
 namespace goodputsim::scenarios {
@@ -148,6 +149,21 @@ schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Clus
   result.set_dollars(Is(cost.basis(), CostBasis::kRental) ? result.rental_dollars()
                                                           : result.owned_dollars());
   return result;
+}
+
+schema::CostForecast ForecastCost(const schema::Result& result) {
+  const schema::CostResult& cost = result.cost();
+  const schema::Range time = TimeRangeOf(result);
+  const auto spread = [&](double mean, schema::Range& range) {
+    const double rate = cost.time_s() > 0 ? mean / cost.time_s() : 0;
+    range.set_p05(rate * time.p05());
+    range.set_p50(rate * time.p50());
+    range.set_p95(rate * time.p95());
+  };
+  schema::CostForecast forecast;
+  spread(cost.dollars(), *forecast.mutable_dollars());
+  spread(cost.energy_j(), *forecast.mutable_energy_j());
+  return forecast;
 }
 
 }  // namespace goodputsim::scenarios

@@ -13,7 +13,7 @@
 #include <cstdint>
 
 #include "scenarios/schema/cost.pb.h"
-#include "scenarios/schema/run_result.pb.h"
+#include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "topology/cluster/cluster.h"
 
@@ -45,5 +45,8 @@ Activity ActivityOf(const StepActivity& step, const schema::RunResult* run);
 // The purchase price and the peak power do not depend on the activity.
 schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
                           const Activity& activity);
+
+// The cost over the range of the run's or the step's time. Both follow the time in proportion.
+schema::CostForecast ForecastCost(const schema::Result& result);
 
 }  // namespace goodputsim::scenarios

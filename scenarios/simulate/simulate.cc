@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
@@ -52,8 +53,9 @@ absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
     RETURN_IF_ERROR(PrepareStep(resolved, {}).status());
   ASSIGN_OR_RETURN(const auto job, CreateJob(scenario, resolved.make_job));
   const schema::MemoryResult memory = MemoryOf(*job, RankConditionsOf(scenario));
-  if (!memory.fits()) {
-    warnings.push_back(absl::StrCat("The job does not fit in memory: it needs ",
+  if (!Is(memory.verdict(), MemoryVerdict::kFits)) {
+    warnings.push_back(absl::StrCat(memory.fits() ? "Memory is tight: the job needs about "
+                                                  : "The job does not fit in memory: it needs ",
                                     FormatBinaryBytes(static_cast<double>(memory.peak_bytes())),
                                     " of ",
                                     FormatBinaryBytes(static_cast<double>(memory.capacity_bytes())),
@@ -107,6 +109,7 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
                                  step.result.model_flops()};
   *result.mutable_cost() = CostOf(scenario, step.prepared.cluster(),
                                   ActivityOf(activity, result.has_run() ? &result.run() : nullptr));
+  *result.mutable_cost()->mutable_forecast() = ForecastCost(result);
   for (const std::string& warning : warnings) {
     if (std::ranges::count(result.warnings(), warning) == 0) result.add_warnings(warning);
   }

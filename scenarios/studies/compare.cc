@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/version.h"
+#include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/paired.h"
@@ -61,16 +62,13 @@ std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
                                   time.mean() > 0 ? ") longer" : ") less", " than ", first.name(),
                                   scaled ? " for the same work" : "",
                                   first.summary().fits() ? "." : ", which does not fit in memory.");
+  if (IsTight(design.summary())) text += " Its memory is tight.";
   if (!time.significant()) {
-    return text + " That is within the confidence interval: it may be chance.";
+    return text + " The difference is within the confidence interval: it may be chance.";
   }
   if (!design.within_model_error()) return text;
-  const std::string band = FormatPercent(design.model_error_fraction());
-  if (design.summary().step_time_s() == first.summary().step_time_s()) {
-    return absl::StrCat(text, " That is smaller than the model's error band of ", band,
-                        ", but both have the same step, so that error largely cancels.");
-  }
-  return absl::StrCat(text, " That is smaller than the model's error band of ", band,
+  return absl::StrCat(text, " The difference is smaller than the model's error on it, ",
+                      FormatPercent(design.model_error_fraction()),
                       ": measure before you decide on it.");
 }
 
@@ -89,8 +87,7 @@ void AddDifferences(const Sampled& own, const Sampled& base, const ComparedDesig
   }
   const schema::CompareResult::Difference time =
       PairedDifference(*FindMetric("time"), ForSameWork(own, base), base);
-  design.set_model_error_fraction(std::max(design.result().step().error_band().p90_error(),
-                                           first.result().step().error_band().p90_error()));
+  design.set_model_error_fraction(ErrorOfDifference(design.result(), first.result()));
   design.set_within_model_error(std::fabs(time.relative()) < design.model_error_fraction());
   design.set_verdict(Verdict(design, first, time));
 }
@@ -131,6 +128,24 @@ void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
     comparison.add_warnings(
         "Some designs are a whole run and some a single step, which no failure slows. Give all "
         "the same job.tokens, job.steps or job.duration.");
+  }
+}
+
+// Verdicts speak of time and of the first design, but the best may be another, and by another figure.
+void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
+                      schema::CompareResult& comparison) {
+  for (const char* fixed : {"price", "power", "memory", "goodput"}) {
+    if (&objective == FindMetric(fixed)) return;
+  }
+  for (const ComparedDesign& other : comparison.designs()) {
+    if (other.best() || !other.summary().fits()) continue;
+    const double lead =
+        std::fabs(std::log(objective.Score(other.summary()) / objective.Score(best.summary())));
+    const double error = ErrorOfDifference(other.result(), best.result());
+    if (!(lead < error)) continue;
+    comparison.add_warnings(absl::StrCat(
+        best.name(), " leads ", other.name(), " in ", objective.label, " by ", FormatPercent(lead),
+        ", which is less than the model's error on that difference, ", FormatPercent(error), "."));
   }
 }
 
@@ -177,6 +192,7 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
   comparison.set_objective(objective->name);
   if (const std::optional<size_t> best = BestOf(summaries, *objective)) {
     comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
+    WarnOfNarrowLead(comparison.designs(static_cast<int>(*best)), *objective, comparison);
   }
   return comparison;
 }

@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/forecast.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -74,7 +76,18 @@ schema::Summary Summarise(const schema::Result& result) {
   summary.set_capital_dollars(cost.capital_dollars());
   summary.set_peak_power_w(cost.peak_power_w());
   summary.set_memory_bytes(result.memory().peak_bytes());
+  summary.set_memory_verdict(result.memory().verdict());
+  const schema::Range time = TimeRangeOf(result);
+  summary.set_time_p05_s(time.p05());
+  summary.set_time_p95_s(time.p95());
+  if (run.forecast().has_deadline_chance()) {
+    summary.set_deadline_chance(run.forecast().deadline_chance());
+  }
   return summary;
+}
+
+bool IsTight(const schema::Summary& summary) {
+  return Is(summary.memory_verdict(), MemoryVerdict::kTight);
 }
 
 std::optional<double> Metric::Of(const schema::Summary& summary) const {

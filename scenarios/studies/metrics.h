@@ -17,6 +17,7 @@
 namespace goodputsim::scenarios {
 
 schema::Summary Summarise(const schema::Result& result);
+bool IsTight(const schema::Summary& summary);
 
 struct Metric {
   const char* name;   // As flags and results spell it: "step_time".

@@ -4,31 +4,25 @@
 #include <array>
 #include <vector>
 
-#include "scenarios/calibrate/step_errors.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/validate/collective_accuracy.h"
 #include "scenarios/validate/forms.h"
+#include "scenarios/validate/measurements.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
+namespace {
 
-absl::StatusOr<schema::Accuracy> MeasureStepAccuracy(const Options& options) {
-  constexpr double kMedianStepErrorTarget = 0.04;
-  constexpr double kP90StepErrorTarget = 0.12;
-  ASSIGN_OR_RETURN(const std::vector<MeasuredStep> steps, PublishedSteps());
-  ASSIGN_OR_RETURN(const std::vector<double> seconds, SimulateMeasuredSteps(steps, options));
-  schema::Accuracy accuracy = CompareSteps("Training steps", steps, seconds);
-  schema::Accuracy::Slice& all = *accuracy.mutable_slices(0);
-  all.set_median_target(kMedianStepErrorTarget);
-  all.set_p90_target(kP90StepErrorTarget);
-  all.set_met(all.median_error() <= kMedianStepErrorTarget &&
-              all.p90_error() <= kP90StepErrorTarget);
-  return accuracy;
+absl::Status MeasureCollectives(const Options& options, schema::Validation& validation) {
+  ASSIGN_OR_RETURN(*validation.add_accuracy(), MeasureCollectiveAccuracy(options));
+  return absl::OkStatus();
 }
+
+}  // namespace
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};
-  constexpr std::array kMeasurements = {MeasureCollectiveAccuracy, MeasureStepAccuracy};
+  constexpr std::array kMeasurements = {MeasureCollectives, MeasureSteps, MeasureScale, MeasureKernels, MeasureMemory};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;
@@ -47,11 +41,12 @@ absl::StatusOr<schema::Validation> Validate(const Options& options) {
   }
   for (const auto measure : kMeasurements) {
     report();
-    ASSIGN_OR_RETURN(*validation.add_accuracy(), measure(quiet));
+    RETURN_IF_ERROR(measure(quiet, validation));
   }
   validation.set_closed_forms_passed(
       std::ranges::all_of(validation.checks(), &schema::Check::passed));
   validation.set_accuracy_met(
+      std::ranges::all_of(validation.claims(), &schema::Claim::met) &&
       std::ranges::all_of(validation.accuracy(), [](const schema::Accuracy& accuracy) {
         return std::ranges::all_of(accuracy.slices(), &schema::Accuracy::Slice::met);
       }));

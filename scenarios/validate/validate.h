@@ -9,7 +9,4 @@ namespace goodputsim::scenarios {
 
 absl::StatusOr<schema::Validation> Validate(const Options& options);
 
-// The published runs in builtin/data/training_runs.csv, against their targets.
-absl::StatusOr<schema::Accuracy> MeasureStepAccuracy(const Options& options);
-
 }  // namespace goodputsim::scenarios

@@ -96,6 +96,8 @@ struct Transfer {
   Bytes size;
   // For kAllToAll: each member receives (or sends) in proportion to its rank's `load`.
   enum class Skew : uint8_t { kEven, kByReceiverLoad, kBySenderLoad } skew = Skew::kEven;
+  // For kSend: it takes the share of a contended link that this many connections would.
+  int32_t streams = 1;
 
   friend auto operator<=>(const Transfer&, const Transfer&) = default;
 };

@@ -61,7 +61,7 @@ std::string SideBySide(const schema::CompareResult& comparison,
   std::vector<std::string> fits = {"fits"};
   for (const Design& design : comparison.designs()) {
     header.push_back(design.name());
-    fits.emplace_back(design.summary().fits() ? "yes" : "NO");
+    fits.emplace_back(scenarios::IsTight(design.summary()) ? "tight" : design.summary().fits() ? "yes" : "NO");
   }
   TextTable table(header, "l" + std::string(comparison.designs_size(), 'r'));
   for (const Metric* metric : metrics) {
@@ -70,7 +70,9 @@ std::string SideBySide(const schema::CompareResult& comparison,
       cells.push_back(metric->Format(design.summary()));
     table.Add(std::move(cells));
   }
-  if (std::ranges::count(fits, "NO") > 0) table.Add(fits, Tone::kBad);
+  if (std::ranges::count(fits, "yes") < comparison.designs_size()) {
+    table.Add(fits, std::ranges::count(fits, "NO") > 0 ? Tone::kBad : Tone::kCaution);
+  }
   return table.Render(style);
 }
 

@@ -59,9 +59,15 @@ std::string CostView(const schema::Result& result, const Style& style) {
                           FormatMass(cost.embodied_co2_kg()), " embodied")});
   const bool free_spares =
       result.run().interruptions().mean() > 0 && !result.scenario().recovery().has_spare_nodes();
+  const schema::Range& dollars = cost.forecast().dollars();
+  const std::string range = dollars.p05() < dollars.p95()
+                                ? absl::StrCat(" (9 in 10: ", FormatDollars(dollars.p05()), " to ",
+                                               FormatDollars(dollars.p95()), ")")
+                                : "";
   return absl::StrCat(
       style.Bold(absl::StrCat("Cost of ", cost.per() == "run" ? "the run" : "a step", ": ",
                               FormatDollars(cost.dollars()))),
+      range,
       "\n", table.Render(style), "  ",
       style.Paint(Tone::kDim,
                   absl::StrCat("Prices are assumptions: set yours under `cost`.",

@@ -6,7 +6,9 @@
 #include "absl/strings/strip.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/quantity.h"
+#include "scenarios/files/text/timestamp.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/calendar.h"
 #include "scenarios/studies/plan/plan.h"
 #include "scenarios/studies/plan/sizing.h"
 #include "sim/base/status.h"
@@ -36,10 +38,17 @@ absl::Status ExecutePlan(Invocation& call) {
   flags.request.leaders = static_cast<int>(leaders.value_or(scenarios::kUsualLeaders));
   flags.request.objective = call.Value("objective", "time");
   scenarios::SizeLimits limits;
-  ASSIGN_OR_RETURN(limits.deadline_s, ReadLimit(call, "deadline", schema::TIME));
+  const bool dated = scenarios::LooksLikeDate(call.Value("deadline"));
+  if (!dated) {
+    ASSIGN_OR_RETURN(limits.deadline_s, ReadLimit(call, "deadline", schema::TIME));
+  }
   ASSIGN_OR_RETURN(limits.max_power_w, ReadLimit(call, "max-power", schema::POWER));
   ASSIGN_OR_RETURN(limits.max_capital_dollars, ReadLimit(call, "max-price", schema::COUNT));
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario("", flags.settings));
+  if (dated) {
+    ASSIGN_OR_RETURN(limits.deadline_s,
+                     scenarios::SecondsUntil(scenario.job(), call.Value("deadline"), "--deadline"));
+  }
 
   const bool sizes = limits.deadline_s || limits.max_power_w || limits.max_capital_dollars;
   ASSIGN_OR_RETURN(const schema::PlanResult plan,
@@ -82,7 +91,7 @@ Command PlanCommand() {
                  .output = true},
                 {.name = "deadline",
                  .value = "TIME",
-                 .help = "Find the fewest nodes whose mean run takes no longer."},
+                 .help = "Find the fewest nodes whose mean run takes no longer, or ends by a date."},
                 {.name = "max-power",
                  .value = "POWER",
                  .help = "Find the fastest size within this peak facility power, such as 10MW."},

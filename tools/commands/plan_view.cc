@@ -45,7 +45,16 @@ std::string FiguresOf(const schema::Summary& summary) {
     if (!metric.Of(summary) || (!summary.has_goodput() && &metric == FindMetric("time"))) continue;
     figures.push_back(absl::StrCat(metric.label, " ", metric.Format(summary)));
   }
-  return absl::StrJoin(figures, ", ");
+  std::string text = absl::StrJoin(figures, ", ");
+  if (summary.time_p05_s() < summary.time_p95_s()) {
+    absl::StrAppend(&text, "\n9 in 10 real runs take ", FormatSeconds(summary.time_p05_s()), " to ",
+                    FormatSeconds(summary.time_p95_s()));
+  }
+  if (summary.has_deadline_chance()) {
+    absl::StrAppend(&text, "; ", ChanceText(summary.deadline_chance()),
+                    " chance of meeting the deadline");
+  }
+  return text;
 }
 
 std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
@@ -65,7 +74,7 @@ std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
                               FormatCount(layout.expert()), FormatCount(layout.micro_batch()),
                               layout.pipeline() > 1 ? layout.schedule() : "",
                               FormatCount(layout.virtual_stages()), FormatCount(layout.zero()),
-                              layout.recompute(), FindMetric("memory")->Format(one.summary()),
+                              layout.recompute(), (scenarios::IsTight(one.summary()) ? "tight " : "") + FindMetric("memory")->Format(one.summary()),
                               objective.Format(one.summary())}),
               tone);
   };
@@ -85,10 +94,15 @@ std::string Reasons(const schema::PlanResult& plan, const Style& style) {
   if (table.empty()) return "";
   std::string text =
       absl::StrCat("\n", style.Bold("Why each loses to the first"), "\n", table.Render(style));
-  const double band = plan.candidates(0).result().step().error_band().p90_error();
-  if (plan.candidates_size() > 1 && plan.candidates(1).behind_fraction() < band) {
-    text += Wrap(absl::StrCat("Gaps below the model's error band of ", FormatPercent(band),
-                              " may turn out either way on real hardware."),
+  std::vector<std::string> close;
+  for (int i = 1; i < plan.candidates_size(); ++i) {
+    const Candidate& one = plan.candidates(i);
+    if (!one.within_model_error()) continue;
+    close.push_back(absl::StrCat(i + 1, " (", FormatPercent(one.model_error_fraction()), ")"));
+  }
+  if (!close.empty()) {
+    text += Wrap(absl::StrCat("These gaps are smaller than the model's error on them, and may turn ",
+                              "out either way: ", absl::StrJoin(close, ", "), "."),
                  2);
   }
   return text;

@@ -1,6 +1,7 @@
 #include "tools/commands/views.h"
 
 #include "absl/strings/str_cat.h"
+#include "scenarios/schema/choices.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 
@@ -22,12 +23,14 @@ std::string ResultTitle(const schema::Result& result) {
 
 std::string ResultView(const schema::Result& result, const Style& style) {
   TextTable answers;
+  if (result.run().has_forecast()) AddForecast(result, answers);
   answers.Add({"Step", StepHeadline(result)}, Tone::kBold);
   if (const std::string memory = MemoryHeadline(result); !memory.empty()) {
-    answers.Add({"Memory", memory}, result.memory().fits() ? Tone::kBold : Tone::kBad);
+    answers.Add({"Memory", memory}, !result.memory().fits() ? Tone::kBad
+                                    : scenarios::Is(result.memory().verdict(), scenarios::MemoryVerdict::kTight) ? Tone::kCaution : Tone::kBold);
   }
   if (result.has_run()) {
-    answers.Add({"Run", RunHeadline(result)}, Tone::kBold);
+    answers.Add({"Run", RunHeadline(result) + " (failures only)"}, Tone::kBold);
   } else {
     answers.Add(
         {"Run", "one step, in which nothing fails; set job.tokens, steps or duration for a run"},

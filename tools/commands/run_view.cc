@@ -104,12 +104,12 @@ std::string FactsView(const RunResult& run, const Style& style) {
   if (wall.p05() < wall.p95()) {
     facts.Add({"finish", absl::StrCat("by ", FormatSeconds(wall.p05()), " in 5% of runs, ",
                                       FormatSeconds(wall.p50()), " in half, ",
-                                      FormatSeconds(wall.p95()), " in 95%")});
+                                      FormatSeconds(wall.p95()), " in 95% (failures only)")});
   }
   if (run.has_deadline()) {
     facts.Add({"deadline",
-               absl::StrCat(FormatPercent(run.deadline().chance()), " chance of finishing within ",
-                            FormatSeconds(run.deadline().time_s()))});
+               absl::StrCat(FormatPercent(run.deadline().chance()), " of runs finish within ",
+                            FormatSeconds(run.deadline().time_s()), " (failures only)")});
   }
   if (run.has_system_mtbf_s()) {
     facts.Add(

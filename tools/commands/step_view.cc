@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
@@ -111,8 +112,9 @@ std::string FiguresTable(const schema::StepResult& step, const Style& style) {
     const schema::StepResult::ErrorBand& band = step.error_band();
     table.Add({"error band",
                absl::StrCat(FormatSeconds(band.low_s()), " to ", FormatSeconds(band.high_s()),
-                            " for 9 in 10 published runs; median error ",
-                            FormatPercent(band.median_error()))});
+                            " for 9 in 10 real runs",
+                            band.nearest_run().empty() ? "" : "; nearest measured: ",
+                            band.nearest_run())});
   }
   if (!step.flop_formula().empty()) table.Add({"MFU counts", step.flop_formula()}, Tone::kDim);
   return table.Render(style);
@@ -145,6 +147,10 @@ std::string FleetLawLines(const schema::StepResult& step, const Style& style) {
 std::string StepHeadline(const schema::Result& result) {
   const schema::StepResult& step = result.step();
   std::string text = FormatSeconds(step.time_s());
+  if (step.has_error_band()) {
+    absl::StrAppend(&text, " (", FormatSeconds(step.error_band().low_s()), " to ",
+                    FormatSeconds(step.error_band().high_s()), ")");
+  }
   if (step.mfu() > 0) absl::StrAppend(&text, ", ", FormatPercent(step.mfu()), " MFU");
   if (step.tokens_per_s() > 0) {
     absl::StrAppend(&text, ", ", FormatLargeCount(step.tokens_per_s()), " tokens/s");
@@ -160,7 +166,8 @@ std::string MemoryHeadline(const schema::Result& result) {
   if (!result.has_model()) return "";
   return absl::StrCat(
       FormatBinaryBytes(memory.peak_bytes()), " of ", FormatBinaryBytes(memory.capacity_bytes()),
-      memory.fits()
+      scenarios::Is(memory.verdict(), scenarios::MemoryVerdict::kTight) ? ": TIGHT, within the model's error"
+      : memory.fits()
           ? ": fits"
           : absl::StrCat(": DOES NOT FIT, by ",
                          FormatBinaryBytes(memory.peak_bytes() - memory.capacity_bytes())));
@@ -194,6 +201,10 @@ std::string MemoryView(const schema::Result& result, const Style& style) {
                   {"activations", parts.activations()},
                   {"buffers", parts.buffers()}},
                  memory.peak_bytes(), FormatBinaryBytes, style),
+      Wrap(absl::StrCat(FormatBinaryBytes(memory.allocated_bytes()), " allocated in the ",
+                        memory.peak_in(), ", ", FormatBinaryBytes(memory.reserved_bytes()),
+                        " reserved, ", FormatBinaryBytes(memory.peak_bytes()), " with the runtime"),
+           2),
       in_flight);
   for (const std::string& remedy : memory.remedies()) {
     absl::StrAppend(&text, Wrap(absl::StrCat("would fit with ", remedy), 2));

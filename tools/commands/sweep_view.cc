@@ -101,8 +101,11 @@ std::string SweepHeadline(const schema::SweepResult& sweep) {
 
 std::string MarkOf(const Row& row) {
   if (!row.summary().fits()) return "does not fit";
-  if (row.best()) return row.pareto() ? "best, front" : "best";
-  return row.pareto() ? "front" : "";
+  std::vector<std::string> marks;
+  if (row.best()) marks.emplace_back("best");
+  if (row.pareto()) marks.emplace_back("front");
+  if (scenarios::IsTight(row.summary())) marks.emplace_back("tight");
+  return absl::StrJoin(marks, ", ");
 }
 
 Tone ToneOf(const Row& row) {

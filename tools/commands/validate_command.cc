@@ -41,8 +41,7 @@ std::string ChecksView(const schema::Validation& validation, const Style& style)
       const bool parts = !check.parts_because().empty();
       table.Add({check.name(), CheckedValue(check, check.simulated()),
                  CheckedValue(check, check.expected()), CheckedError(check, check.error(), 3),
-                 parts ? "" : CheckedError(check, check.tolerance(), 1),
-                 check.passed() ? (parts ? "parts" : "ok") : "MISSED"},
+                 CheckedError(check, check.tolerance(), 1), check.passed() ? "ok" : "MISSED"},
                 check.passed() ? Tone::kPlain : Tone::kBad);
       if (parts) notes += Wrap(absl::StrCat(check.name(), ": ", check.parts_because()), 2);
     }
@@ -71,6 +70,17 @@ std::string AccuracyView(const schema::Accuracy& accuracy, const Style& style) {
   return absl::StrCat("\n", style.Bold(accuracy.name()), "\n", table.Render(style));
 }
 
+std::string ClaimsView(const schema::Validation& validation, const Style& style) {
+  TextTable table({"", "found", "at least", "at most", ""}, "lrrrl");
+  for (const schema::Claim& claim : validation.claims()) {
+    const auto format = claim.unit() == "s" ? FormatSeconds : FormatPercent;
+    table.Add({claim.name(), format(claim.value()), claim.has_min() ? format(claim.min()) : "",
+               claim.has_max() ? format(claim.max()) : "", claim.met() ? "met" : "MISSED"},
+              claim.met() ? Tone::kPlain : Tone::kCaution);
+  }
+  return absl::StrCat("\n", style.Bold("Claims of the manual"), "\n", table.Render(style));
+}
+
 std::string ValidationView(const schema::Validation& validation, const Style& style) {
   const auto passed = std::ranges::count_if(validation.checks(), &schema::Check::passed);
   const std::string verdict =
@@ -80,7 +90,7 @@ std::string ValidationView(const schema::Validation& validation, const Style& st
   std::string text = style.Bold(verdict) + "\n" + ChecksView(validation, style);
   for (const schema::Accuracy& accuracy : validation.accuracy())
     text += AccuracyView(accuracy, style);
-  return text;
+  return text + ClaimsView(validation, style);
 }
 
 absl::Status RunValidate(Invocation& call) {
@@ -101,7 +111,7 @@ Command ValidateCommand() {
       .name = "validate",
       .summary = "Check the simulator against closed forms and published measurements",
       .description = "Exits with 1 if the simulation misses a closed form.",
-      .flags = {{.name = "strict", .help = "Also exit with 1 if an accuracy target is missed"}},
+      .flags = {{.name = "strict", .help = "Also exit with 1 if any claim of accuracy fails"}},
       .common = {Common::kJson, Common::kCsv, Common::kThreads, Common::kNoFold, Common::kReport},
       .examples = {"goodputsim validate --strict"},
       .run = RunValidate,

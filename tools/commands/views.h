@@ -9,6 +9,7 @@
 #include "scenarios/schema/run_result.pb.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "tools/terminal/style.h"
+#include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {
 
@@ -28,6 +29,10 @@ std::string StepView(const schema::Result& result, const Style& style);
 std::string MemoryView(const schema::Result& result, const Style& style);
 
 // The answer in a line: "71.3 days, goodput 88.1%, 553 interruptions".
+// A forecast supports no finer figure than "64%" or "over 99%".
+std::string ChanceText(double chance);
+// The rows that lead the result of a run.
+void AddForecast(const schema::Result& result, TextTable& answers);
 std::string RunHeadline(const schema::Result& result);
 
 // Where the time went, the closed forms beside the simulation, causes, spares, trace and policies.

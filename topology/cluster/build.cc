@@ -56,7 +56,12 @@ void AddLinks(ClusterParts& parts) {
   };
   const double efficiency = parts.spec.nic.efficiency;
   for (const double bytes_per_s : parts.scale_up.bytes_per_s) add_pair(bytes_per_s);
-  for (const NicCable& cable : wiring.nic_cables) add_pair(cable.bytes_per_s * efficiency);
+  // A slowed NIC loses the same share under a host's limit as without it.
+  const double nominal = parts.spec.nic.bandwidth.bytes_per_s();
+  const double limited = parts.spec.NicPayloadRate(nominal) / (nominal * efficiency);
+  for (const NicCable& cable : wiring.nic_cables) {
+    add_pair(cable.bytes_per_s * efficiency * limited);
+  }
   if (parts.hashes()) {
     for (const Cable& cable : wiring.cables) add_pair(cable.bytes_per_s * efficiency);
   }

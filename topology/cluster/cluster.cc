@@ -19,7 +19,7 @@ int Cluster::ScaleUpDomain(AcceleratorId accelerator) const {
 Bandwidth Cluster::scale_up_bandwidth() const { return parts_->spec.scale_up.bandwidth; }
 Duration Cluster::scale_up_latency() const { return parts_->spec.scale_up.latency; }
 Bandwidth Cluster::nic_bandwidth() const {
-  return parts_->spec.nic.bandwidth.Scaled(parts_->spec.nic.efficiency);
+  return Bandwidth(parts_->spec.NicPayloadRate(parts_->spec.nic.bandwidth.bytes_per_s()));
 }
 Duration Cluster::nic_gap() const { return parts_->spec.nic.gap; }
 bool Cluster::scale_up_reduces() const { return parts_->spec.scale_up.reduces; }

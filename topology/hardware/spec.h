@@ -5,6 +5,7 @@
 //   spec.fabric.oversubscription = {3};
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,7 @@ struct ScaleUpSpec {
   // The nodes in each block, in node order. No domain spans two blocks.
   std::vector<int> blocks = {};
   bool reduces = false;
+  bool mesh = false;  // `bandwidth` is the sum of one link to each peer in the domain.
 };
 
 struct NicSpec {
@@ -32,6 +34,7 @@ struct NicSpec {
   Bandwidth bandwidth{50e9};
   Duration latency = Duration::Seconds(2e-6);  // NIC to NIC, without switches.
   double efficiency = 1;                       // Of the transport, on NICs and fabric alike.
+  std::optional<Bandwidth> host_limit = {};    // Over all of a node's NICs.
   Duration overhead = {};                      // LogGP o, paid at both ends.
   Duration gap = {};                           // LogGP g.
 };
@@ -106,6 +109,11 @@ struct ClusterSpec {
   uint64_t seed = 1;  // For ECMP.
 
   int nics_per_node() const { return nic.count > 0 ? nic.count : accelerators_per_node; }
+  // What a NIC whose cable has this rate carries.
+  double NicPayloadRate(double bytes_per_s) const {
+    const double rate = bytes_per_s * nic.efficiency;
+    return nic.host_limit ? std::min(rate, nic.host_limit->bytes_per_s() / nics_per_node()) : rate;
+  }
   int nics() const { return nodes * nics_per_node(); }
   int accelerators() const { return nodes * accelerators_per_node; }
 };

@@ -8,16 +8,69 @@ namespace {
 
 constexpr double kTileEdge = 128;
 constexpr double kSmallestTileEdge = 64;
-// On average the last wave is half empty.
-constexpr double kIdleWaves = 0.5;
 // Longer inner dimensions are split among idle multiprocessors.
 constexpr double kLongestUnsplitDepth = 4096;
-// The softmax of one score costs as much as this many more multiply-adds.
-constexpr double kSoftmaxDepth = 64;
 // attention_efficiency is stated for keys and values of 128 each.
 constexpr double kReferenceDepth = 256;
+// Five matmuls against two, as the scores are computed again.
+constexpr double kBackwardMatmuls = 2.5;
+
+// These five are round figures that suit the timed kernels of builtin/data/kernel_times.csv.
+// Libraries pick a matmul's tiles so that little of its last wave is empty.
+constexpr double kIdleMatmulWaves = 0.125;
+// Under a causal mask, the longest tiles of queries end well after the rest.
+constexpr double kIdleAttentionWaves = 1;
+// The softmax of one score costs as much as this many more multiply-adds.
+constexpr double kSoftmaxDepth = 96;
+// The backward pass has a kernel before it and one after, for row sums and query gradients.
+constexpr double kBackwardRamps = 5;
+constexpr double kAttentionLatencies = 2;
 
 double PadToTiles(double size) { return std::ceil(size / kSmallestTileEdge) * kSmallestTileEdge; }
+
+// The longer of two times, with the corner rounded: 1 and 1 take 1.19, and 1 and 0.5 take 1.015.
+double Overlapped(double a_s, double b_s) {
+  return std::sqrt(std::sqrt(a_s * a_s * a_s * a_s + b_s * b_s * b_s * b_s));
+}
+
+double MemorySeconds(const Accelerator& accelerator, double bytes) {
+  return bytes / (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
+}
+
+bool IsNative(AttentionKernels kernels) {
+  return kernels != AttentionKernels::kPortable && kernels != AttentionKernels::kFlash2;
+}
+
+// `depth` is that of a key and a value together.
+double AttentionSeconds(const Accelerator& accelerator, double scores, double depth, double bytes,
+                        Precision precision, AttentionKernels kernels) {
+  const double efficiency = IsNative(kernels) ? accelerator.attention_efficiency
+                            : kernels == AttentionKernels::kFlash2
+                                ? accelerator.flash2_attention_efficiency
+                                : accelerator.portable_attention_efficiency;
+  const double multiply_adds =
+      scores * (depth + kSoftmaxDepth) * kReferenceDepth / (kReferenceDepth + kSoftmaxDepth);
+  const double rate = accelerator.peak(accelerator.Wide(precision)) * efficiency;
+  return kAttentionLatencies * accelerator.kernel_latency_s +
+         Overlapped(2 * multiply_adds / rate, MemorySeconds(accelerator, bytes));
+}
+
+// `work` and `ramps` are in units of the forward pass's.
+double AttentionPassSeconds(const Accelerator& accelerator, const AttentionShape& shape,
+                            double work, double ramps, Precision precision,
+                            AttentionKernels kernels) {
+  const double depth = shape.head_dim + shape.value_dim;
+  const double queries =
+      shape.queries + kIdleAttentionWaves * accelerator.multiprocessors * kTileEdge;
+  // A slower inner loop does not make a tile's start and end any longer than FlashAttention-2's.
+  if (kernels == AttentionKernels::kPortable) {
+    ramps *= std::min(
+        1.0, accelerator.portable_attention_efficiency / accelerator.flash2_attention_efficiency);
+  }
+  const double scores = queries * (shape.keys_per_query + ramps * accelerator.attention_ramp);
+  const double bytes = 2 * shape.queries * depth * StoredBytes(precision);
+  return AttentionSeconds(accelerator, work * scores, depth, work * bytes, precision, kernels);
+}
 
 }  // namespace
 
@@ -39,29 +92,36 @@ double Accelerator::MatmulSeconds(const MatmulShape& shape, Precision precision)
   // A tile's start and end take the same time in any format, and so more steps of a faster one.
   const double ramp = matmul_ramp * 2 / operand;
   const double outputs = shape.batch * PadToTiles(shape.m) * PadToTiles(shape.n);
-  const double idle_outputs = kIdleWaves * multiprocessors * kTileEdge * kTileEdge;
+  const double idle_outputs = kIdleMatmulWaves * multiprocessors * kTileEdge * kTileEdge;
   const double multiply_adds =
       outputs * (shape.k + ramp) + idle_outputs * std::min(shape.k, kLongestUnsplitDepth);
   const double bytes = shape.batch * ((shape.m + shape.n) * shape.k * operand +
                                       shape.m * shape.n * StoredBytes(precision));
-  return std::max(kernel_latency_s + 2 * multiply_adds / rate, MemoryBoundSeconds(bytes));
+  return kernel_latency_s + Overlapped(2 * multiply_adds / rate, MemorySeconds(*this, bytes));
 }
 
-double Accelerator::FlashAttentionSeconds(const AttentionShape& shape, Precision precision,
-                                          bool portable_kernels) const {
-  const double rate = peak(Wide(precision)) *
-                      (portable_kernels ? portable_attention_efficiency : attention_efficiency);
-  const double depth = shape.head_dim + shape.value_dim;
-  const double cost_per_score =
-      (depth + kSoftmaxDepth) * kReferenceDepth / (kReferenceDepth + kSoftmaxDepth);
-  const double queries = shape.queries + kIdleWaves * multiprocessors * kTileEdge;
-  const double multiply_adds = queries * (shape.keys_per_query + attention_ramp) * cost_per_score;
-  const double bytes = 2 * shape.queries * depth * StoredBytes(precision);
-  return std::max(kernel_latency_s + 2 * multiply_adds / rate, MemoryBoundSeconds(bytes));
+double Accelerator::AttentionForwardSeconds(const AttentionShape& shape, Precision precision,
+                                            AttentionKernels kernels) const {
+  return AttentionPassSeconds(*this, shape, 1, 1, precision, kernels);
+}
+
+double Accelerator::AttentionBackwardSeconds(const AttentionShape& shape, Precision precision,
+                                             AttentionKernels kernels) const {
+  return AttentionPassSeconds(*this, shape, kBackwardMatmuls, kBackwardRamps, precision, kernels);
+}
+
+double Accelerator::AttentionDecodeSeconds(const DecodeShape& shape, Precision precision,
+                                           AttentionKernels kernels) const {
+  // The queries of a key head fill only a few rows of a tile, but the whole tile is computed.
+  const double rows = IsNative(kernels) ? kSmallestTileEdge : kTileEdge;
+  const double keys = shape.key_heads * shape.keys;
+  const double depth = 2 * shape.head_dim;
+  return AttentionSeconds(*this, rows * keys, depth, keys * depth * StoredBytes(precision),
+                          precision, kernels);
 }
 
 double Accelerator::MemoryBoundSeconds(double bytes) const {
-  return kernel_latency_s + bytes / (memory_bytes_per_s * memory_efficiency);
+  return kernel_latency_s + MemorySeconds(*this, bytes);
 }
 
 double Accelerator::SlowestOf(int devices) const {

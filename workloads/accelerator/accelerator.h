@@ -1,11 +1,11 @@
-// How long one kernel takes: a roofline whose ceiling depends on the kernel's shape.
+// How long one kernel takes: a fixed latency, then a roofline whose ceiling depends on the shape.
 //
 // A matmul runs as tiles of its output, one on each multiprocessor at a time. It loses time in
 // three ways: the output is padded to whole tiles; each tile has a start and an end, which cost as
 // much as `matmul_ramp` more steps along the inner dimension; and the last wave of tiles leaves
 // multiprocessors idle. Libraries choose among tile sizes and split long inner dimensions, so the
 // last wave is priced at its average, not as a staircase. Flash attention is priced likewise, by
-// tiles of queries. Every kernel also needs the time to move its bytes, and a fixed latency.
+// tiles of queries. Arithmetic and memory traffic overlap, but not perfectly.
 #pragma once
 
 #include <array>
@@ -22,6 +22,8 @@ double OperandBytes(Precision precision);
 // Of weights and activations between kernels: narrow formats exist only inside matmuls.
 double StoredBytes(Precision precision);
 
+enum class AttentionKernels : uint8_t { kNative, kPortable, kFlash2, kFlash3, kCudnn };
+
 // `batch` products of an m x k and a k x n matrix.
 struct MatmulShape {
   double m;
@@ -37,15 +39,25 @@ struct AttentionShape {
   double value_dim;
 };
 
+// One new token for each sequence, against its cached keys and values.
+struct DecodeShape {
+  double key_heads;  // Over all sequences.
+  double keys;
+  double head_dim;
+};
+
 struct Accelerator {
   double peak(Precision precision) const { return peak_flops[static_cast<size_t>(precision)]; }
   // What attention and the output layer run in when the other matmuls run in `precision`.
   Precision Wide(Precision precision) const;
 
   double MatmulSeconds(const MatmulShape& shape, Precision precision) const;
-  // The forward pass.
-  double FlashAttentionSeconds(const AttentionShape& shape, Precision precision,
-                               bool portable_kernels) const;
+  double AttentionForwardSeconds(const AttentionShape& shape, Precision precision,
+                                 AttentionKernels kernels) const;
+  double AttentionBackwardSeconds(const AttentionShape& shape, Precision precision,
+                                  AttentionKernels kernels) const;
+  double AttentionDecodeSeconds(const DecodeShape& shape, Precision precision,
+                                AttentionKernels kernels) const;
   double MemoryBoundSeconds(double bytes) const;
   // The expected factor on kernel times in a job that moves at the pace of its slowest device.
   double SlowestOf(int devices) const;
@@ -59,10 +71,12 @@ struct Accelerator {
   double narrow_matmul_efficiency = 1;
   double matmul_ramp = 0;
   double attention_efficiency = 1;
+  double flash2_attention_efficiency = 1;
   double portable_attention_efficiency = 1;
   double attention_ramp = 0;
   double memory_efficiency = 1;
   double kernel_latency_s = 0;
+  double step_speed = 1;  // Of matmuls and attention in a training step, over the times here.
   double slow_device_share = 0;
   double slow_device_delay = 0;
 };

@@ -13,6 +13,13 @@ Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders) {
   return cluster.nic_bandwidth().Scaled(std::max(nics_each, 1.0 / std::min(senders, per_node)));
 }
 
+double ScaleUpShare(const topology::Cluster& cluster, int members) {
+  const topology::ScaleUpSpec& scale_up = cluster.spec().scale_up;
+  const int domain = scale_up.domain > 0 ? scale_up.domain : cluster.accelerators_per_node();
+  if (!scale_up.mesh || members >= domain) return 1;
+  return std::max(1.0, members - 1.0) / (domain - 1);
+}
+
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
                               std::span<const AcceleratorId> members) {
   Shape shape;
@@ -31,6 +38,8 @@ absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
     shape.largest_island = std::max(shape.largest_island, static_cast<int>(island.size()));
     smallest_island = std::min(smallest_island, static_cast<int>(island.size()));
   }
+  shape.scale_up_share = ScaleUpShare(cluster, shape.largest_island);
+  shape.scale_up_pair_share = ScaleUpShare(cluster, 2);
   shape.wires.inside = {cluster.scale_up_latency().seconds(),
                         cluster.scale_up_bandwidth().bytes_per_s()};
   if (shape.island_count() < 2) return shape;

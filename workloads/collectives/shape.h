@@ -29,6 +29,9 @@ struct Shape {
   // member c, so that it uses every rail and stays on it. 1 for a single island.
   int channels = 1;
   Hops wires;
+  // The share of a member's scale-up links that lead to other members: below 1 only on a mesh.
+  double scale_up_share = 1;
+  double scale_up_pair_share = 1;  // The same for one other member.
   bool scale_up_reduces = false;
   bool fabric_reduces = false;
 };
@@ -37,6 +40,9 @@ struct Shape {
 inline sim::AlphaBeta HopAtDistance(const Shape& shape, const Hops& hops, int distance) {
   return distance < shape.largest_island ? hops.inside : hops.far;
 }
+
+// On a mesh of 8, two members have 1 of their 7 links in common.
+double ScaleUpShare(const topology::Cluster& cluster, int members);
 
 // For one of `senders` neighbouring accelerators, which may have several NICs or share one.
 Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders);

@@ -15,6 +15,9 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
              const Algorithm& algorithm, Protocol protocol) {
   Method method{&algorithm, protocol, library.costs(protocol)};
   ProtocolCosts& costs = method.costs;
+  const bool to_one_peer =
+      transfer.collective == Collective::kSend || transfer.collective == Collective::kSendRecv;
+  costs.scale_up_efficiency *= to_one_peer ? shape.scale_up_pair_share : shape.scale_up_share;
   if (algorithm.is_tree && shape.island_count() > 1) {
     costs.scale_up_efficiency *= library.tree_efficiency;
     if (shape.island_count() > 2) costs.scale_up_efficiency *= library.deep_tree_efficiency;

@@ -73,28 +73,30 @@ absl::Status TrafficBuilder::AddSends(const GroupTransfers& group) {
   const Bandwidth wire =
       leaves_island ? NetworkBandwidthEach(cluster_, 1) : cluster_.scale_up_bandwidth();
   const double gap_s = leaves_island ? cluster_.nic_gap().seconds() : 0;
-  std::optional<Protocol> routed;
+  std::optional<std::pair<Protocol, int32_t>> routed;
   sim::Phase phase;
   for (const sim::PortUsage::Posts& posts : group.posts) {
     AddEmptyTransfer(posts.transfer);
     const Bytes size = group.transfers[posts.transfer].size;
+    const int32_t streams = group.transfers[posts.transfer].streams;
     if (size.count() <= 0) continue;
     if (const Protocol protocol = ChooseSendProtocol(size, leaves_island, wire, library_);
-        routed != protocol) {
-      routed = protocol;
-      const ProtocolCosts& costs = library_.costs(protocol);
+        routed != std::pair(protocol, streams)) {
+      routed = {protocol, streams};
+      ProtocolCosts costs = library_.costs(protocol);
+      costs.scale_up_efficiency *= ScaleUpShare(cluster_, 2);
       const GroupRoutes group_routes(cluster_, costs, group.members);
       shares_.clear();
       ASSIGN_OR_RETURN(phase.latency, group_routes.Route({0, 1}, 1, shares_));
       phase.latency +=
           Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
-      phase.route = AddRoute(shares_, 1, group_routes);
+      phase.route = AddRoute(shares_, streams, group_routes);
     }
-    phase.bytes = size.value();
+    phase.bytes = size.value() / streams;
     phase.max_rate = RateToLast(phase.bytes, gap_s);
     AddPhase(phase);
     for (const sim::LinkShare& share : shares_)
-      link_bytes_[Index(share.link)] += posts.count * phase.bytes * share.weight;
+      link_bytes_[Index(share.link)] += posts.count * size.value() * share.weight;
   }
   return absl::OkStatus();
 }

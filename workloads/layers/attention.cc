@@ -7,9 +7,6 @@
 namespace goodputsim::workloads {
 namespace {
 
-// Five matmuls against two, as the scores are computed again.
-constexpr double kFlashBackwardFactor = 2.5;
-
 // Widths of one token on this rank.
 struct HeadWidths {
   double heads;
@@ -33,7 +30,11 @@ void WriteProjections(const HeadWidths& widths, LayerWriter& layer) {
   const Precision precision = layer.job.precision;
   const double hidden = model.hidden;
   if (!model.is_latent()) {
-    layer.ColumnLinear(hidden, widths.query + widths.key_value, precision);
+    const double width = widths.query + widths.key_value;
+    Operator& op = layer.ColumnLinear(hidden, width, precision);
+    // Autocast makes a copy of the input for each of queries, keys and values.
+    if (layer.autocasts()) op.saved_bytes *= 3;
+    layer.KeepOutput(1 - widths.key_value / 2 / width, layer.tokens() * width, op);
     return;
   }
   const LatentAttention& latent = model.latent;
@@ -59,10 +60,12 @@ Operator FlashCore(const HeadWidths& widths, bool windowed, const LayerWriter& l
                                 .keys_per_query = window * (1 - window / length / 2) / kernels,
                                 .head_dim = static_cast<double>(layer.model.head_dim),
                                 .value_dim = static_cast<double>(layer.model.value_dim())};
-  const double seconds =
-      job.accelerator.FlashAttentionSeconds(shape, job.precision, job.framework.portable_attention);
-  Operator op = {.forward = kernels * Work{seconds, 1},
-                 .input_gradient = kernels * Work{kFlashBackwardFactor * seconds, 2}};
+  const AttentionKernels kind = job.framework.attention_kernels;
+  const double forward_s = job.accelerator.AttentionForwardSeconds(shape, job.precision, kind);
+  const double backward_s = job.accelerator.AttentionBackwardSeconds(shape, job.precision, kind);
+  Operator op = {.forward = kernels * layer.TensorKernels(forward_s),
+                 .input_gradient = kernels * layer.TensorKernels(backward_s, 2)};
+  layer.KeepOutput(1, layer.tokens() * widths.output, op);
   if (kernels > 1) {
     // Each rank's partial outputs and gradients are merged into the running ones.
     const double bytes = 3 * layer.tokens() * layer.value_bytes;
@@ -74,7 +77,7 @@ Operator FlashCore(const HeadWidths& widths, bool windowed, const LayerWriter& l
 }
 
 // Computes and stores every score, masked or not.
-Operator PlainCore(const HeadWidths& widths, const LayerWriter& layer) {
+Operator PlainCore(const HeadWidths& widths, LayerWriter& layer) {
   const TransformerJob& job = layer.job;
   const Precision precision = job.accelerator.Wide(job.precision);
   const double keys = job.sequence_length;
@@ -102,6 +105,7 @@ Operator PlainCore(const HeadWidths& widths, const LayerWriter& layer) {
     op.saved_bytes += bytes + scores;
   }
   op.freed_bytes = op.saved_bytes;
+  layer.working_bytes = std::max(layer.working_bytes, bytes);
   return op;
 }
 

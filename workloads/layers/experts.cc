@@ -51,7 +51,7 @@ void AddExpertTensorTraffic(double rows, const LayerWriter& layer, Operator& up,
   const double distinct =
       Deduplicates(layer.job) ? DistinctShare(layer.model, layer.layout.expert) : 1;
   const Bytes size = Bytes::Round(rows * distinct * layer.model.hidden * layer.value_bytes);
-  const double cover = layer.strategy.overlap.tensor ? 1 - 1.0 / layer.layout.expert_tensor : 0;
+  const double cover = layer.TensorCover(layer.layout.expert_tensor);
   up.forward_traffic = {{Channel::kExpertTensor, {sim::Collective::kAllGather, size}, 1, cover}};
   down.forward_traffic = {
       {Channel::kExpertTensor, {sim::Collective::kReduceScatter, size}, 1, cover}};
@@ -69,12 +69,13 @@ void WriteRoutedMlp(double rows, LayerWriter& layer) {
   // Tokens arrive by sender, and are sorted by expert and back again. A deduplicating exchange
   // makes its copies on arrival, and so sorts only once.
   if (layer.layout.expert > 1 && groups > 1 && !Deduplicates(layer.job)) {
-    const Work sort = layer.Elementwise(2 * rows * hidden * layer.value_bytes);
+    const Work sort = layer.Elementwise(layer.job.framework.routing_traffic * 2 * rows * hidden * layer.value_bytes);
     layer.Add({.forward = 2 * sort, .input_gradient = 2 * sort});
   }
   const Precision precision = layer.job.precision;
   const size_t up = layer.operators.size();
   layer.Linear({rows / groups, hidden, (model.gated_mlp ? 2 : 1) * width, groups}, precision);
+  layer.NeedMlpGradients(rows, width);
   layer.Activation(rows, width);
   Operator& down = layer.Linear({rows / groups, width, hidden, groups}, precision);
   if (layer.layout.expert_tensor > 1)
@@ -99,9 +100,9 @@ void WriteExperts(LayerWriter& layer) {
                job.accelerator.Wide(job.precision));
   const Work scoring =
       layer.MemoryBound(kRouterKernels * 8 * tokens * model.experts, kRouterKernels);
-  const Work permute = layer.Elementwise(copy_bytes + tokens * hidden * layer.value_bytes);
+  const Work permute = layer.Elementwise(job.framework.routing_traffic * (copy_bytes + tokens * hidden * layer.value_bytes));
   layer.Add({.forward = scoring + permute, .input_gradient = scoring + permute});
-  layer.host_s += job.framework.routing_s;
+  layer.host_s += job.framework.routing_s + job.framework.expert_launch_s * model.experts / layer.layout.expert;
 
   WriteAllToAll(copy_bytes, /*back=*/false, layer);
   WriteRoutedMlp(copies * layer.layout.expert_tensor, layer);

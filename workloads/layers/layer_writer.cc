@@ -1,5 +1,6 @@
 #include "workloads/layers/layer_writer.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace goodputsim::workloads {
@@ -7,6 +8,8 @@ namespace {
 
 // Megatron pads each rank's slice of the vocabulary to a multiple of this.
 constexpr double kVocabMultiple = 128;
+// What a compiler leaves of the memory traffic that fully fused kernels would avoid.
+constexpr double kUnfusedShareWhenCompiled = 0.25;
 
 }  // namespace
 
@@ -31,8 +34,26 @@ double LayerWriter::vocab() const {
   return std::ceil(model.vocab / (kVocabMultiple * layout.tensor)) * kVocabMultiple;
 }
 
+bool LayerWriter::autocasts() const {
+  return job.framework.mixed_precision == MixedPrecision::kAutocast && value_bytes < 4;
+}
+
+bool LayerWriter::tensor_leaves_domain() const {
+  return layout.tensor > 1 && layout.tensor * layout.Stride(Axis::kTensor) > job.scale_up_domain;
+}
+
+// Matmul and collective are cut into one slice for each rank, and one slice has no partner. The
+// kernels that do so write into their peers' memory, which they reach only within a domain.
+double LayerWriter::TensorCover(int ranks) const {
+  return strategy.overlap.tensor && !tensor_leaves_domain() ? 1 - 1.0 / ranks : 0;
+}
+
+Work LayerWriter::TensorKernels(double seconds, double kernels) const {
+  return {seconds / job.accelerator.step_speed, kernels};
+}
+
 Work LayerWriter::Matmul(const MatmulShape& shape, Precision precision) const {
-  return {job.accelerator.MatmulSeconds(shape, precision), 1};
+  return TensorKernels(job.accelerator.MatmulSeconds(shape, precision));
 }
 
 Work LayerWriter::MemoryBound(double bytes, double kernels) const {
@@ -40,25 +61,31 @@ Work LayerWriter::MemoryBound(double bytes, double kernels) const {
 }
 
 Work LayerWriter::Elementwise(double bytes) const {
-  return {job.framework.elementwise_traffic * MemoryBound(bytes).seconds, 1};
+  const double traffic = std::lerp(1, job.framework.elementwise_traffic,
+                                   job.framework.compiled ? kUnfusedShareWhenCompiled : 1);
+  return {traffic * MemoryBound(bytes).seconds, 1};
 }
 
 Operator& LayerWriter::Norm() {
   const double bytes = own_stream_bytes();
+  const double values = bytes / value_bytes;
   parameters += model.hidden;
   // Recomputing it frees the input that the next matmul saves.
-  const double output_bytes = bytes / value_bytes * OperandBytes(job.precision);
+  const double output_bytes = values * OperandBytes(job.precision);
+  // Unfused, it also keeps the normalised values, in fp32.
+  const double inner_bytes = unfused() ? 4 * values : 0;
   return Add({.forward = Elementwise(2 * bytes),
               .input_gradient = Elementwise(3 * bytes),
-              .saved_bytes = bytes,
-              .freed_bytes = job.flash_attention ? output_bytes : 0});
+              .saved_bytes = input_bytes() + inner_bytes,
+              .freed_bytes = job.flash_attention ? output_bytes + inner_bytes : 0});
 }
 
 Operator& LayerWriter::Residual() {
   const double bytes = own_stream_bytes();
   const double mask_bytes = job.dropout ? bytes / value_bytes : 0;
-  Operator& op = Add({.forward = Elementwise(3 * bytes + mask_bytes),
-                      .input_gradient = Elementwise(3 * bytes),
+  // Fused with the next norm, it reads one more stream each way, and writes one going forward.
+  Operator& op = Add({.forward = Elementwise(2 * bytes + mask_bytes),
+                      .input_gradient = Elementwise(bytes),
                       .saved_bytes = mask_bytes});
   if (job.dropout) op.input_gradient = op.input_gradient + Elementwise(2 * bytes + mask_bytes);
   return op;
@@ -67,10 +94,13 @@ Operator& LayerWriter::Residual() {
 Operator& LayerWriter::Activation(double rows, double width) {
   const double bytes = rows * width * value_bytes;
   const double inputs = model.gated_mlp ? 2 : 1;
+  // Unfused, the gate's output is kept for the product.
+  const double inner_bytes = unfused() && model.gated_mlp ? bytes : 0;
+  const double output_bytes = rows * width * OperandBytes(job.precision);
   return Add({.forward = Elementwise((inputs + 1) * bytes),
               .input_gradient = Elementwise((2 * inputs + 1) * bytes),
-              .saved_bytes = inputs * bytes,
-              .freed_bytes = job.flash_attention ? rows * width * OperandBytes(job.precision) : 0});
+              .saved_bytes = inputs * bytes + inner_bytes,
+              .freed_bytes = job.flash_attention ? output_bytes + inner_bytes : 0});
 }
 
 Operator& LayerWriter::Linear(const LinearShape& shape, Precision precision) {
@@ -92,15 +122,14 @@ Operator& LayerWriter::Linear(const LinearShape& shape, Precision precision) {
 }
 
 Exchange LayerWriter::TensorExchange(sim::Collective collective, double bytes) const {
-  // Matmul and collective are cut into one slice for each rank, and one slice has no partner.
-  const double cover = strategy.overlap.tensor ? 1 - 1.0 / layout.tensor : 0;
-  return {Channel::kTensor, {collective, Bytes::Round(bytes)}, 1, cover};
+  return {Channel::kTensor, {collective, Bytes::Round(bytes)}, 1, TensorCover(layout.tensor)};
 }
 
 Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision) {
   using enum sim::Collective;
   Operator& op = Linear({tokens(), in, width}, precision);
-  op.saved_bytes *= own_tokens() / tokens();
+  // A fused kernel keeps only its own slice of the input, and plain autograd the gathered whole.
+  if (job.framework.fused_kernels) op.saved_bytes *= own_tokens() / tokens();
   if (layout.tensor == 1) return op;
   const double bytes = tokens() * in * value_bytes;
   if (job.sequence_parallel) {
@@ -131,11 +160,26 @@ Operator& LayerWriter::RowLinear(double width) {
   return op;
 }
 
+void LayerWriter::KeepOutput(double share, double values, Operator& matmul) const {
+  matmul.checkpoint_bytes = share * values * value_bytes;
+  matmul.repeated_share = 1 - share;
+}
+
+void LayerWriter::NeedMlpGradients(double rows, double width) {
+  const double values = rows * ((model.gated_mlp ? 3 : 2) * width + 2 * model.hidden);
+  working_bytes = std::max(working_bytes, values * value_bytes);
+}
+
 void LayerWriter::Mlp(double ffn) {
   const double width = ffn / layout.tensor;
-  ColumnLinear(model.hidden, (model.gated_mlp ? 2 : 1) * width, job.precision);
+  const double matrices = model.gated_mlp ? 2 : 1;
+  Operator& up = ColumnLinear(model.hidden, matrices * width, job.precision);
+  // Autocast makes a copy of the input for each matrix.
+  if (autocasts()) up.saved_bytes *= matrices;
+  KeepOutput(1 / matrices, tokens() * matrices * width, up);
   Activation(tokens(), width);
-  RowLinear(width);
+  KeepOutput(model.gated_mlp ? 1 : 0, own_tokens() * model.hidden, RowLinear(width));
+  NeedMlpGradients(tokens(), width);
 }
 
 void WriteMlp(LayerWriter& layer) {

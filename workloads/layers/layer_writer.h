@@ -43,6 +43,9 @@ struct Operator {
   double saved_bytes = 0;
   // Selective recomputation runs it again if that frees anything, and then saves this much less.
   double freed_bytes = 0;
+  // With operator checkpoints, it keeps only this, and runs this share of its work again.
+  double checkpoint_bytes = 0;
+  double repeated_share = 1;
   bool routed = false;  // It grows with the tokens that the rank's experts get.
 };
 
@@ -66,6 +69,17 @@ class LayerWriter {
   double whole_stream_bytes() const { return tokens() * model.hidden * value_bytes; }
   double own_stream_bytes() const { return own_tokens() * model.hidden * value_bytes; }
 
+  // Whether small operators run one by one, and so save their intermediate values.
+  bool unfused() const { return !job.framework.fused_kernels && !job.framework.compiled; }
+  bool autocasts() const;
+  bool tensor_leaves_domain() const;
+  // The share of a matmul that can run beside its collective among `ranks`.
+  double TensorCover(int ranks) const;
+  // Of the residual stream, as a layer gets it.
+  double input_bytes() const { return own_stream_bytes() * (autocasts() ? 2 : 1); }
+
+  // Of a matmul or of attention, given the time that it takes back to back.
+  Work TensorKernels(double seconds, double kernels = 1) const;
   Work Matmul(const MatmulShape& shape, Precision precision) const;
   Work MemoryBound(double bytes, double kernels = 1) const;
   // Given the bytes of a fully fused kernel.
@@ -80,6 +94,10 @@ class LayerWriter {
   // The first and the last matmul of a tensor-parallel region, with `width` on this rank.
   Operator& ColumnLinear(double in, double width, Precision precision);
   Operator& RowLinear(double width);
+  // With operator checkpoints, the matmul keeps `share` of its output of `values`.
+  void KeepOutput(double share, double values, Operator& matmul) const;
+  // Makes room for the gradients that pass through an MLP's activation function.
+  void NeedMlpGradients(double rows, double width);
   void Mlp(double ffn);
 
   const TransformerJob& job;
@@ -91,7 +109,7 @@ class LayerWriter {
   std::vector<Operator> operators;
   double parameters = 0;
   double expert_parameters = 0;
-  double working_bytes = 0;
+  double working_bytes = 0;  // The most that its backward pass needs for a moment.
   double host_s = 0;  // In the forward pass, on top of launches.
 
  private:

@@ -3,7 +3,8 @@
 // Traffic that an operator covers is posted before its work and awaited after the covering share,
 // and it slows that work in proportion to its own time. The host issues kernels while the device
 // runs them, so a pass takes the longer of the two; since the host gets ahead only so far, the
-// corner between them is rounded: the two times add in quadrature.
+// corner between them is rounded: the two times add in quadrature. Waiting for traffic hides no
+// host time, as only the simulation knows how long that wait lasts.
 #include "workloads/layers/layer_writer.h"
 
 #include <algorithm>
@@ -14,13 +15,16 @@
 namespace goodputsim::workloads {
 namespace {
 
+constexpr double kLaunchesLeftWhenCompiled = 0.5;
+
 class PassWriter {
  public:
   PassWriter(const LayerWriter& layer, const TransferSeconds& seconds)
       : layer_(layer),
         framework_(layer.job.framework),
         seconds_(seconds),
-        pace_(layer.job.accelerator.SlowestOf(layer.layout.ranks())) {}
+        pace_(layer.job.accelerator.SlowestOf(layer.layout.ranks()) *
+              framework_.kernel_time_factor) {}
 
   void Forward(sim::Activity activity) {
     for (const Operator& op : layer_.operators) Run(op, op.forward, op.forward_traffic, activity);
@@ -31,7 +35,9 @@ class PassWriter {
     if (recompute == Recompute::kFull) Forward(sim::Activity::kRecompute);
     if (recompute != Recompute::kSelective) return;
     for (const Operator& op : layer_.operators) {
-      if (op.freed_bytes > 0) Run(op, op.forward, op.forward_traffic, sim::Activity::kRecompute);
+      const double share =
+          framework_.operator_checkpoints ? op.repeated_share : (op.freed_bytes > 0 ? 1 : 0);
+      if (share > 0) Run(op, share * op.forward, op.forward_traffic, sim::Activity::kRecompute);
     }
   }
 
@@ -51,9 +57,9 @@ class PassWriter {
   }
 
   Pass Finish() {
-    const double device_s = pass_.cost.elapsed_s();
-    const double both_s = std::sqrt(device_s * device_s + host_s_ * host_s_);
-    const double starved_s = std::max(0.0, both_s - device_s);
+    const double device_s = pass_.cost.compute_s;
+    const double host_s = launches_ * LaunchSeconds() + host_s_;
+    const double starved_s = std::sqrt(device_s * device_s + host_s * host_s) - device_s;
     Append(Item::Compute(starved_s), pass_.items);
     pass_.cost.compute_s += starved_s;
     return std::move(pass_);
@@ -64,7 +70,7 @@ class PassWriter {
     for (int i = 0; i < exchange.count; ++i) {
       Append(Item::Post(exchange.channel, exchange.transfer), pass_.items);
     }
-    host_s_ += exchange.count * framework_.launch_s;
+    launches_ += exchange.count;
     const double seconds = exchange.count * seconds_(exchange.channel, exchange.transfer);
     pass_.cost.comm_s += seconds;
     if (exchange.channel == Channel::kExpert) pass_.cost.expert_comm_s += seconds;
@@ -74,7 +80,7 @@ class PassWriter {
   void Run(const Operator& op, const Work& work, const std::vector<Exchange>& traffic,
            sim::Activity activity) {
     double work_s = work.seconds * pace_;
-    host_s_ += work.kernels * framework_.launch_s;
+    launches_ += work.kernels;
     pass_.cost.compute_s += work_s;
     // An operator's covered traffic is all on one channel.
     const Exchange* covered = nullptr;
@@ -95,9 +101,20 @@ class PassWriter {
     Append(Item::Compute(work_s, activity, op.routed), pass_.items);
     for (const Exchange& exchange : traffic) {
       if (exchange.cover > 0) continue;
-      pass_.cost.exposed_s += Post(exchange);
+      const double seconds = Post(exchange);
+      pass_.cost.exposed_s += seconds;
       Append(Item::Wait(exchange.channel), pass_.items);
+      const bool leaves = exchange.channel == Channel::kTensor && layer_.tensor_leaves_domain();
+      const double delay_s = exchange.count * framework_.blocking_s +
+                             (leaves ? framework_.tensor_network_delay * seconds : 0);
+      Append(Item::Delay(delay_s, PortOf(exchange.channel).activity), pass_.items);
+      pass_.cost.exposed_s += delay_s;
     }
+  }
+
+  double LaunchSeconds() const {
+    if (framework_.cuda_graphs) return 0;
+    return framework_.launch_s * (framework_.compiled ? kLaunchesLeftWhenCompiled : 1);
   }
 
   double SlowdownOf(Channel channel) const {
@@ -110,21 +127,24 @@ class PassWriter {
   const Framework& framework_;
   const TransferSeconds& seconds_;
   double pace_;
-  double host_s_ = 0;
+  double launches_ = 0;
+  double host_s_ = 0;  // On top of launches, and in no graph.
   Pass pass_;
 };
 
 void CountMemory(const LayerWriter& layer, Recompute recompute, Unit& unit) {
+  const bool selective = recompute == Recompute::kSelective;
+  const bool checkpoints =
+      recompute == Recompute::kFull || (selective && layer.job.framework.operator_checkpoints);
   double all_bytes = 0;
+  if (checkpoints) unit.saved_bytes = layer.input_bytes();
   for (const Operator& op : layer.operators) {
-    const double kept = op.saved_bytes - (recompute == Recompute::kSelective ? op.freed_bytes : 0);
+    const double kept = !selective    ? (checkpoints ? 0 : op.saved_bytes)
+                        : checkpoints ? op.checkpoint_bytes
+                                      : op.saved_bytes - op.freed_bytes;
     all_bytes += op.saved_bytes;
     unit.saved_bytes += kept;
     if (op.routed) unit.routed_bytes += kept;
-  }
-  if (recompute == Recompute::kFull) {
-    unit.saved_bytes = layer.own_stream_bytes();
-    unit.routed_bytes = 0;
   }
   unit.working_bytes = layer.working_bytes + std::max(0.0, all_bytes - unit.saved_bytes);
 }

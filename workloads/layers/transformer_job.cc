@@ -1,6 +1,7 @@
 #include "workloads/layers/transformer_job.h"
 
 #include <array>
+#include <cmath>
 
 #include "workloads/layers/layer_writer.h"
 
@@ -33,6 +34,7 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
         kind.has_experts ? WriteExperts(layer) : WriteMlp(layer);
         unit = add(layer, job.recompute);
         staged.units.back().pieces = kMatricesInLayer;
+        staged.units.back().is_layer = true;
       }
       units.push_back(unit);
     }
@@ -61,10 +63,17 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
   staged.gradient_bytes = job.fp32_gradients ? 4 : staged.weight_bytes;
   // Adam's two moments, and a master copy of 16-bit weights.
   staged.optimizer_bytes = staged.weight_bytes < 4 ? 12 : 8;
-  staged.optimizer_s = job.framework.optimizer_traffic_bytes /
-                       (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
+  staged.optimizer_temporary_bytes = job.framework.optimizer_memory_bytes;
+  staged.fp32_weights = job.framework.mixed_precision != MixedPrecision::kMasterCopy;
+  // As torch.distributed.pipelining does, which is also what keeps the weights.
+  staged.buffers_every_microbatch = job.framework.pipeline_keeps_weights;
+  staged.keeps_casts = job.recompute != Recompute::kFull;
+  const double byte_s = job.framework.kernel_time_factor /
+                        (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
+  staged.optimizer_s = job.framework.optimizer_traffic_bytes * byte_s;
+  staged.upkeep_s = job.framework.gradient_traffic_bytes * byte_s;
   staged.pace = accelerator.SlowestOf(strategy.layout.ranks());
-  staged.serial_s = job.framework.step_overhead_s;
+  staged.serial_s = job.framework.step_overhead_s + job.framework.sync_s * std::log2(strategy.layout.ranks());
   staged.handoff_s = strategy.layout.pipeline > 1 ? job.framework.handoff_s : 0;
   staged.overlap_slowdown = job.framework.overlap_slowdown;
   return staged;

@@ -13,9 +13,19 @@
 
 namespace goodputsim::workloads {
 
-// What the training software's own work costs. framework.proto explains each.
+enum class MixedPrecision : uint8_t { kMasterCopy, kFsdp, kAutocast };
+
+// How the training software works, and what its own work costs. framework.proto explains each.
 struct Framework {
-  bool portable_attention = false;
+  AttentionKernels attention_kernels = AttentionKernels::kNative;
+  MixedPrecision mixed_precision = MixedPrecision::kMasterCopy;
+  bool compiled = false;
+  bool fused_kernels = true;
+  bool fused_loss = false;
+  bool cuda_graphs = false;
+  bool pipeline_keeps_weights = false;
+  bool operator_checkpoints = false;
+  double kernel_time_factor = 1;
   double launch_s = 0;
   double routing_s = 0;
   double elementwise_traffic = 1;
@@ -26,6 +36,14 @@ struct Framework {
   double tensor_overlap_slowdown = 0;
   double handoff_s = 0;
   double step_overhead_s = 0;
+  double loss_memory_bytes = 0;
+  double optimizer_memory_bytes = 0;
+  double sync_s = 0;
+  double gradient_traffic_bytes = 0;
+  double expert_launch_s = 0;
+  double routing_traffic = 1;
+  double blocking_s = 0;
+  double tensor_network_delay = 0;
 };
 
 enum class Recompute : uint8_t { kNone, kSelective, kFull };

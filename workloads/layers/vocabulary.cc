@@ -7,6 +7,8 @@ namespace {
 
 // The loss works in fp32.
 constexpr double kLossValueBytes = 4;
+// A fused loss reads the logits once each way, and writes their gradient.
+constexpr double kFusedLossPasses = 3;
 
 }  // namespace
 
@@ -31,14 +33,17 @@ void WriteOutput(LayerWriter& layer) {
   layer.ColumnLinear(layer.model.hidden, layer.vocab(),
                      layer.job.accelerator.Wide(layer.job.precision));
   const double logits = layer.tokens() * layer.vocab();
-  const Work each_way = layer.MemoryBound(logits * layer.job.framework.loss_traffic_bytes / 2);
+  const Framework& framework = layer.job.framework;
+  const double traffic_bytes =
+      framework.fused_loss ? kFusedLossPasses * layer.value_bytes : framework.loss_traffic_bytes;
+  const Work each_way = layer.MemoryBound(logits * traffic_bytes / 2);
   Operator& loss = layer.Add({.forward = each_way, .input_gradient = each_way});
   if (layer.layout.tensor > 1) {
     // Each token's largest logit, and its sum of exponentials.
     const Bytes size = Bytes::Round(layer.tokens() * kLossValueBytes);
     loss.forward_traffic = {{Channel::kTensor, {sim::Collective::kAllReduce, size}, 2}};
   }
-  layer.working_bytes = logits * (layer.value_bytes + kLossValueBytes);
+  layer.working_bytes = logits * (framework.fused_loss ? 2 * layer.value_bytes : framework.loss_memory_bytes);
 }
 
 }  // namespace goodputsim::workloads

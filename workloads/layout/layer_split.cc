@@ -12,6 +12,14 @@ std::vector<int> SplitLayers(int layers, int chunks) {
   return split;
 }
 
+std::vector<int> SplitLayersAndEnds(int layers, int chunks) {
+  std::vector<int> split(chunks, (layers + 2) / chunks);
+  for (int spare = 0; spare < (layers + 2) % chunks; ++spare) ++split[spare];
+  --split.front();
+  --split.back();
+  return split;
+}
+
 std::vector<int> SplitStages(const std::vector<int>& layers_per_stage, int virtual_stages) {
   std::vector<int> split;
   for (int chunk = 0; chunk < virtual_stages; ++chunk) {

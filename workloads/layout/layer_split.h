@@ -10,7 +10,11 @@ namespace goodputsim::workloads {
 // 126 on 128 leave both ends without one.
 std::vector<int> SplitLayers(int layers, int chunks);
 
-// The most chunks that SplitLayers can fill.
+// As torchtitan divides them: the two ends count as a layer each, and the earliest chunks get the
+// spare ones. 32 layers on 4 chunks are 8, 9, 8, 7.
+std::vector<int> SplitLayersAndEnds(int layers, int chunks);
+
+// The most chunks that either can fill.
 constexpr int MostChunks(int layers) { return layers + 2; }
 
 // Divides each stage's layers among its chunks. Chunk c of stage s is number c x stages + s.

@@ -8,31 +8,80 @@
 namespace goodputsim::workloads {
 namespace {
 
-// The driver's context, library workspaces and communication buffers.
-constexpr double kRuntimeBytes = 2.0 * (1 << 30);
+constexpr double kMasterBytes = 4;
+// These three are round figures that suit builtin/data/memory_runs.csv.
+// Rounded and split blocks, as a share of all that is allocated.
+constexpr double kAllocatorSlack = 0.03;
+constexpr double kAllocatedError = 0.03;
+constexpr double kReservedError = 0.08;
+
+// What a stage's units come to. Sizes of weights are counts of parameters.
+struct StageSizes {
+  std::vector<double> saved_by_chunk;
+  double layer_working_bytes = 0;
+  double loss_bytes = 0;
+  double largest_layer = 0;
+  double largest_dense_layer = 0;  // Without its experts.
+  double largest_table = 0;
+  double tables = 0;  // The embedding and the output layer.
+  double largest_chunk = 0;
+};
+
+StageSizes SizesOf(const StagedModel& model, const Strategy& strategy, int stage, double load) {
+  StageSizes sizes;
+  const auto raise = [](double& most, double value) { most = std::max(most, value); };
+  for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
+    double saved_bytes = 0;
+    double in_chunk = 0;
+    for (const int index : model.positions[strategy.PositionOf(stage, chunk)]) {
+      const Unit& unit = model.units[index];
+      const double parameters = unit.parameters + unit.expert_parameters;
+      saved_bytes += unit.saved_bytes + (load - 1) * unit.routed_bytes;
+      in_chunk += parameters;
+      raise(unit.is_layer ? sizes.layer_working_bytes : sizes.loss_bytes, unit.working_bytes);
+      raise(unit.is_layer ? sizes.largest_layer : sizes.largest_table, parameters);
+      if (unit.is_layer) raise(sizes.largest_dense_layer, unit.parameters);
+      if (!unit.is_layer) sizes.tables += parameters;
+    }
+    sizes.saved_by_chunk.push_back(saved_bytes);
+    raise(sizes.largest_chunk, in_chunk);
+  }
+  return sizes;
+}
+
+// Whole 16-bit weights, beside those that the rank owns.
+double GatheredBytes(const StagedModel& model, const Strategy& strategy, const StageSizes& sizes,
+                     double total, double owned) {
+  const bool casts = model.fp32_weights && model.weight_bytes < kMasterBytes;
+  if (strategy.zero == 0 && casts) {
+    return (model.keeps_casts ? total : sizes.largest_layer) * model.weight_bytes;
+  }
+  if (strategy.zero < 3) return 0;
+  // The tables belong to the outermost module, which stays gathered from forward to backward.
+  const int layers = 1 + (strategy.overlap.parameter ? strategy.prefetch : 0);
+  return std::min(sizes.tables + layers * sizes.largest_layer, casts ? total : total - owned) *
+         model.weight_bytes;
+}
 
 }  // namespace
 
+// An allocator gives back cached blocks before it fails, but not those that are partly in use.
+double MemoryFootprint::low_bytes() const {
+  return std::max(allocated_bytes * (1 - kAllocatedError), reserved_bytes * (1 - kReservedError)) + kRuntimeBytes;
+}
+
+double MemoryFootprint::high_bytes() const {
+  return reserved_bytes * (1 + kReservedError) + kRuntimeBytes;
+}
+
+MemoryVerdict MemoryFootprint::VerdictFor(double capacity_bytes) const {
+  if (capacity_bytes < low_bytes()) return MemoryVerdict::kDoesNotFit;
+  return capacity_bytes < high_bytes() ? MemoryVerdict::kTight : MemoryVerdict::kFits;
+}
+
 MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
                             double load) {
-  std::vector<double> saved_by_chunk;
-  double working_bytes = 0;
-  double largest_unit = 0;
-  double largest_chunk = 0;
-  for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
-    double saved_bytes = 0;
-    double parameters = 0;
-    for (const int index : model.positions[strategy.PositionOf(stage, chunk)]) {
-      const Unit& unit = model.units[index];
-      saved_bytes += unit.saved_bytes + (load - 1) * unit.routed_bytes;
-      working_bytes = std::max(working_bytes, unit.working_bytes);
-      parameters += unit.parameters + unit.expert_parameters;
-      largest_unit = std::max(largest_unit, unit.parameters + unit.expert_parameters);
-    }
-    saved_by_chunk.push_back(saved_bytes);
-    largest_chunk = std::max(largest_chunk, parameters);
-  }
-
+  const StageSizes sizes = SizesOf(model, strategy, stage, load);
   const StageParameters parameters = ParametersOf(model, strategy, stage);
   const auto held = [&](int sharded_from) {
     return strategy.zero >= sharded_from ? parameters.Shard(strategy) : parameters.total();
@@ -40,18 +89,49 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
   MemoryFootprint footprint;
   footprint.weight_bytes = held(3) * model.weight_bytes;
   footprint.gradient_bytes = held(2) * model.gradient_bytes;
+  if (strategy.gradient_shard) footprint.gradient_bytes += held(1) * model.gradient_bytes;
   footprint.optimizer_bytes = held(1) * model.optimizer_bytes;
+  const bool has_master = model.weight_bytes < kMasterBytes;
+  if (model.fp32_weights && has_master && (strategy.zero == 0 || strategy.zero == 3)) {
+    footprint.weight_bytes = held(3) * kMasterBytes;
+    footprint.optimizer_bytes -= held(1) * kMasterBytes;
+  }
   footprint.activation_bytes =
-      PeakHeld(*strategy.schedule, strategy.shape(), stage, saved_by_chunk);
-  footprint.buffer_bytes = kRuntimeBytes + working_bytes;
+      PeakHeld(*strategy.schedule, strategy.shape(), stage, sizes.saved_by_chunk);
+
+  double state = footprint.weight_bytes + footprint.gradient_bytes + footprint.optimizer_bytes;
+  // A matmul's 16-bit weight gradient has a place of its own before it is added to the running one.
+  if (!model.fp32_weights && strategy.zero < 2) {
+    state += (sizes.largest_dense_layer + sizes.largest_table) * model.weight_bytes;
+  }
+  if (model.buffers_every_microbatch && strategy.layout.pipeline > 1) {
+    state += 2.0 * strategy.microbatches * strategy.virtual_stages * model.activation.value();
+  }
+  const double passes = footprint.activation_bytes +
+                        GatheredBytes(model, strategy, sizes, parameters.total(), held(3));
+  double backward = sizes.layer_working_bytes;
   if (strategy.zero >= 2) {
     // With virtual stages, a chunk's gradients add up over a round before they are scattered.
-    const double whole = strategy.virtual_stages > 1 ? largest_chunk : largest_unit;
-    footprint.buffer_bytes += std::min(whole, parameters.total() - held(2)) * model.gradient_bytes;
+    const double whole = strategy.virtual_stages > 1
+                             ? sizes.largest_chunk
+                             : std::max(sizes.largest_layer, sizes.largest_table);
+    backward += std::min(whole, parameters.total() - held(2)) * model.gradient_bytes;
   }
-  const int gathered_units = 1 + (strategy.overlap.parameter ? strategy.prefetch : 0);
-  footprint.buffer_bytes +=
-      std::min(gathered_units * largest_unit, parameters.total() - held(3)) * model.weight_bytes;
+  if (strategy.gradient_shard) {
+    // A layer is copied into one buffer to be reduced, and out of another once it is gathered.
+    backward += sizes.largest_layer * (model.gradient_bytes + model.weight_bytes);
+  }
+  // Adam works on fp32 gradients.
+  const double widened = model.gradient_bytes < kMasterBytes ? kMasterBytes : 0;
+  const double optimizer = held(1) * (model.optimizer_temporary_bytes + widened);
+
+  const double in_passes = passes + std::max(sizes.loss_bytes, backward);
+  footprint.moment = optimizer > in_passes         ? PeakMoment::kOptimizer
+                     : sizes.loss_bytes > backward ? PeakMoment::kLoss
+                                                   : PeakMoment::kBackward;
+  footprint.allocated_bytes = state + std::max(in_passes, optimizer);
+  footprint.reserved_bytes =
+      (state + std::max(passes + sizes.loss_bytes + backward, optimizer)) * (1 + kAllocatorSlack);
   return footprint;
 }
 

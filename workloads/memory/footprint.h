@@ -1,21 +1,39 @@
 // The memory that a rank needs at its peak.
 //
-// Activations are what each layer saves for its backward pass (Korthikanti et al., 2022), times
-// what the schedule keeps in flight. Buffers are what one pass needs on top (logits, a recomputed
-// layer), whole weights and gradients of sharded layers, and the runtime's own share.
+// Weights, gradients and the optimizer's state are held throughout. Activations are what each layer
+// saves for its backward pass (Korthikanti et al., 2022), times what the schedule keeps in flight.
+// On top of these comes the largest of three moments: the loss, a layer's backward pass, and the
+// optimizer step, by which the activations are gone. That is what is allocated. A caching allocator
+// reserves more: blocks that one moment freed seldom have the sizes that the next one asks for.
 #pragma once
+
+#include <cstdint>
 
 #include "workloads/training/staged_model.h"
 #include "workloads/training/strategy.h"
 
 namespace goodputsim::workloads {
 
+// The driver's context, library workspaces and NCCL's buffers, which no allocator counts.
+inline constexpr double kRuntimeBytes = 2.0 * (1 << 30);
+
+enum class PeakMoment : uint8_t { kLoss, kBackward, kOptimizer };
+enum class MemoryVerdict : uint8_t { kFits, kTight, kDoesNotFit };
+
 struct MemoryFootprint {
+  double peak_bytes() const { return reserved_bytes + kRuntimeBytes; }
+  // With less than `low_bytes` it runs out, and with `high_bytes` it fits, given the model's error.
+  double low_bytes() const;
+  double high_bytes() const;
+  MemoryVerdict VerdictFor(double capacity_bytes) const;
+
   double weight_bytes = 0;
   double gradient_bytes = 0;
   double optimizer_bytes = 0;
   double activation_bytes = 0;
-  double buffer_bytes = 0;
+  double allocated_bytes = 0;
+  double reserved_bytes = 0;
+  PeakMoment moment = PeakMoment::kBackward;
 };
 
 // For a rank of `stage` whose experts get `load` times the tokens that they were priced for.

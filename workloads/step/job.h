@@ -71,6 +71,8 @@ class Job {
   // For each stage, the factor on compute times on another accelerator. By default, the ratio of
   // the peak rates in 16 bits.
   virtual std::vector<double> SlowdownOn(const Accelerator& other) const;
+  // The factor that unnoticed slow devices have put on its compute times.
+  virtual double SlowDevicePace() const { return 1; }
   virtual double MicrobatchesInFlight() const { return 0; }
 
   // These are empty without a model.

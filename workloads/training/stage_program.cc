@@ -99,7 +99,12 @@ class StageWriter {
     const bool reverse = strategy_.schedule->bidirectional && chunk == 1;
     const auto channel = MakeId<Channel>(Index(Channel::kActivationsOut) + (reverse ? 4 : 0) +
                                          (forward ? 0 : 2) + (receive ? 1 : 0));
-    items.push_back(Item::Post(channel, {sim::Collective::kSend, model_.activation}));
+    // Software that overlaps expert traffic keeps it in a traffic class of its own. Without that, a
+    // send would be one connection among all of an exchange's, and starve.
+    const int streams = strategy_.overlap.expert ? strategy_.layout.expert : 1;
+    items.push_back(Item::Post(
+        channel,
+        {.collective = sim::Collective::kSend, .size = model_.activation, .streams = streams}));
     if (receive || !strategy_.overlap.pipeline) items.push_back(Item::Wait(channel));
   }
 

@@ -68,6 +68,7 @@ struct Unit {
   // On this rank, before any sharding among peers.
   double parameters = 0;
   double expert_parameters = 0;
+  bool is_layer = false;     // Not the embedding, nor the output layer with its loss.
   int pieces = 1;            // Its gradients come in at most this many parts.
   double saved_bytes = 0;    // Held from a microbatch's forward pass to its backward pass.
   double routed_bytes = 0;   // The part of saved_bytes that grows with the load of the experts.
@@ -84,7 +85,13 @@ struct StagedModel {
   double weight_bytes = 2;
   double gradient_bytes = 2;
   double optimizer_bytes = 12;
+  double optimizer_temporary_bytes = 0;
   double optimizer_s = 0;
+  double upkeep_s = 0;  // Once a step, for each gradient that the rank holds.
+
+  bool fp32_weights = false;  // The master copy is the only one that lasts.
+  bool buffers_every_microbatch = false;  // Of a step, for what comes from each neighbouring stage.
+  bool keeps_casts = true;    // Its 16-bit casts are saved for the backward pass.
 
   double pace = 1;              // The factor that slow devices have put on the times of the passes.
   double serial_s = 0;          // Once in each step.

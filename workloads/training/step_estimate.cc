@@ -227,7 +227,8 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   estimate.law.compute_s = m * mean.compute_s - slow_s + optimizer_s;
   estimate.law.comm_s = m * mean.comm_s + peers.total_s;
   estimate.law.overlap_s = estimate.law.comm_s - m * mean.exposed_s - peers.exposed_s;
-  estimate.law.sync_s = bubble_s + estimate.imbalance_s + travel_s + slow_s + model.serial_s;
+  estimate.pipeline_idle_s = bubble_s + estimate.imbalance_s + travel_s;
+  estimate.law.sync_s = estimate.pipeline_idle_s + slow_s + model.serial_s;
   if (bubble_s > 0) estimate.bubble_fraction = bubble_s / (bubble_s + m * mean.elapsed_s());
   return estimate;
 }

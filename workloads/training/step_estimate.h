@@ -19,6 +19,7 @@ struct StepEstimate {
   sim::FleetLaw law;
   double bubble_fraction = 0;
   double imbalance_s = 0;         // The part of sync that unequal stages cause.
+  double pipeline_idle_s = 0;     // The part of sync that stages wait for each other.
   double slow_devices_share = 0;  // Of the time that passes compute for.
 };
 

@@ -41,6 +41,8 @@ struct Strategy {
   int microbatches = 1;
   int virtual_stages = 1;
   int zero = 0;
+  // Gradients are sharded too, but only once a step: `zero` is 1, and a shard is held on top.
+  bool gradient_shard = false;
   int shard_group = 0;  // 0: all peers.
   int prefetch = 1;
   std::optional<double> bucket_parameters = {};

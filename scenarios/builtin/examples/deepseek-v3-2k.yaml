@@ -7,6 +7,7 @@ job:
   model: deepseek-v3
   precision: fp8
   sequence_length: 4096
+  gradient_precision: 16-bit  # In place of its 16-bit optimizer moments, which save about as much.
   global_batch: 15360
   parallelism: {pipeline: 16, expert: 64}
   schedule: dualpipe

@@ -11,7 +11,7 @@ job:
   model: llama3-405b
   sequence_length: 8192
   global_batch: 2048
-  parallelism: {tensor: 8, pipeline: 16, virtual_stages: 8, zero: 1}
+  parallelism: {tensor: 8, pipeline: 16, virtual_stages: 8, zero: 2}
   tokens: 15.6T
 failures: llama3
 checkpoint: {interval: young_daly}

@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "scenarios/files/text/spelling.h"
 #include "sim/base/status.h"
@@ -226,6 +227,20 @@ absl::StatusOr<Timestamp> ParseTimestamp(absl::string_view text, DateOrder order
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
   const int64_t seconds = days * 86'400 + clock_s - int64_t{60} * parts->zone_minutes;
   return Timestamp{seconds * 1'000'000 + parts->microsecond};
+}
+
+std::string WriteTimestamp(Timestamp time) {
+  const std::chrono::sys_time<std::chrono::microseconds> moment{
+      std::chrono::microseconds(time.microseconds)};
+  const auto day = std::chrono::floor<std::chrono::days>(moment);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(std::chrono::floor<std::chrono::seconds>(moment - day));
+  std::string text = absl::StrFormat("%04d-%02d-%02d", static_cast<int>(date.year()),
+                                     static_cast<unsigned>(date.month()),
+                                     static_cast<unsigned>(date.day()));
+  if (clock.to_duration().count() == 0) return text;
+  return absl::StrFormat("%sT%02d:%02d:%02dZ", text, clock.hours().count(), clock.minutes().count(),
+                         clock.seconds().count());
 }
 
 DateOrder OrderShownBy(absl::string_view text) {

@@ -9,6 +9,7 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -31,6 +32,9 @@ struct Timestamp {
 absl::StatusOr<Timestamp> ParseTimestamp(absl::string_view text,
                                          DateOrder order = DateOrder::kUnknown,
                                          std::optional<int> year = std::nullopt);
+
+// In ISO 8601, to the second: "2027-03-01T09:30:00Z", or at midnight "2027-03-01".
+std::string WriteTimestamp(Timestamp time);
 
 // The order that this date proves, as 25/03/2025 does. One such date settles a whole file.
 DateOrder OrderShownBy(absl::string_view text);

@@ -111,7 +111,8 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
       .scale_up = {.bandwidth = Bandwidth(scale_up.bandwidth()),
                    .latency = Duration::Seconds(scale_up.latency()),
                    .domain = static_cast<int>(scale_up.domain()),
-                   .reduces = scale_up.in_network_reduction()},
+                   .reduces = scale_up.in_network_reduction(),
+                   .mesh = cluster.accelerator().scale_up_mesh()},
       .nic = {.count = static_cast<int>(nic.count()),
               .bandwidth = Bandwidth(nic.bandwidth()),
               .latency = Duration::Seconds(nic.latency()),
@@ -119,6 +120,9 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
               .overhead = Duration::Seconds(nic.overhead()),
               .gap = Duration::Seconds(nic.gap())},
       .seed = static_cast<uint64_t>(scenario.seed())};
+  if (nic.transport().has_host_limit()) {
+    spec.nic.host_limit = Bandwidth(nic.transport().host_limit());
+  }
   ASSIGN_OR_RETURN(spec.fabric, FabricSpecOf(cluster.fabric()));
   spec.host_names = std::move(slurm.hosts);
   spec.fabric.tree = std::move(slurm.tree);

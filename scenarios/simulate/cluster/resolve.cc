@@ -13,6 +13,9 @@ namespace {
 
 constexpr int64_t kUsualAcceleratorsPerNode = 8;
 constexpr int64_t kUsualNodesPerRack = 4;
+// NCCL's buffer for one connection, and a latency at which even eight of them cannot fill a NIC.
+constexpr double kUsualWindowBytes = 4 << 20;
+constexpr double kLongLinkSeconds = 500e-6;
 
 // Empty unless the fabric's kind is slurm.
 absl::StatusOr<SlurmTopology> ReadFabricFile(const schema::Fabric& fabric) {
@@ -109,6 +112,40 @@ void WarnOfLargeBlocks(const schema::Cluster& cluster, const SlurmTopology& slur
                                   "cluster.scale_up.domain or cluster.accelerators_per_node."));
 }
 
+// Call before ResolveNodes, which fills in the default.
+void WarnOfUnusualNodes(const schema::Cluster& cluster, Warnings& warnings) {
+  const int64_t usual = cluster.accelerator().usual_per_node();
+  if (cluster.has_accelerators_per_node() || usual == 0 || usual == kUsualAcceleratorsPerNode ||
+      (cluster.has_accelerators() && cluster.accelerators() <= usual)) {
+    return;
+  }
+  warnings.push_back(absl::StrCat("A node is taken to hold ", kUsualAcceleratorsPerNode,
+                                  " accelerators, though one of ", cluster.accelerator().name(),
+                                  " usually has ", usual,
+                                  ". Set cluster.accelerators_per_node to say which."));
+}
+
+void WarnOfWhatIsNotSimulated(const schema::Cluster& cluster, Warnings& warnings) {
+  const schema::Accelerator& accelerator = cluster.accelerator();
+  if (accelerator.power() < accelerator.rated_power()) {
+    warnings.push_back(absl::StrCat(
+        "cluster.accelerator.power only prices energy: it is not a power_limit, and steps run as ",
+        "at ", accelerator.rated_power(), " W. A real limit of ", accelerator.power(),
+        " W would slow them. Measure that, and use `calibrate`."));
+  }
+  double latency_s = std::max(cluster.nic().latency(), cluster.fabric().hop_latency());
+  for (const schema::FabricLink& link : cluster.fabric().links()) {
+    latency_s = std::max(latency_s, link.latency());
+  }
+  if (cluster.nodes() > 1 && latency_s >= kLongLinkSeconds) {
+    warnings.push_back(absl::StrCat(
+        "Traffic over a link of ", FormatSeconds(latency_s), " may be far slower than simulated. ",
+        "A connection carries at most its window in each round trip, ",
+        FormatBytes(kUsualWindowBytes / (2 * latency_s)), "/s for 4 MiB, and windows are not ",
+        "simulated. Give the link the bandwidth that you measure on it."));
+  }
+}
+
 absl::Status ResolvePlacement(schema::Placement& placement) {
   const bool has_list = !placement.nodes().empty();
   if (!placement.has_kind())
@@ -125,10 +162,12 @@ absl::Status ResolvePlacement(schema::Placement& placement) {
 absl::StatusOr<topology::Cluster> ResolveCluster(schema::Scenario& scenario, Warnings& warnings) {
   schema::Cluster& cluster = *scenario.mutable_cluster();
   ASSIGN_OR_RETURN(SlurmTopology slurm, ReadFabricFile(cluster.fabric()));
+  WarnOfUnusualNodes(cluster, warnings);
   RETURN_IF_ERROR(ResolveNodes(cluster, std::ssize(slurm.hosts)));
   if (scenario.job().has_model() && slurm.blocks.empty()) AlignDomainToModel(cluster, warnings);
   ResolveLinks(cluster, slurm);
   WarnOfLargeBlocks(cluster, slurm, warnings);
+  WarnOfWhatIsNotSimulated(cluster, warnings);
   RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());

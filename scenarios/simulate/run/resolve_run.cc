@@ -7,6 +7,7 @@
 #include "scenarios/files/document.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/calendar.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "sim/checkpoints/checkpoint_policy.h"
@@ -189,7 +190,11 @@ absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recov
   if (shrinks && !recovery.has_spare_nodes()) {
     warnings.push_back(key + ".when_empty has no effect, since spare_nodes is unlimited.");
   }
-  if (recovery.has_deadline() && scenario.job().has_duration()) {
+  if (recovery.has_deadline_date()) {
+    RETURN_IF_ERROR(
+        SecondsUntil(scenario.job(), recovery.deadline_date(), key + ".deadline_date").status());
+  }
+  if ((recovery.has_deadline() || recovery.has_deadline_date()) && scenario.job().has_duration()) {
     return BadInput(key + ".deadline",
                     "a job with a duration ends on time. Give it tokens or steps.");
   }
@@ -240,6 +245,9 @@ absl::Status ResolveRun(schema::Scenario& scenario, Warnings& warnings) {
     warnings.push_back(
         "Failures, checkpoints and recovery have no effect on a single step. Give job.tokens, "
         "job.steps or job.duration to simulate a run.");
+  }
+  if (scenario.job().has_start_date() && !HasRun(scenario)) {
+    warnings.push_back("job.start_date has no effect on a single step.");
   }
   if (scenario.has_failures()) RETURN_IF_ERROR(ResolveFailures(*scenario.mutable_failures()));
   if (scenario.has_checkpoint()) {

@@ -1,6 +1,8 @@
 #include "scenarios/simulate/run/run_summary.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
+#include "scenarios/simulate/run/calendar.h"
+#include "scenarios/simulate/run/forecast.h"
 
 #include <algorithm>
 #include <cmath>
@@ -189,8 +191,8 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
       return one.wall_time <= RunDuration::Seconds(seconds);
     });
   };
-  if (run.scenario.recovery().has_deadline()) {
-    result.mutable_deadline()->set_time_s(run.scenario.recovery().deadline());
+  if (const std::optional<double> deadline_s = DeadlineSeconds(run.scenario)) {
+    result.mutable_deadline()->set_time_s(*deadline_s);
     result.mutable_deadline()->set_chance(chance_done_by(result.deadline().time_s()));
   }
   if (run.faults.trace) {
@@ -204,6 +206,7 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
   AddTiers(run, ensemble, result);
   AddCauses(run, ensemble, result);
   AddFactors(run, ensemble, result);
+  *result.mutable_forecast() = ForecastOf(run.scenario, run.step.result, ensemble, result);
   return result;
 }
 

@@ -9,8 +9,8 @@
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/prepared_run.h"
 #include "scenarios/simulate/run/run_summary.h"
+#include "scenarios/simulate/run/run_warnings.h"
 #include "scenarios/simulate/run/story.h"
-#include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "sim/run/interval_search.h"
 #include "workloads/step/composed_paces.h"
@@ -27,20 +27,6 @@ struct SharedByPolicies {
   workloads::DegradedSteps& degraded_steps;
   const Options& options;
 };
-
-void WarnOfOutcome(const schema::Scenario& scenario, const schema::RunResult& result,
-                   Warnings& warnings) {
-  if (result.trace().chance_outlasted() > 0 && !scenario.failures().repeat()) {
-    warnings.push_back(absl::StrCat(
-        "The run outlasts the trace, which ends after ", FormatSeconds(result.trace().span_s()),
-        ". Nothing fails from then on, unless you set failures.repeat=true."));
-  }
-  if (result.chance_of_unfound_corruption() >= 0.01) {
-    warnings.push_back(
-        absl::StrCat("In ", FormatPercent(result.chance_of_unfound_corruption()),
-                     " of the replications the run ends with corruption not yet found."));
-  }
-}
 
 // Empty if nothing interrupts the job.
 schema::IntervalCurve SimulateIntervalCurve(const PreparedRun& run, size_t tier,
@@ -90,7 +76,7 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
   if (request.interval_curve)
     run.interval_curve = SimulateIntervalCurve(prepared, 0, shared.options);
   RETURN_IF_ERROR(shared.degraded_steps.status());
-  WarnOfOutcome(scenario, run.result, warnings);
+  WarnOfOutcome(prepared, ensemble, run.result, warnings);
   return run;
 }
 

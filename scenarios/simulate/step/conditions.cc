@@ -81,10 +81,12 @@ workloads::Accelerator AcceleratorOf(const schema::Accelerator& accelerator) {
       .narrow_matmul_efficiency = kernels.narrow_matmul_efficiency(),
       .matmul_ramp = kernels.matmul_ramp(),
       .attention_efficiency = kernels.attention_efficiency(),
+      .flash2_attention_efficiency = kernels.flash2_attention_efficiency(),
       .portable_attention_efficiency = kernels.portable_attention_efficiency(),
       .attention_ramp = kernels.attention_ramp(),
       .memory_efficiency = kernels.memory_efficiency(),
       .kernel_latency_s = kernels.latency(),
+      .step_speed = kernels.step_speed(),
       .slow_device_share = kernels.slow_device_share(),
       .slow_device_delay = kernels.slow_device_delay()};
 }

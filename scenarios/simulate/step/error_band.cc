@@ -1,87 +1,119 @@
-// How far a model's simulated step can be trusted.
-#include "scenarios/simulate/step/explanation.h"
+#include "scenarios/simulate/step/error_band.h"
 
-#include <string>
-#include <vector>
+#include <algorithm>
+#include <cmath>
 
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/text_format.h"
 #include "scenarios/builtin/builtin.h"
-#include "scenarios/files/text/table.h"
-#include "scenarios/schema/choices.h"
-#include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/step_traits.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr char kBandFile[] = "data/step_error_band.csv";
+// A run's miss says nothing of a step that lies much farther from it than this.
+constexpr double kReachOfMiss = 0.7;
+// The median of a Student-t error with four degrees of freedom, over its 90th percentile.
+constexpr double kMedianOverP90 = 0.7407 / 2.1318;
 
-// The limits are those of builtin/data/training_runs.csv; a test holds its rows against them.
-std::vector<std::string> OutsideValidation(const schema::Scenario& scenario) {
-  const schema::Job& job = scenario.job();
-  const schema::Model& model = job.model();
-  const schema::Parallelism& degrees = job.parallelism();
-  const std::string& accelerator = scenario.cluster().accelerator().name();
-  const std::string& framework = job.framework().name();
-  const bool a100 = accelerator == "a100-40gb" || accelerator == "a100-80gb";
-  const bool h100 = accelerator == "h100-sxm";
-  const bool blackwell = accelerator == "b200" || accelerator == "gb200";
-
-  std::vector<std::string> found;
-  const auto note = [&](bool outside, const auto&... what) {
-    if (outside) found.push_back(absl::StrCat(what...));
-  };
-  if (a100 || h100 || blackwell) {
-    const bool seen = (framework == "megatron_core" && !a100) ||
-                      (framework == "megatron_lm" && a100) ||
-                      (framework == "pytorch" && !blackwell);
-    note(!seen, framework.empty() ? "this framework" : framework, " on ", accelerator);
-  } else {
-    note(true, accelerator.empty() ? "this accelerator" : accelerator);
+Neighbourhood AmongOwnSteps(const schema::Scenario& resolved, const schema::StepTraits& traits) {
+  Neighbourhood own(traits);
+  const schema::Accelerator& accelerator = resolved.cluster().accelerator();
+  int number = 0;
+  for (const schema::CalibratedStep& step : resolved.job().framework().calibrated_on()) {
+    ++number;
+    const bool replaced = step.traits().accelerator() == accelerator.name() &&
+                          step.matmul_efficiency() != accelerator.kernels().matmul_efficiency();
+    if (replaced) continue;
+    own.Add(absl::StrCat("your step ", number), step);
   }
-  const bool splits_model = degrees.tensor() * degrees.context() * degrees.pipeline() > 1;
-  note(framework == "pytorch" && splits_model, "pytorch with a divided model");
-  note(framework != "megatron_core" && model.experts() > 0, "experts outside megatron_core");
-  const std::string& precision = job.precision();
-  note(!Is(precision, Precision::kBf16) && !Is(precision, Precision::kFp16) &&
-           !Is(precision, Precision::kFp8),
-       precision);
-  note(accelerator == "b200" && !Is(precision, Precision::kFp8) && LayoutOf(job).ranks() > 8,
-       "more than one node of b200 without fp8");
-  note(job.schedule() != workloads::OneForwardOneBackward().name && degrees.pipeline() > 1, "the ",
-       job.schedule(), " schedule");
-  note(model.has_latent_attention(), "latent attention");
-  note(model.sliding_window() > 0 && model.sliding_window() < job.sequence_length(),
-       "sliding windows");
-  note(job.routing().imbalance() > 0, "uneven routing");
-  note(job.overlap().expert() && degrees.expert() > 1, "overlapped expert traffic");
-  note(degrees.has_shard_group(), "HSDP");
-  note(job.has_compression(), "gradient compression");
-  note(LayoutOf(job).ranks() > 16384, "more than 16,384 ranks");
-  note(job.sequence_length() > 65536, "sequences of more than 65,536 tokens");
-  note(job.sequence_length() < 512, "sequences of fewer than 512 tokens");
-  note(model.hidden() < 768 || model.hidden() > 25600, "a hidden size outside 768 to 25,600");
-  note(degrees.tensor() > 16, "tensor above 16");
-  note(degrees.context() > 8, "context above 8");
-  note(degrees.expert() > 32, "expert above 32");
-  note(degrees.pipeline() > 64, "pipeline above 64");
-  return found;
+  return own;
 }
 
 }  // namespace
 
-absl::StatusOr<schema::StepResult::ErrorBand> ErrorBandOf(const schema::Scenario& resolved,
-                                                          double step_s) {
-  ASSIGN_OR_RETURN(const Table table,
-                   Table::Parse(BuiltinFiles().at(kBandFile), kBandFile, {"median_error"}));
-  ASSIGN_OR_RETURN(const double median, table.Number(0, 0));
-  ASSIGN_OR_RETURN(const double p90, table.Number(0, 1));
+const schema::StepFit& RecordedStepFit() {
+  static const schema::StepFit kFit = [] {
+    schema::StepFit fit;
+    GOODPUT_CHECK(google::protobuf::TextFormat::ParseFromString(
+        std::string(BuiltinFiles().at("data/step_fit.textproto")), &fit));
+    return fit;
+  }();
+  return kFit;
+}
+
+void Neighbourhood::Add(const schema::StepFit::Run& run) {
+  Add(run.id(), run.traits(), std::log(run.measured_s() / run.fitted_s()));
+}
+
+void Neighbourhood::Add(const std::string& id, const schema::CalibratedStep& run) {
+  Add(id, run.traits(), -std::log1p(run.error()));
+}
+
+void Neighbourhood::Add(const std::string& id, const schema::StepTraits& run, double miss) {
+  const double distance = DistanceBetween(step_, run);
+  if (distance < distance_) {
+    distance_ = distance;
+    nearest_ = id;
+  }
+  double& side = miss > 0 ? misses_.above : misses_.below;
+  side = std::max(side, std::abs(miss) * std::exp(-std::pow(distance / kReachOfMiss, 2)));
+}
+
+double Neighbourhood::Scale(const schema::BandShape& shape) const {
+  return std::hypot(shape.floor(), shape.per_distance() * distance_,
+                    shape.per_overhead() * step_.overhead());
+}
+
+LogBand Neighbourhood::Band(const schema::BandShape& shape) const {
+  return {std::hypot(shape.below() * Scale(shape), misses_.below),
+          std::hypot(shape.above() * Scale(shape), misses_.above)};
+}
+
+schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
+                                          const schema::StepResult& step) {
+  const schema::StepFit& fit = RecordedStepFit();
+  const schema::StepTraits traits = TraitsOf(resolved, step);
+  Neighbourhood published(traits);
+  for (const schema::StepFit::Run& run : fit.runs()) published.Add(run);
+  const Neighbourhood own = AmongOwnSteps(resolved, traits);
+  const bool calibrated = !own.nearest().empty() &&
+                          own.Band(fit.calibrated()).width() < published.Band(fit.usual()).width();
+  const Neighbourhood& near = calibrated ? own : published;
+  const LogBand logs = near.Band(calibrated ? fit.calibrated() : fit.usual());
+
   schema::StepResult::ErrorBand band;
-  band.set_median_error(median);
-  band.set_p90_error(p90);
-  band.set_low_s(step_s / (1 + p90));
-  band.set_high_s(step_s / (1 - p90));
-  for (const std::string& what : OutsideValidation(resolved)) band.add_outside_validation(what);
+  band.set_low_s(step.time_s() * std::exp(-logs.below));
+  band.set_high_s(step.time_s() * std::exp(logs.above));
+  band.set_p90_error((band.high_s() - band.low_s()) / 2 / step.time_s());
+  band.set_median_error(kMedianOverP90 * band.p90_error());
+  band.set_nearest_run(near.nearest());
+  band.set_distance(near.distance());
+  band.set_calibrated(calibrated);
+  for (const std::string& what : UncoveredTraits(traits, fit)) band.add_outside_validation(what);
   return band;
+}
+
+LogBand LogBandOf(const schema::StepResult& step) {
+  if (!step.has_error_band()) return {};
+  return {std::log(step.time_s() / step.error_band().low_s()),
+          std::log(step.error_band().high_s() / step.time_s())};
+}
+
+double ErrorOfDifference(LogBand a, LogBand b, double distance, double correlation_length) {
+  const double half_a = a.width() / 2;
+  const double half_b = b.width() / 2;
+  const double independence = -std::expm1(-distance / correlation_length);
+  return std::sqrt(std::pow(half_a - half_b, 2) + 2 * half_a * half_b * independence);
+}
+
+double ErrorOfDifference(const schema::Result& a, const schema::Result& b) {
+  const bool both = a.step().has_error_band() && b.step().has_error_band();
+  const double distance =
+      both ? DistanceBetween(TraitsOf(a.scenario(), a.step()), TraitsOf(b.scenario(), b.step())) : 0;
+  return ErrorOfDifference(LogBandOf(a.step()), LogBandOf(b.step()), distance,
+                           RecordedStepFit().correlation_length());
 }
 
 }  // namespace goodputsim::scenarios

@@ -1,13 +1,13 @@
 #include "scenarios/simulate/step/explanation.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/parts.h"
-#include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
@@ -37,6 +37,36 @@ double BubbleShare(const StepTimes& times) {
     if (sim::kActivities[i].in_passes) passes_s += times.activity_s[i];
   }
   return ShareOf(times[Activity::kBubble], passes_s);
+}
+
+void Move(double seconds, Activity from, Activity to, StepTimes& times) {
+  times[from] -= seconds;
+  times[to] += seconds;
+}
+
+// The executor sees whom a rank waits for, but not what held that one up. Where the job's ranks
+// all compute alike, it can only have been traffic.
+void BlameTraffic(const workloads::StepEstimate& estimate, const schema::Job& job,
+                  const workloads::RankConditions& conditions, const StepTimes& healthy, StepTimes& times) {
+  // While one stage waits for its peers, all the others may wait for it.
+  const auto other_stages = static_cast<double>(job.parallelism().pipeline() - 1);
+  const double excess_s = std::max(0.0, times[Activity::kBubble] - estimate.pipeline_idle_s);
+  const double passed_on_s = std::min(excess_s, other_stages * healthy[Activity::kDataComm]);
+  Move(passed_on_s, Activity::kBubble, Activity::kDataComm, times);
+
+  if (job.routing().imbalance() > 0) return;
+  const bool alike =
+      conditions.slow_ranks.empty() && conditions.mixed.empty() && conditions.jitter == 0;
+  const StepTimes causes = alike ? times : healthy;
+  constexpr std::array kTraffic = {Activity::kTensorComm, Activity::kContextComm,
+                                   Activity::kExpertComm, Activity::kPipelineComm,
+                                   Activity::kDataComm};
+  double traffic_s = 0;
+  for (const Activity kind : kTraffic) traffic_s += causes[kind];
+  const double waited_s = std::min(times[Activity::kStraggler], causes[Activity::kStraggler]);
+  for (const Activity kind : kTraffic) {
+    Move(waited_s * ShareOf(causes[kind], traffic_s), Activity::kStraggler, kind, times);
+  }
 }
 
 void NameBottleneck(const StepTimes& times, schema::StepResult& result) {
@@ -116,14 +146,6 @@ schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
 
 }  // namespace
 
-absl::StatusOr<schema::StepResult::FleetLaw> EstimateFleetLaw(const schema::Scenario& resolved,
-                                                              const workloads::Network& network) {
-  ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
-  ASSIGN_OR_RETURN(const auto placement,
-                   PlaceRanks(resolved, network.cluster, job->layout().ranks()));
-  return FleetLawOf(job->Estimate({network, placement}).value(), *job);
-}
-
 schema::StepResult ExplainStep(const workloads::PreparedStep& step,
                                const workloads::StepSamples& samples, const schema::Job& job) {
   const std::optional<workloads::StepEstimate> estimate = step.job().Estimate(step.site());
@@ -135,6 +157,7 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
       step.job().pipelined() ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
+  if (estimate && KindOf(job).derived) BlameTraffic(*estimate, job, step.conditions(), healthy, times);
   for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
 
   schema::StepResult result;

@@ -180,6 +180,10 @@ workloads::Strategy StrategyOf(const schema::Job& job) {
                   overlap.pipeline(), overlap.expert()},
       .compression = {std::max(1.0, job.compression().ratio()), job.compression().encode(),
                       job.compression().decode()}};
+  if (strategy.zero >= 2 && degrees.pipeline() > 1 && job.framework().pipeline_keeps_weights()) {
+    strategy.zero = 1;
+    strategy.gradient_shard = strategy.shards() > 1;
+  }
   if (job.has_bucket_parameters())
     strategy.bucket_parameters = static_cast<double>(job.bucket_parameters());
   return strategy;

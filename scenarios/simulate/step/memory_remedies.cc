@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/format.h"
 #include "workloads/schedules/schedule.h"
@@ -56,6 +57,10 @@ std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
     ladders.push_back({{"job.parallelism.sequence=true",
                         [](schema::Job& j) { j.mutable_parallelism()->set_sequence(true); }}});
   }
+  if (!job.framework().fused_loss()) {
+    ladders.push_back({{"job.framework.fused_loss=true",
+                        [](schema::Job& j) { j.mutable_framework()->set_fused_loss(true); }}});
+  }
   ladders.emplace_back();
   for (int64_t size = job.micro_batch() / 2; size >= 1; size /= 2) {
     ladders.back().push_back(
@@ -81,6 +86,10 @@ std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
   ladders.push_back(
       DegreeLadder(job, "context", degrees.context(), job.sequence_length(), &P::set_context));
   return ladders;
+}
+
+bool SurelyFits(const schema::MemoryResult& memory) {
+  return Is(memory.verdict(), MemoryVerdict::kFits);
 }
 
 struct Attempt {
@@ -124,7 +133,7 @@ std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
       best = *std::move(attempt);
       settings.resize(before);
       settings.push_back(change.setting);
-      if (best.memory.fits()) return {DescribeRemedy(settings, resolved, best)};
+      if (SurelyFits(best.memory)) return {DescribeRemedy(settings, resolved, best)};
     }
   }
   return {};
@@ -138,7 +147,7 @@ std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
   for (const Ladder& ladder : ladders) {
     for (const Change& change : ladder) {
       const std::optional<Attempt> attempt = Try(resolved, change);
-      if (!attempt || !attempt->memory.fits()) continue;
+      if (!attempt || !SurelyFits(attempt->memory)) continue;
       remedies.push_back(DescribeRemedy({change.setting}, resolved, *attempt));
       break;
     }

@@ -18,7 +18,15 @@ namespace goodputsim::scenarios {
 namespace {
 
 workloads::Framework FrameworkOf(const schema::Framework& framework) {
-  return {.portable_attention = Is(framework.attention_kernels(), AttentionKernels::kPortable),
+  return {.attention_kernels = ChoiceOf<AttentionKernels>(framework.attention_kernels()),
+          .mixed_precision = ChoiceOf<MixedPrecision>(framework.mixed_precision()),
+          .compiled = framework.compiled(),
+          .fused_kernels = framework.fused_kernels(),
+          .fused_loss = framework.fused_loss(),
+          .cuda_graphs = framework.cuda_graphs(),
+          .pipeline_keeps_weights = framework.pipeline_keeps_weights(),
+          .operator_checkpoints = framework.operator_checkpoints(),
+          .kernel_time_factor = framework.kernel_time_factor(),
           .launch_s = framework.launch_time(),
           .routing_s = framework.routing_time(),
           .elementwise_traffic = framework.elementwise_traffic(),
@@ -28,7 +36,15 @@ workloads::Framework FrameworkOf(const schema::Framework& framework) {
           .overlap_slowdown = framework.overlap_slowdown(),
           .tensor_overlap_slowdown = framework.tensor_overlap_slowdown(),
           .handoff_s = framework.handoff_time(),
-          .step_overhead_s = framework.step_overhead()};
+          .step_overhead_s = framework.step_overhead(),
+          .loss_memory_bytes = framework.loss_memory(),
+          .optimizer_memory_bytes = framework.optimizer_memory(),
+          .sync_s = framework.sync_time(),
+          .gradient_traffic_bytes = framework.gradient_traffic(),
+          .expert_launch_s = framework.expert_launch_time(),
+          .routing_traffic = framework.routing_traffic(),
+          .blocking_s = framework.blocking_time(),
+          .tensor_network_delay = framework.tensor_network_delay()};
 }
 
 std::vector<int> LayersByPosition(const schema::Job& job) {
@@ -36,8 +52,11 @@ std::vector<int> LayersByPosition(const schema::Job& job) {
   const auto virtual_stages = static_cast<int>(degrees.virtual_stages());
   const int positions = static_cast<int>(degrees.pipeline()) * virtual_stages;
   std::vector<int> given(degrees.layers_per_stage().begin(), degrees.layers_per_stage().end());
-  if (given.empty())
-    return workloads::SplitLayers(static_cast<int>(job.model().layers()), positions);
+  if (given.empty()) {
+    const auto layers = static_cast<int>(job.model().layers());
+    return job.framework().ends_count_as_layers() ? workloads::SplitLayersAndEnds(layers, positions)
+                                                  : workloads::SplitLayers(layers, positions);
+  }
   if (static_cast<int>(given.size()) == positions) return given;
   return workloads::SplitStages(given, virtual_stages);
 }
@@ -106,6 +125,7 @@ class ModelJob final : public workloads::Job {
     return slowdowns;
   }
 
+  double SlowDevicePace() const override { return alone_.pace; }
   double MicrobatchesInFlight() const override { return PeakMicrobatchesInFlight(strategy()); }
 
   std::optional<workloads::ModelFigures> Figures(const workloads::Site& site) const override {

@@ -67,6 +67,17 @@ absl::Status ResolvePrecision(schema::Scenario& scenario) {
   return CheckAccelerator(accelerator, "cluster.accelerator", job.precision());
 }
 
+void WarnOfMissingKernels(const schema::Scenario& scenario, Warnings& warnings) {
+  const std::string& kernels = scenario.job().framework().attention_kernels();
+  const std::string& architecture = scenario.cluster().accelerator().architecture();
+  if ((Is(kernels, AttentionKernels::kFlash3) && architecture != "hopper") ||
+      (Is(kernels, AttentionKernels::kCudnn) && architecture.starts_with("cdna"))) {
+    warnings.push_back(absl::StrCat("job.framework.attention_kernels is ", kernels,
+                                    ", which is not written for ", architecture,
+                                    ". It is priced as native."));
+  }
+}
+
 absl::Status CheckHeadsAndSequence(const schema::Job& job) {
   const schema::Model& model = job.model();
   const schema::Parallelism& degrees = job.parallelism();
@@ -199,6 +210,7 @@ absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& w
         "job.global_batch is not set, so a step has just enough microbatches to "
         "fill the pipeline.");
   }
+  WarnOfMissingKernels(scenario, warnings);
   if (!job.has_dropout()) job.set_dropout(job.framework().dropout() || !job.flash_attention());
   schema::Parallelism& degrees = *job.mutable_parallelism();
   if (!degrees.has_sequence()) degrees.set_sequence(degrees.tensor() > 1);

@@ -7,6 +7,8 @@
 #include "scenarios/files/text/limits.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/step/crossing_groups.h"
+#include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/explanation.h"
 #include "scenarios/simulate/step/memory.h"
 #include "sim/base/format.h"
@@ -18,26 +20,33 @@ namespace {
 
 void WarnOfMemory(const schema::Scenario& resolved, SimulatedStep& step) {
   schema::MemoryResult& memory = step.memory;
-  if (memory.fits()) return;
+  if (Is(memory.verdict(), MemoryVerdict::kFits)) return;
   for (const std::string& remedy : FindMemoryRemedies(resolved)) memory.add_remedies(remedy);
+  const std::string capacity = FormatBinaryBytes(memory.capacity_bytes());
+  const std::string finding =
+      memory.fits()
+          ? absl::StrCat("Memory is TIGHT: the job needs ", FormatBinaryBytes(memory.low_bytes()),
+                         " to ", FormatBinaryBytes(memory.high_bytes()),
+                         ", and an accelerator has ", capacity, ". ")
+          : absl::StrCat("The job DOES NOT FIT in memory: it needs ",
+                         FormatBinaryBytes(memory.peak_bytes()), ", ",
+                         FormatBinaryBytes(memory.peak_bytes() - memory.capacity_bytes()),
+                         " more than the ", capacity, " of an accelerator. ");
   step.warnings.push_back(absl::StrCat(
-      "The job DOES NOT FIT in memory: it needs ", FormatBinaryBytes(memory.peak_bytes()), ", ",
-      FormatBinaryBytes(memory.peak_bytes() - memory.capacity_bytes()), " more than the ",
-      FormatBinaryBytes(memory.capacity_bytes()), " of an accelerator. ",
+      finding,
       memory.remedies().empty()
-          ? "No sharding or recomputation makes it fit: add accelerators, or take larger ones."
+          ? "No sharding or recomputation leaves room: add accelerators, or take larger ones."
           : absl::StrCat("It would fit with ", absl::StrJoin(memory.remedies(), ", or "), ".")));
 }
 
-absl::Status StateErrorBand(const schema::Scenario& resolved, SimulatedStep& step) {
-  schema::StepResult::ErrorBand& band = *step.result.mutable_error_band();
-  ASSIGN_OR_RETURN(band, ErrorBandOf(resolved, step.result.time_s()));
-  if (band.outside_validation().empty()) return absl::OkStatus();
+void StateErrorBand(const schema::Scenario& resolved, SimulatedStep& step) {
+  const schema::StepResult::ErrorBand band = ErrorBandOf(resolved, step.result);
+  *step.result.mutable_error_band() = band;
+  if (band.outside_validation().empty() || band.calibrated()) return;
   step.warnings.push_back(absl::StrCat(
       "The step time lies outside what was validated, so its error may exceed the ",
       "stated band. No published run covers: ", absl::StrJoin(band.outside_validation(), "; "),
       "."));
-  return absl::OkStatus();
 }
 
 // A pinned algorithm cannot serve every collective, and the user must know where it did not.
@@ -111,7 +120,8 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   WarnOfMemory(resolved, step);
   if (const std::optional<workloads::ModelFigures> model = job.Figures(site)) {
     DescribeModel(*model, ChoiceOf<Precision>(resolved.job().precision()), step);
-    RETURN_IF_ERROR(StateErrorBand(resolved, step));
+    StateErrorBand(resolved, step);
+    WarnOfCrossingGroups(step.prepared, step.warnings);
   }
   WarnOfOtherAlgorithms(step.prepared, step.warnings);
   return step;

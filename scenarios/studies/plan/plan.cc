@@ -11,6 +11,7 @@
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/plan/score_bound.h"
@@ -59,13 +60,18 @@ void TuneInterval(const schema::Scenario& given, const Metric& objective, const 
 std::string WhyItLoses(const schema::PlanResult::Candidate& candidate,
                        const std::vector<schema::TimePart>& parts, const Metric& objective) {
   if (!candidate.summary().fits()) return "It does not fit in memory.";
-  if (candidate.behind_fraction() < 1e-9) return "It ties with the first.";
   const double behind = candidate.behind_fraction();
+  const bool tight = IsTight(candidate.summary());
+  if (tight && behind < -1e-9) {
+    return absl::StrCat("It would be ", FormatPercent(-behind), " better, but its memory is tight.");
+  }
+  if (behind < 1e-9) return tight ? "It ties, but its memory is tight." : "It ties with the first.";
   return absl::StrCat(behind < 0.0005 ? "Under 0.1%" : FormatPercent(behind),
                       Is(objective.name, PlanObjective::kTime)   ? " slower"
                       : Is(objective.name, PlanObjective::kCost) ? " dearer"
                                                                  : " more energy",
-                      parts.empty() ? "" : ": ", DescribeParts(parts), ".");
+                      parts.empty() ? "" : ": ", DescribeParts(parts), ".",
+                      tight ? " Its memory is tight." : "");
 }
 
 schema::PlanResult::Candidate CandidateOf(const Trial& trial, const Trial& first,
@@ -79,6 +85,9 @@ schema::PlanResult::Candidate CandidateOf(const Trial& trial, const Trial& first
   candidate.set_behind_fraction(first.score > 0 ? trial.score / first.score - 1 : 0);
   const std::vector<schema::TimePart> parts = TimeParts(trial.result, first.result);
   candidate.mutable_parts()->Add(parts.begin(), parts.end());
+  candidate.set_model_error_fraction(ErrorOfDifference(trial.result, first.result));
+  candidate.set_within_model_error(std::fabs(candidate.behind_fraction()) <
+                                   candidate.model_error_fraction());
   candidate.set_loses_because(WhyItLoses(candidate, parts, objective));
   return candidate;
 }
@@ -113,17 +122,22 @@ absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins&
   ASSIGN_OR_RETURN(const LayoutSpace space, LayoutSpace::Of(scenario, pins));
   SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
                      request.most_simulations.value_or(UsualMostSimulations(space))};
+  goal.allows_tight = request.allows_tight;
   if (request.deadline_s) goal.cutoff = CutoffOf(space, scenario.job(), *request.deadline_s);
   return SearchLayouts(space, goal, options);
 }
 
-// The scenario's own layout may lie outside the searched ones, and a plan is never worse than it.
+std::pair<bool, double> StandingOf(const Trial& trial) { return {trial.tight(), trial.score}; }
+
+// The scenario's own layout may lie outside the searched ones, and a plan is never worse than it
+// unless it is tight.
 void AddGivenIfBetter(const Trial& given, const PlanRequest& request, std::vector<Trial>& leaders) {
   const auto same = [&](const Trial& leader) {
     return leader.result.step().time_s() == given.result.step().time_s();
   };
   if (!given.result.memory().fits() || std::ranges::any_of(leaders, same)) return;
-  if (std::ssize(leaders) < request.leaders || given.score < leaders.back().score) {
+  if (given.tight() && !request.allows_tight) return;
+  if (std::ssize(leaders) < request.leaders || StandingOf(given) < StandingOf(leaders.back())) {
     leaders.push_back(given);
   }
 }
@@ -189,7 +203,7 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   std::erase_if(leaders, [&](const Trial& trial) {
     return request.deadline_s && Summarise(trial.result).time_s() > *request.deadline_s;
   });
-  std::ranges::stable_sort(leaders, {}, &Trial::score);
+  std::ranges::stable_sort(leaders, {}, StandingOf);
   if (std::ssize(leaders) > request.leaders) leaders.pop_back();
   if (leaders.empty() && outcome.counts.simulated() == 0) RETURN_IF_ERROR(outcome.first_failure);
   // With its layout pinned, the scenario's own fault is the best account of why there is none.
@@ -209,6 +223,13 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
   for (const Trial& trial : leaders)
     *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);
+  if (plan.candidates_size() > 1 && plan.candidates(1).within_model_error()) {
+    const schema::PlanResult::Candidate& second = plan.candidates(1);
+    plan.add_warnings(absl::StrCat(
+        "The first two layouts differ by ", FormatPercent(std::fabs(second.behind_fraction())),
+        ", which is less than the model's error on that difference, ",
+        FormatPercent(second.model_error_fraction()), ". Measure both before you choose."));
+  }
   if (given.ok()) *plan.mutable_given() = CandidateOf(*given, leaders[0], objective);
   return plan;
 }

@@ -28,6 +28,8 @@ struct PlanRequest {
   std::optional<int64_t> most_simulations = {};  // Unset: the more, the smaller the cluster.
   // Only layouts whose mean run takes no longer.
   std::optional<double> deadline_s = {};
+  // Whether layouts that are tight in memory fill up the leaders, after all that fit.
+  bool allows_tight = true;
 };
 
 // `written` is not resolved. If no layout fits or meets the deadline, the plan has no candidates.

@@ -26,7 +26,7 @@ constexpr size_t kSimulationsPerBatch = 4;
 
 struct Entry {
   bool operator>(const Entry& other) const {
-    return std::tie(score, layout) > std::tie(other.score, other.layout);
+    return std::tie(tight, score, layout) > std::tie(other.tight, other.score, other.layout);
   }
 
   double score = 0;  // Without failures.
@@ -35,6 +35,7 @@ struct Entry {
   StepBound bound;
   size_t grid = 0;
   int64_t layouts = 1;  // That it stands for.
+  bool tight = false;
 };
 
 // What tightening some entries gave.
@@ -94,6 +95,7 @@ class BranchAndBound {
       const Entry& entry = queue_.top();
       if (DropIfHopeless(entry)) continue;
       counts.set_left(counts.left() + entry.layouts);
+      if (entry.tight) continue;
       outcome_.least_score_left = std::min(outcome_.least_score_left,
                                            scores_.WithFailures(entry.bound, entry.layout.ranks()));
     }
@@ -104,13 +106,21 @@ class BranchAndBound {
   }
 
  private:
-  double Threshold() const {
-    if (leaders_.size() < goal_.leaders) return goal_.cutoff;
-    return std::min(goal_.cutoff, leaders_.rbegin()->second.score);
+  bool LeadersAreAllThatFit() const {
+    return leaders_.size() == goal_.leaders && !std::get<bool>(leaders_.rbegin()->first);
+  }
+
+  double Threshold(bool tight = false) const {
+    const bool full = tight ? leaders_.size() == goal_.leaders : LeadersAreAllThatFit();
+    return full ? std::min(goal_.cutoff, leaders_.rbegin()->second.score) : goal_.cutoff;
   }
 
   bool DropIfHopeless(const Entry& entry) {
-    const double threshold = Threshold();
+    if (entry.tight && (!goal_.allows_tight || LeadersAreAllThatFit())) {
+      outcome_.counts.set_too_large(outcome_.counts.too_large() + entry.layouts);
+      return true;
+    }
+    const double threshold = Threshold(entry.tight);
     const bool hopeless = entry.score > threshold ||
                           (std::isfinite(threshold) &&
                            scores_.WithFailures(entry.bound, entry.layout.ranks()) > threshold);
@@ -134,6 +144,7 @@ class BranchAndBound {
       return;
     }
     entry.level = level;
+    entry.tight = entry.tight || bound->tight;
     entry.bound = *bound;
     entry.score = scores_.WithoutFailures(*bound, entry.layout.ranks());
     out.entries.push_back(entry);
@@ -190,6 +201,7 @@ class BranchAndBound {
     std::vector<Entry> passed_over;
     while (!queue_.empty() && batch.size() < size && passed_over.size() < kEntriesPerBatch) {
       const Entry entry = queue_.top();
+      if (entry.tight && !batch.empty() && !batch.front().tight) break;
       if (simulates && !ready(entry) && passed_over.size() >= kSimulationsPerBatch) break;
       queue_.pop();
       if (!DropIfHopeless(entry))
@@ -235,7 +247,7 @@ class BranchAndBound {
       scores_.Learn(trials[i]->result);
       if (trials[i]->score > goal_.cutoff) continue;
       const double score = trials[i]->score;
-      leaders_.emplace(std::pair(score, batch[i].layout), *std::move(trials[i]));
+      leaders_.emplace(std::tuple(batch[i].tight, score, batch[i].layout), *std::move(trials[i]));
       if (leaders_.size() > goal_.leaders) leaders_.erase(std::prev(leaders_.end()));
     }
   }
@@ -262,7 +274,7 @@ class BranchAndBound {
   ScoreBound scores_;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
   double first_score_ = 0;
-  std::map<std::pair<double, LayoutChoice>, Trial> leaders_;
+  std::map<std::tuple<bool, double, LayoutChoice>, Trial> leaders_;  // By tightness first.
   SearchOutcome outcome_;
 };
 

@@ -4,7 +4,8 @@
 // taken out and given a tighter bound (step_bounds.h), or split into its layouts, or, once its
 // bound is the tightest, simulated. It is dropped if its bound is no better than the last of the
 // leaders so far. Entries are taken in batches of a fixed size, so that the outcome does not depend
-// on the number of threads.
+// on the number of threads. Layouts that are tight in memory come after all that fit, in the queue
+// and among the leaders.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +25,8 @@ struct Trial {
   SimulatedStep step;
   schema::Result result;
   double score = 0;
+
+  bool tight() const { return IsTight(Summarise(result)); }
 };
 absl::StatusOr<Trial> TryScenario(schema::Scenario scenario, const Metric& objective,
                                   const Options& options);
@@ -34,10 +37,11 @@ struct SearchGoal {
   int64_t most_simulations = std::numeric_limits<int64_t>::max();
   // Layouts that cannot score below this are of no interest.
   double cutoff = std::numeric_limits<double>::infinity();
+  bool allows_tight = true;
 };
 
 struct SearchOutcome {
-  std::vector<Trial> leaders;  // Best first. They all fit.
+  std::vector<Trial> leaders;  // Best first. They all fit, or are tight.
   schema::PlanResult::Search counts;
   double least_score_left = 0;  // If counts.left is not 0: no layout that was left scores less.
   absl::Status first_failure;

@@ -17,6 +17,7 @@
 namespace goodputsim::scenarios {
 namespace {
 
+constexpr double kLatestDeadline = 1e10;  // That recovery.deadline takes.
 constexpr int64_t kMostAcceleratorsTried = int64_t{1} << 18;
 
 class Sizer {
@@ -31,6 +32,11 @@ class Sizer {
         options_(options) {
     scenario_.mutable_cluster()->set_accelerators_per_node(per_node_);
     request_.deadline_s = limits.deadline_s;
+    // So that the results give the chance of meeting it.
+    if (limits.deadline_s) {
+      scenario_.mutable_recovery()->clear_deadline_date();
+      scenario_.mutable_recovery()->set_deadline(std::min(*limits.deadline_s, kLatestDeadline));
+    }
   }
 
   absl::StatusOr<schema::PlanResult> Run() {
@@ -113,6 +119,7 @@ class Sizer {
     if (sizes_.contains(nodes)) return sizes_[nodes];
     PlanRequest request = request_;
     request.leaders = 1;
+    request.allows_tight = false;
     const absl::StatusOr<schema::PlanResult> plan = Plan(WithNodes(nodes), request, options_);
     if (plan.ok()) return Record(nodes, *plan);
     failures_[nodes] = plan.status();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
@@ -48,7 +49,7 @@ double SlowestRankSeconds(const schema::Scenario& resolved, const workloads::Sta
                                          : seconds(kBackward));
     }
     const double passes = strategy.microbatches / (strategy.schedule->bidirectional ? 2.0 : 1.0);
-    slowest_s = std::max(slowest_s, slow.slowdown() * passes * pass_s);
+    slowest_s = std::max(slowest_s, slow.slowdown() / model.pace * passes * pass_s);
   }
   return slowest_s;
 }
@@ -66,9 +67,10 @@ absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, Bound
   ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
   const workloads::Strategy& strategy = job->strategy();
   const workloads::RankConditions conditions = RankConditionsOf(resolved);
-  if (level == BoundLevel::kStages && !MemoryOf(*job, conditions, site_.placement).fits()) {
-    return StepBound{.may_fit = false};
-  }
+  const auto memory = level == BoundLevel::kStages
+                          ? ChoiceOf<MemoryVerdict>(MemoryOf(*job, conditions, site_.placement).verdict())
+                          : MemoryVerdict::kFits;
+  if (memory == MemoryVerdict::kDoesNotFit) return StepBound{.may_fit = false};
   const schema::ExpertRouting& routing = resolved.job().routing();
   const bool drops_tokens =
       routing.imbalance() > 0 && routing.has_capacity_factor() && !routing.pad();
@@ -84,7 +86,9 @@ absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, Bound
   time_s = std::max(time_s, each_stage * microbatch.elapsed_s + model.serial_s);
   if (level != BoundLevel::kFamily) time_s = std::max(time_s, LowerBoundSeconds(model, strategy));
   const double factor = LeastFactor(conditions, *job);
-  return StepBound{factor * time_s, factor * each_stage * microbatch.compute_s};
+  StepBound bound = {factor * time_s, factor * each_stage * microbatch.compute_s};
+  bound.tight = memory == MemoryVerdict::kTight;
+  return bound;
 }
 
 }  // namespace goodputsim::scenarios

@@ -16,6 +16,7 @@ struct StepBound {
   double time_s = 0;
   double compute_s = 0;  // The mean over ranks.
   bool may_fit = true;
+  bool tight = false;  // In memory. Only the level kStages finds it out.
 };
 
 enum class BoundLevel : uint8_t {

@@ -14,13 +14,14 @@ scale_up_reduces: false
 nic_bandwidth: 200 Gb/s
 host_bandwidth: 25 GB/s
 power: 400 W
+rated_power: 400 W
 kernels:
-  matmul_efficiency: 0.841  # Fitted to published steps.
-  matmul_ramp: 123  # Fitted to published steps.
-  attention_efficiency: 0.62
-  portable_attention_efficiency: 0.366  # Fitted to published steps.
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.799  # Fitted to published steps.
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.776  # Carried over from timed kernels.
+  matmul_ramp: 9.78  # Carried over from timed kernels.
+  attention_efficiency: 0.658  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.658  # Carried over from timed kernels.
+  portable_attention_efficiency: 0.392  # Fitted to measured steps.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 1.03  # Fitted to measured steps.

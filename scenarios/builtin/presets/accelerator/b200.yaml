@@ -16,14 +16,15 @@ scale_up_reduces: true
 nic_bandwidth: 400 Gb/s
 host_bandwidth: 50 GB/s
 power: 1000 W
+rated_power: 1000 W
 kernels:
-  matmul_efficiency: 0.484  # Fitted to published steps.
-  narrow_matmul_efficiency: 0.678  # Fitted to published steps.
-  matmul_ramp: 757  # Fitted to published steps.
-  attention_efficiency: 0.481  # Fitted to published steps.
-  portable_attention_efficiency: 0.16
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.733  # Fitted to published steps.
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.692  # Carried over from timed kernels.
+  narrow_matmul_efficiency: 0.703  # Carried over from timed kernels.
+  matmul_ramp: 51.5  # Carried over from timed kernels.
+  attention_efficiency: 0.587  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.16  # An estimate.
+  portable_attention_efficiency: 0.14  # Fitted to measured steps.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 0.743  # Fitted to measured steps.

@@ -17,14 +17,16 @@ scale_up_reduces: true
 nic_bandwidth: 400 Gb/s
 host_bandwidth: 200 GB/s
 power: 1200 W
+rated_power: 1200 W
+usual_per_node: 4
 kernels:
-  matmul_efficiency: 0.591  # Fitted to published steps.
-  narrow_matmul_efficiency: 0.593  # Fitted to published steps.
-  matmul_ramp: 757  # Fitted to published steps.
-  attention_efficiency: 0.481  # Fitted to published steps.
-  portable_attention_efficiency: 0.16
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.733  # Fitted to published steps.
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.65  # Carried over from timed kernels.
+  narrow_matmul_efficiency: 0.666  # Carried over from timed kernels.
+  matmul_ramp: 57.2  # Carried over from timed kernels.
+  attention_efficiency: 0.551  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.16  # An estimate.
+  portable_attention_efficiency: 0.14  # Fitted to measured steps.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 0.799  # Fitted to measured steps.

@@ -1,4 +1,4 @@
-# NVIDIA H800: an H100 with slower NVLink. Power and kernel constants are the H100's.
+# NVIDIA H800: an H100 with slower NVLink. Its power is taken to be the H100's.
 name: h800
 architecture: hopper
 peak_flops:
@@ -15,14 +15,15 @@ scale_up_reduces: true
 nic_bandwidth: 400 Gb/s
 host_bandwidth: 50 GB/s
 power: 700 W
+rated_power: 700 W
 kernels:
-  matmul_efficiency: 0.715  # Fitted to published steps.
-  narrow_matmul_efficiency: 0.682  # Fitted to published steps.
-  matmul_ramp: 172  # Fitted to published steps.
-  attention_efficiency: 0.61  # Fitted to published steps.
-  portable_attention_efficiency: 0.189  # Fitted to published steps.
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.81  # Fitted to published steps.
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.717  # Carried over from timed kernels.
+  narrow_matmul_efficiency: 0.653  # Carried over from timed kernels.
+  matmul_ramp: 25.4  # Carried over from timed kernels.
+  attention_efficiency: 0.608  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.354  # Carried over from timed kernels.
+  portable_attention_efficiency: 0.198  # Fitted to measured steps.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 0.975  # Fitted to measured steps.

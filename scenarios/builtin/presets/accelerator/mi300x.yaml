@@ -1,4 +1,4 @@
-# AMD Instinct MI300X. No published run checks its kernel constants.
+# AMD Instinct MI300X.
 name: mi300x
 architecture: cdna3
 peak_flops:
@@ -11,18 +11,20 @@ memory: 192 GiB
 memory_bandwidth: 5300 GB/s
 multiprocessors: 304
 scale_up_bandwidth: 448 GB/s
+scale_up_mesh: true
 scale_up_reduces: false
 nic_bandwidth: 400 Gb/s
 host_bandwidth: 50 GB/s
 power: 750 W
+rated_power: 750 W
 kernels:
-  matmul_efficiency: 0.48
-  narrow_matmul_efficiency: 0.45
-  matmul_ramp: 128
-  attention_efficiency: 0.27
-  portable_attention_efficiency: 0.2
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.75
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.456  # Carried over from timed kernels.
+  narrow_matmul_efficiency: 0.431  # Carried over from timed kernels.
+  matmul_ramp: 14.6  # Carried over from timed kernels.
+  attention_efficiency: 0.387  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.104  # Fitted to measured steps, mostly of torchao.
+  portable_attention_efficiency: 0.2  # An estimate.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 1.09  # Fitted to measured steps.

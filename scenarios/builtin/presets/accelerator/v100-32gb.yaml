@@ -12,13 +12,14 @@ scale_up_reduces: false
 nic_bandwidth: 100 Gb/s
 host_bandwidth: 12 GB/s
 power: 300 W
+rated_power: 300 W
 kernels:
-  matmul_efficiency: 0.78
-  matmul_ramp: 128
-  attention_efficiency: 0.35
-  portable_attention_efficiency: 0.3
-  attention_ramp: 254  # Fitted to published steps.
-  memory_efficiency: 0.8
-  latency: 4 us
-  slow_device_share: 0.000131  # Fitted to published steps.
-  slow_device_delay: 0.25  # Fitted to published steps.
+  matmul_efficiency: 0.717  # Carried over from timed kernels.
+  matmul_ramp: 5.29  # Carried over from timed kernels.
+  attention_efficiency: 0.608  # Carried over from timed kernels.
+  flash2_attention_efficiency: 0.35  # An estimate.
+  portable_attention_efficiency: 0.3  # An estimate.
+  attention_ramp: 131  # Carried over from timed kernels.
+  memory_efficiency: 0.826  # Carried over from timed kernels.
+  latency: 3.21 us  # Carried over from timed kernels.
+  step_speed: 1

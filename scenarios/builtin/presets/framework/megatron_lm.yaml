@@ -7,17 +7,23 @@ overlap:
   context: true
   pipeline: false
   expert: false
-attention_kernels: portable
+attention_kernels: flash2
 dropout: true
 gradient_precision: fp32
 deduplicate_tokens: false
-launch_time: 102 us  # Fitted to published steps.
-routing_time: 2.34 ms  # Fitted to published steps.
-elementwise_traffic: 1.28  # Fitted to published steps.
-weight_traffic: 2.79 B  # Fitted to published steps.
-loss_traffic: 60 B  # Fitted to published steps.
+launch_time: 84.4 us  # Fitted to measured steps, mostly of vtrain.
+routing_time: 1.3 ms  # Fitted to measured steps, mostly of moe-zoo.
+elementwise_traffic: 1.6  # Fitted to measured steps.
+weight_traffic: 3.41 B  # Fitted to measured steps.
+loss_traffic: 35.8 B  # Fitted to measured steps.
 optimizer_traffic: 60 B
-overlap_slowdown: 0.107  # Fitted to published steps.
-tensor_overlap_slowdown: 0.237  # Fitted to published steps.
-handoff_time: 307 us  # Fitted to published steps.
-step_overhead: 47.3 ms  # Fitted to published steps.
+overlap_slowdown: 0.11  # Fitted to measured steps, mostly of nemo.
+tensor_overlap_slowdown: 0.304  # Fitted to measured steps, mostly of megatron-2024.
+handoff_time: 162 us  # Fitted to measured steps, mostly of mlperf.
+step_overhead: 10.8 ms  # Fitted to measured steps.
+sync_time: 5.37 ms  # Fitted to measured steps, mostly of mlperf.
+gradient_traffic: 9.28 B  # Fitted to measured steps.
+expert_launch_time: 98.9 us  # Fitted to measured steps, mostly of moe-zoo.
+routing_traffic: 1.62  # Fitted to measured steps.
+tensor_network_delay: 0.631  # Fitted to measured steps, mostly of vtrain.
+blocking_time: 34.3 us  # Fitted to measured steps, mostly of simumax.

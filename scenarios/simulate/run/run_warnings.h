@@ -1,0 +1,13 @@
+// What a simulated run shows that the user should hear of.
+#pragma once
+
+#include "scenarios/schema/run_result.pb.h"
+#include "scenarios/simulate/run/prepared_run.h"
+#include "sim/run/ensemble.h"
+
+namespace goodputsim::scenarios {
+
+void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
+                   const schema::RunResult& result, Warnings& warnings);
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,64 @@
+// How far a model's simulated step can be trusted.
+//
+// The band widens with the distance to the nearest measured run, and with the share of the step
+// that is not plain kernels. It also reaches past the model's miss on any run close by. Steps that
+// the user has calibrated on give a second band, and the narrower of the two holds.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "scenarios/schema/result.pb.h"
+#include "scenarios/schema/step_fit.pb.h"
+
+namespace goodputsim::scenarios {
+
+// builtin/data/step_fit.textproto.
+const schema::StepFit& RecordedStepFit();
+
+// The logs of simulated over least time, and of most over simulated time.
+struct LogBand {
+  double width() const { return below + above; }
+
+  double below = 0;
+  double above = 0;
+};
+
+// Where a step stands among measured runs.
+class Neighbourhood {
+ public:
+  explicit Neighbourhood(schema::StepTraits step) : step_(std::move(step)) {}
+
+  void Add(const schema::StepFit::Run& run);
+  void Add(const std::string& id, const schema::CalibratedStep& run);
+
+  const std::string& nearest() const { return nearest_; }
+  double distance() const { return distance_; }
+  double Scale(const schema::BandShape& shape) const;
+  LogBand Band(const schema::BandShape& shape) const;
+
+ private:
+  // `miss` is the log of that run's measured over its simulated time.
+  void Add(const std::string& id, const schema::StepTraits& run, double miss);
+
+  // No step counts as farther than this from the measured ones.
+  static constexpr double kFarthest = 4;
+
+  schema::StepTraits step_;
+  std::string nearest_;
+  double distance_ = kFarthest;
+  LogBand misses_;
+};
+
+schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
+                                          const schema::StepResult& step);
+
+// All 0 for a step without a band.
+LogBand LogBandOf(const schema::StepResult& step);
+
+// Nine times in ten, the log of the ratio of two steps is off by less than this. Errors of like
+// steps largely cancel, and those of equal steps wholly.
+double ErrorOfDifference(LogBand a, LogBand b, double distance, double correlation_length);
+double ErrorOfDifference(const schema::Result& a, const schema::Result& b);
+
+}  // namespace goodputsim::scenarios
