@@ -43,22 +43,28 @@ absl::Status ApplyChanges(const schema::Calibration& report, ScenarioDocument& d
   return absl::OkStatus();
 }
 
-// A table may name its own framework or accelerator, and the constants that were fitted are theirs.
+// A table may name its own presets, and the constants that were fitted are theirs.
 absl::Status AdoptSetUp(const std::vector<MeasuredStep>& steps, ScenarioDocument& base) {
   ASSIGN_OR_RETURN(const LoadedScenario loaded, base.With());
   const auto adopt = [&](const std::string& key, const auto& section_of) -> absl::Status {
     const auto& first = section_of(steps[0].resolved);
-    const bool shared = std::ranges::all_of(
-        steps, [&](const MeasuredStep& step) { return section_of(step.resolved).name() == first.name(); });
+    const bool shared = std::ranges::all_of(steps, [&](const MeasuredStep& step) {
+      return section_of(step.resolved).name() == first.name();
+    });
     if (!shared || first.name() == section_of(loaded.value).name()) return absl::OkStatus();
     return base.Apply({{key, ToJson(first, JsonStyle::kOneLine), "calibrate"}});
   };
-  RETURN_IF_ERROR(adopt("job.framework", [](const schema::Scenario& scenario) -> const auto& {
-    return scenario.job().framework();
-  }));
-  return adopt("cluster.accelerator", [](const schema::Scenario& scenario) -> const auto& {
-    return scenario.cluster().accelerator();
-  });
+  RETURN_IF_ERROR(adopt(
+      "job.framework",
+      [](const schema::Scenario& scenario) -> const auto& { return scenario.job().framework(); }));
+  RETURN_IF_ERROR(adopt(
+      "cluster.nic.transport", [](const schema::Scenario& scenario) -> const auto& {
+        return scenario.cluster().nic().transport();
+      }));
+  return adopt(
+      "cluster.accelerator", [](const schema::Scenario& scenario) -> const auto& {
+        return scenario.cluster().accelerator();
+      });
 }
 
 // The job stays out, but for its fitted framework, so that any job can extend the file.

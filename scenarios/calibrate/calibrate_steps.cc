@@ -23,8 +23,9 @@ constexpr double kPoorFit = 0.05;
 constexpr size_t kFewSteps = 4;
 constexpr size_t kMostRecordedSteps = 200;
 
-const std::string& AcceleratorName(const MeasuredStep& step) {
-  return step.resolved.cluster().accelerator().name();
+std::string HardwareOf(const MeasuredStep& step) {
+  const schema::Cluster& cluster = step.resolved.cluster();
+  return cluster.accelerator().name() + " " + cluster.nic().transport().name();
 }
 
 // Each starts from its present value, in place of a prior. The factor on all kernels is the freest,
@@ -45,17 +46,17 @@ std::vector<Constant> CalibratedConstants(const std::vector<MeasuredStep>& steps
       {framework + "overlap_slowdown", {}, 0, 0.4, 0.01, 1},
       {framework + "tensor_overlap_slowdown", {}, 0, 0.4, 0.01, 1},
       {framework + "tensor_network_delay", {}, 0, 0.5, 0.01, 10},
+      {"cluster.nic.transport.step_efficiency", {}, 0, 0.25, 0.05, 1},
       {framework + "step_overhead", {}, 0, 0.8, 1e-4, 10},
       {framework + "sync_time", {}, 0, 0.5, 1e-5, 1},
   };
   for (Constant& constant : constants) constant.prior = constant.ValueIn(steps[0].resolved);
-  // A scenario has one accelerator, so only the framework can hold what is learnt of several.
-  const bool mixed = std::ranges::any_of(steps, [&](const MeasuredStep& step) {
-    return AcceleratorName(step) != AcceleratorName(steps[0]);
-  });
+  // A scenario has one cluster, so only the framework can hold what is learnt of several.
+  const bool mixed = std::ranges::any_of(
+      steps, [&](const MeasuredStep& step) { return HardwareOf(step) != HardwareOf(steps[0]); });
   // A value outside the usual range was set on purpose.
   std::erase_if(constants, [&](const Constant& c) {
-    return c.prior < c.min || c.prior > c.max || (mixed && c.of_accelerator());
+    return c.prior < c.min || c.prior > c.max || (mixed && c.kind() != "framework");
   });
   return constants;
 }
@@ -122,7 +123,8 @@ absl::StatusOr<schema::Calibration> CalibrateMeasuredSteps(const std::vector<Mea
   std::vector<double> values = FitConstants(anchored, {.constants = constants, .noise = coarse});
   for (int round = 0; round < 2; ++round) {
     ASSIGN_OR_RETURN(anchored, AnchorSteps(WithConstants(steps, constants, values), options));
-    values = FitConstants(anchored, {.constants = constants, .start = values, .noise = NoiseOf(anchored)});
+    values = FitConstants(anchored,
+                          {.constants = constants, .start = values, .noise = NoiseOf(anchored)});
   }
 
   for (size_t j = 0; j < constants.size(); ++j) {

@@ -19,7 +19,7 @@ struct BestRates {
 
 BestRates BestRatesOf(const std::string& preset) {
   static const std::map<std::string, BestRates> kRates = {
-      {"a100-40gb", {271.2e12}},       {"a100-80gb", {271.2e12}},
+      {"a100-40gb", {271.2e12}},           {"a100-80gb", {271.2e12}},
       {"h100-sxm", {794.5e12, 1402.6e12}}, {"h800", {794.5e12, 1402.6e12}},
       {"h200", {794.5e12, 1453.4e12}},     {"b200", {1745e12, 3432.5e12}},
       {"gb200", {1822e12, 3615.6e12}},     {"mi300x", {668.4e12}},
@@ -40,12 +40,10 @@ std::map<std::string, double> RatiosOf(const schema::Accelerator& to,
   const auto each = [](const schema::Accelerator& accelerator) {
     return accelerator.peak_flops().fp16() / static_cast<double>(accelerator.multiprocessors());
   };
-  std::map<std::string, double> ratios = {{"matmul_efficiency", wide},
-                                          {"matmul_ramp", each(to) / each(timed)},
-                                          {"attention_efficiency", wide},
-                                          {"attention_ramp", 1},
-                                          {"memory_efficiency", 1},
-                                          {"latency", 1}};
+  std::map<std::string, double> ratios = {
+      {"matmul_efficiency", wide},    {"matmul_ramp", each(to) / each(timed)},
+      {"attention_efficiency", wide}, {"attention_ramp", 1},
+      {"memory_efficiency", 1},       {"latency", 1}};
   if (peak.has_fp8()) {
     ratios["narrow_matmul_efficiency"] =
         best.fp8 == 0 ? wide : best.fp8 / peak.fp8() / (timed_best.fp8 / timed_peak.fp8());

@@ -14,6 +14,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
+#include "workloads/collectives/tuner.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -36,6 +37,13 @@ std::vector<const FieldDescriptor*> FieldsOnPath(const std::string& path) {
 
 double LawSeconds(const workloads::Job& job, const workloads::TransferSeconds& seconds) {
   return EstimateStep(job.Staged(seconds), job.strategy(), seconds).law.time_s();
+}
+
+double PriceOf(const AnchoredStep& step, workloads::Channel channel,
+               const sim::Transfer& transfer) {
+  const workloads::Shape& shape = step.shapes.at(channel);
+  if (shape.members < 2 || transfer.size.count() <= 0) return 0;
+  return ChooseMethod(transfer, shape, step.library).closed_form_s;
 }
 
 // One step's residual as the constants move. Each set of its own constants is priced once.
@@ -62,7 +70,9 @@ class Residual {
     applied_ = own_logs;
     // Anchoring has made this job once, and constants cannot make it fail.
     const double law_s = LawSeconds(**CreateJob(scenario_), [&](auto channel, auto transfer) {
-      return step_.prices.at({channel, transfer});
+      const auto [price, is_new] = prices_.try_emplace({channel, transfer}, 0);
+      if (is_new) price->second = PriceOf(step_, channel, transfer);
+      return price->second;
     });
     return entry->second = std::log(law_s * step_.ratio / step_.measured.seconds);
   }
@@ -74,6 +84,7 @@ class Residual {
   std::vector<size_t> own_;
   std::vector<double> applied_;
   std::map<std::vector<double>, double> known_;
+  std::map<std::pair<workloads::Channel, sim::Transfer>, double> prices_;
 };
 
 absl::Status Anchor(AnchoredStep& step) {
@@ -82,20 +93,39 @@ absl::Status Anchor(AnchoredStep& step) {
   ASSIGN_OR_RETURN(const auto job, CreateJob(scenario));
   ASSIGN_OR_RETURN(const auto placement,
                    PlaceRanks(scenario, network.cluster, job->layout().ranks()));
-  const workloads::Site site = {network, placement};
-  const workloads::TransferSeconds prices = ClosedFormPrices(job->strategy(), site);
-  step.ratio = step.simulated_s / LawSeconds(*job, [&](auto channel, auto transfer) {
-                 return step.prices[{channel, transfer}] = prices(channel, transfer);
-               });
-  return absl::OkStatus();
+  step.library = network.library;
+  absl::Status status;
+  const double law_s = LawSeconds(*job, [&](auto channel, auto transfer) {
+    if (!step.shapes.contains(channel)) {
+      std::vector<AcceleratorId> members;
+      for (const int rank : RepresentativeGroup(job->strategy(), channel)) {
+        members.push_back(placement[rank]);
+      }
+      const absl::StatusOr<workloads::Shape> shape = workloads::ShapeOf(network.cluster, members);
+      status.Update(shape.status());
+      step.shapes[channel] = shape.value_or(workloads::Shape());
+    }
+    return PriceOf(step, channel, transfer);
+  });
+  step.ratio = step.simulated_s / law_s;
+  return status;
 }
 
 }  // namespace
 
+std::string Constant::section() const {
+  return path.starts_with("cluster.accelerator.") ? "cluster.accelerator"
+                                                  : path.substr(0, path.rfind('.'));
+}
+
+const std::string& Constant::PresetIn(const schema::Scenario& scenario) const {
+  if (path.starts_with("job.")) return scenario.job().framework().name();
+  return path.starts_with("cluster.nic.") ? scenario.cluster().nic().transport().name()
+                                          : scenario.cluster().accelerator().name();
+}
+
 bool Constant::AppliesTo(const schema::Scenario& scenario) const {
-  const std::string& name = of_accelerator() ? scenario.cluster().accelerator().name()
-                                             : scenario.job().framework().name();
-  return presets.empty() || std::ranges::count(presets, name) > 0;
+  return presets.empty() || std::ranges::count(presets, PresetIn(scenario)) > 0;
 }
 
 double Constant::ValueIn(const schema::Scenario& scenario) const {

@@ -1,4 +1,4 @@
-// Fits named constants of accelerators and frameworks to measured steps.
+// Fits named constants of accelerators, frameworks and transports to measured steps.
 //
 // It minimises, over the logarithms x of the constants and within their physical ranges,
 //
@@ -21,7 +21,6 @@
 #include <map>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,6 +28,8 @@
 #include "scenarios/schema/options.pb.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/options.h"
+#include "workloads/collectives/library.h"
+#include "workloads/collectives/shape.h"
 #include "workloads/training/channels.h"
 
 namespace goodputsim::scenarios {
@@ -39,10 +40,14 @@ struct Constant {
   void SetIn(schema::Scenario& scenario, double value) const;
   schema::Unit unit() const;
   std::string key() const { return path.substr(path.rfind('.') + 1); }
-  bool of_accelerator() const { return path.starts_with("cluster."); }
+  // The section that a preset fills, and the kind of that preset: "job.framework", "framework".
+  std::string section() const;
+  std::string kind() const { return section().substr(section().rfind('.') + 1); }
+  // The name of that preset in the scenario.
+  const std::string& PresetIn(const schema::Scenario& scenario) const;
 
-  std::string path;                  // "job.framework.launch_time".
-  std::vector<std::string> presets = {};  // The accelerators or frameworks that share it. Empty: all.
+  std::string path;                       // "job.framework.launch_time".
+  std::vector<std::string> presets = {};  // Those that share it. Empty: all.
   double prior = 0;
   double spread = 0;  // Of its logarithm.
   double min = 0;
@@ -54,7 +59,9 @@ struct AnchoredStep {
   MeasuredStep measured;
   double simulated_s = 0;
   double ratio = 1;  // Of the simulation to the Fleet Law.
-  std::map<std::pair<workloads::Channel, sim::Transfer>, double> prices = {};
+  // All that the closed forms need of the network.
+  workloads::CollectiveLibrary library = {};
+  std::map<workloads::Channel, workloads::Shape> shapes = {};
 };
 
 // The steps must have models.
@@ -75,7 +82,8 @@ std::vector<MeasuredStep> WithConstants(std::span<const MeasuredStep> steps,
                                         std::span<const double> values);
 
 // The constants of the built-in presets that are fitted to published runs, with their priors and
-// physical ranges. Each belongs to accelerators or to frameworks, never to a model or a source.
+// physical ranges. Each belongs to accelerators, frameworks or a transport, never to a model or a
+// source.
 std::vector<Constant> PresetConstants();
 
 }  // namespace goodputsim::scenarios

@@ -3,7 +3,8 @@
 // A row is a base scenario with some keys changed. A column is named by a key's path
 // (job.parallelism.tensor) or as in builtin/data/training_runs.csv (tensor), and an empty cell
 // leaves the base's value. The measurement is `step_time_s`, or `step_time` with a unit.
-// `settings` holds further keys as KEY=VALUE;KEY=VALUE, and `software` is read by stated_software.h.
+// `settings` holds further keys as KEY=VALUE;KEY=VALUE, and `software` is read by
+// stated_software.h.
 #pragma once
 
 #include <string>

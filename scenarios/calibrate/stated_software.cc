@@ -22,13 +22,15 @@ std::vector<Setting> SettingsForSoftware(absl::string_view software, const std::
   constexpr char kKernels[] = "job.framework.attention_kernels";
   // A later rule overrides an earlier one.
   static const std::array kRules = {
+      When(R"(\bdeepspeed\b)", "job.framework", "deepspeed"),
       When(R"(\btorchtitan\b)", "job.framework", "torchtitan"),
       When(R"(\bcompiled\b)", "job.framework.compiled", "true"),
       When(R"(\beager\b|\bnot compiled\b)", "job.framework.compiled", "false"),
       When(R"(\bCUDA graphs\b)", "job.framework.cuda_graphs", "true"),
       When(R"(\bfused loss\b)", "job.framework.fused_loss", "true"),
       // torchtitan has compiled its loss too since the spring of 2025.
-      When(R"(\btorchtitan\b.*(torch 2\.([89]|\d\d)|202[6-9]).*, compiled\b)", "job.framework.fused_loss", "true"),
+      When(R"(\btorchtitan\b.*(torch 2\.([89]|\d\d)|202[6-9]).*, compiled\b)",
+           "job.framework.fused_loss", "true"),
       When(R"(\bcudnn\b)", kKernels, "cudnn"),
       When(R"(\bflash3\b)", kKernels, "flash3"),
       When(R"(\bflash2\b|\bflash-attn\b)", kKernels, "flash2"),

@@ -131,7 +131,8 @@ void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
   }
 }
 
-// Verdicts speak of time and of the first design, but the best may be another, and by another figure.
+// Verdicts speak of time and of the first design, but the best may be another, and by another
+// figure.
 void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
                       schema::CompareResult& comparison) {
   for (const char* fixed : {"price", "power", "memory", "goodput"}) {

@@ -1,5 +1,6 @@
 #include "scenarios/validate/forms.h"
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/str_format.h"
@@ -61,6 +62,14 @@ job:
   return result.step();
 }
 
+// A leaf of radix 64 at 7:1 has 56 NICs and 8 uplinks. Each ring leaves it once, so 32 rings share
+// 8 uplinks, and the 2 (n - 1) / n gigabytes of each take 4 times as long as at 50 GB/s.
+double ContentionSeconds(const PipelineCase& c) {
+  const double uplinks = 64.0 / (c.oversubscription + 1);
+  const double peers = static_cast<double>(c.ranks) / c.tensor / c.stages;
+  return std::max(0.0, c.tensor / uplinks - 1) * 2 * (peers - 1) / peers / 50;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options) {
@@ -89,8 +98,10 @@ absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options
     ASSIGN_OR_RETURN(const schema::StepResult step, SimulateCase(c, "1 GB", options));
     checks.push_back(
         Compare("Step time against the Fleet Law", NameOfCase(c), CheckUnit::kSeconds,
-                step.time_s(), step.fleet_law().time_s(), kFleetLawTolerance,
-                c.oversubscription > 1 ? "the rings contend for oversubscribed uplinks" : ""));
+                step.time_s(), step.fleet_law().time_s() + ContentionSeconds(c), kFleetLawTolerance,
+                c.oversubscription > 1
+                    ? "the rings contend for oversubscribed uplinks, which is added to the form"
+                    : ""));
   }
   return checks;
 }

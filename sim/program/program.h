@@ -98,6 +98,8 @@ struct Transfer {
   enum class Skew : uint8_t { kEven, kByReceiverLoad, kBySenderLoad } skew = Skew::kEven;
   // For kSend: it takes the share of a contended link that this many connections would.
   int32_t streams = 1;
+  // The share of the library's usual rate that it reaches outside scale-up domains.
+  double network_share = 1;
 
   friend auto operator<=>(const Transfer&, const Transfer&) = default;
 };

@@ -61,7 +61,9 @@ std::string SideBySide(const schema::CompareResult& comparison,
   std::vector<std::string> fits = {"fits"};
   for (const Design& design : comparison.designs()) {
     header.push_back(design.name());
-    fits.emplace_back(scenarios::IsTight(design.summary()) ? "tight" : design.summary().fits() ? "yes" : "NO");
+    fits.emplace_back(scenarios::IsTight(design.summary()) ? "tight"
+                      : design.summary().fits()            ? "yes"
+                                                           : "NO");
   }
   TextTable table(header, "l" + std::string(comparison.designs_size(), 'r'));
   for (const Metric* metric : metrics) {

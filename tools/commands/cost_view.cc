@@ -67,8 +67,7 @@ std::string CostView(const schema::Result& result, const Style& style) {
   return absl::StrCat(
       style.Bold(absl::StrCat("Cost of ", cost.per() == "run" ? "the run" : "a step", ": ",
                               FormatDollars(cost.dollars()))),
-      range,
-      "\n", table.Render(style), "  ",
+      range, "\n", table.Render(style), "  ",
       style.Paint(Tone::kDim,
                   absl::StrCat("Prices are assumptions: set yours under `cost`.",
                                free_spares ? " Unlimited spares are not paid for." : "")),

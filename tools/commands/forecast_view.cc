@@ -51,12 +51,12 @@ void AddForecast(const schema::Result& result, TextTable& answers) {
   }
   if (forecast.has_deadline_chance()) {
     const schema::Recovery& recovery = result.scenario().recovery();
-    answers.Add({"Deadline", absl::StrCat(ChanceText(forecast.deadline_chance()),
-                                          " chance of finishing ",
-                                          recovery.has_deadline_date()
-                                              ? "by " + recovery.deadline_date()
-                                              : "within " + FormatSeconds(run.deadline().time_s()))},
-                Tone::kBold);
+    answers.Add(
+        {"Deadline", absl::StrCat(ChanceText(forecast.deadline_chance()), " chance of finishing ",
+                                  recovery.has_deadline_date()
+                                      ? "by " + recovery.deadline_date()
+                                      : "within " + FormatSeconds(run.deadline().time_s()))},
+        Tone::kBold);
   }
   if (forecast.has_model_error()) {
     answers.Add({"", "9 in 10 real runs lie in the ranges, given the model's error and failures"},

@@ -91,7 +91,8 @@ Command PlanCommand() {
                  .output = true},
                 {.name = "deadline",
                  .value = "TIME",
-                 .help = "Find the fewest nodes whose mean run takes no longer, or ends by a date."},
+                 .help =
+                     "Find the fewest nodes whose mean run takes no longer, or ends by a date."},
                 {.name = "max-power",
                  .value = "POWER",
                  .help = "Find the fastest size within this peak facility power, such as 10MW."},

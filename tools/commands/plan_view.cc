@@ -74,7 +74,9 @@ std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
                               FormatCount(layout.expert()), FormatCount(layout.micro_batch()),
                               layout.pipeline() > 1 ? layout.schedule() : "",
                               FormatCount(layout.virtual_stages()), FormatCount(layout.zero()),
-                              layout.recompute(), (scenarios::IsTight(one.summary()) ? "tight " : "") + FindMetric("memory")->Format(one.summary()),
+                              layout.recompute(),
+                              (scenarios::IsTight(one.summary()) ? "tight " : "") +
+                                  FindMetric("memory")->Format(one.summary()),
                               objective.Format(one.summary())}),
               tone);
   };
@@ -101,9 +103,10 @@ std::string Reasons(const schema::PlanResult& plan, const Style& style) {
     close.push_back(absl::StrCat(i + 1, " (", FormatPercent(one.model_error_fraction()), ")"));
   }
   if (!close.empty()) {
-    text += Wrap(absl::StrCat("These gaps are smaller than the model's error on them, and may turn ",
-                              "out either way: ", absl::StrJoin(close, ", "), "."),
-                 2);
+    text +=
+        Wrap(absl::StrCat("These gaps are smaller than the model's error on them, and may turn ",
+                          "out either way: ", absl::StrJoin(close, ", "), "."),
+             2);
   }
   return text;
 }

@@ -26,8 +26,11 @@ std::string ResultView(const schema::Result& result, const Style& style) {
   if (result.run().has_forecast()) AddForecast(result, answers);
   answers.Add({"Step", StepHeadline(result)}, Tone::kBold);
   if (const std::string memory = MemoryHeadline(result); !memory.empty()) {
-    answers.Add({"Memory", memory}, !result.memory().fits() ? Tone::kBad
-                                    : scenarios::Is(result.memory().verdict(), scenarios::MemoryVerdict::kTight) ? Tone::kCaution : Tone::kBold);
+    answers.Add({"Memory", memory},
+                !result.memory().fits() ? Tone::kBad
+                : scenarios::Is(result.memory().verdict(), scenarios::MemoryVerdict::kTight)
+                    ? Tone::kCaution
+                    : Tone::kBold);
   }
   if (result.has_run()) {
     answers.Add({"Run", RunHeadline(result) + " (failures only)"}, Tone::kBold);

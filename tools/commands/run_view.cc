@@ -107,9 +107,9 @@ std::string FactsView(const RunResult& run, const Style& style) {
                                       FormatSeconds(wall.p95()), " in 95% (failures only)")});
   }
   if (run.has_deadline()) {
-    facts.Add({"deadline",
-               absl::StrCat(FormatPercent(run.deadline().chance()), " of runs finish within ",
-                            FormatSeconds(run.deadline().time_s()), " (failures only)")});
+    facts.Add(
+        {"deadline", absl::StrCat(FormatPercent(run.deadline().chance()), " of runs finish within ",
+                                  FormatSeconds(run.deadline().time_s()), " (failures only)")});
   }
   if (run.has_system_mtbf_s()) {
     facts.Add(

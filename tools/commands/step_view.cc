@@ -110,11 +110,10 @@ std::string FiguresTable(const schema::StepResult& step, const Style& style) {
   }
   if (step.has_error_band()) {
     const schema::StepResult::ErrorBand& band = step.error_band();
-    table.Add({"error band",
-               absl::StrCat(FormatSeconds(band.low_s()), " to ", FormatSeconds(band.high_s()),
-                            " for 9 in 10 real runs",
-                            band.nearest_run().empty() ? "" : "; nearest measured: ",
-                            band.nearest_run())});
+    table.Add({"error band", absl::StrCat(FormatSeconds(band.low_s()), " to ",
+                                          FormatSeconds(band.high_s()), " for 9 in 10 real runs",
+                                          band.nearest_run().empty() ? "" : "; nearest measured: ",
+                                          band.nearest_run())});
   }
   if (!step.flop_formula().empty()) table.Add({"MFU counts", step.flop_formula()}, Tone::kDim);
   return table.Render(style);
@@ -166,7 +165,8 @@ std::string MemoryHeadline(const schema::Result& result) {
   if (!result.has_model()) return "";
   return absl::StrCat(
       FormatBinaryBytes(memory.peak_bytes()), " of ", FormatBinaryBytes(memory.capacity_bytes()),
-      scenarios::Is(memory.verdict(), scenarios::MemoryVerdict::kTight) ? ": TIGHT, within the model's error"
+      scenarios::Is(memory.verdict(), scenarios::MemoryVerdict::kTight)
+          ? ": TIGHT, within the model's error"
       : memory.fits()
           ? ": fits"
           : absl::StrCat(": DOES NOT FIT, by ",

@@ -90,7 +90,8 @@ schema::BandShape CheckAndFit(const std::vector<Miss>& misses, const ShapePrior&
   return FitShape(misses, prior, "");
 }
 
-// The longest at which nine in ten pairs of one source's runs differ as predicted, within the error.
+// The longest at which nine in ten pairs of one source's runs differ as predicted, within the
+// error.
 double FitCorrelationLength(const schema::StepFit& fit) {
   const auto band_of = [](const schema::StepFit::Prediction& p) {
     return scenarios::LogBand{std::log(p.time_s() / p.low_s()), std::log(p.high_s() / p.time_s())};
@@ -113,7 +114,8 @@ double FitCorrelationLength(const schema::StepFit& fit) {
     return held / pairs;
   };
   constexpr std::array kLengths = {8.0, 6.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.7, 0.5, 0.3};
-  const auto* found = std::ranges::find_if(kLengths, [&](double l) { return share_held(l) >= 0.9; });
+  const auto* found =
+      std::ranges::find_if(kLengths, [&](double l) { return share_held(l) >= 0.9; });
   return found == kLengths.end() ? kLengths.back() : *found;
 }
 

@@ -18,12 +18,8 @@ namespace {
 constexpr double kTolerance = 0.01;
 constexpr char kRemedy[] = "Run: bazel run //tools/fit_step -- --write $PWD/scenarios/builtin";
 
-std::string KindOf(const scenarios::Constant& constant) {
-  return constant.of_accelerator() ? "accelerator" : "framework";
-}
-
 std::vector<std::string> PresetsOf(const scenarios::Constant& constant) {
-  return constant.presets.empty() ? scenarios::CatalogNames(KindOf(constant)) : constant.presets;
+  return constant.presets.empty() ? scenarios::CatalogNames(constant.kind()) : constant.presets;
 }
 
 absl::Status ReplaceLine(const PresetValue& value, const std::string& path) {
@@ -56,7 +52,7 @@ absl::Status WriteBuiltinFiles(const std::vector<PresetValue>& values, const sch
   for (const PresetValue& value : values) {
     for (const std::string& preset : PresetsOf(value.constant)) {
       RETURN_IF_ERROR(ReplaceLine(
-          value, absl::StrCat(folder, "/presets/", KindOf(value.constant), "/", preset, ".yaml")));
+          value, absl::StrCat(folder, "/presets/", value.constant.kind(), "/", preset, ".yaml")));
     }
   }
   return scenarios::WriteWholeFile(folder + "/data/step_fit.textproto", TextOf(fit));
@@ -65,9 +61,9 @@ absl::Status WriteBuiltinFiles(const std::vector<PresetValue>& values, const sch
 absl::Status CheckBuiltinFiles(const std::vector<PresetValue>& values, const schema::StepFit& fit) {
   for (const auto& [constant, value, origin] : values) {
     for (const std::string& preset : PresetsOf(constant)) {
-      const char* key = constant.of_accelerator() ? "cluster.accelerator" : "job.framework";
-      ASSIGN_OR_RETURN(const schema::Scenario shipped,
-                       scenarios::ParseScenario("cluster: {accelerator: h200}", {{key, preset}}));
+      ASSIGN_OR_RETURN(
+          const schema::Scenario shipped,
+          scenarios::ParseScenario("cluster: {accelerator: h200}", {{constant.section(), preset}}));
       if (std::abs(constant.ValueIn(shipped) / value - 1) <= kTolerance) continue;
       return BadInput("", preset, " has ", constant.key(), " ", constant.ValueIn(shipped),
                       ", but the data give ", value, ". ", kRemedy);

@@ -42,7 +42,7 @@ absl::Status CalibrateOnThree(std::vector<MeasuredStep> steps, const scenarios::
     out.calibrated_on.insert(out.calibrated_on.end(), fit.steps().begin(), fit.steps().end());
     for (const schema::Calibration::Change& change : fit.changes()) {
       scenarios::Constant constant = {.path = change.key()};
-      if (constant.of_accelerator()) constant.presets = {fit.steps(0).traits().accelerator()};
+      constant.presets = {constant.PresetIn(own[0].resolved)};
       ASSIGN_OR_RETURN(const double value,
                        scenarios::ParseQuantity(change.after(), constant.unit()));
       for (MeasuredStep& step : steps) {

@@ -19,7 +19,7 @@ namespace {
 using scenarios::Constant;
 using scenarios::MeasuredStep;
 
-constexpr double kSourceSpread = 0.015;
+constexpr double kSourceSpread = 0.01;
 // A source decides a constant if that changes by more than this factor without it.
 constexpr double kDecisiveFactor = 1.25;
 

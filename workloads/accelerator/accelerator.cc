@@ -18,7 +18,8 @@ constexpr double kBackwardMatmuls = 2.5;
 // These five are round figures that suit the timed kernels of builtin/data/kernel_times.csv.
 // Libraries pick a matmul's tiles so that little of its last wave is empty.
 constexpr double kIdleMatmulWaves = 0.125;
-// Under a causal mask, the longest tiles of queries end well after the rest.
+// Under a causal mask, the longest tiles of queries end well after the rest. Without one, the
+// last wave is half empty on average.
 constexpr double kIdleAttentionWaves = 1;
 // The softmax of one score costs as much as this many more multiply-adds.
 constexpr double kSoftmaxDepth = 96;
@@ -27,11 +28,6 @@ constexpr double kBackwardRamps = 5;
 constexpr double kAttentionLatencies = 2;
 
 double PadToTiles(double size) { return std::ceil(size / kSmallestTileEdge) * kSmallestTileEdge; }
-
-// The longer of two times, with the corner rounded: 1 and 1 take 1.19, and 1 and 0.5 take 1.015.
-double Overlapped(double a_s, double b_s) {
-  return std::sqrt(std::sqrt(a_s * a_s * a_s * a_s + b_s * b_s * b_s * b_s));
-}
 
 double MemorySeconds(const Accelerator& accelerator, double bytes) {
   return bytes / (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
@@ -60,8 +56,8 @@ double AttentionPassSeconds(const Accelerator& accelerator, const AttentionShape
                             double work, double ramps, Precision precision,
                             AttentionKernels kernels) {
   const double depth = shape.head_dim + shape.value_dim;
-  const double queries =
-      shape.queries + kIdleAttentionWaves * accelerator.multiprocessors * kTileEdge;
+  const double queries = shape.queries + (shape.equal_tiles ? 0.5 : kIdleAttentionWaves) *
+                                             accelerator.multiprocessors * kTileEdge;
   // A slower inner loop does not make a tile's start and end any longer than FlashAttention-2's.
   if (kernels == AttentionKernels::kPortable) {
     ramps *= std::min(
@@ -73,6 +69,10 @@ double AttentionPassSeconds(const Accelerator& accelerator, const AttentionShape
 }
 
 }  // namespace
+
+double Overlapped(double a_s, double b_s) {
+  return std::sqrt(std::sqrt(a_s * a_s * a_s * a_s + b_s * b_s * b_s * b_s));
+}
 
 double OperandBytes(Precision precision) {
   return std::array{4.0, 4.0, 2.0, 2.0, 1.0, 0.5}[static_cast<size_t>(precision)];

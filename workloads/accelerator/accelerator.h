@@ -24,6 +24,9 @@ double StoredBytes(Precision precision);
 
 enum class AttentionKernels : uint8_t { kNative, kPortable, kFlash2, kFlash3, kCudnn };
 
+// The longer of two times, with the corner rounded: 1 and 1 take 1.19, and 1 and 0.5 take 1.015.
+double Overlapped(double a_s, double b_s);
+
 // `batch` products of an m x k and a k x n matrix.
 struct MatmulShape {
   double m;
@@ -37,6 +40,7 @@ struct AttentionShape {
   double keys_per_query;  // The mean, after masks.
   double head_dim;
   double value_dim;
+  bool equal_tiles = false;  // No mask gives some tiles of queries more keys than others.
 };
 
 // One new token for each sequence, against its cached keys and values.

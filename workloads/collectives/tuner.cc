@@ -15,6 +15,7 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
              const Algorithm& algorithm, Protocol protocol) {
   Method method{&algorithm, protocol, library.costs(protocol)};
   ProtocolCosts& costs = method.costs;
+  if (library.tunes) costs.network_efficiency *= transfer.network_share;
   const bool to_one_peer =
       transfer.collective == Collective::kSend || transfer.collective == Collective::kSendRecv;
   costs.scale_up_efficiency *= to_one_peer ? shape.scale_up_pair_share : shape.scale_up_share;

@@ -126,7 +126,8 @@ absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
 absl::StatusOr<TrafficBuilder::RoutedPattern*> TrafficBuilder::FindOrRoute(
     const sim::Transfer& transfer, const Method& method, const Shape& shape,
     const GroupRoutes& group_routes) {
-  const sim::Transfer kind = {transfer.collective, Bytes(), transfer.skew};
+  sim::Transfer kind = transfer;
+  kind.size = Bytes();
   for (RoutedPattern& routed : patterns_) {
     if (routed.kind == kind && routed.algorithm == method.algorithm &&
         routed.protocol == method.protocol)

@@ -7,6 +7,10 @@
 namespace goodputsim::workloads {
 namespace {
 
+// Operators that only view or transpose the heads for plain attention's matmuls. They cost the
+// host.
+constexpr double kReshapes = 8;
+
 // Widths of one token on this rank.
 struct HeadWidths {
   double heads;
@@ -54,12 +58,13 @@ Operator FlashCore(const HeadWidths& widths, bool windowed, const LayerWriter& l
   const TransformerJob& job = layer.job;
   const double length = job.sequence_length;
   const double window = windowed ? std::min<double>(layer.model.sliding_window, length) : length;
-  // Round a ring, there is a kernel for each rank's keys.
+  // Round a ring, there is a kernel for each rank's keys, and only the rank's own have a mask.
   const double kernels = job.ring_attention ? layer.layout.context : 1;
   const AttentionShape shape = {.queries = layer.tokens() * widths.heads,
                                 .keys_per_query = window * (1 - window / length / 2) / kernels,
                                 .head_dim = static_cast<double>(layer.model.head_dim),
-                                .value_dim = static_cast<double>(layer.model.value_dim())};
+                                .value_dim = static_cast<double>(layer.model.value_dim()),
+                                .equal_tiles = kernels > 2};
   const AttentionKernels kind = job.framework.attention_kernels;
   const double forward_s = job.accelerator.AttentionForwardSeconds(shape, job.precision, kind);
   const double backward_s = job.accelerator.AttentionBackwardSeconds(shape, job.precision, kind);
@@ -104,6 +109,8 @@ Operator PlainCore(const HeadWidths& widths, LayerWriter& layer) {
     op.input_gradient = op.input_gradient + dropout;
     op.saved_bytes += bytes + scores;
   }
+  op.forward.kernels += kReshapes;
+  op.input_gradient.kernels += kReshapes;
   op.freed_bytes = op.saved_bytes;
   layer.working_bytes = std::max(layer.working_bytes, bytes);
   return op;

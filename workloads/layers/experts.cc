@@ -69,7 +69,8 @@ void WriteRoutedMlp(double rows, LayerWriter& layer) {
   // Tokens arrive by sender, and are sorted by expert and back again. A deduplicating exchange
   // makes its copies on arrival, and so sorts only once.
   if (layer.layout.expert > 1 && groups > 1 && !Deduplicates(layer.job)) {
-    const Work sort = layer.Elementwise(layer.job.framework.routing_traffic * 2 * rows * hidden * layer.value_bytes);
+    const Work sort = layer.MemoryBound(layer.job.framework.routing_traffic * 2 * rows * hidden *
+                                        layer.value_bytes);
     layer.Add({.forward = 2 * sort, .input_gradient = 2 * sort});
   }
   const Precision precision = layer.job.precision;
@@ -100,9 +101,11 @@ void WriteExperts(LayerWriter& layer) {
                job.accelerator.Wide(job.precision));
   const Work scoring =
       layer.MemoryBound(kRouterKernels * 8 * tokens * model.experts, kRouterKernels);
-  const Work permute = layer.Elementwise(job.framework.routing_traffic * (copy_bytes + tokens * hidden * layer.value_bytes));
+  const Work permute = layer.MemoryBound(job.framework.routing_traffic *
+                                         (copy_bytes + tokens * hidden * layer.value_bytes));
   layer.Add({.forward = scoring + permute, .input_gradient = scoring + permute});
-  layer.host_s += job.framework.routing_s + job.framework.expert_launch_s * model.experts / layer.layout.expert;
+  layer.host_s +=
+      job.framework.routing_s + job.framework.expert_launch_s * model.experts / layer.layout.expert;
 
   WriteAllToAll(copy_bytes, /*back=*/false, layer);
   WriteRoutedMlp(copies * layer.layout.expert_tensor, layer);

@@ -8,6 +8,9 @@ namespace {
 
 // Megatron pads each rank's slice of the vocabulary to a multiple of this.
 constexpr double kVocabMultiple = 128;
+// Kernels that exchange tokens beside compute keep multiprocessors to themselves: 20 of 132 in the
+// DeepSeek-V3 report.
+constexpr double kExchangeShare = 20.0 / 132;
 // What a compiler leaves of the memory traffic that fully fused kernels would avoid.
 constexpr double kUnfusedShareWhenCompiled = 0.25;
 
@@ -49,7 +52,8 @@ double LayerWriter::TensorCover(int ranks) const {
 }
 
 Work LayerWriter::TensorKernels(double seconds, double kernels) const {
-  return {seconds / job.accelerator.step_speed, kernels};
+  const bool lends = strategy.overlap.expert && layout.expert > 1 && strategy.microbatches > 1;
+  return {seconds / job.accelerator.step_speed / (lends ? 1 - kExchangeShare : 1), kernels};
 }
 
 Work LayerWriter::Matmul(const MatmulShape& shape, Precision precision) const {

@@ -110,7 +110,7 @@ class LayerWriter {
   double parameters = 0;
   double expert_parameters = 0;
   double working_bytes = 0;  // The most that its backward pass needs for a moment.
-  double host_s = 0;  // In the forward pass, on top of launches.
+  double host_s = 0;         // In the forward pass, on top of launches.
 
  private:
   Exchange TensorExchange(sim::Collective collective, double bytes) const;

@@ -3,7 +3,7 @@
 // Traffic that an operator covers is posted before its work and awaited after the covering share,
 // and it slows that work in proportion to its own time. The host issues kernels while the device
 // runs them, so a pass takes the longer of the two; since the host gets ahead only so far, the
-// corner between them is rounded: the two times add in quadrature. Waiting for traffic hides no
+// corner between them is rounded. Waiting for traffic hides no
 // host time, as only the simulation knows how long that wait lasts.
 #include "workloads/layers/layer_writer.h"
 
@@ -59,7 +59,7 @@ class PassWriter {
   Pass Finish() {
     const double device_s = pass_.cost.compute_s;
     const double host_s = launches_ * LaunchSeconds() + host_s_;
-    const double starved_s = std::sqrt(device_s * device_s + host_s * host_s) - device_s;
+    const double starved_s = std::max(0.0, Overlapped(device_s, host_s) - device_s);
     Append(Item::Compute(starved_s), pass_.items);
     pass_.cost.compute_s += starved_s;
     return std::move(pass_);

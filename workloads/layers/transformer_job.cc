@@ -73,8 +73,10 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
   staged.optimizer_s = job.framework.optimizer_traffic_bytes * byte_s;
   staged.upkeep_s = job.framework.gradient_traffic_bytes * byte_s;
   staged.pace = accelerator.SlowestOf(strategy.layout.ranks());
-  staged.serial_s = job.framework.step_overhead_s + job.framework.sync_s * std::log2(strategy.layout.ranks());
+  staged.serial_s =
+      job.framework.step_overhead_s + job.framework.sync_s * std::log2(strategy.layout.ranks());
   staged.handoff_s = strategy.layout.pipeline > 1 ? job.framework.handoff_s : 0;
+  staged.network_share = job.network_share;
   staged.overlap_slowdown = job.framework.overlap_slowdown;
   return staged;
 }

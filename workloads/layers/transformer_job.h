@@ -63,6 +63,7 @@ struct TransformerJob {
   Recompute recompute = Recompute::kNone;
   ExpertRouting routing;
   int scale_up_domain = 8;
+  double network_share = 1;  // As in StagedModel.
   std::vector<int> layers_by_position;
 };
 

@@ -43,7 +43,8 @@ void WriteOutput(LayerWriter& layer) {
     const Bytes size = Bytes::Round(layer.tokens() * kLossValueBytes);
     loss.forward_traffic = {{Channel::kTensor, {sim::Collective::kAllReduce, size}, 2}};
   }
-  layer.working_bytes = logits * (framework.fused_loss ? 2 * layer.value_bytes : framework.loss_memory_bytes);
+  layer.working_bytes =
+      logits * (framework.fused_loss ? 2 * layer.value_bytes : framework.loss_memory_bytes);
 }
 
 }  // namespace goodputsim::workloads

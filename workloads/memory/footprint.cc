@@ -67,7 +67,8 @@ double GatheredBytes(const StagedModel& model, const Strategy& strategy, const S
 
 // An allocator gives back cached blocks before it fails, but not those that are partly in use.
 double MemoryFootprint::low_bytes() const {
-  return std::max(allocated_bytes * (1 - kAllocatedError), reserved_bytes * (1 - kReservedError)) + kRuntimeBytes;
+  return std::max(allocated_bytes * (1 - kAllocatedError), reserved_bytes * (1 - kReservedError)) +
+         kRuntimeBytes;
 }
 
 double MemoryFootprint::high_bytes() const {

@@ -18,7 +18,8 @@ void RankConditions::SetSlowdowns(const Job& job, std::span<const AcceleratorId>
   // All ranks already run at the pace of the slowest unnoticed device, which a slow rank may be.
   const double pace = job.SlowDevicePace();
   for (const auto& [rank, slowdown] : also) {
-    if (rank < std::ssize(ranks)) ranks[rank].slowdown *= slowdown / std::clamp(slowdown, 1.0, pace);
+    if (rank < std::ssize(ranks))
+      ranks[rank].slowdown *= slowdown / std::clamp(slowdown, 1.0, pace);
   }
 }
 

@@ -42,6 +42,10 @@ Bytes GradientOnWire(const StagedModel& model, const Strategy& strategy, double 
   return Bytes::Round(parameters * model.gradient_bytes / strategy.compression.ratio);
 }
 
+sim::Transfer AmongPeers(const StagedModel& model, sim::Collective collective, Bytes size) {
+  return {.collective = collective, .size = size, .network_share = model.network_share};
+}
+
 }  // namespace
 
 std::vector<Bucket> BucketsOf(const StagedModel& model, const Strategy& strategy, int position) {
@@ -66,12 +70,14 @@ std::vector<Bucket> WholeStage(const StagedModel& model, const Strategy& strateg
 }
 
 sim::Transfer Reduction(const StagedModel& model, const Strategy& strategy, const Bucket& bucket) {
-  return {strategy.zero == 0 ? sim::Collective::kAllReduce : sim::Collective::kReduceScatter,
-          GradientOnWire(model, strategy, bucket.parameters)};
+  return AmongPeers(
+      model, strategy.zero == 0 ? sim::Collective::kAllReduce : sim::Collective::kReduceScatter,
+      GradientOnWire(model, strategy, bucket.parameters));
 }
 
 sim::Transfer Gather(const StagedModel& model, const Bucket& bucket) {
-  return {sim::Collective::kAllGather, Bytes::Round(bucket.parameters * model.weight_bytes)};
+  return AmongPeers(model, sim::Collective::kAllGather,
+                    Bytes::Round(bucket.parameters * model.weight_bytes));
 }
 
 bool IsReplicated(const Strategy& strategy, const Bucket& bucket) {
@@ -80,8 +86,8 @@ bool IsReplicated(const Strategy& strategy, const Bucket& bucket) {
 
 sim::Transfer ReplicaReduction(const StagedModel& model, const Strategy& strategy,
                                const Bucket& bucket) {
-  return {sim::Collective::kAllReduce,
-          GradientOnWire(model, strategy, bucket.parameters / strategy.shards())};
+  return AmongPeers(model, sim::Collective::kAllReduce,
+                    GradientOnWire(model, strategy, bucket.parameters / strategy.shards()));
 }
 
 std::vector<Item> SharedWeightReduction(const StagedModel& model, const Strategy& strategy,

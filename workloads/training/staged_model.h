@@ -89,13 +89,14 @@ struct StagedModel {
   double optimizer_s = 0;
   double upkeep_s = 0;  // Once a step, for each gradient that the rank holds.
 
-  bool fp32_weights = false;  // The master copy is the only one that lasts.
+  bool fp32_weights = false;              // The master copy is the only one that lasts.
   bool buffers_every_microbatch = false;  // Of a step, for what comes from each neighbouring stage.
-  bool keeps_casts = true;    // Its 16-bit casts are saved for the backward pass.
+  bool keeps_casts = true;                // Its 16-bit casts are saved for the backward pass.
 
   double pace = 1;              // The factor that slow devices have put on the times of the passes.
   double serial_s = 0;          // Once in each step.
   double handoff_s = 0;         // For each pass, in a pipeline.
+  double network_share = 1;     // Of the transfers between data-parallel peers.
   double overlap_slowdown = 0;  // Compute time lost for each second of concurrent traffic.
 };
 

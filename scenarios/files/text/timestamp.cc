@@ -235,9 +235,9 @@ std::string WriteTimestamp(Timestamp time) {
   const auto day = std::chrono::floor<std::chrono::days>(moment);
   const std::chrono::year_month_day date(day);
   const std::chrono::hh_mm_ss clock(std::chrono::floor<std::chrono::seconds>(moment - day));
-  std::string text = absl::StrFormat("%04d-%02d-%02d", static_cast<int>(date.year()),
-                                     static_cast<unsigned>(date.month()),
-                                     static_cast<unsigned>(date.day()));
+  std::string text =
+      absl::StrFormat("%04d-%02d-%02d", static_cast<int>(date.year()),
+                      static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   if (clock.to_duration().count() == 0) return text;
   return absl::StrFormat("%sT%02d:%02d:%02dZ", text, clock.hours().count(), clock.minutes().count(),
                          clock.seconds().count());

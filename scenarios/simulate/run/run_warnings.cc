@@ -44,11 +44,12 @@ void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
     const schema::MemoryResult memory = MemoryOf(*job, run.step.prepared.conditions());
     if (Is(memory.verdict(), MemoryVerdict::kFits) || memory.peak_bytes() <= most_bytes) continue;
     most_bytes = memory.peak_bytes();
-    warning = absl::StrCat(
-        "Shrunk to ", FormatCount(fewer), " replicas, the job ",
-        memory.fits() ? "is TIGHT" : "DOES NOT FIT", " in memory: it needs ",
-        FormatBinaryBytes(memory.peak_bytes()), " of ", FormatBinaryBytes(memory.capacity_bytes()),
-        ". The run counts on shrinking all the same. Add spares, raise recovery.min_replicas, or save memory.");
+    warning = absl::StrCat("Shrunk to ", FormatCount(fewer), " replicas, the job ",
+                           memory.fits() ? "is TIGHT" : "DOES NOT FIT", " in memory: it needs ",
+                           FormatBinaryBytes(memory.peak_bytes()), " of ",
+                           FormatBinaryBytes(memory.capacity_bytes()),
+                           ". The run counts on shrinking all the same. Add spares, raise "
+                           "recovery.min_replicas, or save memory.");
   }
   if (!warning.empty()) warnings.push_back(warning);
 }
@@ -86,9 +87,10 @@ void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
   }
   if (const double stopped = 1 - result.availability().mean();
       stopped > kMuchStoppedShare && !result.has_trace()) {
-    warnings.push_back(absl::StrCat(
-        "The job is stopped for ", FormatPercent(stopped), " of the time, and idle hardware is ",
-        "taken to fail as often as busy hardware. If it fails less, goodput is higher than shown."));
+    warnings.push_back(absl::StrCat("The job is stopped for ", FormatPercent(stopped),
+                                    " of the time, and idle hardware is ",
+                                    "taken to fail as often as busy hardware. If it fails less, "
+                                    "goodput is higher than shown."));
   }
   WarnOfShrunkenMemory(run, ensemble, warnings);
   WarnOfInstantCheckpoints(run, result, warnings);

@@ -111,7 +111,8 @@ double ErrorOfDifference(LogBand a, LogBand b, double distance, double correlati
 double ErrorOfDifference(const schema::Result& a, const schema::Result& b) {
   const bool both = a.step().has_error_band() && b.step().has_error_band();
   const double distance =
-      both ? DistanceBetween(TraitsOf(a.scenario(), a.step()), TraitsOf(b.scenario(), b.step())) : 0;
+      both ? DistanceBetween(TraitsOf(a.scenario(), a.step()), TraitsOf(b.scenario(), b.step()))
+           : 0;
   return ErrorOfDifference(LogBandOf(a.step()), LogBandOf(b.step()), distance,
                            RecordedStepFit().correlation_length());
 }

@@ -47,7 +47,8 @@ void Move(double seconds, Activity from, Activity to, StepTimes& times) {
 // The executor sees whom a rank waits for, but not what held that one up. Where the job's ranks
 // all compute alike, it can only have been traffic.
 void BlameTraffic(const workloads::StepEstimate& estimate, const schema::Job& job,
-                  const workloads::RankConditions& conditions, const StepTimes& healthy, StepTimes& times) {
+                  const workloads::RankConditions& conditions, const StepTimes& healthy,
+                  StepTimes& times) {
   // While one stage waits for its peers, all the others may wait for it.
   const auto other_stages = static_cast<double>(job.parallelism().pipeline() - 1);
   const double excess_s = std::max(0.0, times[Activity::kBubble] - estimate.pipeline_idle_s);
@@ -157,7 +158,8 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
       step.job().pipelined() ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
-  if (estimate && KindOf(job).derived) BlameTraffic(*estimate, job, step.conditions(), healthy, times);
+  if (estimate && KindOf(job).derived)
+    BlameTraffic(*estimate, job, step.conditions(), healthy, times);
   for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
 
   schema::StepResult result;

@@ -73,8 +73,9 @@ absl::Status CheckBidirectional(const schema::Job& job) {
 void ResolveOverlap(bool bidirectional, schema::Job& job) {
   schema::Overlap overlap;
   const schema::Overlap& usual = job.framework().overlap();
-  overlap.set_gradient(usual.gradient());
-  overlap.set_parameter(usual.parameter());
+  const bool of_peers = !job.framework().overlaps_only_zero3() || job.parallelism().zero() == 3;
+  overlap.set_gradient(usual.gradient() && of_peers);
+  overlap.set_parameter(usual.parameter() && of_peers);
   overlap.set_tensor(usual.tensor());
   overlap.set_context(usual.context());
   overlap.set_pipeline(usual.pipeline());

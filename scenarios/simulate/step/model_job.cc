@@ -79,6 +79,7 @@ workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario) {
           .routing = {routing.imbalance(), routing.capacity_factor(), routing.pad(),
                       routing.deduplicate()},
           .scale_up_domain = static_cast<int>(scenario.cluster().scale_up().domain()),
+          .network_share = scenario.cluster().nic().transport().step_efficiency(),
           .layers_by_position = LayersByPosition(job)};
 }
 

@@ -112,7 +112,8 @@ double DistanceBetween(const Traits& a, const Traits& b) {
 std::vector<std::string> UncoveredTraits(const Traits& step, const schema::StepFit& measured) {
   std::vector<std::string> found;
   const auto unless = [&](const auto& covers, const auto&... what) {
-    const bool covered = std::ranges::any_of(measured.runs(), covers, &schema::StepFit::Run::traits);
+    const bool covered =
+        std::ranges::any_of(measured.runs(), covers, &schema::StepFit::Run::traits);
     if (!covered) found.push_back(absl::StrCat(what...));
     return covered;
   };

@@ -63,7 +63,8 @@ std::string WhyItLoses(const schema::PlanResult::Candidate& candidate,
   const double behind = candidate.behind_fraction();
   const bool tight = IsTight(candidate.summary());
   if (tight && behind < -1e-9) {
-    return absl::StrCat("It would be ", FormatPercent(-behind), " better, but its memory is tight.");
+    return absl::StrCat("It would be ", FormatPercent(-behind),
+                        " better, but its memory is tight.");
   }
   if (behind < 1e-9) return tight ? "It ties, but its memory is tight." : "It ties with the first.";
   return absl::StrCat(behind < 0.0005 ? "Under 0.1%" : FormatPercent(behind),

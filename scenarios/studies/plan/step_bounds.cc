@@ -67,9 +67,10 @@ absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, Bound
   ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
   const workloads::Strategy& strategy = job->strategy();
   const workloads::RankConditions conditions = RankConditionsOf(resolved);
-  const auto memory = level == BoundLevel::kStages
-                          ? ChoiceOf<MemoryVerdict>(MemoryOf(*job, conditions, site_.placement).verdict())
-                          : MemoryVerdict::kFits;
+  const auto memory =
+      level == BoundLevel::kStages
+          ? ChoiceOf<MemoryVerdict>(MemoryOf(*job, conditions, site_.placement).verdict())
+          : MemoryVerdict::kFits;
   if (memory == MemoryVerdict::kDoesNotFit) return StepBound{.may_fit = false};
   const schema::ExpertRouting& routing = resolved.job().routing();
   const bool drops_tokens =

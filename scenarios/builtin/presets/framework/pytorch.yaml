@@ -7,7 +7,7 @@ overlap:
   context: true
   pipeline: true
   expert: false
-attention_kernels: flash2
+attention_kernels: native  # SDPA takes cuDNN where it can. Set flash2 for older PyTorch.
 dropout: false
 gradient_precision: fp32
 deduplicate_tokens: false
@@ -17,19 +17,18 @@ pipeline_keeps_weights: true
 ends_count_as_layers: true
 loss_memory: 12 B
 optimizer_memory: 4 B
-launch_time: 114 us  # Fitted to measured steps, mostly of ultrascale.
-routing_time: 1.3 ms  # Fitted to measured steps, mostly of moe-zoo.
-elementwise_traffic: 2.22  # Fitted to measured steps.
-weight_traffic: 13.3 B  # Fitted to measured steps.
-loss_traffic: 35.8 B  # Fitted to measured steps.
+launch_time: 151 us  # Fitted to measured steps, mostly of ultrascale.
+routing_time: 1.3 ms  # Fitted to measured steps.
+elementwise_traffic: 2.1  # Fitted to measured steps.
+weight_traffic: 14.3 B  # Fitted to measured steps, mostly of ultrascale.
+loss_traffic: 37.7 B  # Fitted to measured steps.
 optimizer_traffic: 60 B
-overlap_slowdown: 0.571  # Fitted to measured steps, mostly of llm-foundry.
-tensor_overlap_slowdown: 0.304  # Fitted to measured steps, mostly of megatron-2024.
+overlap_slowdown: 0.404  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.266  # Fitted to measured steps.
 handoff_time: 162 us  # Fitted to measured steps, mostly of mlperf.
-step_overhead: 10.8 ms  # Fitted to measured steps.
-sync_time: 5.37 ms  # Fitted to measured steps, mostly of mlperf.
-gradient_traffic: 9.28 B  # Fitted to measured steps.
-expert_launch_time: 98.9 us  # Fitted to measured steps, mostly of moe-zoo.
-routing_traffic: 2.96  # Fitted to measured steps.
-tensor_network_delay: 0.631  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 34.3 us  # Fitted to measured steps, mostly of simumax.
+step_overhead: 11.4 ms  # Fitted to measured steps.
+sync_time: 6 ms  # Fitted to measured steps, mostly of mlperf.
+gradient_traffic: 11.6 B  # Fitted to measured steps, mostly of internevo.
+routing_traffic: 1.96  # Fitted to measured steps.
+tensor_network_delay: 0.7  # Fitted to measured steps, mostly of vtrain.
+blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.

@@ -1,3 +1,6 @@
-# RDMA over Ethernet. Typical values, not fitted: longer headers, and headroom for congestion control.
+# RDMA over Ethernet. Latency and efficiency are typical values: longer headers, and headroom for
+# congestion control.
+name: roce
 latency: 5 us
 efficiency: 95%
+step_efficiency: 0.656  # Fitted to measured steps, mostly of megatron-kwai.

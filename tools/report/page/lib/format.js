@@ -137,3 +137,12 @@ export function capitalised(text) {
 export function sentence(text) {
   return capitalised(text) + (/[.!?]$/.test(text) ? '' : '.');
 }
+
+/**
+ * A forecast supports no finer figure than "64%" or "over 99%".
+ * @param {number} odds
+ */
+export function chance(odds) {
+  if (odds > 0.99) return 'over 99%';
+  return odds < 0.01 ? 'under 1%' : `${Math.round(100 * odds)}%`;
+}

@@ -1,7 +1,7 @@
 // The page of `plan`: the winner, why the others lose, and the cluster sizes that were tried.
 import { stackedBars } from '../lib/bars.js';
 import { card, h, note, verdict } from '../lib/dom.js';
-import { count, counted, dollars, percent, plain, seconds, watts } from '../lib/format.js';
+import { chance, count, counted, dollars, percent, plain, seconds, watts } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
@@ -53,12 +53,20 @@ function leadersView({ candidates, given, search, pinned }, metrics) {
           cell: (/** @type {(typeof rows)[number]} */ row) =>
             metricFigure(metric, row.summary, row.path),
         })),
-        { title: 'Why it loses', kind: 'remark', cell: (row) => row.loses_because },
+        {
+          title: 'Why it loses',
+          kind: 'remark',
+          cell: (row) => [
+            row.loses_because || (row.summary.memory_verdict === 'tight' && 'Its memory is tight.'),
+            row.within_model_error &&
+              ` The gap is within the model's error on it, ${percent(row.model_error_fraction)}.`,
+          ],
+        },
       ],
       (_, i) => i === 0,
     ),
     note(
-      `Of ${counted(search.layouts, 'layout')}, ${count(search.too_large)} do not fit in memory, ${count(search.pruned)} were ruled out by a lower bound, ${count(search.failed)} could not run and ${count(search.simulated)} were simulated.`,
+      `Of ${counted(search.layouts, 'layout')}, ${count(search.too_large)} were ruled out by memory, ${count(search.pruned)} by a lower bound, ${count(search.failed)} could not run and ${count(search.simulated)} were simulated.`,
       pinned.length > 0 && ` Held fixed: ${pinned.join(', ')}.`,
     ),
   );
@@ -132,6 +140,7 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
   const leading = leadingMetrics(metrics, plan.objective);
   const size = plan.sizes.find((one) => one.chosen);
   const behind = plan.given?.summary.fits ? plan.given.behind_fraction : 0;
+  const { time_p05_s: low, time_p95_s: high, deadline_chance: odds } = winner.summary;
   return showPage(
     frame,
     verdict(
@@ -140,6 +149,8 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
       size && [', on ', h('b', {}, counted(size.nodes, 'node'))],
       '.',
       behind > 0 && ` The scenario's own is ${percent(behind)} behind.`,
+      high > low && ` Nine in ten real runs take ${seconds(low)} to ${seconds(high)}.`,
+      odds !== undefined && ` The chance of meeting the deadline is ${chance(odds)}.`,
     ),
     metricTiles(leading, winner.summary, 'candidates.0'),
     warningList(plan.warnings),

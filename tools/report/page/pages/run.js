@@ -2,6 +2,7 @@
 import { pair } from '../lib/dom.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js';
+import { startOn } from '../views/calendar.js';
 import { causesView, policiesView } from '../views/causes.js';
 import { costView } from '../views/cost.js';
 import { fabricView } from '../views/fabric.js';
@@ -19,6 +20,7 @@ import { waterfallView } from '../views/waterfall.js';
 export function show(page) {
   const { result } = page;
   const { scenario, step, run } = result;
+  startOn(run?.forecast.start_date ?? '');
   showPage(
     {
       ...result,

@@ -1,7 +1,7 @@
 // The page of `validate`: predicted against measured, and simulated against the closed forms.
 import { choice, controls } from '../lib/controls.js';
 import { card, figure, folded, h, pair, tile, tiles, verdict } from '../lib/dom.js';
-import { capitalised, count, counted, percent, plain, seconds, signed } from '../lib/format.js';
+import { binaryBytes, capitalised, count, counted, percent, plain, seconds, signed } from '../lib/format.js';
 import { showPage } from '../lib/frame.js';
 import { largest, smallest } from '../lib/numbers.js';
 import { markerOf, plotOf } from '../lib/plot.js';
@@ -14,18 +14,25 @@ import { SERIES_COLOURS } from '../lib/theme.js';
  * @param {boolean} asErrors
  * @returns {import('../lib/plot.js').Plot}
  */
-function accuracyPlot({ points }, only, asErrors) {
+function accuracyPlot(accuracy, only, asErrors) {
+  const ofMemory = accuracy.points.some((point) => point.measured_bytes > 0);
+  const [what, quantity] = ofMemory ? ['memory', binaryBytes] : ['time', seconds];
+  const points = accuracy.points.map((point) => ({
+    ...point,
+    predicted: ofMemory ? point.predicted_bytes : point.predicted_s,
+    measured: ofMemory ? point.measured_bytes : point.measured_s,
+  }));
   const names = [...new Set(points.map((point) => point.series))];
   const pointsOf = (/** @type {(series: string) => boolean} */ wanted) =>
     points
       .filter((point) => wanted(point.series))
-      .map(({ id, series, predicted_s: predicted, measured_s: measured }) => ({
+      .map(({ id, series, predicted, measured }) => ({
         x: measured,
         y: asErrors ? predicted / measured - 1 : predicted,
         lines: [
           id,
           series,
-          `Predicted ${seconds(predicted)}, measured ${seconds(measured)}: ${signed(percent)(predicted / measured - 1)}`,
+          `Predicted ${quantity(predicted)}, measured ${quantity(measured)}: ${signed(percent)(predicted / measured - 1)}`,
         ],
       }));
   const radius = points.length > 200 ? 2.5 : 4;
@@ -46,16 +53,16 @@ function accuracyPlot({ points }, only, asErrors) {
     ];
   } else if (names.length > SERIES_COLOURS.length) {
     series = [
-      { ...dots, label: 'Published measurements', opacity: 0.6, points: pointsOf(() => true) },
+      { ...dots, label: 'Measurements', opacity: 0.6, points: pointsOf(() => true) },
     ];
   }
-  const measured = points.map((point) => point.measured_s);
+  const measured = points.map((point) => point.measured);
   const exact = [smallest(measured), largest(measured)].map((x) => ({ x, y: asErrors ? 0 : x }));
   return {
-    x: { title: 'Measured time', quantity: seconds, log: true },
+    x: { title: `Measured ${what}`, quantity, log: true },
     y: asErrors
       ? { title: 'Error of the prediction', quantity: percent }
-      : { title: 'Predicted time', quantity: seconds, log: true },
+      : { title: `Predicted ${what}`, quantity, log: true },
     series: [...series, { label: 'Exact', colour: 'ink', draw: 'dashed', points: exact }],
   };
 }
@@ -99,7 +106,7 @@ function accuracyView(accuracy, index) {
     {
       name,
       title: `${name}: predicted against measured`,
-      lead: `${counted(accuracy.points.length, 'published measurement')}.`,
+      lead: `${counted(accuracy.points.length, 'measurement')}.`,
     },
     controls(choice('Show', ['All', ...names], 0, setOff)),
     pair(...plots.map((plot) => plot.element)),
@@ -154,7 +161,7 @@ function checksView(checks) {
           kind: 'remark',
           cell: (check) => [
             check.passed ? 'Passes' : h('span', { class: 'alarm' }, 'Fails'),
-            check.parts_because && `. They should differ: ${check.parts_because}`,
+            check.parts_because && `: ${check.parts_because}`,
           ],
         },
       ]),
@@ -169,6 +176,28 @@ function checksView(checks) {
       lead: 'Each closed form is computed from the inputs alone.',
     },
     groups,
+  );
+}
+
+/** @param {Schema.Claim[]} claims */
+function claimsView(claims) {
+  const cell = (/** @type {'value' | 'min' | 'max'} */ key) => (/** @type {Schema.Claim} */ claim) => {
+    const value = claim[key];
+    return value !== undefined && (claim.unit === 's' ? seconds : percent)(value);
+  };
+  return card(
+    { name: 'Claims', title: 'Claims of the manual' },
+    table('Claims', claims, [
+      { title: 'Claim', kind: 'prose', cell: (claim) => claim.name },
+      { title: 'Found', cell: cell('value') },
+      { title: 'At least', cell: cell('min') },
+      { title: 'At most', cell: cell('max') },
+      {
+        title: 'Verdict',
+        kind: 'text',
+        cell: (claim) => (claim.met ? 'Holds' : h('span', { class: 'alarm' }, 'Fails')),
+      },
+    ]),
   );
 }
 
@@ -210,6 +239,7 @@ export function show(validation) {
           'Some accuracy targets are missed: see the tables.',
         ),
     ),
+    validation.claims.length > 0 && claimsView(validation.claims),
     accuracy.map(accuracyView),
     checks.length > 0 && checksView(checks),
   );

@@ -2,6 +2,7 @@
 import { figure, h, tile, tiles, verdict } from '../lib/dom.js';
 import {
   binaryBytes,
+  chance,
   count,
   DAY,
   dollars,
@@ -37,7 +38,7 @@ function stepTile({ step }) {
     band &&
       band.high_s > 0 &&
       line(
-        'Model error: ',
+        '9 in 10: ',
         figure('step.error_band.low_s', band.low_s, seconds),
         ' to ',
         figure('step.error_band.high_s', band.high_s, seconds),
@@ -45,21 +46,40 @@ function stepTile({ step }) {
   );
 }
 
+/**
+ * @param {string} path
+ * @param {Schema.Range} range
+ * @param {import('../lib/format.js').Quantity} quantity
+ */
+function rangeLine(path, range, quantity) {
+  return (
+    range.p95 > range.p05 &&
+    line(
+      '9 in 10: ',
+      figure(`${path}.p05`, range.p05, quantity),
+      ' to ',
+      figure(`${path}.p95`, range.p95, quantity),
+    )
+  );
+}
+
 /** @param {Schema.RunResult} run */
-function finishTile({ wall_time_s: time, steps }) {
+function finishTile({ wall_time_s: mean, forecast }) {
+  const { wall_time_s: time, steps, deadline_chance: odds } = forecast;
   const varies = time.p95 > time.p05;
   return tile(
     'Finishes in',
-    figure('run.wall_time_s.mean', time.mean, seconds),
+    figure('run.forecast.wall_time_s.p50', time.p50, seconds),
+    rangeLine('run.forecast.wall_time_s', time, seconds),
+    !varies && line(figure('run.forecast.steps.p50', steps.p50, count), ' steps'),
+    !varies && rangeLine('run.forecast.steps', steps, count),
+    (time.p50 >= DAY || forecast.start_date !== '') && dateAfter(time.p50),
+    odds !== undefined && line(`Meets the deadline: ${chance(odds)}`),
     varies &&
       line(
-        '9 in 10: ',
-        figure('run.wall_time_s.p05', time.p05, seconds),
-        ' to ',
-        figure('run.wall_time_s.p95', time.p95, seconds),
+        forecast.has_model_error ? 'Failures only: ' : 'Failures only, with a mean of ',
+        figure('run.wall_time_s.mean', mean.mean, seconds),
       ),
-    !varies && line(figure('run.steps.mean', steps.mean, count), ' steps'),
-    time.mean >= DAY && dateAfter(time.mean),
   );
 }
 
@@ -82,6 +102,7 @@ function costTile(cost) {
   return tile(
     `Cost of the ${cost.per}`,
     figure('cost.dollars', cost.dollars, dollars),
+    rangeLine('cost.forecast.dollars', cost.forecast.dollars, dollars),
     line(
       figure('cost.energy_j', cost.energy_j, energy),
       ', ',
@@ -99,8 +120,8 @@ function memoryTile(memory) {
     figure('memory.peak_bytes', memory.peak_bytes, binaryBytes),
     h(
       'div',
-      { class: memory.fits ? undefined : 'alarm' },
-      memory.fits ? 'Fits in ' : 'Does not fit in ',
+      { class: memory.verdict === 'fits' ? undefined : 'alarm' },
+      { fits: 'Fits in ', tight: 'Tight in ' }[memory.verdict] ?? 'Does not fit in ',
       figure('memory.capacity_bytes', memory.capacity_bytes, binaryBytes),
     ),
   );
@@ -110,9 +131,10 @@ function memoryTile(memory) {
 export function answerTiles(result) {
   const { run, cost, memory } = result;
   return tiles(
+    run && finishTile(run),
+    cost && run && costTile(cost),
     stepTile(result),
-    run && [finishTile(run), goodputTile(run)],
-    cost && costTile(cost),
+    run ? goodputTile(run) : cost && costTile(cost),
     memory.peak_bytes > 0 && memoryTile(memory),
   );
 }

@@ -1,7 +1,7 @@
 // The distribution of finish dates or, in a window of fixed duration, of goodput.
 import { controls } from '../lib/controls.js';
 import { card, figure } from '../lib/dom.js';
-import { counted, DAY, percent, plain, seconds } from '../lib/format.js';
+import { chance, counted, DAY, percent, plain, seconds } from '../lib/format.js';
 import { clamp } from '../lib/numbers.js';
 import { plotOf } from '../lib/plot.js';
 import { dated, dateOf, startDateControl } from './calendar.js';
@@ -54,34 +54,40 @@ export function finishView({ result: { run }, wall_times_s: times, goodputs }) {
   const runs = counted(run.replications, 'simulated run');
   if (!varies(times)) {
     if (!varies(goodputs)) return undefined;
-    const lead = `The window is fixed, so it is the work done that varies: ${plain(run.steps.p05)} to ${plain(run.steps.p95)} steps in 90% of ${runs}.`;
+    const lead = `The window is fixed, so it is the work done that varies: ${plain(run.steps.p05)} to ${plain(run.steps.p95)} steps in 90% of ${runs}, by failures only.`;
     return card(
       { name: 'Spread', title: 'Spread of goodput', lead },
       histogram(goodputs, run.goodput, { title: 'Goodput', quantity: percent }),
     );
   }
-  const { wall_time_s: time, deadline } = run;
+  const { wall_time_s: time, deadline, forecast } = run;
   const long = time.mean >= DAY;
   const when = (/** @type {number} */ after) =>
     seconds(after) + (long ? ` (${dateOf(after)})` : '');
+  const { p05, p95 } = forecast.wall_time_s;
   const lead = [
+    forecast.has_model_error && [
+      dated(() => `With the model's error, 9 in 10 real runs take ${when(p05)} to ${when(p95)}`),
+      forecast.deadline_chance === undefined
+        ? '. '
+        : `, and the chance of the deadline is ${chance(forecast.deadline_chance)}. `,
+    ],
     dated(
-      () => `Half of ${runs} finish within ${when(time.p50)}, and 95% within ${when(time.p95)}.`,
+      () =>
+        `The chart shows failures only: half of ${runs} finish within ${when(time.p50)}, and 95% within ${when(time.p95)}.`,
     ),
-    ...(deadline
-      ? [
-          ` The deadline of ${seconds(deadline.time_s)} is met in `,
-          figure('run.deadline.chance', deadline.chance, percent),
-          '.',
-        ]
-      : []),
+    deadline && [
+      ` Of those runs, `,
+      figure('run.deadline.chance', deadline.chance, percent),
+      ` meet the deadline of ${seconds(deadline.time_s)}.`,
+    ],
   ];
   return card(
     { name: 'Finish', title: 'When it finishes', lead },
     histogram(
       times,
       time,
-      { title: 'Time to finish', quantity: seconds },
+      { title: 'Time to finish, failures only', quantity: seconds },
       deadline && [{ axis: 'x', value: deadline.time_s, label: 'deadline', colour: 'red' }],
     ),
     long && controls(startDateControl()),

@@ -35,7 +35,13 @@ export function memoryView(memory) {
       ? `The fullest rank, in stage ${memory.stage}, holds `
       : 'The fullest rank holds ',
     figure('memory.peak_bytes', memory.peak_bytes, binaryBytes),
-    `: ${percent(memory.peak_bytes / memory.capacity_bytes)} of its memory.`,
+    `: ${percent(memory.peak_bytes / memory.capacity_bytes)} of its memory. Of that, `,
+    figure('memory.allocated_bytes', memory.allocated_bytes, binaryBytes),
+    ` is allocated in the ${memory.peak_in}, and `,
+    figure('memory.reserved_bytes', memory.reserved_bytes, binaryBytes),
+    ' reserved.',
+    memory.verdict === 'tight' &&
+      ` It is tight: the real need may be ${binaryBytes(memory.low_bytes)} to ${binaryBytes(memory.high_bytes)}.`,
   ];
   return card(
     { name: 'Memory', title: 'Memory by stage', lead },

@@ -14,7 +14,7 @@ import {
 
 /**
  * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
- * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit'>} Field
+ * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict'>} Field
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} label
