@@ -6,6 +6,8 @@
 namespace goodputsim::scenarios {
 namespace {
 
+constexpr char kKernels[] = "job.framework.attention_kernels";
+
 struct Rule {
   std::regex words;
   const char* path;
@@ -19,7 +21,6 @@ Rule When(const char* words, const char* path, const char* value) {
 }  // namespace
 
 std::vector<Setting> SettingsForSoftware(absl::string_view software, const std::string& place) {
-  constexpr char kKernels[] = "job.framework.attention_kernels";
   // A later rule overrides an earlier one.
   static const std::array kRules = {
       When(R"(\bdeepspeed\b)", "job.framework", "deepspeed"),

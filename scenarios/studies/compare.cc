@@ -67,7 +67,7 @@ std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
     return text + " The difference is within the confidence interval: it may be chance.";
   }
   if (!design.within_model_error()) return text;
-  return absl::StrCat(text, " The difference is smaller than the model's error on it, ",
+  return absl::StrCat(text, " The difference is smaller than the model's error band for it, ",
                       FormatPercent(design.model_error_fraction()),
                       ": measure before you decide on it.");
 }

@@ -22,7 +22,8 @@ import unittest
 
 PROGRAM = os.path.abspath(sys.argv.pop(1))
 RELEASES = sorted(filter(pathlib.Path.is_dir, pathlib.Path("tests/release").absolute().iterdir()))
-FITTED = re.compile(r"\.(kernels|collective_library|framework)\.")
+# What a preset decides. Megatron-Core's gradients are fp32, where 0.1.0 wrongly had 16 bits.
+FITTED = re.compile(r"\.(kernels|collective_library|framework)\.|\.job\.gradient_precision$")
 
 SMALLEST_SCENARIO = """
 cluster: {accelerator: b200, nodes: 2}

@@ -21,6 +21,11 @@ void RankConditions::SetSlowdowns(const Job& job, std::span<const AcceleratorId>
     if (rank < std::ssize(ranks))
       ranks[rank].slowdown *= slowdown / std::clamp(slowdown, 1.0, pace);
   }
+  // Real loads change from layer to layer, so a slow rank cannot count on the light one that
+  // expert_load.h may have given it for the whole step.
+  for (sim::Rank& rank : ranks) {
+    if (rank.slowdown > 1) rank.load = std::max(rank.load, 1.0);
+  }
 }
 
 std::vector<double> RankConditions::CapacityByStage(

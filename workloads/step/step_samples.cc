@@ -20,7 +20,7 @@ constexpr double kMostSampledSteps = 100;
 // A normal draw could be negative.
 constexpr double kLeastJitterFactor = 0.05;
 
-// As many steps as a fixed amount of work allows.
+// As many pairs of steps as a fixed amount of work allows.
 int AffordableSamples(const PreparedStep& step) {
   const sim::Workload& workload = step.executed();
   std::vector<double> by_program;
@@ -35,17 +35,22 @@ int AffordableSamples(const PreparedStep& step) {
   }
   double operations = 0;
   for (const sim::Rank& rank : workload.ranks) operations += by_program[rank.program];
-  return static_cast<int>(
-      std::clamp(kOperationsForSampling / operations, kFewestSampledSteps, kMostSampledSteps));
+  const double affordable =
+      std::clamp(kOperationsForSampling / operations, kFewestSampledSteps, kMostSampledSteps);
+  return 2 * static_cast<int>(affordable / 2);
 }
 
 // Multiplies each rank's slowdown by a normal draw with mean 1. A rank meets the same draw for a
-// given seed and sample, whatever the size of the job.
+// given seed and sample, whatever the size of the job. Each odd sample mirrors the one before, so
+// that luck cannot make a rank faster on average.
 std::vector<sim::Rank> JitteredRanks(const PreparedStep& step, size_t sample) {
   std::vector<sim::Rank> ranks = step.workload().ranks;
-  RandomStream stream = MakeRandomStream(step.conditions().seed, "jitter", sample);
-  boost::random::normal_distribution<double> factor(1, step.conditions().jitter);
-  for (sim::Rank& rank : ranks) rank.slowdown *= std::max(kLeastJitterFactor, factor(stream));
+  RandomStream stream = MakeRandomStream(step.conditions().seed, "jitter", sample / 2);
+  boost::random::normal_distribution<double> draw(0, step.conditions().jitter);
+  const double sign = sample % 2 == 0 ? 1 : -1;
+  for (sim::Rank& rank : ranks) {
+    rank.slowdown *= std::max(kLeastJitterFactor, 1 + sign * draw(stream));
+  }
   return ranks;
 }
 

@@ -11,10 +11,10 @@ policies:
   - name: Young-Daly interval
     checkpoint: {interval: young_daly, size: 6 TB}
   - name: asynchronous
-    checkpoint: {mode: async, size: 6 TB}
+    checkpoint: {mode: async, size: 6 TB, stall: 1 s}
   - name: peer memory, fast
-    checkpoint: {extends: peer-memory, size: 6 TB}
+    checkpoint: {extends: peer-memory, size: 6 TB, stall: 0.1 s}
     recovery: fast
   - name: same, 12 spares, shrink
-    checkpoint: {extends: peer-memory, size: 6 TB}
+    checkpoint: {extends: peer-memory, size: 6 TB, stall: 0.1 s}
     recovery: {extends: fast, spare_nodes: 12, when_empty: shrink}

@@ -26,6 +26,7 @@ void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
   for (const sim::RunTotals& one : ensemble.runs) {
     nodes_short = std::max<int64_t>(nodes_short, one.pool.peak_nodes_down - *recovery.spares);
   }
+  nodes_short = std::min<int64_t>(nodes_short, run.model.nodes - 1);
   const int replicas = run.model.replicas;
   const int multiple = run.model.replica_multiple;
   const int64_t lost = nodes_short * ((replicas + run.model.nodes - 1) / run.model.nodes);

@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "scenarios/calibrate/calibrate.h"
 #include "scenarios/calibrate/calibrate_steps.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"
@@ -48,6 +50,44 @@ TEST(StepCalibration, FindsASlowerSiteAndPredictsALayoutThatItHasNotSeen) {
   EXPECT_NEAR(SiteSeconds(found, 2, 16384) / SiteSeconds(truth, 2, 16384), 1, 0.015);
 }
 
+TEST(StepCalibration, NarrowsTheBandUntilItsConstantsAreReplaced) {
+  const std::string table = testing::TempDir() + "/steps.csv";
+  std::ofstream(table) << "tensor,step_time_s\n1," << 1.2 * SiteSeconds({}, 1, 4096) << "\n2,"
+                       << 1.2 * SiteSeconds({}, 2, 4096) << "\n";
+  const std::string site = testing::TempDir() + "/site.yaml";
+  std::ofstream(site)
+      << Calibrate(ScenarioDocument::FromText(kSite, "site.yaml").value(), {table}, {}, {})->yaml;
+  const auto step_of = [&](const std::string& more) {
+    const std::string text =
+        absl::StrCat("extends: ", site, "\n",
+                     "job: {model: llama3-8b, sequence_length: 4096, global_batch: 64}\n", more);
+    return Simulate(ParseScenario(text).value(), {})->step();
+  };
+  const schema::StepResult before = Simulate(ParseScenario(kSite).value(), {})->step();
+  const schema::StepResult after = step_of("");
+  EXPECT_NEAR(after.time_s() / before.time_s(), 1.2, 0.012);
+  EXPECT_TRUE(after.error_band().calibrated());
+  EXPECT_LT(after.error_band().p90_error(), before.error_band().p90_error());
+  EXPECT_FALSE(step_of("cluster: {accelerator: h100-sxm}").error_band().calibrated());
+}
+
+TEST(StepCalibration, ReadsSettingsAndSoftwareByOneRule) {
+  const Table table = Table::Parse(
+                          "step_time_s,settings,software\n"
+                          "1,job.recompute=full;job.framework.attention_kernels=portable,"
+                          "\"TorchTitan 0.0.2, eager; SDPA flash2\"\n",
+                          "steps.csv", StepTimeColumns())
+                          .value();
+  const schema::Job job =
+      ReadMeasuredSteps(table, ScenarioDocument::FromText(kSite, "site.yaml").value())
+          ->at(0)
+          .resolved.job();
+  EXPECT_EQ(job.recompute(), "full");
+  EXPECT_EQ(job.framework().name(), "torchtitan");
+  EXPECT_EQ(job.framework().attention_kernels(), "flash2");
+  EXPECT_FALSE(job.framework().compiled());
+}
+
 TEST(StepCalibration, WarnsOfAStepThatNoConstantsCanGive) {
   const schema::Calibration fit = CalibrateTo("tensor,step_time\n2,1 ms\n").value();
   EXPECT_TRUE(std::ranges::any_of(
@@ -60,7 +100,8 @@ TEST(StepCalibration, RefusesABadTableByItsLine) {
       {"tensr,step_time_s\n2,1\n", "tensor"},
       {"tensor,step_time_s\n2,1\n2,0\n", "steps.csv:3"},
       {"tensor,step_time_s\n3,1\n", "Use 2 or 4"},
-      {"accelerator,step_time_s\nh200,1\nb200,1\n", "one accelerator"}};
+      {"tensor,settings,step_time_s\n2,recompute,1\n", "steps.csv:2"},
+      {"framework,step_time_s\npytorch,1\ndeepspeed,1\n", "one framework"}};
   for (const auto& [csv, message] : cases) {
     const absl::Status status = CalibrateTo(csv).status();
     EXPECT_TRUE(absl::StrContains(status.message(), message)) << status;

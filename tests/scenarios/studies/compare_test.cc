@@ -83,6 +83,8 @@ TEST(Compare, FlagsADifferenceWithinTheModelsErrorBand) {
   const auto large = Compared(kSmallModel, {{"cluster.nic.bandwidth", "1 Gb/s"}}).designs(1);
   EXPECT_FALSE(large.within_model_error());
   EXPECT_EQ(large.parts(0).name(), "data communication");
+  // Most of the error is the same for both, and cancels.
+  EXPECT_LT(small.model_error_fraction(), small.result().step().error_band().p90_error() / 2);
 }
 
 TEST(Compare, AJobThatDoesNotFitIsNeverBest) {

@@ -2,16 +2,16 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <map>
 #include <string>
 
 #include "scenarios/calibrate/constant_fit.h"
-#include "scenarios/calibrate/step_errors.h"
+#include "scenarios/calibrate/kernel_fit.h"
 #include "scenarios/files/load.h"
-#include "scenarios/simulate/simulate.h"
-#include "scenarios/simulate/step/explanation.h"
+#include "scenarios/simulate/comparison.h"
+#include "scenarios/simulate/step/error_band.h"
+#include "scenarios/simulate/step/step_traits.h"
 #include "scenarios/validate/forms.h"
-#include "scenarios/validate/validate.h"
+#include "scenarios/validate/measurements.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -19,47 +19,55 @@ namespace {
 TEST(StepForms, HoldOrPartForTheStatedCause) {
   const std::vector<schema::Check> checks = CheckStepForms({}).value();
   for (const schema::Check& check : checks) EXPECT_TRUE(check.passed()) << check.DebugString();
-  EXPECT_FALSE(checks.back().parts_because().empty());
-  EXPECT_GT(checks.back().simulated(), 1.05 * checks.back().expected());
+  // 30 ms x 4 microbatches, and 2 x 127 / 128 GB at a quarter of 50 GB/s.
+  EXPECT_NEAR(checks.back().simulated(), 0.12 + 2 * 127.0 / 128 / 12.5, 0.002);
 }
 
-TEST(PublishedRuns, MeetTheTargetsAndLieInsideTheStatedBand) {
-  const schema::Accuracy accuracy = MeasureStepAccuracy({}).value();
-  const schema::Accuracy::Slice& all = accuracy.slices(0);
-  EXPECT_EQ(all.rows(), 114);
-  EXPECT_LE(all.median_error(), 0.04);
-  EXPECT_LE(all.p90_error(), 0.12);
-  std::map<std::string, int> slices;
-  for (const schema::Accuracy::Slice& slice : accuracy.slices()) ++slices[slice.by()];
-  EXPECT_EQ(slices, (std::map<std::string, int>{
-                        {"all", 1}, {"source", 10}, {"accelerator", 5}, {"parallelism", 6}}));
-
-  // The band is that of sources left out of the fit, so it can be no narrower than the fit's.
-  const schema::StepResult::ErrorBand band = ErrorBandOf(schema::Scenario(), 1).value();
-  EXPECT_GE(band.median_error(), all.median_error());
-  EXPECT_GE(band.p90_error(), all.p90_error());
-  EXPECT_LE(band.median_error(), 0.08);
-}
-
-TEST(PublishedRuns, CountAsValidatedAndUseConstantsWithinTheirRanges) {
-  const std::vector<MeasuredStep> steps = PublishedSteps().value();
-  for (const MeasuredStep& step : steps) {
-    EXPECT_TRUE(ErrorBandOf(step.resolved, 1)->outside_validation().empty()) << step.id;
-  }
-  for (const Constant& constant : PresetConstants()) {
-    const auto user = std::ranges::find_if(
-        steps, [&](const MeasuredStep& step) { return constant.AppliesTo(step.resolved); });
-    ASSERT_NE(user, steps.end()) << constant.path;
-    EXPECT_GE(constant.ValueIn(user->resolved), constant.min * (1 - 1e-9)) << constant.path;
-    EXPECT_LE(constant.ValueIn(user->resolved), constant.max * (1 + 1e-9)) << constant.path;
+TEST(Checks, FailWhenAFigureMissesItsLimit) {
+  EXPECT_FALSE(Compare("", "", CheckUnit::kSeconds, 3, 2, 0.001, "a cause").passed());
+  schema::Validation validation;
+  for (const double value : {0.84, 0.9, 0.96}) AddClaim("", value, 0.85, 0.95, validation);
+  EXPECT_FALSE(validation.claims(0).met());
+  EXPECT_TRUE(validation.claims(1).met());
+  EXPECT_FALSE(validation.claims(2).met());
+  for (const double error : {0.04, 0.05}) {
+    schema::Accuracy accuracy;
+    *accuracy.add_slices() = SummariseErrors("all", "all", {-error});
+    SetTargets(0.045, 0.13, accuracy);
+    EXPECT_EQ(accuracy.slices(0).met(), error < 0.045);
   }
 }
 
-TEST(PublishedRuns, TheLlamaExampleIsNearItsPublishedStep) {
-  const Resolved resolved = Resolve(LoadScenario("llama3-405b-16k").value().value).value();
-  const SimulatedStep step = SimulateOneStep(resolved, {}).value();
-  EXPECT_NEAR(step.result.time_s(), 6.7, 0.15 * 6.7);
-  EXPECT_TRUE(step.memory.fits());
+TEST(PublishedRuns, CountAsValidated) {
+  for (const schema::StepFit::Run& run : RecordedStepFit().runs()) {
+    EXPECT_TRUE(UncoveredTraits(run.traits(), RecordedStepFit()).empty()) << run.id();
+  }
+}
+
+TEST(PublishedRuns, LeaveNoConstantNearTheEndOfItsRange) {
+  constexpr double kMargin = 1.05;
+  std::vector<Constant> constants = PresetConstants();
+  for (Constant& constant : KernelConstants()) {
+    constant.presets = {kTimedAccelerator};
+    constants.push_back(constant);
+  }
+  for (const Constant& constant : constants) {
+    const std::string preset = constant.presets.empty() ? "pytorch" : constant.presets[0];
+    const double value = constant.ValueIn(
+        ParseScenario("cluster: {accelerator: h200}", {{constant.section(), preset}}).value());
+    EXPECT_GT(value, constant.min * kMargin) << constant.path;
+    EXPECT_LT(value, constant.max / kMargin) << constant.path;
+  }
+}
+
+TEST(TimedKernels, ThoseLeftOutDoNotMoveTheFit) {
+  std::vector<TimedKernel> kernels = TimedKernels().value();
+  const std::vector<double> values = FitKernels(kernels, TimedScenario().value());
+  for (TimedKernel& kernel : kernels) kernel.seconds *= kernel.left_out ? 2 : 1;
+  EXPECT_EQ(FitKernels(kernels, TimedScenario().value()), values);
+  const auto left_out =
+      static_cast<double>(std::ranges::count(kernels, true, &TimedKernel::left_out));
+  EXPECT_NEAR(left_out / static_cast<double>(kernels.size()), 1 / 3.0, 0.02);
 }
 
 }  // namespace

@@ -35,10 +35,25 @@ class ValidateTest(unittest.TestCase):
             rows = sum(piece["rows"] for piece in slices if piece["by"] == by)
             self.assertEqual(rows, slices[1]["rows"])
 
-    def test_strict_fails_exactly_when_a_target_is_missed(self) -> None:
-        met = all(piece["met"] for table in self.result["accuracy"] for piece in table["slices"])
-        self.assertEqual(self.result["accuracy_met"], met)
-        self.assertEqual(self.process.returncode, 0 if met else 1)
+    def test_every_table_has_all_its_rows_and_meets_its_target(self) -> None:
+        tables = {table["name"]: table["slices"][0] for table in self.result["accuracy"]}
+        for name, rows, median, p90 in [
+            ("Training steps", 231, 0.045, 0.13),
+            ("Training steps, each source left out", 231, 0.07, 0.20),
+            ("Training steps, calibrated on three", 172, 0.045, 0.13),
+            ("Kernels, left out of the fit", 155, 0.07, 0.20),
+            ("Memory, allocated", 34, 0.05, 0.15),
+            ("Memory, reserved", 60, 0.07, 0.20),
+        ]:
+            with self.subTest(name):
+                self.assertEqual(tables[name]["rows"], rows)
+                self.assertLessEqual(tables[name]["median_error"], median)
+                self.assertLessEqual(tables[name]["p90_error"], p90)
+
+    def test_every_claim_holds_and_strict_agrees(self) -> None:
+        self.assertEqual([claim for claim in self.result["claims"] if not claim["met"]], [])
+        self.assertTrue(self.result["accuracy_met"])
+        self.assertEqual(self.process.returncode, 0)
 
 
 if __name__ == "__main__":

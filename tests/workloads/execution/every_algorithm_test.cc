@@ -130,7 +130,9 @@ TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageUnderContention) {
     // Then the root's port sends seven halves, or only those six.
     EXPECT_NEAR(ratio, 9.5 / 9, 1e-6);
   } else if (Is("binomial_tree") && GetParam().collective == Collective::kAllReduce) {
-    EXPECT_NEAR(ratio, 1, 0.075);
+    // The larger group takes 6 units alone, and half a unit more each time that it meets the other
+    // on an uplink: three times, or twice if a free message can leave ahead of its round.
+    EXPECT_NEAR(ratio, 7.5 / 7, 1e-6);
   } else {
     EXPECT_NEAR(ratio, 1, 0.05);
   }

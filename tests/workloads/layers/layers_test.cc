@@ -28,12 +28,34 @@ TEST(Kernels, AMatmulTakesTheLongerOfItsFlopsAndItsBytes) {
   device.memory_bytes_per_s = 1e12;
   device.matmul_efficiency = 0.5;
   const double edge = 16384;
-  EXPECT_DOUBLE_EQ(device.MatmulSeconds({edge, edge, edge}, Precision::kBf16),
-                   2 * edge * edge * edge / 0.5e15);
-  EXPECT_DOUBLE_EQ(device.MatmulSeconds({edge, edge, edge}, Precision::kFp8),
-                   2 * edge * edge * edge / 2e15);
-  EXPECT_DOUBLE_EQ(device.MatmulSeconds({1, edge, edge}, Precision::kBf16),
-                   2 * (edge * edge + 2 * edge) / 1e12);
+  EXPECT_NEAR(device.MatmulSeconds({edge, edge, edge}, Precision::kBf16) * 0.5e15,
+              2 * edge * edge * edge, 1e-3 * 2 * edge * edge * edge);
+  EXPECT_NEAR(device.MatmulSeconds({edge, edge, edge}, Precision::kFp8) * 2e15,
+              2 * edge * edge * edge, 1e-3 * 2 * edge * edge * edge);
+  EXPECT_NEAR(device.MatmulSeconds({1, edge, edge}, Precision::kBf16) * 1e12, 2 * edge * edge,
+              1e-3 * 2 * edge * edge);
+  // Where the two are equal, the corner costs the fourth root of 2.
+  EXPECT_NEAR(Overlapped(1, 1), 1.189207, 1e-6);
+}
+
+TEST(Kernels, EachAttentionKernelHasItsOwnRateAndTheBackwardPassFiveMatmulsForTwo) {
+  Accelerator device = Lossless();
+  device.attention_efficiency = 0.5;
+  device.flash2_attention_efficiency = 0.25;
+  device.portable_attention_efficiency = 0.125;
+  const AttentionShape shape = {1e6, 1e4, 128, 128};
+  const double flops = 2 * 1e6 * 1e4 * 256;
+  using enum AttentionKernels;
+  for (const auto& [kernels, efficiency] : {std::pair(kNative, 0.5),
+                                            {kCudnn, 0.5},
+                                            {kFlash3, 0.5},
+                                            {kFlash2, 0.25},
+                                            {kPortable, 0.125}}) {
+    const double seconds = flops / 1e15 / efficiency;
+    EXPECT_NEAR(device.AttentionForwardSeconds(shape, Precision::kBf16, kernels), seconds, 1e-12);
+    EXPECT_NEAR(device.AttentionBackwardSeconds(shape, Precision::kBf16, kernels), 2.5 * seconds,
+                1e-12);
+  }
 }
 
 TEST(Kernels, ShallowRaggedAndSmallMatmulsAreLessEfficient) {
@@ -46,7 +68,7 @@ TEST(Kernels, ShallowRaggedAndSmallMatmulsAreLessEfficient) {
   EXPECT_DOUBLE_EQ(share({8192, 96, 128}), 0.5 * 96 / 128);
   device.matmul_ramp = 0;
   device.multiprocessors = 128;
-  EXPECT_DOUBLE_EQ(share({1024, 1024, 1024}), 0.5);  // 64 tiles on 128 multiprocessors.
+  EXPECT_DOUBLE_EQ(share({1024, 1024, 1024}), 0.8);  // 64 tiles, and an eighth of a wave of 128.
 }
 
 TEST(Kernels, AJobMeetsASlowDeviceAsOftenAsChanceSays) {

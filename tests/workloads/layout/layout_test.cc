@@ -75,5 +75,11 @@ TEST(InputPipeline, PrefetchHidesLatencyButNotASlowStore) {
   EXPECT_EQ((InputPipeline{.read_s = 7, .latency_s = 2, .prefetch = 9}.StallSeconds(4)), 3);
 }
 
+TEST(LayerSplit, CountsTheEndsAsLayersIfAsked) {
+  EXPECT_EQ(SplitLayersAndEnds(32, 4), (std::vector<int>{8, 9, 8, 7}));
+  EXPECT_EQ(SplitLayersAndEnds(2, 4), (std::vector<int>{0, 1, 1, 0}));
+  EXPECT_EQ(SplitLayersAndEnds(5, 1), (std::vector<int>{5}));
+}
+
 }  // namespace
 }  // namespace goodputsim::workloads

@@ -66,7 +66,10 @@ TEST(ResolveCluster, TheSchemaAndThePlainSpecAgree) {
 TEST(ResolveCluster, ATransportSetsEfficiencyAndTheDefaultLatency) {
   const schema::Scenario tcp = *Resolved(H100s("nodes: 2, nic: {transport: tcp}"));
   EXPECT_EQ(tcp.cluster().nic().latency(), 50e-6);
-  EXPECT_DOUBLE_EQ(ClusterOf(tcp)->nic_bandwidth().bytes_per_s(), 35e9);
+  // Eight NICs share the host's 60 Gb/s, which one of 40 Gb/s at 70% does not reach.
+  EXPECT_DOUBLE_EQ(ClusterOf(tcp)->nic_bandwidth().bytes_per_s(), 7.5e9 / 8);
+  const std::string slow = "nodes: 2, nic: {transport: tcp, count: 1, bandwidth: 40 Gb/s}";
+  EXPECT_DOUBLE_EQ(ClusterOf(*Resolved(H100s(slow)))->nic_bandwidth().bytes_per_s(), 3.5e9);
   EXPECT_EQ(
       Resolved(H100s("nodes: 2, nic: {transport: roce, latency: 1 us}"))->cluster().nic().latency(),
       1e-6);

@@ -63,8 +63,9 @@ TEST(ModelStep, ZeroStagesSendWhatThePaperCounts) {
   // In units of one pass over the weights: 2 up to ZeRO 2, and 3 under ZeRO 3 (Rajbhandari et al.).
   for (const auto& [zero, passes] : {std::pair(0, 2), {1, 2}, {2, 2}, {3, 3}}) {
     const SimulatedStep step =
-        StepOf(kSynthetic, {"job.model={layers: 4, hidden: 4096, heads: 32, vocab: 1024}",
-                            "job.microbatches=1", absl::StrCat("job.parallelism.zero=", zero)});
+        StepOf(kSynthetic,
+               {"job.model={layers: 4, hidden: 4096, heads: 32, vocab: 1024}", "job.microbatches=1",
+                "job.gradient_precision=16-bit", absl::StrCat("job.parallelism.zero=", zero)});
     const double pass_s = 0.75 * 2 * static_cast<double>(step.model->parameters()) / 1e9;
     EXPECT_NEAR(step.result.fleet_law().comm_s() / pass_s, passes, 1e-3) << zero;
     EXPECT_GT(step.result.time_s(), passes * pass_s) << zero;
@@ -81,7 +82,16 @@ TEST(ModelStep, NoInputIsIgnored) {
       {{"job.recompute=selective"}, "job.recompute=full"},
       {{}, "job.flash_attention=false"},
       {{}, "job.framework=pytorch"},
-      {{}, "job.gradient_precision=fp32"},
+      {{"job.gradient_precision=16-bit"}, "job.gradient_precision=fp32"},
+      {{"job.framework.attention_kernels=cudnn"}, "job.framework.attention_kernels=flash2"},
+      {{"job.framework.attention_kernels=flash2"}, "job.framework.attention_kernels=portable"},
+      {{"job.framework=torchtitan"}, "job.framework.compiled=false"},
+      {{"job.framework.fused_loss=true"}, "job.framework.fused_loss=false"},
+      {{"job.sequence_length=512", "job.framework.cuda_graphs=true"},
+       "job.framework.cuda_graphs=false"},
+      {{"job.framework=pytorch"}, "job.framework=huggingface"},
+      {{"job.framework=deepspeed", "job.overlap.gradient=true"}, "job.overlap.gradient=null"},
+      {{"cluster.nic.bandwidth=50 Gb/s"}, "cluster.nic.transport.step_efficiency=0.5"},
       {{}, "cluster.nic.bandwidth=25 Gb/s"},
       {{}, "cluster.accelerator.memory_bandwidth=1 TB/s"},
       {{}, "conditions.mixed_nodes=[{accelerator: a100-80gb, nodes: 1}]"},
@@ -106,10 +116,9 @@ TEST(ModelStep, WarnsOutsideWhatWasValidated) {
   EXPECT_TRUE(usual.warnings.empty());
   EXPECT_LT(usual.result.error_band().low_s(), usual.result.time_s());
   EXPECT_GT(usual.result.error_band().high_s(), usual.result.time_s());
-  EXPECT_TRUE(Says(StepOf(kSmallModel, {"cluster.accelerator=mi300x"}).warnings.at(0),
-                   "No published run covers: mi300x"));
-  EXPECT_TRUE(
-      Says(StepOf(kSmallModel, {"cluster.accelerator=b200"}).warnings.at(0), "without fp8"));
+  EXPECT_TRUE(Says(StepOf(kSmallModel, {"cluster.accelerator=v100-32gb"}).warnings.back(),
+                   "No published run covers: v100-32gb"));
+  EXPECT_TRUE(Says(StepOf(kSmallModel, {"job.precision=tf32"}).warnings.at(0), "tf32"));
 }
 
 TEST(ModelStep, GroupsAreKeptWithinRacksOfSeventyTwo) {

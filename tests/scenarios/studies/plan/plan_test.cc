@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <functional>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "scenarios/files/load.h"
@@ -59,7 +62,8 @@ std::vector<schema::Result> EveryLayout(const schema::Scenario& base) {
             job.set_micro_batch(micro_batch);
             job.set_schedule(std::array{"gpipe", "1f1b", "zero_bubble", "dualpipe"}[variant % 4]);
             absl::StatusOr<schema::Result> result = Simulate(scenario, {.threads = 1});
-            if (result.ok() && result->memory().fits()) results.push_back(*std::move(result));
+            if (result.ok() && result->memory().verdict() == "fits")
+              results.push_back(*std::move(result));
           }
         }
       }
@@ -84,6 +88,23 @@ TEST(Plan, FindsTheWinnerOfAnExhaustiveSearch) {
     EXPECT_EQ(metric.Score(plan.candidates(0).summary()), least) << objective;
     EXPECT_LT(plan.search().simulated(), std::ssize(all) / 2);
   }
+}
+
+TEST(Plan, PutsWhatFitsBeforeWhatIsTight) {
+  const std::vector<std::string> pins = {"recompute", "schedule", "virtual_stages"};
+  const schema::Scenario roomy = Tiny({{"cluster.accelerator.memory", "80 GiB"}});
+  const schema::PlanResult::Candidate fastest = Plan(roomy, {.pins = pins}, {})->candidates(0);
+  const schema::Scenario scarce =
+      Tiny({{"cluster.accelerator.memory",
+             absl::StrCat(std::llround(fastest.summary().memory_bytes()), " B")}});
+  const schema::PlanResult plan = Plan(scarce, {.pins = pins, .leaders = 100}, {}).value();
+  EXPECT_EQ(plan.candidates(0).summary().memory_verdict(), "fits");
+  const auto tight = [](const auto& candidate) { return IsTight(candidate.summary()); };
+  EXPECT_TRUE(std::ranges::is_partitioned(plan.candidates(), std::not_fn(tight)));
+  const auto first_tight = std::ranges::find_if(plan.candidates(), tight);
+  ASSERT_NE(first_tight, plan.candidates().end());
+  EXPECT_EQ(first_tight->summary().time_s(), fastest.summary().time_s());
+  EXPECT_THAT(first_tight->loses_because(), testing::HasSubstr("tight"));
 }
 
 // Draws clusters, conditions, jobs and layouts.
