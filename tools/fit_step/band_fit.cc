@@ -28,7 +28,8 @@ constexpr ShapePrior kCalibratedPrior = {{0.01, 0.03, 0.05}, {0.3, 1, 1}};
 
 struct Miss {
   std::string source;
-  Neighbourhood neighbours;
+  Neighbourhood neighbours;  // Those that the shape is fitted on.
+  Neighbourhood published;
   double log_ratio;  // Of measured over predicted.
   schema::StepFit::Prediction* prediction;
 };
@@ -76,18 +77,9 @@ schema::BandShape FitShape(const std::vector<Miss>& misses, const ShapePrior& pr
   return shape;
 }
 
-// Gives each miss its band, and returns the shape for all of them.
-schema::BandShape CheckAndFit(const std::vector<Miss>& misses, const ShapePrior& prior) {
-  schema::BandShape shape;
-  for (size_t i = 0; i < misses.size(); ++i) {
-    const Miss& miss = misses[i];
-    if (i == 0 || miss.source != misses[i - 1].source) shape = FitShape(misses, prior, miss.source);
-    const scenarios::LogBand band = miss.neighbours.Band(shape);
-    const double time_s = miss.prediction->time_s();
-    miss.prediction->set_low_s(RoundToDigits(time_s * std::exp(-band.below), 4));
-    miss.prediction->set_high_s(RoundToDigits(time_s * std::exp(band.above), 4));
-  }
-  return FitShape(misses, prior, "");
+void SetBand(scenarios::LogBand band, schema::StepFit::Prediction& prediction) {
+  prediction.set_low_s(RoundToDigits(prediction.time_s() * std::exp(-band.below), 4));
+  prediction.set_high_s(RoundToDigits(prediction.time_s() * std::exp(band.above), 4));
 }
 
 // The longest at which nine in ten pairs of one source's runs differ as predicted, within the
@@ -124,27 +116,44 @@ double FitCorrelationLength(const schema::StepFit& fit) {
 void FitBands(const std::vector<LeftOutSource>& sources, schema::StepFit& fit) {
   std::vector<Miss> usual;
   std::vector<Miss> calibrated;
+  const auto among_others = [&](const Predicted& predicted, const std::string& source) {
+    Neighbourhood others(predicted.traits);
+    for (const schema::StepFit::Run& other : fit.runs()) {
+      if (other.source() != source) others.Add(other);
+    }
+    return others;
+  };
   for (const LeftOutSource& source : sources) {
     for (size_t k = 0; k < source.rows.size(); ++k) {
       schema::StepFit::Run& run = *fit.mutable_runs(static_cast<int>(source.rows[k]));
-      const auto add = [&](const Predicted& predicted, schema::StepFit::Prediction* prediction,
-                           std::vector<Miss>& misses) -> Neighbourhood& {
+      const auto miss_of = [&](const Predicted& predicted, const Neighbourhood& neighbours,
+                               schema::StepFit::Prediction* prediction) {
         prediction->set_time_s(RoundToDigits(predicted.seconds, 4));
-        misses.push_back({source.source, Neighbourhood(predicted.traits),
-                          std::log(run.measured_s() / predicted.seconds), prediction});
-        return misses.back().neighbours;
+        return Miss{source.source, neighbours, among_others(predicted, source.source),
+                    std::log(run.measured_s() / predicted.seconds), prediction};
       };
-      Neighbourhood& others = add(source.predicted[k], run.mutable_left_out(), usual);
-      for (const schema::StepFit::Run& other : fit.runs()) {
-        if (other.source() != source.source) others.Add(other);
-      }
+      usual.push_back(miss_of(source.predicted[k], among_others(source.predicted[k], source.source),
+                              run.mutable_left_out()));
       if (source.calibrated[k].seconds == 0) continue;
-      Neighbourhood& own = add(source.calibrated[k], run.mutable_calibrated(), calibrated);
+      Neighbourhood own(source.calibrated[k].traits);
       for (const schema::CalibratedStep& step : source.calibrated_on) own.Add("own", step);
+      calibrated.push_back(miss_of(source.calibrated[k], own, run.mutable_calibrated()));
     }
   }
-  *fit.mutable_usual() = CheckAndFit(usual, kUsualPrior);
-  *fit.mutable_calibrated() = CheckAndFit(calibrated, kCalibratedPrior);
+  for (const LeftOutSource& source : sources) {
+    const schema::BandShape usual_shape = FitShape(usual, kUsualPrior, source.source);
+    const schema::BandShape own_shape = FitShape(calibrated, kCalibratedPrior, source.source);
+    for (const Miss& miss : usual) {
+      if (miss.source == source.source) SetBand(miss.published.Band(usual_shape), *miss.prediction);
+    }
+    for (const Miss& miss : calibrated) {
+      if (miss.source != source.source) continue;
+      SetBand(CalibratedBand(miss.neighbours, own_shape, miss.published, usual_shape),
+              *miss.prediction);
+    }
+  }
+  *fit.mutable_usual() = FitShape(usual, kUsualPrior, "");
+  *fit.mutable_calibrated() = FitShape(calibrated, kCalibratedPrior, "");
   fit.set_correlation_length(FitCorrelationLength(fit));
 }
 

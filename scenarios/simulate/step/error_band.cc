@@ -4,21 +4,27 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "scenarios/builtin/builtin.h"
 #include "scenarios/simulate/step/step_traits.h"
-#include "sim/base/status.h"
+#include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
+// Nearer than this, the user hears of a large miss on a measured run.
+constexpr double kCloseBy = 0.3;
+constexpr double kLargeMiss = 0.13;
 // A run's miss says nothing of a step that lies much farther from it than this.
 constexpr double kReachOfMiss = 0.7;
 // The median of a Student-t error with four degrees of freedom, over its 90th percentile.
 constexpr double kMedianOverP90 = 0.7407 / 2.1318;
 
+// Empty unless one of them ran on this accelerator, with the constants that it still has.
 Neighbourhood AmongOwnSteps(const schema::Scenario& resolved, const schema::StepTraits& traits) {
   Neighbourhood own(traits);
+  bool any_here = false;
   const schema::Accelerator& accelerator = resolved.cluster().accelerator();
   int number = 0;
   for (const schema::CalibratedStep& step : resolved.job().framework().calibrated_on()) {
@@ -26,9 +32,10 @@ Neighbourhood AmongOwnSteps(const schema::Scenario& resolved, const schema::Step
     const bool replaced = step.traits().accelerator() == accelerator.name() &&
                           step.matmul_efficiency() != accelerator.kernels().matmul_efficiency();
     if (replaced) continue;
+    any_here = any_here || step.traits().accelerator() == accelerator.name();
     own.Add(absl::StrCat("your step ", number), step);
   }
-  return own;
+  return any_here ? own : Neighbourhood(traits);
 }
 
 }  // namespace
@@ -71,6 +78,12 @@ LogBand Neighbourhood::Band(const schema::BandShape& shape) const {
           std::hypot(shape.above() * Scale(shape), misses_.above)};
 }
 
+LogBand CalibratedBand(const Neighbourhood& own, const schema::BandShape& calibrated,
+                       const Neighbourhood& published, schema::BandShape usual) {
+  usual.set_floor(std::min(usual.floor(), calibrated.floor()));
+  return std::ranges::min({own.Band(calibrated), published.Band(usual)}, {}, &LogBand::width);
+}
+
 schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
                                           const schema::StepResult& step) {
   const schema::StepFit& fit = RecordedStepFit();
@@ -78,10 +91,10 @@ schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
   Neighbourhood published(traits);
   for (const schema::StepFit::Run& run : fit.runs()) published.Add(run);
   const Neighbourhood own = AmongOwnSteps(resolved, traits);
-  const bool calibrated = !own.nearest().empty() &&
-                          own.Band(fit.calibrated()).width() < published.Band(fit.usual()).width();
-  const Neighbourhood& near = calibrated ? own : published;
-  const LogBand logs = near.Band(calibrated ? fit.calibrated() : fit.usual());
+  const bool calibrated = !own.nearest().empty();
+  const Neighbourhood& near = own.distance() <= published.distance() ? own : published;
+  const LogBand logs = calibrated ? CalibratedBand(own, fit.calibrated(), published, fit.usual())
+                                  : published.Band(fit.usual());
 
   schema::StepResult::ErrorBand band;
   band.set_low_s(step.time_s() * std::exp(-logs.below));
@@ -93,6 +106,23 @@ schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
   band.set_calibrated(calibrated);
   for (const std::string& what : UncoveredTraits(traits, fit)) band.add_outside_validation(what);
   return band;
+}
+
+void WarnOfErrorBand(const schema::StepResult::ErrorBand& band, Warnings& warnings) {
+  if (band.calibrated()) return;
+  if (!band.outside_validation().empty()) {
+    warnings.push_back(absl::StrCat(
+        "The step time lies outside what was validated, so its error may exceed the stated band. ",
+        "No published run covers: ", absl::StrJoin(band.outside_validation(), "; "), "."));
+  }
+  for (const schema::StepFit::Run& run : RecordedStepFit().runs()) {
+    if (run.id() != band.nearest_run() || band.distance() > kCloseBy) continue;
+    const double miss = run.measured_s() / run.fitted_s() - 1;
+    if (std::abs(miss) < kLargeMiss) continue;
+    warnings.push_back(absl::StrCat("A published run much like this one, ", run.id(), ", took ",
+                                    FormatPercent(std::abs(miss)), miss > 0 ? " longer" : " less",
+                                    " than it is simulated to. The error band allows for that."));
+  }
 }
 
 LogBand LogBandOf(const schema::StepResult& step) {

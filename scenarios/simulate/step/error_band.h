@@ -10,6 +10,7 @@
 
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/step_fit.pb.h"
+#include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 
@@ -50,8 +51,15 @@ class Neighbourhood {
   LogBand misses_;
 };
 
+// `own` is among calibrated steps. Far from those, a calibration still tells how this site differs
+// from others, which is most of the usual band's floor.
+LogBand CalibratedBand(const Neighbourhood& own, const schema::BandShape& calibrated,
+                       const Neighbourhood& published, schema::BandShape usual);
+
 schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
                                           const schema::StepResult& step);
+
+void WarnOfErrorBand(const schema::StepResult::ErrorBand& band, Warnings& warnings);
 
 // All 0 for a step without a band.
 LogBand LogBandOf(const schema::StepResult& step);

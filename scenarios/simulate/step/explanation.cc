@@ -150,7 +150,7 @@ schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
 schema::StepResult ExplainStep(const workloads::PreparedStep& step,
                                const workloads::StepSamples& samples, const schema::Job& job) {
   const std::optional<workloads::StepEstimate> estimate = step.job().Estimate(step.site());
-  const StepTimes& healthy = samples.healthy;
+  StepTimes healthy = samples.healthy;
   StepTimes times = samples.mean;
   // The executor counts all waiting for a pipeline neighbour as bubble. What exceeds the healthy
   // step's bubble is put down to stragglers.
@@ -158,8 +158,10 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
       step.job().pipelined() ? std::min(times[Activity::kBubble], healthy[Activity::kBubble]) : 0;
   times[Activity::kStraggler] += times[Activity::kBubble] - bubble_s;
   times[Activity::kBubble] = bubble_s;
-  if (estimate && KindOf(job).derived)
-    BlameTraffic(*estimate, job, step.conditions(), healthy, times);
+  if (estimate && KindOf(job).derived) {
+    BlameTraffic(*estimate, job, step.conditions(), samples.healthy, times);
+    BlameTraffic(*estimate, job, {}, samples.healthy, healthy);
+  }
   for (double& part_s : times.activity_s) part_s = WithoutResidue(part_s, times.time_s);
 
   schema::StepResult result;

@@ -39,16 +39,6 @@ void WarnOfMemory(const schema::Scenario& resolved, SimulatedStep& step) {
           : absl::StrCat("It would fit with ", absl::StrJoin(memory.remedies(), ", or "), ".")));
 }
 
-void StateErrorBand(const schema::Scenario& resolved, SimulatedStep& step) {
-  const schema::StepResult::ErrorBand band = ErrorBandOf(resolved, step.result);
-  *step.result.mutable_error_band() = band;
-  if (band.outside_validation().empty() || band.calibrated()) return;
-  step.warnings.push_back(absl::StrCat(
-      "The step time lies outside what was validated, so its error may exceed the ",
-      "stated band. No published run covers: ", absl::StrJoin(band.outside_validation(), "; "),
-      "."));
-}
-
 // A pinned algorithm cannot serve every collective, and the user must know where it did not.
 void WarnOfOtherAlgorithms(const workloads::PreparedStep& step, Warnings& warnings) {
   const workloads::Algorithm* pinned = step.network().library.algorithm;
@@ -120,7 +110,8 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   WarnOfMemory(resolved, step);
   if (const std::optional<workloads::ModelFigures> model = job.Figures(site)) {
     DescribeModel(*model, ChoiceOf<Precision>(resolved.job().precision()), step);
-    StateErrorBand(resolved, step);
+    *step.result.mutable_error_band() = ErrorBandOf(resolved, step.result);
+    WarnOfErrorBand(step.result.error_band(), step.warnings);
     WarnOfCrossingGroups(step.prepared, step.warnings);
   }
   WarnOfOtherAlgorithms(step.prepared, step.warnings);

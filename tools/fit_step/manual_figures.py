@@ -1,0 +1,122 @@
+#!/usr/bin/python3
+"""Writes the figures of `goodputsim validate --json` into the manual, or checks them there.
+
+Usage: goodputsim validate --json | tools/fit_step/manual_figures.py [--check]
+
+A block runs from "<!-- figures: NAME -->" to "<!-- end -->".
+"""
+
+import json
+import pathlib
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+PAGES = ["README.md", "docs/step-accuracy.md"]
+BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+FITTED = "Training steps"
+LEFT_OUT = "Training steps, each source left out"
+SET_ASIDE = "Training steps, set aside"
+CALIBRATED = "Training steps, calibrated on three"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def slices_of(validation: Json, name: str) -> dict[str, Json]:
+    (found,) = [one for one in validation["accuracy"] if one["name"] == name]
+    return {piece["name"]: piece for piece in found["slices"] if piece["by"] in ("all", "source")}
+
+
+def errors(validation: Json, labels: list[tuple[str, str, str]]) -> str:
+    rows = []
+    for label, name, piece_name in labels:
+        piece = slices_of(validation, name)[piece_name]
+        figures = [percent(piece["median_error"]), percent(piece["p90_error"])]
+        rows.append([label, str(piece["rows"]), *figures])
+    return table(["against", "rows", "median error", "nine in ten within"], rows)
+
+
+def headline(validation: Json) -> str:
+    return errors(
+        validation,
+        [
+            ("Published steps, each source left out of the fit", LEFT_OUT, "all"),
+            ("Steps of four sources, unseen while the model was made", SET_ASIDE, "all"),
+            ("A source's steps, after `calibrate` on three of them", CALIBRATED, "all"),
+            ("Reserved memory", "Memory, reserved", "all"),
+            ("nccl-tests from 16 MiB, fitted", "Collectives against nccl-tests", "from 16 MiB"),
+        ],
+    )
+
+
+def summary(validation: Json) -> str:
+    names = [one["name"] for one in validation["accuracy"] if "nccl" not in one["name"]]
+    return errors(validation, [(name, name, "all") for name in names])
+
+
+def sources(validation: Json) -> str:
+    columns = [slices_of(validation, name) for name in (FITTED, LEFT_OUT, SET_ASIDE, CALIBRATED)]
+    rows = [
+        [name, str(piece["rows"])]
+        + [percent(column[name]["median_error"]) if name in column else "" for column in columns]
+        for name, piece in columns[0].items()
+        if name != "all"
+    ]
+    return table(["source", "rows", "fitted", "left out", "set aside", "calibrated"], rows)
+
+
+def claims(validation: Json) -> str:
+    def cell(claim: Json, key: str) -> str:
+        if key not in claim:
+            return ""
+        return f"{claim[key]:.2f} s" if claim["unit"] == "s" else percent(claim[key])
+
+    rows = [
+        [claim["name"], *(cell(claim, key) for key in ("value", "min", "max"))]
+        for claim in validation["claims"]
+    ]
+    return table(["claim", "found", "at least", "at most"], rows)
+
+
+def constants(validation: Json) -> str:
+    by_source: dict[str, list[str]] = {}
+    for line in validation["one_source_constants"]:
+        constant, source = line.split(": ")
+        by_source.setdefault(source, []).append(re.sub(r"^(\w+)", r"`\1`", constant))
+    rows = [[source, "; ".join(names)] for source, names in sorted(by_source.items())]
+    return table(["source", "constants that it decides"], rows)
+
+
+BLOCKS: dict[str, Callable[[Json], str]] = {
+    block.__name__: block for block in (headline, summary, sources, claims, constants)
+}
+
+
+def main() -> int:
+    validation = json.load(sys.stdin)
+    stale = False
+    for page in map(pathlib.Path, PAGES):
+        text = page.read_text()
+        fresh = BLOCK.sub(lambda found: found[1] + BLOCKS[found[2]](validation) + found[3], text)
+        if fresh == text:
+            continue
+        if "--check" in sys.argv:
+            print(f"{page} is stale. Run: goodputsim validate --json | {sys.argv[0]}")
+            stale = True
+        else:
+            page.write_text(fresh)
+    return int(stale)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
