@@ -13,10 +13,13 @@ const PAGES = [
     'run llama3-405b-16k',
     [
       ...RUN_FIGURES,
+      'run.forecast.wall_time_s.p95',
+      'cost.forecast.dollars.p95',
       'run.wall_time_s.p95',
       'run.daly.interval_s',
       'step.fleet_law.sync_s',
       'memory.peak_bytes',
+      'memory.reserved_bytes',
     ],
     RUN_SECTIONS,
   ],
@@ -49,7 +52,7 @@ const PAGES = [
   ['compare llama3-8b-one-node llama3-70b-fsdp', ['designs.1.summary.time_s'], 'time design-2'],
   // One counts steps, and the other tokens.
   ['compare lesson-bubble llama3-8b-one-node', ['designs.0.summary.dollars_per_work'], 'time'],
-  ['validate', ['checks.0.simulated', 'accuracy.0.slices.0.median_error'], 'closed-forms'],
+  ['validate', ['checks.0.simulated', 'accuracy.0.slices.0.median_error'], 'claims closed-forms'],
 ];
 
 for (const [command, figures, sections] of PAGES) {

@@ -72,11 +72,13 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
   const best = designs.find((design) => design.best);
   const remark = (/** @type {Schema.CompareResult_Design} */ design) =>
     design.summary.fits
-      ? [
+      ? h(
+          'span',
+          {},
           design.best ? `${objective.label}: the best` : objective.label,
           design.summary.memory_verdict === 'tight' &&
             h('div', { class: 'alarm' }, 'Tight in memory'),
-        ]
+        )
       : h('span', { class: 'alarm' }, 'Does not fit in memory');
   const close = designs.some(
     (design) => design.within_model_error && (design.best || designs[0].best),
@@ -92,7 +94,8 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
       ? verdict(
           h('b', {}, best.name),
           ` is the best by ${spoken(objective)}.`,
-          close && " The difference is smaller than the model's error on it: read on before you decide.",
+          close &&
+            " The difference is smaller than the model's error on it: read on before you decide.",
         )
       : h('p', { class: 'verdict alarm' }, 'No design fits in memory.'),
     tiles(

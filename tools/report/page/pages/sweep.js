@@ -203,7 +203,13 @@ function rowsView({ keys, rows }, metrics) {
   const remark = (/** @type {Schema.SweepResult_Row} */ row) =>
     row.error ??
     (row.summary?.fits
-      ? [row.best && 'best', row.pareto && 'Pareto', row.summary.memory_verdict === 'tight' && 'tight'].filter(Boolean).join(', ')
+      ? [
+          row.best && 'best',
+          row.pareto && 'Pareto',
+          row.summary.memory_verdict === 'tight' && 'tight',
+        ]
+          .filter(Boolean)
+          .join(', ')
       : 'does not fit');
   return card(
     {

@@ -1,7 +1,16 @@
 // The page of `validate`: predicted against measured, and simulated against the closed forms.
 import { choice, controls } from '../lib/controls.js';
 import { card, figure, folded, h, pair, tile, tiles, verdict } from '../lib/dom.js';
-import { binaryBytes, capitalised, count, counted, percent, plain, seconds, signed } from '../lib/format.js';
+import {
+  binaryBytes,
+  capitalised,
+  count,
+  counted,
+  percent,
+  plain,
+  seconds,
+  signed,
+} from '../lib/format.js';
 import { showPage } from '../lib/frame.js';
 import { largest, smallest } from '../lib/numbers.js';
 import { markerOf, plotOf } from '../lib/plot.js';
@@ -52,9 +61,7 @@ function accuracyPlot(accuracy, only, asErrors) {
       { ...dots, label: 'Others', colour: 'grey', opacity: 0.4, points: others },
     ];
   } else if (names.length > SERIES_COLOURS.length) {
-    series = [
-      { ...dots, label: 'Measurements', opacity: 0.6, points: pointsOf(() => true) },
-    ];
+    series = [{ ...dots, label: 'Measurements', opacity: 0.6, points: pointsOf(() => true) }];
   }
   const measured = points.map((point) => point.measured);
   const exact = [smallest(measured), largest(measured)].map((x) => ({ x, y: asErrors ? 0 : x }));
@@ -181,10 +188,11 @@ function checksView(checks) {
 
 /** @param {Schema.Claim[]} claims */
 function claimsView(claims) {
-  const cell = (/** @type {'value' | 'min' | 'max'} */ key) => (/** @type {Schema.Claim} */ claim) => {
-    const value = claim[key];
-    return value !== undefined && (claim.unit === 's' ? seconds : percent)(value);
-  };
+  const cell =
+    (/** @type {'value' | 'min' | 'max'} */ key) => (/** @type {Schema.Claim} */ claim) => {
+      const value = claim[key];
+      return value !== undefined && (claim.unit === 's' ? seconds : percent)(value);
+    };
   return card(
     { name: 'Claims', title: 'Claims of the manual' },
     table('Claims', claims, [

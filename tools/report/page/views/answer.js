@@ -49,7 +49,7 @@ function stepTile({ step }) {
 /**
  * @param {string} path
  * @param {Schema.Range} range
- * @param {import('../lib/format.js').Quantity} quantity
+ * @param {(value: number) => string} quantity
  */
 function rangeLine(path, range, quantity) {
   return (
@@ -64,7 +64,7 @@ function rangeLine(path, range, quantity) {
 }
 
 /** @param {Schema.RunResult} run */
-function finishTile({ wall_time_s: mean, forecast }) {
+function finishTile({ wall_time_s: failures, forecast }) {
   const { wall_time_s: time, steps, deadline_chance: odds } = forecast;
   const varies = time.p95 > time.p05;
   return tile(
@@ -75,11 +75,13 @@ function finishTile({ wall_time_s: mean, forecast }) {
     !varies && rangeLine('run.forecast.steps', steps, count),
     (time.p50 >= DAY || forecast.start_date !== '') && dateAfter(time.p50),
     odds !== undefined && line(`Meets the deadline: ${chance(odds)}`),
-    varies &&
-      line(
-        forecast.has_model_error ? 'Failures only: ' : 'Failures only, with a mean of ',
-        figure('run.wall_time_s.mean', mean.mean, seconds),
-      ),
+    line(
+      varies ? 'Failures only: a mean of ' : 'Wall time: ',
+      figure('run.wall_time_s.mean', failures.mean, seconds),
+      forecast.has_model_error &&
+        failures.p95 > failures.p05 &&
+        h('span', {}, ', 95% within ', figure('run.wall_time_s.p95', failures.p95, seconds)),
+    ),
   );
 }
 

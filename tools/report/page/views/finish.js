@@ -81,7 +81,7 @@ export function finishView({ result: { run }, wall_times_s: times, goodputs }) {
       figure('run.deadline.chance', deadline.chance, percent),
       ` meet the deadline of ${seconds(deadline.time_s)}.`,
     ],
-  ];
+  ].flat();
   return card(
     { name: 'Finish', title: 'When it finishes', lead },
     histogram(
