@@ -1,10 +1,12 @@
 #include "scenarios/calibrate/calibrate.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "scenarios/calibrate/calibrate_collectives.h"
 #include "scenarios/calibrate/calibrate_steps.h"
+#include "scenarios/files/catalog.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/text_file.h"
@@ -43,28 +45,44 @@ absl::Status ApplyChanges(const schema::Calibration& report, ScenarioDocument& d
   return absl::OkStatus();
 }
 
-// A table may name its own presets, and the constants that were fitted are theirs.
-absl::Status AdoptSetUp(const std::vector<MeasuredStep>& steps, ScenarioDocument& base) {
+// The constants were fitted to the table's settings, so the file takes those that all rows share.
+absl::Status AdoptSetUp(const std::vector<MeasuredStep>& steps, ScenarioDocument& base,
+                        schema::Calibration& report) {
+  using Section = const google::protobuf::Message& (*)(const schema::Scenario&);
+  using Scenario = const schema::Scenario&;
+  using Message = const google::protobuf::Message&;
+  const std::pair<const char*, Section> sections[] = {
+      {"job.framework", [](Scenario s) -> Message { return s.job().framework(); }},
+      {"cluster.accelerator", [](Scenario s) -> Message { return s.cluster().accelerator(); }},
+      {"cluster.nic.transport",
+       [](Scenario s) -> Message { return s.cluster().nic().transport(); }}};
   ASSIGN_OR_RETURN(const LoadedScenario loaded, base.With());
-  const auto adopt = [&](const std::string& key, const auto& section_of) -> absl::Status {
-    const auto& first = section_of(steps[0].resolved);
-    const bool shared = std::ranges::all_of(steps, [&](const MeasuredStep& step) {
-      return section_of(step.resolved).name() == first.name();
-    });
-    if (!shared || first.name() == section_of(loaded.value).name()) return absl::OkStatus();
-    return base.Apply({{key, ToJson(first, JsonStyle::kOneLine), "calibrate"}});
-  };
-  RETURN_IF_ERROR(adopt(
-      "job.framework",
-      [](const schema::Scenario& scenario) -> const auto& { return scenario.job().framework(); }));
-  RETURN_IF_ERROR(adopt(
-      "cluster.nic.transport", [](const schema::Scenario& scenario) -> const auto& {
-        return scenario.cluster().nic().transport();
-      }));
-  return adopt(
-      "cluster.accelerator", [](const schema::Scenario& scenario) -> const auto& {
-        return scenario.cluster().accelerator();
+  for (const auto& [key, section_of] : sections) {
+    Node shared = ToNode(section_of(steps[0].resolved));
+    const auto drop_unless = [&](const schema::Scenario& scenario, bool same) {
+      const Node other = ToNode(section_of(scenario));
+      std::erase_if(shared.children, [&](const Node& member) {
+        const Node* counterpart = other.Find(member.key);
+        return (counterpart != nullptr && ToJson(*counterpart) == ToJson(member)) != same;
       });
+    };
+    for (const MeasuredStep& step : steps) drop_unless(step.resolved, /*same=*/true);
+    const Node* name = shared.Find("name");
+    if (name == nullptr) continue;
+    const std::string preset = name->text;
+    const Node own = ToNode(section_of(loaded.value));
+    const bool other_preset = own.Find("name") == nullptr || own.Find("name")->text != preset;
+    if (other_preset && FindInCatalog(std::strrchr(key, '.') + 1, preset) != nullptr) {
+      RETURN_IF_ERROR(base.Apply({{key, preset, "calibrate"}}));
+    }
+    drop_unless(loaded.value, /*same=*/false);
+    if (shared.children.empty()) continue;
+    RETURN_IF_ERROR(base.Apply({{key, ToJson(shared, JsonStyle::kOneLine), "calibrate"}}));
+    report.add_warnings(absl::StrCat("The file takes ", key, " as the table has it",
+                                     other_preset ? ": " + preset : "",
+                                     ", not as the scenario does."));
+  }
+  return absl::OkStatus();
 }
 
 // The job stays out, but for its fitted framework, so that any job can extend the file.
@@ -76,6 +94,7 @@ std::string CalibrationFile(const schema::Scenario& written, const schema::Calib
     schema::Framework& framework = *kept.mutable_job()->mutable_framework() =
         written.job().framework();
     *framework.mutable_calibrated_on() = report.steps();
+    kept.set_calibrated(true);
   }
   std::string text = absl::StrCat(kCalibrationHeading,
                                   " Begin a scenario with `extends:` and this file's name.\n");
@@ -133,7 +152,7 @@ absl::StatusOr<Calibrated> Calibrate(ScenarioDocument base, const std::vector<st
     }
     ASSIGN_OR_RETURN(const schema::Calibration fit, CalibrateMeasuredSteps(steps, options));
     report.MergeFrom(fit);
-    RETURN_IF_ERROR(AdoptSetUp(steps, base));
+    RETURN_IF_ERROR(AdoptSetUp(steps, base, report));
     RETURN_IF_ERROR(ApplyChanges(report, base));
   }
   return Calibrated{report, CalibrationFile(base.written(), report)};

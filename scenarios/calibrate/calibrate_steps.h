@@ -13,7 +13,7 @@
 
 namespace goodputsim::scenarios {
 
-// All rows must share one framework. Its constants are fitted, and the accelerator's too if they
+// All rows must share one framework. Its constants are fitted, and one of the transport's if they
 // share that. They keep to their physical ranges, and near their present values where the rows say
 // little.
 // Gives one part, "steps", and a change for each constant that moved.

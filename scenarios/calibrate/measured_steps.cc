@@ -183,6 +183,7 @@ absl::StatusOr<std::vector<MeasuredStep>> ReadRows(const Table& table, const Sce
     step.place = absl::StrCat(table.name(), ":", table.line(row));
     step.id = remark("id", remark("name", absl::StrCat("row ", row + 1)));
     step.source = remark("source", "measured");
+    step.inferred = DescribeSoftware(CellOf(table, row, kSoftwareColumn));
     if (of_memory) {
       RETURN_IF_ERROR(ReadMemoryRun(table, row, step));
     } else {

@@ -22,6 +22,7 @@ struct MeasuredStep {
   std::string source;
   std::string place;  // "steps.csv:12".
   schema::Scenario resolved;
+  std::string inferred;  // A sentence on what its `software` was taken to mean, if anything.
   // In the table of memory, each is 0 where it was not measured.
   double seconds = 0;
   double allocated_bytes = 0;

@@ -53,7 +53,7 @@ std::vector<Constant> PresetConstants() {
       {framework + "weight_traffic", megatron, 5, 0.5, 0.5, 40},
       {framework + "weight_traffic", eager, 12, 0.4, 0.5, 40},
       // FSDP2 copies weights out of its gathers, and gradients into its reductions.
-      {framework + "weight_traffic", {"torchtitan"}, 16, 0.25, 0.5, 60},
+      {framework + "weight_traffic", {"torchtitan"}, 20, 0.3, 0.5, 60},
       // A cast each way, and the sum of fp32 gradients.
       {framework + "weight_traffic", transformers, 24, 0.3, 0.5, 60},
       {framework + "loss_traffic", all, 40, 0.3, 6, 120},
@@ -69,8 +69,9 @@ std::vector<Constant> PresetConstants() {
       {framework + "blocking_time", all, 20e-6, 0.6, 1e-6, 500e-6},
       {framework + "handoff_time", all, 300e-6, 0.7, 10e-6, 5e-3},
       {framework + "step_overhead", plain_tensors, 10e-3, 0.5, 1e-3, 0.3},
-      // Its host tokenises the batch, and steps through every weight as a DTensor.
-      {framework + "step_overhead", {"torchtitan"}, 60e-3, 0.25, 1e-3, 0.3},
+      // Its host tokenises the batch, and steps through every weight as a DTensor. The prior is
+      // tight, as its only short steps ran on cards whose power limits are not stated.
+      {framework + "step_overhead", {"torchtitan"}, 50e-3, 0.1, 1e-3, 0.3},
       {framework + "sync_time", all, 3e-3, 0.7, 1e-5, 0.1},
   };
 }

@@ -14,4 +14,7 @@ namespace goodputsim::scenarios {
 
 std::vector<Setting> SettingsForSoftware(absl::string_view software, const std::string& place);
 
+// A sentence that lists them. Empty if there are none.
+std::string DescribeSoftware(absl::string_view software);
+
 }  // namespace goodputsim::scenarios

@@ -56,6 +56,7 @@ std::vector<Node> NumberForms(const Field& field) {
   if (options.has_max()) bare.Add("maximum", number(options.max()));
   if (unit == schema::PLAIN) return {bare};
   if (unit != schema::COUNT && unit != schema::FRACTION) bare = Object({{"const", number(0)}});
+  if (!options.date_key().empty()) return {bare, OfType("string")};
   return {bare, Object({{"type", Text("string")}, {"pattern", Text("^[-+]?[0-9.]")}})};
 }
 

@@ -168,7 +168,13 @@ absl::Status Merger::MergeValue(const Node& node, const Origin& origin, const Sl
                      " does not fit here. Give one value.");
     }
     const absl::Status status = StoreScalar(node.text, slot, origin.folder);
-    return status.ok() ? status : ErrorAt(node, origin, key, status.message());
+    if (status.ok()) return status;
+    const bool meant_as_date =
+        !OptionsOf(slot.field).date_key().empty() && node.text.find('-', 1) == 4;
+    return ErrorAt(node, origin, key,
+                   meant_as_date ? absl::StrCat(Excerpt(node.text),
+                                                " is no whole date. Write one such as 2027-03-01.")
+                                 : std::string(status.message()));
   }
   Message& section = slot.Section();
   const schema::Key& options = OptionsOf(slot.field);

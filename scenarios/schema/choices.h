@@ -44,7 +44,7 @@ enum class PlanObjective : uint8_t { kTime, kCost, kEnergy };
 enum class WhenEmpty : uint8_t { kWait, kShrink };
 
 // Each enum's words, in its order. A test holds them against the schema.
-constexpr auto Spelling(AttentionKernels) { return "native portable flash2 flash3 cudnn"; }
+constexpr auto Spelling(AttentionKernels) { return "native portable flash2 flash3 cudnn sdpa"; }
 constexpr auto Spelling(workloads::Axis) { return "tensor context data pipeline"; }
 constexpr auto Spelling(ChakraCompute) { return "recorded roofline"; }
 constexpr auto Spelling(ChakraDependencies) { return "auto data all"; }

@@ -135,7 +135,7 @@ void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
 // figure.
 void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
                       schema::CompareResult& comparison) {
-  for (const char* fixed : {"price", "power", "memory", "goodput"}) {
+  for (const char* fixed : {"price", "power", "memory", "goodput", "deadline_chance"}) {
     if (&objective == FindMetric(fixed)) return;
   }
   for (const ComparedDesign& other : comparison.designs()) {
@@ -145,8 +145,8 @@ void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
     const double error = ErrorOfDifference(other.result(), best.result());
     if (!(lead < error)) continue;
     comparison.add_warnings(absl::StrCat(
-        best.name(), " leads ", other.name(), " in ", objective.label, " by ", FormatPercent(lead),
-        ", which is less than the model's error on that difference, ", FormatPercent(error), "."));
+        best.name(), " leads ", other.name(), " in ", objective.label,
+        " by less than the model's error on that difference, ", FormatPercent(error), "."));
   }
 }
 

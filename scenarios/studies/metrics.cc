@@ -1,8 +1,10 @@
 #include "scenarios/studies/metrics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "absl/strings/str_cat.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/forecast.h"
@@ -40,6 +42,7 @@ constexpr Metric kMetrics[] = {
     {"price", "purchase price", "capital_dollars", false, WithoutWorkUnit<FormatDollars>},
     {"power", "peak power", "peak_power_w", false, WithoutWorkUnit<FormatPower>},
     {"memory", "memory", "memory_bytes", false, WithoutWorkUnit<FormatBinaryBytes>},
+    {"deadline_chance", "deadline chance", "deadline_chance", true, WithoutWorkUnit<FormatChance>},
 };
 
 // A run's length is rounded up to whole steps, so equal jobs on unequal batches differ a little.
@@ -84,6 +87,11 @@ schema::Summary Summarise(const schema::Result& result) {
     summary.set_deadline_chance(run.forecast().deadline_chance());
   }
   return summary;
+}
+
+std::string FormatChance(double chance) {
+  if (chance > 0.99) return "over 99%";
+  return chance < 0.01 ? "under 1%" : absl::StrCat(std::lround(100 * chance), "%");
 }
 
 bool IsTight(const schema::Summary& summary) {

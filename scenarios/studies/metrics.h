@@ -54,6 +54,9 @@ std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const M
 std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
                               std::span<const Metric* const> metrics);
 
+// A forecast supports no finer figure than "64%" or "over 99%".
+std::string FormatChance(double chance);
+
 // Money, energy, power and carbon as a person would say them.
 std::string FormatDollars(double dollars);  // "$0.0123", "$950", "$41.2M"
 std::string FormatEnergy(double joules);    // "350 J", "12.5 kWh", "1.59 GWh"

@@ -94,7 +94,7 @@ absl::Status MeasureSteps(const Options& options, schema::Validation& validation
   for (size_t i = 0; i < steps.size(); ++i) {
     drift = std::max(drift, std::abs(recorded[steps[i].id] / seconds[i] - 1));
   }
-  AddClaim("Most that a step has changed since those were recorded", drift, {}, 0.002, validation);
+  AddClaim("Largest change of a simulated step since the last fit", drift, {}, 0.002, validation);
   for (const schema::StepFit::Dependence& one : RecordedStepFit().dependences()) {
     validation.add_one_source_constants(absl::StrCat(
         one.key(), one.presets().empty() ? "" : " of " + absl::StrJoin(one.presets(), ", "), ": ",

@@ -91,7 +91,8 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
     if (difference.mean() == 0 || std::ranges::count(metrics, metric) == 0) continue;
     const auto format = [&](double value) {
       // Differences in a share are often far below a tenth of a point.
-      const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu");
+      const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu") ||
+                         metric == FindMetric("deadline_chance");
       return share ? absl::StrFormat("%.2f points", 100 * value) : metric->format(value, unit);
     };
     table.Add({metric->label, Signed(difference.mean(), format(difference.mean())),

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -21,13 +20,12 @@ std::string RangeText(const Quantiles& range, Format format) {
   return format(range.p50()) + (low == high ? "" : absl::StrCat(" (", low, " to ", high, ")"));
 }
 
-}  // namespace
-
-std::string ChanceText(double chance) {
-  return chance > 0.99   ? "over 99%"
-         : chance < 0.01 ? "under 1%"
-                         : absl::StrFormat("%.0f%%", 100 * chance);
+std::string ToTheMinute(const std::string& iso) {
+  const std::string day = iso.substr(0, iso.find('T'));
+  return absl::StrCat(day, " ", day == iso ? "00:00" : iso.substr(day.size() + 1, 5));
 }
+
+}  // namespace
 
 void AddForecast(const schema::Result& result, TextTable& answers) {
   const schema::RunResult& run = result.run();
@@ -43,19 +41,18 @@ void AddForecast(const schema::Result& result, TextTable& answers) {
               Tone::kBold);
   if (forecast.has_finish_date()) {
     const auto date = [&](const std::string& iso) {
-      const std::string day = iso.substr(0, iso.find('T'));
-      if (wall.p50() >= kLongRunSeconds) return day;
-      return absl::StrCat(day, " ", day == iso ? "00:00" : iso.substr(day.size() + 1, 5), " UTC");
+      return wall.p50() >= kLongRunSeconds ? iso.substr(0, iso.find('T')) : ToTheMinute(iso);
     };
-    answers.Add({"Finish", RangeText(forecast.finish_date(), date)}, Tone::kBold);
+    answers.Add({"Finish", RangeText(forecast.finish_date(), date) + ", UTC"}, Tone::kBold);
   }
   if (forecast.has_deadline_chance()) {
     const schema::Recovery& recovery = result.scenario().recovery();
     answers.Add(
-        {"Deadline", absl::StrCat(ChanceText(forecast.deadline_chance()), " chance of finishing ",
-                                  recovery.has_deadline_date()
-                                      ? "by " + recovery.deadline_date()
-                                      : "within " + FormatSeconds(run.deadline().time_s()))},
+        {"Deadline",
+         absl::StrCat(scenarios::FormatChance(forecast.deadline_chance()), " chance of finishing ",
+                      recovery.has_deadline_date()
+                          ? "by " + ToTheMinute(recovery.deadline_date()) + " UTC"
+                          : "within " + FormatSeconds(run.deadline().time_s()))},
         Tone::kBold);
   }
   if (forecast.has_model_error()) {

@@ -51,7 +51,7 @@ std::string FiguresOf(const schema::Summary& summary) {
                     FormatSeconds(summary.time_p95_s()));
   }
   if (summary.has_deadline_chance()) {
-    absl::StrAppend(&text, "; ", ChanceText(summary.deadline_chance()),
+    absl::StrAppend(&text, "; ", scenarios::FormatChance(summary.deadline_chance()),
                     " chance of meeting the deadline");
   }
   return text;

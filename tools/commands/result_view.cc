@@ -33,7 +33,9 @@ std::string ResultView(const schema::Result& result, const Style& style) {
                     : Tone::kBold);
   }
   if (result.has_run()) {
-    answers.Add({"Run", RunHeadline(result) + " (failures only)"}, Tone::kBold);
+    answers.Add({"Run", RunHeadline(result) +
+                            (result.run().forecast().has_model_error() ? " (failures only)" : "")},
+                Tone::kBold);
   } else {
     answers.Add(
         {"Run", "one step, in which nothing fails; set job.tokens, steps or duration for a run"},

@@ -58,7 +58,7 @@ std::vector<const Metric*> ColumnsOf(const schema::SweepResult& sweep) {
   for (const std::string& name : sweep.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
   const bool has_run =
       std::ranges::any_of(sweep.rows(), [](const Row& row) { return row.summary().has_goodput(); });
-  for (const char* name : {"goodput", "step_time", "mfu", "memory", "price"}) {
+  for (const char* name : {"deadline_chance", "goodput", "step_time", "mfu", "memory", "price"}) {
     const Metric* metric = FindMetric(name);
     if (!has_run && metric == FindMetric("step_time") && sweep.objective() == "time") continue;
     const Row* first = nullptr;

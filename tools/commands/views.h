@@ -29,8 +29,6 @@ std::string StepView(const schema::Result& result, const Style& style);
 std::string MemoryView(const schema::Result& result, const Style& style);
 
 // The answer in a line: "71.3 days, goodput 88.1%, 553 interruptions".
-// A forecast supports no finer figure than "64%" or "over 99%".
-std::string ChanceText(double chance);
 // The rows that lead the result of a run.
 void AddForecast(const schema::Result& result, TextTable& answers);
 std::string RunHeadline(const schema::Result& result);

@@ -6,7 +6,7 @@
 
 #include "scenarios/calibrate/calibrate_steps.h"
 #include "scenarios/calibrate/step_errors.h"
-#include "scenarios/files/text/quantity.h"
+#include "scenarios/files/document.h"
 #include "scenarios/simulate/step/step_traits.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -41,14 +41,15 @@ absl::Status CalibrateOnThree(std::vector<MeasuredStep> steps, const scenarios::
     ASSIGN_OR_RETURN(const schema::Calibration fit, CalibrateMeasuredSteps(own, options));
     out.calibrated_on.insert(out.calibrated_on.end(), fit.steps().begin(), fit.steps().end());
     for (const schema::Calibration::Change& change : fit.changes()) {
-      scenarios::Constant constant = {.path = change.key()};
-      constant.presets = {constant.PresetIn(own[0].resolved)};
-      ASSIGN_OR_RETURN(const double value,
-                       scenarios::ParseQuantity(change.after(), constant.unit()));
+      const scenarios::Constant changed = {.path = change.key()};
       for (MeasuredStep& step : steps) {
-        if (step.resolved.job().framework().name() == framework) {
-          constant.SetIn(step.resolved, value);
+        if (step.resolved.job().framework().name() != framework ||
+            changed.PresetIn(step.resolved) != changed.PresetIn(own[0].resolved)) {
+          continue;
         }
+        scenarios::Places unused;
+        RETURN_IF_ERROR(
+            scenarios::MergeSetting({change.key(), change.after()}, step.resolved, unused));
       }
     }
   }

@@ -22,7 +22,8 @@ double OperandBytes(Precision precision);
 // Of weights and activations between kernels: narrow formats exist only inside matmuls.
 double StoredBytes(Precision precision);
 
-enum class AttentionKernels : uint8_t { kNative, kPortable, kFlash2, kFlash3, kCudnn };
+// kSdpa stands for one of the others, which the caller chooses.
+enum class AttentionKernels : uint8_t { kNative, kPortable, kFlash2, kFlash3, kCudnn, kSdpa };
 
 // The longer of two times, with the corner rounded: 1 and 1 take 1.19, and 1 and 0.5 take 1.015.
 double Overlapped(double a_s, double b_s);

@@ -66,10 +66,11 @@ Operator FlashCore(const HeadWidths& widths, bool windowed, const LayerWriter& l
                                 .value_dim = static_cast<double>(layer.model.value_dim()),
                                 .equal_tiles = kernels > 2};
   const AttentionKernels kind = job.framework.attention_kernels;
+  const double factor = job.framework.attention_time_factor;
   const double forward_s = job.accelerator.AttentionForwardSeconds(shape, job.precision, kind);
   const double backward_s = job.accelerator.AttentionBackwardSeconds(shape, job.precision, kind);
-  Operator op = {.forward = kernels * layer.TensorKernels(forward_s),
-                 .input_gradient = kernels * layer.TensorKernels(backward_s, 2)};
+  Operator op = {.forward = kernels * layer.TensorKernels(factor * forward_s),
+                 .input_gradient = kernels * layer.TensorKernels(factor * backward_s, 2)};
   layer.KeepOutput(1, layer.tokens() * widths.output, op);
   if (kernels > 1) {
     // Each rank's partial outputs and gradients are merged into the running ones.

@@ -57,7 +57,9 @@ Work LayerWriter::TensorKernels(double seconds, double kernels) const {
 }
 
 Work LayerWriter::Matmul(const MatmulShape& shape, Precision precision) const {
-  return TensorKernels(job.accelerator.MatmulSeconds(shape, precision));
+  const double factor = job.framework.matmul_time_factor *
+                        (OperandBytes(precision) < 2 ? job.framework.narrow_time_factor : 1);
+  return TensorKernels(factor * job.accelerator.MatmulSeconds(shape, precision));
 }
 
 Work LayerWriter::MemoryBound(double bytes, double kernels) const {

@@ -26,6 +26,9 @@ struct Framework {
   bool pipeline_keeps_weights = false;
   bool operator_checkpoints = false;
   double kernel_time_factor = 1;
+  double matmul_time_factor = 1;
+  double narrow_time_factor = 1;
+  double attention_time_factor = 1;
   double launch_s = 0;
   double routing_s = 0;
   double elementwise_traffic = 1;

@@ -89,8 +89,10 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
   };
   MemoryFootprint footprint;
   footprint.weight_bytes = held(3) * model.weight_bytes;
-  footprint.gradient_bytes = held(2) * model.gradient_bytes;
-  if (strategy.gradient_shard) footprint.gradient_bytes += held(1) * model.gradient_bytes;
+  // Gradients of fp32 weights are kept in fp32, however they are sent.
+  const double kept_bytes = model.fp32_weights ? kMasterBytes : model.gradient_bytes;
+  footprint.gradient_bytes = held(2) * kept_bytes;
+  if (strategy.gradient_shard) footprint.gradient_bytes += held(1) * kept_bytes;
   footprint.optimizer_bytes = held(1) * model.optimizer_bytes;
   const bool has_master = model.weight_bytes < kMasterBytes;
   if (model.fp32_weights && has_master && (strategy.zero == 0 || strategy.zero == 3)) {
@@ -123,7 +125,7 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
     backward += sizes.largest_layer * (model.gradient_bytes + model.weight_bytes);
   }
   // Adam works on fp32 gradients.
-  const double widened = model.gradient_bytes < kMasterBytes ? kMasterBytes : 0;
+  const double widened = kept_bytes < kMasterBytes ? kMasterBytes : 0;
   const double optimizer = held(1) * (model.optimizer_temporary_bytes + widened);
 
   const double in_passes = passes + std::max(sizes.loss_bytes, backward);

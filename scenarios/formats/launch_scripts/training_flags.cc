@@ -146,7 +146,7 @@ void TrainingFlags(FlagReader& flags, bool with_deepspeed, Draft& draft) {
                         flags.Has("--micro-batch-size") || flags.Has("--seq-length");
   const bool legacy = flags.Has("--use-legacy-models") || with_deepspeed;
   if (!megatron && with_deepspeed) {
-    draft.Set("job.framework", "pytorch", "DeepSpeed without Megatron");
+    draft.Set("job.framework", "deepspeed", "DeepSpeed without Megatron");
   } else if (legacy) {
     draft.Set("job.framework", "megatron_lm",
               with_deepspeed ? "Megatron-DeepSpeed" : "--use-legacy-models");
@@ -157,6 +157,14 @@ void TrainingFlags(FlagReader& flags, bool with_deepspeed, Draft& draft) {
   ReadPrecision(flags, with_deepspeed, draft);
   ReadRecompute(flags, draft);
   if (!megatron && with_deepspeed) return;
+  if (!legacy && !flags.Has("--recompute-modules") &&
+      (flags.Has("--recompute-activations") ||
+       flags.Word({"--recompute-granularity"}, "") == "selective")) {
+    flags.NotModelled(flags.Has("--recompute-activations") ? "--recompute-activations"
+                                                           : "--recompute-granularity",
+                      "under flash attention Megatron saves next to nothing by it, so memory is "
+                      "understated: set job.recompute to none");
+  }
   ReadKernels(flags, legacy, draft);
   ReadOverlap(flags, draft);
   ReadRouting(flags, draft);

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/simulate/outer_progress.h"
+#include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/prepared_run.h"
 #include "scenarios/simulate/run/run_summary.h"
 #include "scenarios/simulate/run/run_warnings.h"
@@ -87,6 +88,10 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
   schema::Scenario variant = scenario;
   if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
   if (policy.has_recovery()) *variant.mutable_recovery() = policy.recovery();
+  if (const std::optional<double> deadline_s = DeadlineSeconds(scenario);
+      deadline_s && !DeadlineSeconds(variant)) {
+    variant.mutable_recovery()->set_deadline(*deadline_s);
+  }
   Warnings own;
   absl::StatusOr<Run> run = SimulatePolicy(variant, shared, {.story_of = request.story_of}, own);
   for (std::string& warning : own) {

@@ -21,19 +21,16 @@ constexpr double kReachOfMiss = 0.7;
 // The median of a Student-t error with four degrees of freedom, over its 90th percentile.
 constexpr double kMedianOverP90 = 0.7407 / 2.1318;
 
-// Empty unless one of them ran on this accelerator, with the constants that it still has.
-Neighbourhood AmongOwnSteps(const schema::Scenario& resolved, const schema::StepTraits& traits) {
+std::string OwnStepName(int index) { return absl::StrCat("your step ", index + 1); }
+
+// Empty unless one of them ran on this accelerator.
+Neighbourhood AmongOwnSteps(const schema::Framework& framework, const schema::StepTraits& traits) {
   Neighbourhood own(traits);
   bool any_here = false;
-  const schema::Accelerator& accelerator = resolved.cluster().accelerator();
-  int number = 0;
-  for (const schema::CalibratedStep& step : resolved.job().framework().calibrated_on()) {
-    ++number;
-    const bool replaced = step.traits().accelerator() == accelerator.name() &&
-                          step.matmul_efficiency() != accelerator.kernels().matmul_efficiency();
-    if (replaced) continue;
-    any_here = any_here || step.traits().accelerator() == accelerator.name();
-    own.Add(absl::StrCat("your step ", number), step);
+  for (int i = 0; i < framework.calibrated_on_size(); ++i) {
+    any_here =
+        any_here || framework.calibrated_on(i).traits().accelerator() == traits.accelerator();
+    own.Add(OwnStepName(i), framework.calibrated_on(i));
   }
   return any_here ? own : Neighbourhood(traits);
 }
@@ -81,7 +78,10 @@ LogBand Neighbourhood::Band(const schema::BandShape& shape) const {
 LogBand CalibratedBand(const Neighbourhood& own, const schema::BandShape& calibrated,
                        const Neighbourhood& published, schema::BandShape usual) {
   usual.set_floor(std::min(usual.floor(), calibrated.floor()));
-  return std::ranges::min({own.Band(calibrated), published.Band(usual)}, {}, &LogBand::width);
+  const LogBand by_others = published.Band(usual);
+  const LogBand with_misses = {std::hypot(by_others.below, own.misses().below),
+                               std::hypot(by_others.above, own.misses().above)};
+  return std::ranges::min({own.Band(calibrated), with_misses}, {}, &LogBand::width);
 }
 
 schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
@@ -90,7 +90,7 @@ schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
   const schema::StepTraits traits = TraitsOf(resolved, step);
   Neighbourhood published(traits);
   for (const schema::StepFit::Run& run : fit.runs()) published.Add(run);
-  const Neighbourhood own = AmongOwnSteps(resolved, traits);
+  const Neighbourhood own = AmongOwnSteps(resolved.job().framework(), traits);
   const bool calibrated = !own.nearest().empty();
   const Neighbourhood& near = own.distance() <= published.distance() ? own : published;
   const LogBand logs = calibrated ? CalibratedBand(own, fit.calibrated(), published, fit.usual())
@@ -108,20 +108,26 @@ schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
   return band;
 }
 
-void WarnOfErrorBand(const schema::StepResult::ErrorBand& band, Warnings& warnings) {
-  if (band.calibrated()) return;
-  if (!band.outside_validation().empty()) {
+void WarnOfErrorBand(const schema::Framework& framework, const schema::StepResult::ErrorBand& band,
+                     Warnings& warnings) {
+  if (!band.outside_validation().empty() && !band.calibrated()) {
     warnings.push_back(absl::StrCat(
         "The step time lies outside what was validated, so its error may exceed the stated band. ",
         "No published run covers: ", absl::StrJoin(band.outside_validation(), "; "), "."));
   }
-  for (const schema::StepFit::Run& run : RecordedStepFit().runs()) {
-    if (run.id() != band.nearest_run() || band.distance() > kCloseBy) continue;
-    const double miss = run.measured_s() / run.fitted_s() - 1;
-    if (std::abs(miss) < kLargeMiss) continue;
-    warnings.push_back(absl::StrCat("A published run much like this one, ", run.id(), ", took ",
-                                    FormatPercent(std::abs(miss)), miss > 0 ? " longer" : " less",
+  const auto consider = [&](const std::string& id, double ratio) {
+    if (id != band.nearest_run() || band.distance() > kCloseBy || std::abs(ratio - 1) < kLargeMiss)
+      return;
+    warnings.push_back(absl::StrCat("A measured run much like this one, ", id, ", took ",
+                                    FormatPercent(std::abs(ratio - 1)),
+                                    ratio > 1 ? " longer" : " less",
                                     " than it is simulated to. The error band allows for that."));
+  };
+  for (const schema::StepFit::Run& run : RecordedStepFit().runs()) {
+    consider(run.id(), run.measured_s() / run.fitted_s());
+  }
+  for (int i = 0; i < framework.calibrated_on_size(); ++i) {
+    consider(OwnStepName(i), 1 / (1 + framework.calibrated_on(i).error()));
   }
 }
 

@@ -35,6 +35,8 @@ class Neighbourhood {
 
   const std::string& nearest() const { return nearest_; }
   double distance() const { return distance_; }
+  // On each side, the largest miss on a run, less the farther that lies.
+  LogBand misses() const { return misses_; }
   double Scale(const schema::BandShape& shape) const;
   LogBand Band(const schema::BandShape& shape) const;
 
@@ -59,7 +61,8 @@ LogBand CalibratedBand(const Neighbourhood& own, const schema::BandShape& calibr
 schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
                                           const schema::StepResult& step);
 
-void WarnOfErrorBand(const schema::StepResult::ErrorBand& band, Warnings& warnings);
+void WarnOfErrorBand(const schema::Framework& framework, const schema::StepResult::ErrorBand& band,
+                     Warnings& warnings);
 
 // All 0 for a step without a band.
 LogBand LogBandOf(const schema::StepResult& step);

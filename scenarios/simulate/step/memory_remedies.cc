@@ -68,8 +68,11 @@ std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
   }
   ladders.emplace_back();
   for (int64_t zero = degrees.zero() + 1; zero <= 3; ++zero) {
-    ladders.back().push_back({absl::StrCat("job.parallelism.zero=", zero),
-                              [=](schema::Job& j) { j.mutable_parallelism()->set_zero(zero); }});
+    ladders.back().push_back({absl::StrCat("job.parallelism.zero=", zero), [=](schema::Job& j) {
+                                j.mutable_parallelism()->set_zero(zero);
+                                if (zero == 3 && j.framework().overlaps_only_zero3())
+                                  j.mutable_overlap()->clear_parameter();
+                              }});
   }
   ladders.emplace_back();
   for (const char* mode : {"selective", "full"}) {

@@ -17,8 +17,9 @@
 namespace goodputsim::scenarios {
 namespace {
 
-workloads::Framework FrameworkOf(const schema::Framework& framework) {
-  return {.attention_kernels = ChoiceOf<AttentionKernels>(framework.attention_kernels()),
+workloads::Framework FrameworkOf(const schema::Scenario& scenario) {
+  const schema::Framework& framework = scenario.job().framework();
+  return {.attention_kernels = AttentionKernelsOf(scenario),
           .mixed_precision = ChoiceOf<MixedPrecision>(framework.mixed_precision()),
           .compiled = framework.compiled(),
           .fused_kernels = framework.fused_kernels(),
@@ -27,6 +28,9 @@ workloads::Framework FrameworkOf(const schema::Framework& framework) {
           .pipeline_keeps_weights = framework.pipeline_keeps_weights(),
           .operator_checkpoints = framework.operator_checkpoints(),
           .kernel_time_factor = framework.kernel_time_factor(),
+          .matmul_time_factor = framework.matmul_time_factor(),
+          .narrow_time_factor = framework.narrow_time_factor(),
+          .attention_time_factor = framework.attention_time_factor(),
           .launch_s = framework.launch_time(),
           .routing_s = framework.routing_time(),
           .elementwise_traffic = framework.elementwise_traffic(),
@@ -64,9 +68,14 @@ std::vector<int> LayersByPosition(const schema::Job& job) {
 workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario) {
   const schema::Job& job = scenario.job();
   const schema::ExpertRouting& routing = job.routing();
+  workloads::Accelerator accelerator = AcceleratorOf(scenario.cluster().accelerator());
+  for (const schema::AcceleratorSpeed& speed : job.framework().accelerator_speeds()) {
+    if (speed.name() == scenario.cluster().accelerator().name())
+      accelerator.step_speed *= speed.factor();
+  }
   return {.model = TransformerOf(job.model()),
-          .accelerator = AcceleratorOf(scenario.cluster().accelerator()),
-          .framework = FrameworkOf(job.framework()),
+          .accelerator = accelerator,
+          .framework = FrameworkOf(scenario),
           .precision = ChoiceOf<Precision>(job.precision()),
           .fp32_gradients = Is(job.gradient_precision(), GradientPrecision::kFp32),
           .sequence_length = static_cast<int>(job.sequence_length()),

@@ -67,11 +67,15 @@ absl::Status ResolvePrecision(schema::Scenario& scenario) {
   return CheckAccelerator(accelerator, "cluster.accelerator", job.precision());
 }
 
+bool IsAmd(const schema::Scenario& scenario) {
+  return scenario.cluster().accelerator().architecture().starts_with("cdna");
+}
+
 void WarnOfMissingKernels(const schema::Scenario& scenario, Warnings& warnings) {
   const std::string& kernels = scenario.job().framework().attention_kernels();
   const std::string& architecture = scenario.cluster().accelerator().architecture();
   if ((Is(kernels, AttentionKernels::kFlash3) && architecture != "hopper") ||
-      (Is(kernels, AttentionKernels::kCudnn) && architecture.starts_with("cdna"))) {
+      (Is(kernels, AttentionKernels::kCudnn) && IsAmd(scenario))) {
     warnings.push_back(absl::StrCat("job.framework.attention_kernels is ", kernels,
                                     ", which is not written for ", architecture,
                                     ". It is priced as native."));
@@ -194,6 +198,13 @@ double PeakFlops(const schema::Accelerator& accelerator, const std::string& prec
   return schema::PeakFlops::GetReflection()->GetDouble(accelerator.peak_flops(), field);
 }
 
+AttentionKernels AttentionKernelsOf(const schema::Scenario& scenario) {
+  using enum AttentionKernels;
+  const auto kernels = ChoiceOf<AttentionKernels>(scenario.job().framework().attention_kernels());
+  if (kernels == kFlash2 || kernels == kPortable) return kernels;
+  return kernels == kSdpa && IsAmd(scenario) ? kFlash2 : kNative;
+}
+
 absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& warnings) {
   schema::Job& job = *scenario.mutable_job();
   RETURN_IF_ERROR(ResolveModel(*job.mutable_model()));
@@ -211,6 +222,11 @@ absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& w
         "fill the pipeline.");
   }
   WarnOfMissingKernels(scenario, warnings);
+  if (scenario.calibrated() && job.framework().calibrated_on().empty()) {
+    warnings.emplace_back(
+        "Naming job.framework has replaced the calibration that this scenario extends. Leave the "
+        "name out to keep it.");
+  }
   if (!job.has_dropout()) job.set_dropout(job.framework().dropout() || !job.flash_attention());
   schema::Parallelism& degrees = *job.mutable_parallelism();
   if (!degrees.has_sequence()) degrees.set_sequence(degrees.tensor() > 1);

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/step/job_kind.h"
 
@@ -12,5 +13,8 @@ absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& w
 
 // 0 if the accelerator lacks the format.
 double PeakFlops(const schema::Accelerator& accelerator, const std::string& precision);
+
+// What they are priced as: native, flash2 or portable.
+AttentionKernels AttentionKernelsOf(const schema::Scenario& scenario);
 
 }  // namespace goodputsim::scenarios

@@ -111,7 +111,7 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   if (const std::optional<workloads::ModelFigures> model = job.Figures(site)) {
     DescribeModel(*model, ChoiceOf<Precision>(resolved.job().precision()), step);
     *step.result.mutable_error_band() = ErrorBandOf(resolved, step.result);
-    WarnOfErrorBand(step.result.error_band(), step.warnings);
+    WarnOfErrorBand(resolved.job().framework(), step.result.error_band(), step.warnings);
     WarnOfCrossingGroups(step.prepared, step.warnings);
   }
   WarnOfOtherAlgorithms(step.prepared, step.warnings);

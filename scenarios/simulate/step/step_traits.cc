@@ -7,6 +7,7 @@
 #include "scenarios/files/text/number.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/resolve_model_job.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -47,7 +48,9 @@ void AddFeatures(const schema::Scenario& scenario, Traits& traits) {
   note(job.overlap().expert() && degrees.expert() > 1, "overlapped expert traffic");
   note(degrees.has_shard_group(), "HSDP");
   note(job.has_compression(), "gradient compression");
-  note(job.flash_attention() && Is(job.framework().attention_kernels(), AttentionKernels::kFlash3),
+  note(job.flash_attention() &&
+           Is(job.framework().attention_kernels(), AttentionKernels::kFlash3) &&
+           traits.architecture() == "hopper",
        "flash3, which is priced as cudnn");
   note(scenario.cluster().nic().transport().has_host_limit() && scenario.cluster().nodes() > 1,
        "a network that its hosts limit");
@@ -72,6 +75,7 @@ schema::StepTraits TraitsOf(const schema::Scenario& resolved, const schema::Step
   traits.set_architecture(resolved.cluster().accelerator().architecture());
   traits.set_framework(job.framework().name());
   traits.set_precision(job.precision());
+  traits.set_attention(job.flash_attention() ? WordFor(AttentionKernelsOf(resolved)) : "plain");
   traits.set_ranks(LayoutOf(job).ranks());
   traits.set_hidden(job.model().hidden());
   traits.set_experts(job.model().experts());
@@ -96,6 +100,7 @@ double DistanceBetween(const Traits& a, const Traits& b) {
   add(a.framework() != b.framework() ? 1 : 0);
   add((a.experts() > 0) != (b.experts() > 0) ? 1 : 0);
   add(a.accelerator() != b.accelerator() ? kMinorDifference : 0);
+  add(a.attention() != b.attention() ? kMinorDifference : 0);
   add(FormatOf(a) != FormatOf(b) ? kMinorDifference : 0);
   add((a.zero() == 3) != (b.zero() == 3) ? kMinorDifference : 0);
   for (const std::string& feature : a.features()) add(Has(b, feature) ? 0 : kMinorDifference);

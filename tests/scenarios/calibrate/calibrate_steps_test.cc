@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "scenarios/calibrate/calibrate.h"
 #include "scenarios/calibrate/calibrate_steps.h"
+#include "scenarios/calibrate/stated_software.h"
 #include "scenarios/files/load.h"
 #include "scenarios/simulate/simulate.h"
 
@@ -50,7 +51,7 @@ TEST(StepCalibration, FindsASlowerSiteAndPredictsALayoutThatItHasNotSeen) {
   EXPECT_NEAR(SiteSeconds(found, 2, 16384) / SiteSeconds(truth, 2, 16384), 1, 0.015);
 }
 
-TEST(StepCalibration, NarrowsTheBandUntilItsConstantsAreReplaced) {
+TEST(StepCalibration, NarrowsTheBandAndOutlastsNamingTheAcceleratorAgain) {
   const std::string table = testing::TempDir() + "/steps.csv";
   std::ofstream(table) << "tensor,step_time_s\n1," << 1.2 * SiteSeconds({}, 1, 4096) << "\n2,"
                        << 1.2 * SiteSeconds({}, 2, 4096) << "\n";
@@ -68,7 +69,8 @@ TEST(StepCalibration, NarrowsTheBandUntilItsConstantsAreReplaced) {
   EXPECT_NEAR(after.time_s() / before.time_s(), 1.2, 0.012);
   EXPECT_TRUE(after.error_band().calibrated());
   EXPECT_LT(after.error_band().p90_error(), before.error_band().p90_error());
-  EXPECT_FALSE(step_of("cluster: {accelerator: h100-sxm}").error_band().calibrated());
+  EXPECT_EQ(step_of("cluster: {accelerator: h100-sxm}").DebugString(), after.DebugString());
+  EXPECT_FALSE(step_of("cluster: {accelerator: b200}").error_band().calibrated());
 }
 
 TEST(StepCalibration, ReadsSettingsAndSoftwareByOneRule) {
@@ -86,6 +88,48 @@ TEST(StepCalibration, ReadsSettingsAndSoftwareByOneRule) {
   EXPECT_EQ(job.framework().name(), "torchtitan");
   EXPECT_EQ(job.framework().attention_kernels(), "flash2");
   EXPECT_FALSE(job.framework().compiled());
+}
+
+TEST(StepCalibration, WritesWhatTheRowsShareAndKeepsAStepThatItMissesInsideTheBand) {
+  const std::string table = testing::TempDir() + "/odd.csv";
+  std::ofstream(table) << "tensor,software,step_time_s\n1,flash2,1.6\n2,flash2,1.7\n4,flash2,4\n";
+  const std::string site = testing::TempDir() + "/odd.yaml";
+  std::ofstream(site)
+      << Calibrate(ScenarioDocument::FromText(kSite, "site.yaml").value(), {table}, {}, {})->yaml;
+  const auto result_with = [&](const Setting& setting) {
+    return Simulate(ParseScenario("extends: " + site + kSite, {setting}).value(), {}).value();
+  };
+  const schema::Result odd = result_with({"job.parallelism.tensor", "4"});
+  EXPECT_EQ(odd.scenario().job().framework().attention_kernels(), "flash2");
+  EXPECT_GE(odd.step().error_band().high_s(), 4);
+  EXPECT_TRUE(absl::StrContains(odd.warnings(0), "your step 3"));
+  EXPECT_TRUE(
+      absl::StrContains(result_with({"job.framework", "megatron_core"}).warnings(0), "replaced"));
+}
+
+TEST(StepCalibration, TellsASlowAcceleratorFromTheOthers) {
+  const auto seconds = [](std::vector<Setting> settings, const char* accelerator) {
+    settings.insert(settings.begin(), {"cluster.accelerator", accelerator});
+    return SiteSeconds(settings, 1, 4096);
+  };
+  const double usual_s = seconds({}, "h200");
+  const double slow_s = 1.3 * seconds({}, "b200");
+  const schema::Calibration fit =
+      CalibrateTo(absl::StrCat("accelerator,step_time_s\nh200,", usual_s, "\nb200,", slow_s, "\n"))
+          .value();
+  std::vector<Setting> found;
+  for (const auto& change : fit.changes()) found.push_back({change.key(), change.after()});
+  EXPECT_NEAR(seconds(found, "h200") / usual_s, 1, 0.02);
+  EXPECT_NEAR(seconds(found, "b200") / slow_s, 1, 0.02);
+}
+
+TEST(StepCalibration, TakesNoSoftwareThatIsDenied) {
+  EXPECT_EQ(DescribeSoftware("no DeepSpeed, without CUDA graphs; eager attention"), "");
+  const std::vector<Setting> settings =
+      SettingsForSoftware("flash-attn 3, triton 3.1, not compiled", "");
+  ASSERT_EQ(settings.size(), 2);
+  EXPECT_EQ(settings[0].value, "false");
+  EXPECT_EQ(settings[1].value, "flash3");
 }
 
 TEST(StepCalibration, WarnsOfAStepThatNoConstantsCanGive) {

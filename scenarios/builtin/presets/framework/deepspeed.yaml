@@ -7,7 +7,7 @@ overlap:
   context: true
   pipeline: false
   expert: false
-attention_kernels: flash2
+attention_kernels: sdpa
 dropout: false
 gradient_precision: 16-bit
 deduplicate_tokens: false
@@ -17,17 +17,17 @@ loss_memory: 12 B
 optimizer_memory: 8 B
 launch_time: 151 us  # Fitted to measured steps, mostly of ultrascale.
 routing_time: 1.3 ms  # Fitted to measured steps.
-elementwise_traffic: 4.76  # Fitted to measured steps, mostly of bigscience.
-weight_traffic: 14.3 B  # Fitted to measured steps, mostly of ultrascale.
-loss_traffic: 37.7 B  # Fitted to measured steps.
+elementwise_traffic: 4.77  # Fitted to measured steps, mostly of bigscience.
+weight_traffic: 14.2 B  # Fitted to measured steps, mostly of ultrascale.
+loss_traffic: 37.9 B  # Fitted to measured steps.
 optimizer_traffic: 60 B
-overlap_slowdown: 0.404  # Fitted to measured steps.
-tensor_overlap_slowdown: 0.266  # Fitted to measured steps.
+overlap_slowdown: 0.408  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.265  # Fitted to measured steps.
 handoff_time: 162 us  # Fitted to measured steps, mostly of mlperf.
 step_overhead: 11.4 ms  # Fitted to measured steps.
 sync_time: 6 ms  # Fitted to measured steps, mostly of mlperf.
 gradient_traffic: 11.6 B  # Fitted to measured steps, mostly of internevo.
 expert_launch_time: 124 us  # Fitted to measured steps, mostly of megatron-bridge.
-routing_traffic: 1.96  # Fitted to measured steps.
+routing_traffic: 1.95  # Fitted to measured steps.
 tensor_network_delay: 0.7  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.
+blocking_time: 51.8 us  # Fitted to measured steps, mostly of simumax.

@@ -7,7 +7,7 @@ overlap:
   context: true
   pipeline: true
   expert: false
-attention_kernels: native  # SDPA takes cuDNN where it can. Set flash2 for older PyTorch.
+attention_kernels: sdpa
 dropout: false
 gradient_precision: fp32
 deduplicate_tokens: false
@@ -19,16 +19,16 @@ loss_memory: 12 B
 optimizer_traffic: 44 B
 launch_time: 151 us  # Fitted to measured steps, mostly of ultrascale.
 routing_time: 1.3 ms  # Fitted to measured steps.
-elementwise_traffic: 5.93  # Fitted to measured steps, mostly of one-h200.
+elementwise_traffic: 5.91  # Fitted to measured steps, mostly of one-h200.
 weight_traffic: 21.6 B  # Fitted to measured steps, mostly of one-h200.
-loss_traffic: 37.7 B  # Fitted to measured steps.
-overlap_slowdown: 0.404  # Fitted to measured steps.
-tensor_overlap_slowdown: 0.266  # Fitted to measured steps.
+loss_traffic: 37.9 B  # Fitted to measured steps.
+overlap_slowdown: 0.408  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.265  # Fitted to measured steps.
 handoff_time: 162 us  # Fitted to measured steps, mostly of mlperf.
 step_overhead: 11.4 ms  # Fitted to measured steps.
 sync_time: 6 ms  # Fitted to measured steps, mostly of mlperf.
 gradient_traffic: 11.6 B  # Fitted to measured steps, mostly of internevo.
 expert_launch_time: 124 us  # Fitted to measured steps, mostly of megatron-bridge.
-routing_traffic: 1.96  # Fitted to measured steps.
+routing_traffic: 1.95  # Fitted to measured steps.
 tensor_network_delay: 0.7  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.
+blocking_time: 51.8 us  # Fitted to measured steps, mostly of simumax.

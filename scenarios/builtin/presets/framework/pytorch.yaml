@@ -7,7 +7,7 @@ overlap:
   context: true
   pipeline: true
   expert: false
-attention_kernels: native  # SDPA takes cuDNN where it can. Set flash2 for older PyTorch.
+attention_kernels: sdpa
 dropout: false
 gradient_precision: fp32
 deduplicate_tokens: false
@@ -19,16 +19,16 @@ loss_memory: 12 B
 optimizer_memory: 4 B
 launch_time: 151 us  # Fitted to measured steps, mostly of ultrascale.
 routing_time: 1.3 ms  # Fitted to measured steps.
-elementwise_traffic: 2.1  # Fitted to measured steps.
-weight_traffic: 14.3 B  # Fitted to measured steps, mostly of ultrascale.
-loss_traffic: 37.7 B  # Fitted to measured steps.
+elementwise_traffic: 2.09  # Fitted to measured steps.
+weight_traffic: 14.2 B  # Fitted to measured steps, mostly of ultrascale.
+loss_traffic: 37.9 B  # Fitted to measured steps.
 optimizer_traffic: 60 B
-overlap_slowdown: 0.404  # Fitted to measured steps.
-tensor_overlap_slowdown: 0.266  # Fitted to measured steps.
+overlap_slowdown: 0.408  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.265  # Fitted to measured steps.
 handoff_time: 162 us  # Fitted to measured steps, mostly of mlperf.
 step_overhead: 11.4 ms  # Fitted to measured steps.
 sync_time: 6 ms  # Fitted to measured steps, mostly of mlperf.
 gradient_traffic: 11.6 B  # Fitted to measured steps, mostly of internevo.
-routing_traffic: 1.96  # Fitted to measured steps.
+routing_traffic: 1.95  # Fitted to measured steps.
 tensor_network_delay: 0.7  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.
+blocking_time: 51.8 us  # Fitted to measured steps, mostly of simumax.

@@ -113,7 +113,8 @@ TEST(Import, AListOfArgumentsWithExperts) {
   EXPECT_EQ(job.parallelism().virtual_stages(), 2);
   EXPECT_THAT(job.parallelism().layers_per_stage(),
               ElementsAre(3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 2));
-  EXPECT_THAT(notes.not_modelled, ElementsAre(StartsWith("--mtp-num-layers 1")));
+  EXPECT_THAT(notes.not_modelled, ElementsAre(StartsWith("--recompute-granularity selective"),
+                                              StartsWith("--mtp-num-layers 1")));
   EXPECT_THAT(notes.unrecognised, ElementsAre("--frobnicate 3"));
 }
 

@@ -60,6 +60,7 @@ export function metricsOf(summaries) {
     ['price', 'Purchase price', 'capital_dollars', dollars],
     ['power', 'Peak power', 'peak_power_w', watts],
     ['memory', 'Memory', 'memory_bytes', binaryBytes],
+    ['deadline_chance', 'Chance of the deadline', 'deadline_chance', percent],
     ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
   return all
@@ -70,7 +71,7 @@ export function metricsOf(summaries) {
       field,
       quantity,
       scale: summaries.some(inTokens) && field.endsWith('_per_work') ? 1e6 : 1,
-      moreIsBetter: ['throughput', 'goodput', 'mfu'].includes(name),
+      moreIsBetter: ['throughput', 'goodput', 'mfu', 'deadline_chance'].includes(name),
     }));
 }
 
