@@ -167,7 +167,7 @@ absl::Status Merger::MergeValue(const Node& node, const Origin& origin, const Sl
       return ErrorAt(node, origin, key, node.is_list() ? "a list" : "a map",
                      " does not fit here. Give one value.");
     }
-    const absl::Status status = StoreScalar(node.text, slot, origin.folder);
+    absl::Status status = StoreScalar(node.text, slot, origin.folder);
     if (status.ok()) return status;
     const bool meant_as_date =
         !OptionsOf(slot.field).date_key().empty() && node.text.find('-', 1) == 4;
