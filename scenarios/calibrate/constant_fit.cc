@@ -165,12 +165,10 @@ absl::StatusOr<std::vector<AnchoredStep>> AnchorSteps(std::span<const MeasuredSt
                                                       const Options& options) {
   ASSIGN_OR_RETURN(const std::vector<double> seconds, SimulateMeasuredSteps(steps, options));
   std::vector<AnchoredStep> anchored(steps.size());
-  std::vector<absl::Status> failures(steps.size());
-  ParallelFor(steps.size(), options.threads, [&](size_t i) {
+  RETURN_IF_ERROR(TryParallelFor(steps.size(), options.threads, [&](size_t i) {
     anchored[i] = {steps[i], seconds[i]};
-    failures[i] = Anchor(anchored[i]);
-  });
-  for (const absl::Status& failure : failures) RETURN_IF_ERROR(failure);
+    return Anchor(anchored[i]);
+  }));
   return anchored;
 }
 

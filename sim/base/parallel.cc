@@ -18,4 +18,13 @@ void ParallelFor(size_t count, int threads, const std::function<void(size_t)>& t
   work();
 }
 
+absl::Status TryParallelFor(size_t count, int threads,
+                            const std::function<absl::Status(size_t)>& task) {
+  std::vector<absl::Status> outcomes(count);
+  ParallelFor(count, threads, [&](size_t i) { outcomes[i] = task(i); });
+  absl::Status first;
+  for (const absl::Status& outcome : outcomes) first.Update(outcome);
+  return first;
+}
+
 }  // namespace goodputsim

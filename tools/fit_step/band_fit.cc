@@ -126,18 +126,18 @@ void FitBands(const std::vector<LeftOutSource>& sources, schema::StepFit& fit) {
   for (const LeftOutSource& source : sources) {
     for (size_t k = 0; k < source.rows.size(); ++k) {
       schema::StepFit::Run& run = *fit.mutable_runs(static_cast<int>(source.rows[k]));
-      const auto miss_of = [&](const Predicted& predicted, const Neighbourhood& neighbours,
-                               schema::StepFit::Prediction* prediction) {
+      const auto miss_of = [&](const Predicted& predicted, schema::StepFit::Prediction* prediction,
+                               const Neighbourhood* own = nullptr) {
         prediction->set_time_s(RoundToDigits(predicted.seconds, 4));
-        return Miss{source.source, neighbours, among_others(predicted, source.source),
+        const Neighbourhood published = among_others(predicted, source.source);
+        return Miss{source.source, own != nullptr ? *own : published, published,
                     std::log(run.measured_s() / predicted.seconds), prediction};
       };
-      usual.push_back(miss_of(source.predicted[k], among_others(source.predicted[k], source.source),
-                              run.mutable_left_out()));
+      usual.push_back(miss_of(source.predicted[k], run.mutable_left_out()));
       if (source.calibrated[k].seconds == 0) continue;
       Neighbourhood own(source.calibrated[k].traits);
       for (const schema::CalibratedStep& step : source.calibrated_on) own.Add("own", step);
-      calibrated.push_back(miss_of(source.calibrated[k], own, run.mutable_calibrated()));
+      calibrated.push_back(miss_of(source.calibrated[k], run.mutable_calibrated(), &own));
     }
   }
   for (const LeftOutSource& source : sources) {

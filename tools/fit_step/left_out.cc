@@ -92,10 +92,9 @@ absl::StatusOr<std::vector<LeftOutSource>> LeaveEachSourceOut(
   }
   scenarios::Options alone = options;
   alone.threads = 1;
-  std::vector<absl::Status> failures(sources.size());
-  ParallelFor(sources.size(), options.threads,
-              [&](size_t i) { failures[i] = LeaveOut(steps, request, alone, sources[i]); });
-  for (const absl::Status& failure : failures) RETURN_IF_ERROR(failure);
+  RETURN_IF_ERROR(TryParallelFor(sources.size(), options.threads, [&](size_t i) {
+    return LeaveOut(steps, request, alone, sources[i]);
+  }));
   return sources;
 }
 

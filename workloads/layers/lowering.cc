@@ -3,8 +3,8 @@
 // Traffic that an operator covers is posted before its work and awaited after the covering share,
 // and it slows that work in proportion to its own time. The host issues kernels while the device
 // runs them, so a pass takes the longer of the two; since the host gets ahead only so far, the
-// corner between them is rounded. Waiting for traffic hides no
-// host time, as only the simulation knows how long that wait lasts.
+// corner between them is rounded. Waiting for traffic hides no host time, as only the simulation
+// knows how long that wait lasts.
 #include "workloads/layers/layer_writer.h"
 
 #include <algorithm>

@@ -84,9 +84,7 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
                             double load) {
   const StageSizes sizes = SizesOf(model, strategy, stage, load);
   const StageParameters parameters = ParametersOf(model, strategy, stage);
-  const auto held = [&](int sharded_from) {
-    return strategy.zero >= sharded_from ? parameters.Shard(strategy) : parameters.total();
-  };
+  const auto held = [&](int sharded_from) { return parameters.Held(strategy, sharded_from); };
   MemoryFootprint footprint;
   footprint.weight_bytes = held(3) * model.weight_bytes;
   // Gradients of fp32 weights are kept in fp32, however they are sent.

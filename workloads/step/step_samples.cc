@@ -59,8 +59,7 @@ absl::Status SampleJitter(const PreparedStep& step, const ExecutionOptions& opti
   const int count = samples.count =
       step.conditions().sampled_steps.value_or(AffordableSamples(step));
   std::vector<StepTimes> times(count);
-  std::vector<absl::Status> failures(count);
-  ParallelFor(count, threads, [&](size_t sample) {
+  const absl::Status sampled = TryParallelFor(count, threads, [&](size_t sample) {
     ExecutionOptions own = options;
     if (sample > 0) own.timeline = {};
     if (options.progress) {
@@ -70,12 +69,12 @@ absl::Status SampleJitter(const PreparedStep& step, const ExecutionOptions& opti
       };
     }
     absl::StatusOr<sim::Outcome> outcome = step.RunWith(JitteredRanks(step, sample), own);
-    failures[sample] = outcome.status();
-    if (!outcome.ok()) return;
+    if (!outcome.ok()) return outcome.status();
     times[sample] = StepTimes::Of(*outcome);
     if (sample == 0) samples.first = *std::move(outcome);
+    return absl::OkStatus();
   });
-  for (const absl::Status& failure : failures) RETURN_IF_ERROR(failure);
+  RETURN_IF_ERROR(sampled);
   for (const StepTimes& one : times) samples.mean.Add(one, 1.0 / count);
   double squares = 0;
   for (const StepTimes& one : times) squares += std::pow(one.time_s - samples.mean.time_s, 2);

@@ -42,10 +42,8 @@ StageParameters ParametersOf(const StagedModel& model, const Strategy& strategy,
 
 double OptimizerSeconds(const StagedModel& model, const Strategy& strategy, int stage) {
   const StageParameters parameters = ParametersOf(model, strategy, stage);
-  const auto held = [&](int sharded_from) {
-    return strategy.zero >= sharded_from ? parameters.Shard(strategy) : parameters.total();
-  };
-  return model.optimizer_s * held(1) + model.upkeep_s * held(2);
+  return model.optimizer_s * parameters.Held(strategy, 1) +
+         model.upkeep_s * parameters.Held(strategy, 2);
 }
 
 PassCost CostOf(const StagedModel& model, int position, PassKind kind) {

@@ -107,6 +107,10 @@ struct StageParameters {
   double Shard(const Strategy& strategy) const {
     return dense / strategy.shards() + expert / strategy.layout.expert_peers();
   }
+  // For how many a rank keeps something that ZeRO shards from this stage on.
+  double Held(const Strategy& strategy, int sharded_from) const {
+    return strategy.zero >= sharded_from ? Shard(strategy) : total();
+  }
 
   double dense = 0;
   double expert = 0;
