@@ -20,7 +20,9 @@ class Ticks {
   static constexpr Ticks Never() { return Ticks(kNever); }
   // Rounds to the nearest tick. Infinity, NaN and all beyond the clock's range become Never().
   static constexpr Ticks Seconds(double seconds) {
-    const double ticks = seconds * static_cast<double>(kTicksPerSecond);
+    return NearestTick(seconds * static_cast<double>(kTicksPerSecond));
+  }
+  static constexpr Ticks NearestTick(double ticks) {
     if (!(ticks < static_cast<double>(kNever))) return Never();
     const auto whole = static_cast<int64_t>(ticks);
     const double rest = ticks - static_cast<double>(whole);

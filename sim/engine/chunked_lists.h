@@ -39,15 +39,6 @@ class ChunkedLists {
     return items_[at];
   }
 
-  // Visits the items in order, until `visit` returns false.
-  template <typename Visit>
-  bool AllOf(const List& list, Visit visit) const {
-    for (uint32_t at = list.front; at != list.back; at = After(at)) {
-      if (!visit(items_[at])) return false;
-    }
-    return true;
-  }
-
  private:
   static constexpr uint32_t kChunk = 32;
   static constexpr uint32_t kNoChunk = UINT32_MAX;

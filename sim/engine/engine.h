@@ -11,10 +11,8 @@
 // whether the caller set them or the network.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
-#include <span>
 
 #include "sim/base/status.h"
 #include "sim/base/units.h"
@@ -71,14 +69,9 @@ class Engine {
     }
   }
 
-  // The timers that will probably ring first, for prefetching. Valid until the next call.
-  static constexpr size_t kUpcoming = 16;
-  std::span<const Timer> Upcoming() { return queue_.Peek(upcoming_); }
-
  private:
   EventQueue<Timer> queue_;
   Model* model_ = nullptr;
-  std::array<Timer, kUpcoming> upcoming_{};
 };
 
 }  // namespace goodputsim::sim

@@ -16,7 +16,6 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -85,24 +84,6 @@ class EventQueue {
       }
     }
     return true;
-  }
-
-  // Copies the events that come soonest, roughly, to the front of `room`, and returns that part.
-  std::span<Payload> Peek(std::span<Payload> room) const {
-    size_t count = 0;
-    const auto copy = [&](const Event& event) {
-      room[count++] = event.payload;
-      return count < room.size();
-    };
-    if (room.empty() || !lists_.AllOf(buckets_[kDue].events, copy)) return room;
-    for (uint32_t levels = levels_in_use_; levels != 0; levels &= levels - 1) {
-      const int level = std::countr_zero(levels);
-      for (uint64_t digits = digits_in_use_[level]; digits != 0; digits &= digits - 1) {
-        const Bucket& bucket = buckets_[level * kDigits + std::countr_zero(digits)];
-        if (!lists_.AllOf(bucket.events, copy)) return room;
-      }
-    }
-    return room.first(count);
   }
 
  private:

@@ -12,13 +12,8 @@ namespace {
 // A colour is a 64-bit hash. A vertex adds up the colours around it, so their order is irrelevant.
 using Colours = std::vector<uint64_t>;
 
-// Sums of the same weights in another order differ in their last bits.
-uint64_t RoundedBits(double value) { return (std::bit_cast<uint64_t>(value) + 0x5a5) >> 12; }
-
 // A neighbour's colour as seen along an edge, whose label is a port, a position or a weight.
-uint64_t Along(uint64_t label, uint64_t colour) {
-  return Scramble(colour + label * 0x9e3779b97f4a7c15U + 1);
-}
+uint64_t Along(uint64_t label, uint64_t colour) { return Scramble(colour + label * kHashStep + 1); }
 
 uint64_t ColourOf(const Phase& phase) {
   return StableHash(RoundedBits(phase.bytes), phase.latency.ticks(),

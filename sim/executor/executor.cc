@@ -4,9 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "sim/base/format.h"
-#include "sim/base/prefetch.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::sim {
@@ -35,7 +33,7 @@ Executor::Executor(const Workload& workload, const Usage& usage, const Classes& 
       stream.program = &program;
       stream.slowdown = rank.slowdown;
       stream.load = rank.load;
-      stream.weight = s == 0 ? classes.RankCount(r) : 0;
+      stream.weight = s == 0 ? rank.count : 0;
       stream.rank = static_cast<int32_t>(r);
       stream.index = static_cast<int32_t>(s);
       stream.first_port = first_port_.back();
@@ -78,39 +76,8 @@ bool Executor::Handle(Event event) {
   if (group) {
     FinishTransfer(*group, transport_.now());
     StartReadyTransfers(*group);
-    RunStreams();
   }
-  if (++handled_ % Engine::kUpcoming != 0) return error_.ok();
-  constexpr size_t kGroupsInCache = 1 << 11;
-  if (groups_.size() > kGroupsInCache) PrefetchUpcoming();
-  return RunStreams();  // To report progress, also within a transfer of many messages.
-}
-
-// Consecutive events concern ranks that lie far apart in memory, and each follows a chain of
-// indices. Following the chains of several events side by side lets their cache misses overlap.
-void Executor::PrefetchUpcoming() {
-  const std::span<const uint32_t> finishing = transport_.PrefetchUpcoming();
-  for (const uint32_t index : finishing) Prefetch(&groups_[index]);
-  absl::InlinedVector<const Stream*, Engine::kUpcoming> waking;
-  for (const uint32_t index : finishing) {
-    const Group& group = groups_[index];
-    Prefetch(&group.at(group.finished));
-    if (group.first_waiter != kNone) Prefetch(waking.emplace_back(&streams_[group.first_waiter]));
-  }
-  const auto for_each_port = [&](const auto& visit) {
-    constexpr size_t kMostPorts = 8;
-    for (const Stream* stream : waking) {
-      const size_t count = std::min(kMostPorts, stream->program->ports.size());
-      for (const PortState& port : std::span(ports_).subspan(stream->first_port, count))
-        visit(port);
-    }
-  };
-  for_each_port([&](const PortState& port) { Prefetch(&port); });
-  for_each_port([&](const PortState& port) { Prefetch(groups_.data() + std::max(port.group, 0)); });
-  for_each_port([&](const PortState& port) {
-    if (port.group == kNone || groups_[port.group].ring.empty()) return;
-    Prefetch(&groups_[port.group].at(port.posted));
-  });
+  return RunStreams();
 }
 
 inline bool Executor::EnterNextBlock(Stream& stream) {
@@ -153,7 +120,6 @@ inline void Executor::Inherit(Stream& stream, const Stamp& stamp, Duration since
   }
   const int64_t sequence = port.posted++;
   if (port.receives_only) return true;
-  transport_.Prefetch(port.group);
   Group& group = groups_[port.group];
   const int32_t transfer = usage_.canonical_transfer[operation.argument];
   if (sequence == group.opened) {
@@ -298,7 +264,6 @@ void Executor::FinishTransfer(uint32_t index, Duration time) {
   group.under_way = false;
   for (int32_t waiter = std::exchange(group.first_waiter, kNone); waiter != kNone;
        waiter = streams_[waiter].next_waiter) {
-    Prefetch(&streams_[waiter]);
     runnable_.push_back(waiter);
   }
 }
@@ -331,7 +296,7 @@ absl::StatusOr<Outcome> Executor::Finish() {
   for (size_t g = 0; g < groups_.size(); ++g) {
     for (const Member& member : workload_.MembersOf(g)) {
       const int activity = static_cast<int>(StateOf(member).activity);
-      const double share = classes_.RankCount(Index(member.rank)) / ranks;
+      const double share = workload_.ranks[Index(member.rank)].count / ranks;
       outcome.transfer_s[activity] += share * groups_[g].busy.seconds();
       outcome.uncontended_transfer_s[activity] += share * groups_[g].uncontended.seconds();
     }

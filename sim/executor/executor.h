@@ -121,7 +121,6 @@ class Executor {
   // The stream has waited for `stamp`, and so takes over its time and its critical path.
   void Inherit(Stream& stream, const Stamp& stamp, Duration since);
 
-  void PrefetchUpcoming();
   void MakeRoom(uint32_t group);
   void StartReadyTransfers(uint32_t group);
   void FinishTransfer(uint32_t group, Duration time);
@@ -153,7 +152,6 @@ class Executor {
   std::array<double, kActivityCount> activity_ticks_{};
   int64_t operations_ = 0;
   int64_t next_report_ = kEventsPerReport;
-  size_t handled_ = 0;
   absl::Status error_;
 };
 

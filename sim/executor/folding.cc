@@ -13,7 +13,12 @@ Workload FoldWorkload(const Workload& full, const Colouring& colouring) {
   Workload folded;
   folded.programs = full.programs;
   folded.transfers = full.transfers;
-  for (const uint32_t rank : colouring.ranks.first) folded.ranks.push_back(full.ranks[rank]);
+  for (const uint32_t rank : colouring.ranks.first) {
+    folded.ranks.push_back(full.ranks[rank]);
+    folded.ranks.back().count = 0;
+  }
+  for (size_t rank = 0; rank < full.ranks.size(); ++rank)
+    folded.ranks[colouring.ranks.class_of[rank]].count += full.ranks[rank].count;
   for (const uint32_t group : colouring.groups.first) {
     std::set<std::pair<uint32_t, int32_t>> distinct;
     for (const Member& member : full.MembersOf(group))
@@ -95,7 +100,7 @@ std::optional<Folded> Fold(const Workload& workload, const Traffic& traffic) {
   if (!colouring) return std::nullopt;
   Folded folded{FoldWorkload(workload, *colouring), FoldTraffic(traffic, *colouring), {}};
   folded.classes = {std::move(colouring->ranks.class_of), std::move(colouring->routes.class_of),
-                    std::move(colouring->ranks.first), std::move(colouring->ranks.size)};
+                    std::move(colouring->ranks.first)};
   return folded;
 }
 

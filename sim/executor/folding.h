@@ -23,12 +23,10 @@ struct Classes {
   size_t OfRank(size_t rank) const { return of_rank.empty() ? rank : of_rank[rank]; }
   size_t OfRoute(size_t index) const { return of_route.empty() ? index : of_route[index]; }
   size_t FirstRank(size_t type) const { return first_rank.empty() ? type : first_rank[type]; }
-  double RankCount(size_t type) const { return rank_count.empty() ? 1 : rank_count[type]; }
 
   std::vector<uint32_t> of_rank;
   std::vector<uint32_t> of_route;
   std::vector<uint32_t> first_rank;
-  std::vector<uint32_t> rank_count;
 };
 
 struct Folded {

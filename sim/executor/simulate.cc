@@ -10,6 +10,7 @@
 #include "sim/executor/folding.h"
 #include "sim/executor/recorder.h"
 #include "sim/executor/transport.h"
+#include "sim/gangs/gang_executor.h"
 #include "sim/network/max_min_network.h"
 
 namespace goodputsim::sim {
@@ -66,6 +67,13 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
         FormatLargeCount(options.max_events),
         ". Use fewer microbatches or ranks, and leave out --per-message and --no-fold.");
   }
+  std::optional<Outcome> in_gangs;
+  if (options.fold && events > options.most_exact_events) {
+    in_gangs = ExecuteInGangs(simulated, usage, traffic, [&](double share) {
+      if (options.progress) options.progress("Simulating", share);
+    });
+    if (in_gangs && !recording) return *std::move(in_gangs);
+  }
   std::optional<Recorder> recorder;
   if (recording) recorder.emplace(workload, classes, options.timeline.ranks, watched);
   const auto report = [&](double done) {
@@ -79,7 +87,11 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
     std::optional<Event> event = engine.Next();  // With const, g++ keeps it in memory.
     running = event && executor.Handle(*event);
   }
-  return executor.Finish();
+  ASSIGN_OR_RETURN(Outcome outcome, executor.Finish());
+  if (!in_gangs) return outcome;
+  // Only the plain executor records, and recording must not change the figures.
+  in_gangs->timeline = std::move(outcome.timeline);
+  return *std::move(in_gangs);
 }
 
 }  // namespace goodputsim::sim

@@ -15,6 +15,8 @@ struct SimulationOptions {
   double max_events = 1e18;
   TimelineRequest timeline;
   ProgressCallback progress;
+  // With `fold`, a step of more events than this is run in gangs (sim/gangs/gang_executor.h).
+  double most_exact_events = 1e18;
 };
 
 // Simulate does this to a copy of traffic that has all its links. To run the same traffic often, do

@@ -30,7 +30,7 @@ std::string JoinSome(std::vector<std::string> items, absl::string_view separator
 }  // namespace
 
 std::string Executor::RankName(size_t rank) const {
-  const auto others = static_cast<int64_t>(classes_.RankCount(rank)) - 1;
+  const int64_t others = workload_.ranks[rank].count - 1;
   return absl::StrCat("rank ", classes_.FirstRank(rank),
                       others > 0 ? absl::StrCat(" and ", FormatCount(others), " like it") : "");
 }

@@ -17,13 +17,8 @@ Transport::Transport(const Traffic& traffic, Engine& engine, Network& network)
       dependant_begin_(traffic.connections.size() + 2),
       dependants_(traffic.inputs.size()) {
   for (const RoutedTransfer& routed : traffic.transfers) {
-    bool fixed = routed.connections.empty();
-    Duration time;
-    for (const Phase& phase : routed.phases.Of(traffic.phases)) {
-      fixed = fixed && IsPrivate(phase);
-      time += phase.latency + traffic_.SoloTime(phase);
-    }
-    fixed_time_.push_back(fixed ? std::optional(time) : std::nullopt);
+    const bool enters = all_flows_ && !routed.phases.empty();
+    fixed_time_.push_back(enters ? std::nullopt : traffic.FixedTime(routed));
   }
   // A counting sort by input. Entry c + 1 runs from the start of c to its end, where c + 1 starts.
   for (const Input& input : traffic.inputs) ++dependant_begin_[input.connection + 2];
@@ -38,11 +33,8 @@ Transport::Transport(const Traffic& traffic, Engine& engine, Network& network)
 Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration start) {
   Progress& progress = groups_[group];
   if (!progress.one_phase || progress.transfer != transfer) {
-    const auto transfers = traffic_.group_transfers[group].Of(traffic_.transfers);
-    const auto routed =
-        std::ranges::lower_bound(transfers, transfer, {}, &RoutedTransfer::transfer);
-    GOODPUT_CHECK(routed != transfers.end() && routed->transfer == transfer);
-    const auto index = static_cast<uint32_t>(&*routed - traffic_.transfers.data());
+    const RoutedTransfer* const routed = &traffic_.TransferOf(group, transfer);
+    const auto index = static_cast<uint32_t>(routed - traffic_.transfers.data());
     if (fixed_time_[index]) return {routed->uncontended, fixed_time_[index]};
     GOODPUT_CHECK(!routed->phases.empty());
     progress = {
@@ -55,25 +47,6 @@ Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration sta
   }
   engine_.SetTimer(start + progress.current.latency, {kLatencyOver, group});
   return {progress.uncontended, std::nullopt};
-}
-
-std::span<const uint32_t> Transport::PrefetchUpcoming() {
-  upcoming_routes_.clear();
-  upcoming_groups_.clear();
-  const std::span<const Engine::Timer> timers = engine_.Upcoming();
-  const auto of_group = [](Event event) {
-    return event.kind == kLatencyOver || event.kind == kPhaseDrained;
-  };
-  for (const auto& [event, subject] : timers) {
-    if (of_group(event)) Prefetch(event.index);
-  }
-  for (const auto& [event, subject] : timers) {
-    if (!of_group(event)) continue;
-    upcoming_routes_.push_back(groups_[event.index].current.route);
-    if (event.kind == kPhaseDrained) upcoming_groups_.push_back(event.index);
-  }
-  network_.Prefetch(upcoming_routes_);
-  return upcoming_groups_;
 }
 
 void Transport::Handle(Event event, std::optional<uint32_t>& finished) {

@@ -3,10 +3,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "sim/base/prefetch.h"
 #include "sim/base/units.h"
 #include "sim/engine/engine.h"
 #include "sim/network/network.h"
@@ -41,10 +39,6 @@ class Transport {
 
   // Sets `finished` to the group whose transfer the event ends, if any. (Returning it is slower.)
   void Handle(Event event, std::optional<uint32_t>& finished);
-
-  // Fetches into the cache what the next events will read. Returns the groups that they may finish.
-  std::span<const uint32_t> PrefetchUpcoming();
-  void Prefetch(uint32_t group) const { goodputsim::Prefetch(&groups_[group]); }
 
  private:
   // A group's latest transfer. Repeating one of a single phase reads only this cache line.
@@ -84,8 +78,6 @@ class Transport {
   // The connections that have connection c as an input: dependants_ from dependant_begin_[c] on.
   std::vector<uint32_t> dependant_begin_;
   std::vector<uint32_t> dependants_;
-  std::vector<RouteId> upcoming_routes_;
-  std::vector<uint32_t> upcoming_groups_;
   int64_t flows_ = 0;
 };
 

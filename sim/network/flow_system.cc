@@ -2,9 +2,19 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
+#include "sim/base/hash.h"
+
 namespace goodputsim::sim {
 
+FlowSystem::FlowSystem(std::vector<Link> links) {
+  auto kept = std::make_shared<const std::vector<Link>>(std::move(links));
+  links_ = *kept;
+  keeper_ = std::move(kept);
+}
+
 RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwidth max_rate) {
+  if (shares_.empty()) shares_.reserve(shares.size());
   for (const LinkShare& share : shares) {
     if (share.weight <= 0) continue;
     shares_.push_back(share);
@@ -21,7 +31,6 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
     double total = 0;
     double of_last_owner = 0;
     int32_t last_owner = -1;
-    int32_t new_index = -1;
   };
   std::vector<Demand> demands(links_.size());
   for (size_t f = 0; f < routes_.size(); ++f) {
@@ -38,23 +47,44 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
   }
 
   constexpr double kRounding = 1e-10;
-  FlowSystem contended;
-  contended.has_all_links_ = false;
-  for (size_t l = 0; l < links_.size(); ++l) {
-    if (demands[l].total <= links_[l].limit().bytes_per_s() * (1 + kRounding)) continue;
-    demands[l].new_index = static_cast<int32_t>(contended.links_.size());
-    contended.links_.push_back(links_[l]);
+  std::vector<bool> contended(links_.size());
+  for (size_t l = 0; l < links_.size(); ++l)
+    contended[l] = demands[l].total > links_[l].limit().bytes_per_s() * (1 + kRounding);
+  return WithOnly(contended);
+}
+
+FlowSystem FlowSystem::WithoutTwinLinks() const {
+  std::vector<uint64_t> users(links_.size());
+  for (size_t f = 0; f < routes_.size(); ++f) {
+    for (const LinkShare& share : shares(MakeId<RouteId>(f)))
+      users[Index(share.link)] += StableHash(f, RoundedBits(SoloRateOn(share).bytes_per_s()));
   }
-  contended.routes_ = routes_;
-  contended.begin_.reserve(begin_.size());
+  absl::flat_hash_set<uint64_t> seen;
+  std::vector<bool> first(links_.size());
+  for (size_t l = 0; l < links_.size(); ++l) first[l] = seen.insert(users[l]).second;
+  return WithOnly(first);
+}
+
+FlowSystem FlowSystem::WithOnly(const std::vector<bool>& kept) const {
+  std::vector<Link> links;
+  std::vector<LinkId> renumbered(links_.size());
+  for (size_t l = 0; l < links_.size(); ++l) {
+    if (!kept[l]) continue;
+    renumbered[l] = MakeId<LinkId>(links.size());
+    links.push_back(links_[l]);
+  }
+  FlowSystem fewer(std::move(links));
+  fewer.has_all_links_ = false;
+  fewer.routes_ = routes_;
+  fewer.begin_.reserve(begin_.size());
   for (size_t f = 0; f < routes_.size(); ++f) {
     for (const LinkShare& share : shares(MakeId<RouteId>(f))) {
-      const int32_t index = demands[Index(share.link)].new_index;
-      if (index >= 0) contended.shares_.push_back({MakeId<LinkId>(index), share.weight});
+      if (kept[Index(share.link)])
+        fewer.shares_.push_back({renumbered[Index(share.link)], share.weight});
     }
-    contended.begin_.push_back(contended.shares_.size());
+    fewer.begin_.push_back(fewer.shares_.size());
   }
-  return contended;
+  return fewer;
 }
 
 }  // namespace goodputsim::sim

@@ -6,11 +6,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "sim/base/prefetch.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 
@@ -21,14 +21,17 @@ enum class RouteId : int32_t {};
 class FlowSystem {
  public:
   FlowSystem() = default;
-  explicit FlowSystem(std::vector<Link> links) : links_(std::move(links)) {}
+  explicit FlowSystem(std::vector<Link> links);
+  // Over links that `keeper` keeps alive.
+  FlowSystem(std::span<const Link> links, std::shared_ptr<const void> keeper)
+      : links_(links), keeper_(std::move(keeper)) {}
 
   // `shares` names each link at most once. Routes with the same `owner` never carry flows at
   // the same time, and must be added one after another.
   RouteId Add(std::span<const LinkShare> shares, int32_t owner,
               Bandwidth max_rate = Bandwidth::Unlimited());
 
-  const std::vector<Link>& links() const { return links_; }
+  std::span<const Link> links() const { return links_; }
   size_t route_count() const { return routes_.size(); }
   std::span<const LinkShare> shares(RouteId id) const {
     return {shares_.data() + begin_[Index(id)], shares_.data() + begin_[Index(id) + 1]};
@@ -39,12 +42,13 @@ class FlowSystem {
   Bandwidth SoloRateOn(const LinkShare& share) const {
     return links_[Index(share.link)].limit().Scaled(1 / share.weight);
   }
-  void Prefetch(RouteId id) const { goodputsim::Prefetch(&routes_[Index(id)]); }
 
   // The same routes with the same rates in every situation, over only the links that flows can
   // compete for. A link goes if it has room for all its routes at their solo rates, as a link of
   // 10 has for two routes that other links hold to 4 and 6. The links that stay are renumbered.
   FlowSystem WithContendedLinksOnly() const;
+  // Likewise, with one of each set of links that the same routes load alike.
+  FlowSystem WithoutTwinLinks() const;
   bool has_all_links() const { return has_all_links_; }
 
  private:
@@ -53,7 +57,10 @@ class FlowSystem {
     Bandwidth solo_rate;
   };
 
-  std::vector<Link> links_;
+  FlowSystem WithOnly(const std::vector<bool>& kept) const;
+
+  std::span<const Link> links_;
+  std::shared_ptr<const void> keeper_;
   std::vector<Route> routes_;
   std::vector<LinkShare> shares_;
   std::vector<size_t> begin_ = {0};

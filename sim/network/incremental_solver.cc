@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "sim/base/prefetch.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::sim {
@@ -130,23 +129,6 @@ void IncrementalSolver::Remove(RouteId id) {
     if (link.level != kNotFull) MarkLink(crossing.link);
   }
   flow.rate = 0;
-}
-
-void IncrementalSolver::Prefetch(std::span<const RouteId> flows) {
-  // On a longer route the processor's own prefetching takes over.
-  constexpr uint32_t kMostLinks = 8;
-  for (const RouteId id : flows) {
-    const Crossing* const first = crossings_.data() + flows_[Index(id)].first_crossing;
-    goodputsim::Prefetch(first);
-    goodputsim::Prefetch(first + flows_[Index(id)].crossings);
-  }
-  for (const RouteId id : flows) {
-    const FlowState& flow = flows_[Index(id)];
-    for (const Crossing& crossing : CrossingsOf(flow).first(std::min(flow.crossings, kMostLinks))) {
-      goodputsim::Prefetch(&links_[crossing.link]);
-      goodputsim::Prefetch(users_.data() + crossing.user);
-    }
-  }
 }
 
 inline void IncrementalSolver::UpdateLevel(int32_t index) {

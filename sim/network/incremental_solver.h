@@ -43,9 +43,6 @@ class IncrementalSolver {
 
   Bandwidth rate(RouteId flow) const { return Bandwidth(flows_[Index(flow)].rate); }
 
-  // Fetches into the cache what adding or removing these flows will read.
-  void Prefetch(std::span<const RouteId> flows);
-
  private:
   static constexpr int32_t kOwnLimit = -1;
   static constexpr double kNotFull = __builtin_inf();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/base/prefetch.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::sim {
@@ -81,14 +80,6 @@ void MaxMinNetwork::ScheduleNextEvents() {
     SetTimer(route, now + Duration::Seconds(flow.bytes / rate));
     if (observer_) observer_(route, now, Bandwidth(rate));
   }
-}
-
-void MaxMinNetwork::Prefetch(std::span<const RouteId> routes) {
-  for (const RouteId route : routes) {
-    goodputsim::Prefetch(&flows_[Index(route)]);
-    system_.Prefetch(route);
-  }
-  solver_.Prefetch(routes);
 }
 
 }  // namespace goodputsim::sim

@@ -27,7 +27,6 @@ class MaxMinNetwork final : public Network {
                 Event drained) override;
   void Cancel(RouteId route) override;
   bool NeedsAllFlows() const override { return observer_ != nullptr; }
-  void Prefetch(std::span<const RouteId> routes) override;
 
  private:
   struct Flow {

@@ -36,8 +36,6 @@ class Network : public Engine::Model {
 
   // If not, a flow that crosses no link may be timed by the caller and left out of the network.
   virtual bool NeedsAllFlows() const = 0;
-  // Fetches into the cache what starting or ending these flows will read.
-  virtual void Prefetch(std::span<const RouteId> /*routes*/) {}
 };
 
 }  // namespace goodputsim::sim

@@ -171,6 +171,7 @@ struct Program {
 
 struct Rank {
   int32_t program = 0;
+  int32_t count = 1;    // The ranks that it stands for, once those that are alike are folded.
   double slowdown = 1;  // Factor on compute times: jitter, a slow device, another accelerator.
   double load = 1;      // Share of expert tokens, relative to an even share.
 };
@@ -186,8 +187,10 @@ struct Member {
 struct Workload {
   void AddGroup(const std::vector<Member>& group) {
     members.insert(members.end(), group.begin(), group.end());
-    group_begin.push_back(static_cast<int64_t>(members.size()));
+    EndGroup();
   }
+  // The members since the last group form one.
+  void EndGroup() { group_begin.push_back(static_cast<int64_t>(members.size())); }
   size_t group_count() const { return group_begin.size() - 1; }
   std::span<const Member> MembersOf(size_t group) const {
     return {members.data() + group_begin[group], members.data() + group_begin[group + 1]};

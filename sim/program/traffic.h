@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Range {
     return {items.data() + begin, items.data() + end};
   }
   bool empty() const { return begin == end; }
+  uint32_t size() const { return end - begin; }
+  Range MovedBy(uint32_t offset) const { return {begin + offset, end + offset}; }
 
   uint32_t begin = 0;
   uint32_t end = 0;
@@ -67,6 +70,10 @@ struct Traffic {
     const Bandwidth rate = std::min(phase.max_rate, system.solo_rate(phase.route));
     return Duration::Seconds(phase.bytes / rate.bytes_per_s());
   }
+  // The transfer's time, if it shares no link with other traffic.
+  std::optional<Duration> FixedTime(const RoutedTransfer& routed) const;
+  // The group must carry it.
+  const RoutedTransfer& TransferOf(size_t group, int32_t transfer) const;
 
   FlowSystem system;
   std::vector<Range> group_transfers;  // By group; a group's transfers are sorted by transfer.

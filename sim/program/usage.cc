@@ -86,6 +86,16 @@ absl::StatusOr<ProgramUsage> CountProgram(const Program& program,
 
 }  // namespace
 
+std::span<const PortUsage::Posts> PostsOf(const Workload& workload, const Usage& usage,
+                                          size_t group) {
+  for (const Member& member : workload.MembersOf(group)) {
+    const int32_t program = workload.ranks[Index(member.rank)].program;
+    const auto& posts = usage.programs[program].ports[member.port].posts;
+    if (!posts.empty() && !workload.PortOf(member).receives_only) return posts;
+  }
+  return {};
+}
+
 absl::StatusOr<Usage> CountUsage(const Workload& workload) {
   Usage usage;
   std::map<Transfer, int32_t> first;

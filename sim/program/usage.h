@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -31,5 +32,9 @@ struct Usage {
 
 // Fails if an index is out of range, or if two streams share a port or one side of a semaphore.
 absl::StatusOr<Usage> CountUsage(const Workload& workload);
+
+// What a group's senders post. They all post the same, or the executor reports that they do not.
+std::span<const PortUsage::Posts> PostsOf(const Workload& workload, const Usage& usage,
+                                          size_t group);
 
 }  // namespace goodputsim::sim

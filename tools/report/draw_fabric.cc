@@ -33,10 +33,10 @@ void AddCell(const scenarios::SimulatedStep& simulated, std::span<const LinkId> 
       broken = true;
       continue;
     }
-    carried_bytes += simulated.prepared.routed().link_bytes[Index(link)];
+    carried_bytes += simulated.prepared.link_bytes()[Index(link)];
     possible_bytes += possible;
     const double utilisation =
-        RoundedUtilisation(simulated.prepared.routed().link_bytes[Index(link)] / possible);
+        RoundedUtilisation(simulated.prepared.link_bytes()[Index(link)] / possible);
     if (utilisation > peak) {
       peak = utilisation;
       busiest = link;
@@ -67,7 +67,7 @@ void FillRow(const scenarios::SimulatedStep& simulated, const Cables& cables, si
 
 schema::FabricDrawing DrawFabric(const scenarios::SimulatedStep& simulated, size_t max_cells) {
   const topology::Cluster& cluster = simulated.prepared.cluster();
-  const std::vector<double>& link_bytes = simulated.prepared.routed().link_bytes;
+  const std::vector<double>& link_bytes = simulated.prepared.link_bytes();
   schema::FabricDrawing drawing;
   if (std::ranges::none_of(link_bytes, [](double bytes) { return bytes > 0; })) return drawing;
 

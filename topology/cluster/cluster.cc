@@ -1,6 +1,7 @@
 #include "topology/cluster/cluster.h"
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -8,13 +9,16 @@
 
 namespace goodputsim::topology {
 
+Cluster::Cluster(std::shared_ptr<const ClusterParts> parts)
+    : parts_(std::move(parts)),
+      domains_(parts_->scale_up.domains),
+      first_nic_link_(MakeId<LinkId>(parts_->first_nic_link)),
+      first_fabric_link_(MakeId<LinkId>(parts_->first_fabric_link)) {}
+
 int Cluster::accelerators() const { return parts_->spec.accelerators(); }
 int Cluster::nodes() const { return parts_->spec.nodes; }
 int Cluster::accelerators_per_node() const { return parts_->spec.accelerators_per_node; }
 int Cluster::nics_per_node() const { return parts_->spec.nics_per_node(); }
-int Cluster::ScaleUpDomain(AcceleratorId accelerator) const {
-  return parts_->scale_up.domains[Index(accelerator)];
-}
 
 Bandwidth Cluster::scale_up_bandwidth() const { return parts_->spec.scale_up.bandwidth; }
 Duration Cluster::scale_up_latency() const { return parts_->spec.scale_up.latency; }
@@ -32,7 +36,6 @@ const std::vector<std::string>& Cluster::warnings() const { return parts_->wirin
 
 std::span<const sim::Link> Cluster::links() const { return parts_->links; }
 const std::vector<std::string>& Cluster::tier_names() const { return parts_->tier_names; }
-int Cluster::TierOf(LinkId link) const { return PlaceOf(link).tier; }
 
 LinkPlace Cluster::PlaceOf(LinkId link) const {
   const ClusterParts& parts = *parts_;

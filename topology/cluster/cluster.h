@@ -10,7 +10,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -34,7 +33,7 @@ struct LinkPlace {
 
 class Cluster {
  public:
-  explicit Cluster(std::shared_ptr<const ClusterParts> parts) : parts_(std::move(parts)) {}
+  explicit Cluster(std::shared_ptr<const ClusterParts> parts);
 
   int accelerators() const;
   int nodes() const;
@@ -42,7 +41,7 @@ class Cluster {
   int accelerators_per_node() const;
   int nics_per_node() const;
   // Accelerators with the same value share a scale-up switch.
-  int ScaleUpDomain(AcceleratorId accelerator) const;
+  int ScaleUpDomain(AcceleratorId accelerator) const { return domains_[Index(accelerator)]; }
 
   // Nominal figures, for closed forms and a library's choice of algorithm.
   Bandwidth scale_up_bandwidth() const;  // Per accelerator.
@@ -57,7 +56,9 @@ class Cluster {
   std::span<const sim::Link> links() const;
   // "scale-up", "nic", "leaf-spine", ...: the names of the tiers, and the tier of a link.
   const std::vector<std::string>& tier_names() const;
-  int TierOf(LinkId link) const;
+  int TierOf(LinkId link) const {
+    return link < first_nic_link_ ? 0 : link < first_fabric_link_ ? 1 : PlaceOf(link).tier;
+  }
   std::string LinkName(LinkId link) const;
   LinkPlace PlaceOf(LinkId link) const;
 
@@ -69,7 +70,8 @@ class Cluster {
 
   // The sum of Route(members[i], members[j], 0, send[i] * receive[j]) over all i != j, with each
   // link once, and the largest latency of a pair with traffic. The members are all different.
-  // Under adaptive routing it does not visit every pair.
+  // Under adaptive routing it does not visit every pair. Under ECMP the loads of a very large group
+  // are drawn (topology/routing/clos_sampling.h).
   absl::StatusOr<Duration> RouteAllPairs(std::span<const AcceleratorId> members,
                                          std::span<const double> send,
                                          std::span<const double> receive,
@@ -92,6 +94,10 @@ class Cluster {
 
  private:
   std::shared_ptr<const ClusterParts> parts_;
+  // Of the parts, what routing asks for at every hop.
+  std::span<const int32_t> domains_;
+  LinkId first_nic_link_;
+  LinkId first_fabric_link_;
 };
 
 // Refuses a fabric that cannot be wired, and names the nearest one that can.

@@ -149,10 +149,11 @@ void AddTrees(const std::vector<TierSize>& sizes, int trees, double bytes_per_s,
       const auto parent = static_cast<int32_t>(group / size.groups * above.groups +
                                                group % size.groups / above.fan);
       tier.parents.push_back(parent);
-      for (int32_t q = 0; q < tier.group_uplinks(); ++q) {
-        wiring.cables.push_back({tier.first_switch + group * tier.width + q / tier.uplinks,
-                                 tier.first_switch + count + parent * width + q % width, t,
-                                 bytes_per_s});
+      const int32_t first_above = tier.first_switch + count + parent * width;
+      for (int32_t below = 0, above = 0; below < tier.width; ++below) {
+        const int32_t from = tier.first_switch + group * tier.width + below;
+        for (int32_t q = 0; q < tier.uplinks; ++q, above = above + 1 < width ? above + 1 : 0)
+          wiring.cables.push_back({from, first_above + above, t, bytes_per_s});
       }
     }
     wiring.clos.push_back(std::move(tier));

@@ -24,7 +24,8 @@ std::vector<int32_t> FindIslands(const Wiring& wiring) {
   boost::disjoint_sets sets(as_map(ranks), as_map(parents));
   for (size_t i = 0; i < count; ++i) sets.make_set(i);
   for (const Cable& cable : wiring.cables) {
-    if (cable.bytes_per_s > 0) sets.union_set(Index(cable.a), Index(cable.b));
+    if (cable.bytes_per_s > 0 && parents[cable.a] != parents[cable.b])
+      sets.union_set(Index(cable.a), Index(cable.b));
   }
   std::vector<int32_t> lowest(count, -1);
   std::vector<int32_t> islands(count);

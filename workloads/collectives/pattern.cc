@@ -24,12 +24,17 @@ int Pattern::Connect(Edge edge, std::span<const int> after) {
 void Pattern::AddRing(std::span<const int> order, int channel, double share, int rounds) {
   const auto size = static_cast<uint32_t>(order.size());
   if (size < 2) return;
+  if (phases_.empty()) BeginPhase();
   const uint32_t first = sim::NextIndex(edges_);
-  for (uint32_t i = 0; i < size; ++i) {
-    Connect({order[i], order[(i + 1) % size], channel, share * rounds, rounds});
-    inputs_.push_back({first + (i + size - 1) % size, sim::Input::kPreviousRound});
-    ++edges_.back().inputs.end;
+  const uint32_t first_input = sim::NextIndex(inputs_);
+  edges_.resize(first + size);
+  inputs_.resize(first_input + size);
+  for (uint32_t i = 0, before = size - 1; i < size; before = i++) {
+    const sim::Range input = {first_input + before, first_input + before + 1};
+    edges_[first + before] = {order[before], order[i], channel, share * rounds, rounds, input};
+    inputs_[first_input + i] = {first + before, sim::Input::kPreviousRound};
   }
+  phases_.back().edges.end += size;
   phases_.back().rings.push_back({first, first + size});
 }
 

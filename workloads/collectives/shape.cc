@@ -1,11 +1,22 @@
 #include "workloads/collectives/shape.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::workloads {
+namespace {
+
+absl::StatusOr<Duration> LatencyTo(const topology::Cluster& cluster,
+                                   std::span<const AcceleratorId> members,
+                                   const std::vector<int>& island) {
+  std::vector<sim::LinkShare> unused;
+  return cluster.Route(members[0], members[island[0]], 0, 1, unused);
+}
+
+}  // namespace
 
 Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders) {
   const int per_node = cluster.accelerators_per_node();
@@ -46,15 +57,30 @@ absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
 
   shape.channels = smallest_island;
   const double bandwidth = NetworkBandwidthEach(cluster, shape.channels).bytes_per_s();
-  std::vector<sim::LinkShare> unused;
-  const auto latency_to = [&](int island) {
-    return cluster.Route(members[0], members[shape.islands[island][0]], 0, 1, unused);
-  };
-  ASSIGN_OR_RETURN(const Duration near, latency_to(1));
-  ASSIGN_OR_RETURN(const Duration far, latency_to(shape.island_count() / 2));
+  ASSIGN_OR_RETURN(const Duration near, LatencyTo(cluster, members, shape.islands[1]));
+  ASSIGN_OR_RETURN(const Duration far,
+                   LatencyTo(cluster, members, shape.islands[shape.island_count() / 2]));
   shape.wires.near = {near.seconds(), bandwidth};
   shape.wires.far = {far.seconds(), bandwidth};
   return shape;
+}
+
+bool HasShape(const topology::Cluster& cluster, std::span<const AcceleratorId> members,
+              const Shape& shape) {
+  if (std::ssize(members) != shape.members) return false;
+  int last = -1;
+  for (const std::vector<int>& island : shape.islands) {
+    const int domain = cluster.ScaleUpDomain(members[island.front()]);
+    const auto is_inside = [&](int m) { return cluster.ScaleUpDomain(members[m]) == domain; };
+    if (std::exchange(last, domain) >= domain || !std::ranges::all_of(island, is_inside))
+      return false;
+  }
+  const auto takes = [&](int island, sim::AlphaBeta hop) {
+    const absl::StatusOr<Duration> latency = LatencyTo(cluster, members, shape.islands[island]);
+    return latency.ok() && latency->seconds() == hop.alpha_s;
+  };
+  return shape.island_count() < 2 ||
+         (takes(1, shape.wires.near) && takes(shape.island_count() / 2, shape.wires.far));
 }
 
 }  // namespace goodputsim::workloads

@@ -49,5 +49,9 @@ Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders);
 
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
                               std::span<const AcceleratorId> members);
+// Whether that would give `shape`, which is quicker to tell. It may deny it for islands out of
+// order.
+bool HasShape(const topology::Cluster& cluster, std::span<const AcceleratorId> members,
+              const Shape& shape);
 
 }  // namespace goodputsim::workloads

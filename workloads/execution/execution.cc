@@ -21,16 +21,12 @@ absl::Status RouteGroups(const sim::Workload& workload, const sim::Usage& usage,
   for (size_t g = 0; g < workload.group_count(); ++g) {
     accelerators.clear();
     loads.clear();
-    // All senders post the same, or the executor reports that they do not.
-    std::span<const sim::PortUsage::Posts> posts;
     for (const sim::Member& member : workload.MembersOf(g)) {
-      const sim::Rank& rank = workload.ranks[Index(member.rank)];
       accelerators.push_back(placement[Index(member.rank)]);
-      loads.push_back(rank.load);
-      if (posts.empty() && !workload.PortOf(member).receives_only)
-        posts = usage.programs[rank.program].ports[member.port].posts;
+      loads.push_back(workload.ranks[Index(member.rank)].load);
     }
-    RETURN_IF_ERROR(builder.AddGroup({accelerators, loads, workload.transfers, posts}));
+    RETURN_IF_ERROR(
+        builder.AddGroup({accelerators, loads, workload.transfers, PostsOf(workload, usage, g)}));
     unreported += accelerators.size();
     if (progress && unreported >= kMembersPerReport) {
       unreported = 0;
@@ -60,7 +56,8 @@ absl::StatusOr<RoutedTraffic> RouteTraffic(const sim::Workload& workload, const 
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const RoutedTraffic& routed,
                                      const ExecutionOptions& options) {
   return sim::Simulate(workload, routed.usage, routed.traffic,
-                       {options.fold, options.max_events, options.timeline, options.progress});
+                       {options.fold, options.max_events, options.timeline, options.progress,
+                        options.most_exact_events});
 }
 
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,

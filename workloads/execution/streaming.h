@@ -28,7 +28,8 @@ struct StreamedPhase {
 
 class Streamer {
  public:
-  explicit Streamer(const topology::Cluster& cluster) : sum_(cluster.links().size()) {}
+  // `sum` is room to work in, over the cluster's links.
+  explicit Streamer(sim::ShareSum& sum) : sum_(sum) {}
 
   absl::StatusOr<std::vector<StreamedPhase>> Stream(const Pattern& pattern,
                                                     const GroupRoutes& group_routes);
@@ -42,7 +43,7 @@ class Streamer {
                            StreamedPhase& streamed);
   absl::StatusOr<Duration> AddToSum(const Edge& edge, const GroupRoutes& group_routes);
 
-  sim::ShareSum sum_;
+  sim::ShareSum& sum_;
   std::vector<sim::LinkShare> shares_;
   std::vector<Duration> latencies_;
 };

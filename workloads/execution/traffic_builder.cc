@@ -21,10 +21,16 @@ TrafficBuilder::TrafficBuilder(const topology::Cluster& cluster, const Collectiv
     : cluster_(cluster),
       library_(library),
       per_message_(per_message),
-      streamer_(cluster),
       sum_(cluster.links().size()),
+      streamer_(sum_),
       link_bytes_(cluster.links().size()) {
-  traffic_.system = sim::FlowSystem({cluster.links().begin(), cluster.links().end()});
+  TakeTraffic();
+}
+
+sim::Traffic TrafficBuilder::TakeTraffic() {
+  sim::Traffic empty;
+  empty.system = sim::FlowSystem(cluster_.links(), std::make_shared<topology::Cluster>(cluster_));
+  return std::exchange(traffic_, std::move(empty));
 }
 
 std::vector<sim::AlgorithmUse> TrafficBuilder::algorithms() const {
@@ -38,15 +44,13 @@ std::vector<sim::AlgorithmUse> TrafficBuilder::algorithms() const {
 absl::Status TrafficBuilder::AddGroup(const GroupTransfers& group) {
   const uint32_t first_transfer = sim::NextIndex(traffic_.transfers);
   owner_ = static_cast<int32_t>(traffic_.system.route_count());
-  shape_.reset();
   patterns_.clear();
   RETURN_IF_ERROR(AddTransfers(group));
   traffic_.group_transfers.push_back({first_transfer, sim::NextIndex(traffic_.transfers)});
   for (const RoutedPattern& routed : patterns_) {
-    algorithms_.emplace(routed.kind.collective, routed.algorithm->name);
     for (const StreamedPhase& phase : routed.phases) {
       for (const sim::LinkShare& share : phase.payload)
-        link_bytes_[Index(share.link)] += routed.bytes * share.weight;
+        link_bytes_[Index(share.link)] += group.copies * routed.bytes * share.weight;
     }
   }
   return absl::OkStatus();
@@ -96,14 +100,16 @@ absl::Status TrafficBuilder::AddSends(const GroupTransfers& group) {
     phase.max_rate = RateToLast(phase.bytes, gap_s);
     AddPhase(phase);
     for (const sim::LinkShare& share : shares_)
-      link_bytes_[Index(share.link)] += posts.count * size.value() * share.weight;
+      link_bytes_[Index(share.link)] += group.copies * posts.count * size.value() * share.weight;
   }
   return absl::OkStatus();
 }
 
 absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
-  if (!shape_) {
+  if (patterns_.empty() && !(shape_ && HasShape(cluster_, group.members, *shape_))) {
     ASSIGN_OR_RETURN(shape_, ShapeOf(cluster_, group.members));
+    methods_.clear();
+    described_.clear();
   }
   const Shape& shape = *shape_;
   for (const sim::PortUsage::Posts& posts : group.posts) {
@@ -112,11 +118,14 @@ absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
       AddEmptyTransfer(posts.transfer);
       continue;
     }
-    const Method method = ChooseMethod(transfer, shape, library_);
+    const auto [known, is_new] = methods_.try_emplace(transfer);
+    if (is_new) known->second = ChooseMethod(transfer, shape, library_);
+    const Method& method = known->second;
     const GroupRoutes group_routes(cluster_, method.costs, group.members, transfer.skew,
                                    group.loads);
     ASSIGN_OR_RETURN(RoutedPattern* const routed,
                      FindOrRoute(transfer, method, shape, group_routes));
+    algorithms_.emplace(transfer.collective, method.algorithm->name);
     routed->bytes += posts.count * transfer.size.value();
     RETURN_IF_ERROR(AddTransfer(posts.transfer, transfer, method, *routed, group_routes));
   }
@@ -128,15 +137,20 @@ absl::StatusOr<TrafficBuilder::RoutedPattern*> TrafficBuilder::FindOrRoute(
     const GroupRoutes& group_routes) {
   sim::Transfer kind = transfer;
   kind.size = Bytes();
+  // A ring passes parts on in the same way, whether it gathers or reduces them.
+  if (method.algorithm == &kRing && kind.collective == sim::Collective::kReduceScatter)
+    kind.collective = sim::Collective::kAllGather;
   for (RoutedPattern& routed : patterns_) {
     if (routed.kind == kind && routed.algorithm == method.algorithm &&
         routed.protocol == method.protocol)
       return &routed;
   }
-  RoutedPattern& routed =
-      patterns_.emplace_back(RoutedPattern{kind, method.algorithm, method.protocol, {}, {}, {}});
-  method.algorithm->describe(transfer.collective, shape, routed.pattern);
-  ASSIGN_OR_RETURN(routed.phases, streamer_.Stream(routed.pattern, group_routes));
+  const auto [described, is_new] = described_.try_emplace({method.algorithm, kind.collective});
+  Pattern& pattern = described->second;
+  if (is_new) method.algorithm->describe(kind.collective, shape, pattern);
+  RoutedPattern& routed = patterns_.emplace_back(
+      RoutedPattern{kind, method.algorithm, method.protocol, &pattern, {}, {}});
+  ASSIGN_OR_RETURN(routed.phases, streamer_.Stream(pattern, group_routes));
   for (const StreamedPhase& phase : routed.phases) {
     routed.routes.push_back(AddRoute(phase.payload, 1 / phase.connection_share, group_routes));
   }
@@ -163,7 +177,7 @@ absl::Status TrafficBuilder::AddTransfer(int32_t index, const sim::Transfer& tra
   traffic_.phases.push_back({traffic_.system.Add({}, owner_), 0, overhead});
   carried.phases.end = sim::NextIndex(traffic_.phases);
   ASSIGN_OR_RETURN(carried.connections,
-                   AddMessages(routed.pattern, group_routes, transfer.size, sum_, traffic_));
+                   AddMessages(*routed.pattern, group_routes, transfer.size, sum_, traffic_));
   return absl::OkStatus();
 }
 

@@ -1,6 +1,7 @@
 // Turns the transfers of groups into traffic: chooses an algorithm, routes it and counts its bytes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -22,12 +23,14 @@ struct GroupTransfers {
   std::span<const double> loads;                 // By member.
   std::span<const sim::Transfer> transfers;      // The table that `posts` refers to.
   std::span<const sim::PortUsage::Posts> posts;  // Sorted by transfer.
+  int copies = 1;                                // Its bytes are counted for this many groups.
 };
 
 class TrafficBuilder {
  public:
   TrafficBuilder(const topology::Cluster& cluster, const CollectiveLibrary& library,
                  bool per_message);
+  TrafficBuilder(const TrafficBuilder&) = delete;
 
   // Groups are numbered in the order in which they are added.
   absl::Status AddGroup(const GroupTransfers& group);
@@ -35,6 +38,8 @@ class TrafficBuilder {
   absl::Status AddTransfers(const GroupTransfers& group);
 
   sim::Traffic& traffic() { return traffic_; }
+  // The groups since the last call.
+  sim::Traffic TakeTraffic();
   std::vector<double>& link_bytes() { return link_bytes_; }
   std::vector<sim::AlgorithmUse> algorithms() const;
 
@@ -44,7 +49,7 @@ class TrafficBuilder {
     sim::Transfer kind;  // With a size of 0.
     const Algorithm* algorithm;
     Protocol protocol;
-    Pattern pattern;
+    const Pattern* pattern;
     std::vector<StreamedPhase> phases;
     std::vector<sim::RouteId> routes;
     double bytes = 0;  // Of all those transfers together.
@@ -64,13 +69,16 @@ class TrafficBuilder {
   const topology::Cluster& cluster_;
   const CollectiveLibrary& library_;
   const bool per_message_;
-  Streamer streamer_;
   sim::ShareSum sum_;
+  Streamer streamer_;
   sim::Traffic traffic_;
   std::vector<double> link_bytes_;
   std::set<std::pair<sim::Collective, absl::string_view>> algorithms_;
-  // For the current group.
+  // For groups of the last one's shape, as most are.
   std::optional<Shape> shape_;
+  std::map<sim::Transfer, Method> methods_;
+  std::map<std::pair<const Algorithm*, sim::Collective>, Pattern> described_;
+  // For the current group.
   std::vector<RoutedPattern> patterns_;
   std::vector<sim::LinkShare> shares_;
   int32_t owner_ = 0;

@@ -4,21 +4,6 @@
 
 namespace goodputsim::workloads {
 
-int Layout::Degree(Axis axis) const {
-  return std::array{tensor, context, data, pipeline}[static_cast<size_t>(axis)];
-}
-
-int Layout::Stride(Axis axis) const {
-  int stride = 1;
-  for (size_t i = 0; order[i] != axis; ++i) stride *= Degree(order[i]);
-  return stride;
-}
-
-int Layout::RankInStage(int stage, int index) const {
-  const int stride = Stride(Axis::kPipeline);
-  return index % stride + (index / stride * pipeline + stage) * stride;
-}
-
 std::vector<int> Layout::PeerOffsets() const {
   const int context_stride = Stride(Axis::kContext);
   const int data_stride = Stride(Axis::kData);

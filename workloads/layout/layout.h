@@ -8,6 +8,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -22,14 +23,24 @@ struct Layout {
   int peers() const { return context * data; }
   int expert_peers() const { return ranks_per_stage() / (expert * expert_tensor); }
 
-  int Degree(Axis axis) const;
+  int Degree(Axis axis) const {
+    return std::array{tensor, context, data, pipeline}[static_cast<size_t>(axis)];
+  }
   // The distance in rank numbers between neighbours along an axis.
-  int Stride(Axis axis) const;
+  int Stride(Axis axis) const {
+    int stride = 1;
+    for (size_t i = 0; order[i] != axis; ++i) stride *= Degree(order[i]);
+    return stride;
+  }
   int Coordinate(int rank, Axis axis) const { return rank / Stride(axis) % Degree(axis); }
   int StageOf(int rank) const { return Coordinate(rank, Axis::kPipeline); }
   int ReplicaOf(int rank) const { return Coordinate(rank, Axis::kData); }
   // The index-th lowest rank of a stage.
-  int RankInStage(int stage, int index) const;
+  int RankInStage(int stage, int index) const {
+    if (order.back() == Axis::kPipeline) return stage * ranks_per_stage() + index;
+    const int stride = Stride(Axis::kPipeline);
+    return index % stride + (index / stride * pipeline + stage) * stride;
+  }
   // The rank's offset from the first of its peers, for each peer in rank order.
   std::vector<int> PeerOffsets() const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -13,6 +12,8 @@ namespace goodputsim::workloads {
 namespace {
 
 constexpr int kMaxStagesSimulated = 32;
+// A run meets many states, so all but the smallest are run in gangs.
+constexpr double kExactEventsOfState = 5e4;
 // Larger rings differ little, so all sizes with equally many microbatches share one step.
 constexpr int kMaxReplicasSimulatedEach = 32;
 
@@ -119,13 +120,15 @@ int DegradedSteps::SimulatedReplicas(int replicas) const {
 }
 
 double DegradedSteps::FactorOf(const State& state) {
-  const bool jitters = step_.conditions().jitter > 0;
-  return std::max(1.0,
-                  SecondsOf(state) / (jitters ? SecondsOf({layout_.data, {}}) : healthy_step_s()));
+  // Both steps are without jitter, and what is rough about them cancels.
+  const double usual_s =
+      shared_.Of({layout_.data}, [&] { return SimulateParts({layout_.data}, /*rough=*/true); })
+          .value_or(healthy_step_s());
+  return std::max(1.0, SecondsOf(state) / usual_s);
 }
 
 double DegradedSteps::SecondsOf(const State& state) {
-  return cache_.SecondsOf(state, [&] { return Simulate(state); }).value_or(healthy_step_s());
+  return cache_.Of(state, [&] { return Simulate(state); }).value_or(healthy_step_s());
 }
 
 absl::StatusOr<double> DegradedSteps::Simulate(const State& state) {
@@ -140,20 +143,40 @@ absl::StatusOr<double> DegradedSteps::Simulate(const State& state) {
       AddFault({faults.group, part}, faults.slowdown, degradation);
     }
   }
-  return shared_.SecondsOf(degradation, [&] { return SimulateParts(degradation); });
+  return shared_.Of(degradation, [&] { return SimulateParts(degradation, /*rough=*/true); });
 }
 
-absl::StatusOr<double> DegradedSteps::SimulateParts(const Degradation& degradation) const {
-  const auto run = [&](const PreparedStep& step) {
-    return step.RunWith(step.RanksWith(degradation.slow_ranks), options_);
+absl::StatusOr<std::shared_ptr<const PreparedStep>> DegradedSteps::Prepare(
+    const Degradation& degradation, const ExecutionOptions& options) const {
+  using Shared = std::shared_ptr<const PreparedStep>;
+  Shared built;
+  const auto build = [&]() -> absl::StatusOr<Shared> {
+    ASSIGN_OR_RETURN(PreparedStep step,
+                     step_.Changed(degradation.replicas, degradation.links, options));
+    return built = std::make_shared<const PreparedStep>(std::move(step));
   };
-  absl::StatusOr<sim::Outcome> outcome;
-  if (degradation.links.empty() && degradation.replicas == layout_.data) {
-    outcome = run(step_);
-  } else {
-    const auto changed = step_.Changed(degradation.replicas, degradation.links, options_);
-    outcome = changed.ok() ? run(*changed) : changed.status();
+  if (!degradation.links.empty()) return build();
+  // Jitter keeps a step from being tiled, but is left out here.
+  if (options.rough && (step_.is_tiled() || step_.conditions().jitter > 0)) {
+    ASSIGN_OR_RETURN(const Shared kept, tiled_steps_.Of(degradation.replicas, [&] {
+      const absl::StatusOr<Shared> step = build();
+      return step.ok() && !built->is_tiled() ? Shared() : step;
+    }));
+    if (kept != nullptr) return kept;
+    if (built != nullptr) return built;
   }
+  return degradation.replicas == layout_.data ? Shared(Shared(), &step_) : build();
+}
+
+absl::StatusOr<double> DegradedSteps::SimulateParts(const Degradation& degradation,
+                                                    bool rough) const {
+  ExecutionOptions options = options_;
+  options.rough = rough;
+  options.most_exact_events = rough ? kExactEventsOfState : INFINITY;
+  const auto step = Prepare(degradation, options);
+  const absl::StatusOr<sim::Outcome> outcome =
+      step.ok() ? (*step)->RunWith((*step)->RanksWith(degradation.slow_ranks), options)
+                : step.status();
   if (outcome.ok()) return outcome->time.seconds();
   // The healthy step ran, so a step that fails with parts removed has lost a route.
   const absl::Status& status = outcome.status();
@@ -163,28 +186,39 @@ absl::StatusOr<double> DegradedSteps::SimulateParts(const Degradation& degradati
   return status;
 }
 
+DegradedSteps::Bundles DegradedSteps::ListBundles(int group, const Layout& layout) const {
+  std::vector<std::pair<int, int>> parts;
+  parts.reserve(hardware_.parts()[group].count());
+  for (int part = 0; part < hardware_.parts()[group].count(); ++part)
+    parts.emplace_back(hardware_.group(group).BundleOf(part), part);
+  if (!std::ranges::is_sorted(parts)) std::ranges::sort(parts);
+  Bundles bundles;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i == 0 || parts[i].first != parts[i - 1].first) bundles.emplace_back();
+    bundles.back().emplace_back(parts[i].second, ExactRoleOf(group, parts[i].second, layout));
+  }
+  return bundles;
+}
+
 // The replicas that stand for all lie away from the ends, where rings leave a switch. Several parts
 // are spread over their bundle, as chance would.
 std::vector<int> DegradedSteps::PickParts(const FaultClass& faults, const Layout& layout) const {
-  const topology::PartGroup& group = hardware_.group(faults.group);
   const int replica = (faults.in_other_replica ? 2 * layout.data : layout.data) / 3;
-  std::map<int, std::vector<int>> bundles;
-  for (int part = 0; part < hardware_.parts()[faults.group].count(); ++part) {
-    bundles[group.BundleOf(part)].push_back(part);
-  }
+  const Bundles& bundles =
+      *bundles_.Of({faults.group, layout.data}, [&] { return ListBundles(faults.group, layout); });
   std::vector<int> best;
   std::tuple<bool, int, int> least_distance;
-  for (const auto& [bundle, parts] : bundles) {
+  for (const auto& parts : bundles) {
     const auto count = static_cast<size_t>(faults.count);
     for (size_t first = 0; first < parts.size() && count <= parts.size(); ++first) {
-      const PartRole role = ExactRoleOf(faults.group, parts[first], layout);
+      const PartRole role = parts[first].second;
       const std::tuple distance(role.idle, std::abs(role.stage - faults.stage),
                                 std::abs(role.replica - replica));
       if (!best.empty() && distance >= least_distance) continue;
       least_distance = distance;
       best.clear();
       for (size_t i = 0; i < count; ++i)
-        best.push_back(parts[(first + i * parts.size() / count) % parts.size()]);
+        best.push_back(parts[(first + i * parts.size() / count) % parts.size()].first);
     }
   }
   return best;
@@ -231,13 +265,14 @@ absl::StatusOr<double> DegradedSteps::SimulateDirectly(const sim::FailureModel& 
     AddFault({kind.parts, MovedPart(kind.parts, impairment.part, replicas)}, kind.severity,
              degradation);
   }
-  ASSIGN_OR_RETURN(const double seconds, SimulateParts(degradation));
-  return seconds / SecondsOf({layout_.data, {}});
+  ASSIGN_OR_RETURN(const double seconds, SimulateParts(degradation, /*rough=*/false));
+  ASSIGN_OR_RETURN(const double usual_s, SimulateParts({layout_.data}, /*rough=*/false));
+  return seconds / usual_s;
 }
 
 absl::Status DegradedSteps::status() const {
   for (const auto& [state, entry] : cache_.entries()) {
-    const absl::Status& status = entry.seconds.status();
+    const absl::Status& status = entry.value.status();
     if (status.ok()) continue;
     if (state.replicas == layout_.data || !absl::IsInvalidArgument(status)) return status;
     return BadInput("recovery.when_empty", "the job cannot shrink to ", state.replicas,

@@ -6,8 +6,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -86,6 +88,9 @@ class DegradedSteps {
     friend auto operator<=>(const State&, const State&) = default;
   };
 
+  // A group's parts, bundle by bundle.
+  using Bundles = std::vector<std::vector<std::pair<int, PartRole>>>;
+
   void ListRanks();
   Layout LayoutOn(int replicas) const;
   int RankServedBy(int group, int part, int ranks) const;
@@ -95,7 +100,10 @@ class DegradedSteps {
   double FactorOf(const State& state);
   double SecondsOf(const State& state);
   absl::StatusOr<double> Simulate(const State& state);
-  absl::StatusOr<double> SimulateParts(const Degradation& degradation) const;
+  absl::StatusOr<std::shared_ptr<const PreparedStep>> Prepare(
+      const Degradation& degradation, const ExecutionOptions& options) const;
+  absl::StatusOr<double> SimulateParts(const Degradation& degradation, bool rough) const;
+  Bundles ListBundles(int group, const Layout& layout) const;
   std::vector<int> PickParts(const FaultClass& faults, const Layout& layout) const;
   void AddFault(topology::PartAddress address, double slowdown, Degradation& degradation) const;
 
@@ -110,6 +118,9 @@ class DegradedSteps {
   std::vector<int> rank_on_accelerator_;  // By position and accelerator in the node; -1 if idle.
 
   OnceCache<State> cache_;
+  mutable OnceCache<std::pair<int, int>, Bundles> bundles_;  // By group and number of replicas.
+  // By the number of replicas. Null where it is not tiled, and so too large to keep.
+  mutable OnceCache<int, std::shared_ptr<const PreparedStep>> tiled_steps_;
 };
 
 }  // namespace goodputsim::workloads

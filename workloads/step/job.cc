@@ -15,6 +15,17 @@ int JobSpec::ReplicaMultiple() const {
                   shards / std::gcd(shards, layout.context));
 }
 
+int JobSpec::TileReplicas(int accelerators_per_node) const {
+  const Layout& layout = strategy.layout;
+  const int stride = layout.Stride(Axis::kData);
+  for (const Axis axis : {Axis::kTensor, Axis::kContext}) {
+    if (layout.Degree(axis) > 1 && layout.Stride(axis) >= stride) return 0;
+  }
+  const int replicas =
+      std::lcm(ReplicaMultiple(), accelerators_per_node / std::gcd(accelerators_per_node, stride));
+  return layout.data > replicas && layout.data % replicas == 0 ? replicas : 0;
+}
+
 JobSpec JobSpec::OnReplicas(int replicas) const {
   JobSpec fewer = *this;
   const int64_t batch = int64_t{strategy.microbatches} * strategy.layout.data;

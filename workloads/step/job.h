@@ -15,6 +15,7 @@
 #include "workloads/memory/footprint.h"
 #include "workloads/training/input_pipeline.h"
 #include "workloads/training/step_estimate.h"
+#include "workloads/training/tile.h"
 
 namespace goodputsim::workloads {
 
@@ -28,6 +29,8 @@ struct Site {
 struct JobSpec {
   // The number of replicas must stay a multiple of this.
   int ReplicaMultiple() const;
+  // The replicas of a tile, on nodes of this size. 0 if the job is no row of several tiles.
+  int TileReplicas(int accelerators_per_node) const;
   // The same global batch on fewer replicas. Where it does not divide, every replica runs as many
   // microbatches as the fullest: 4 replicas of 6 become 3 of 8, and 5 of 6 become 4 of 8.
   JobSpec OnReplicas(int replicas) const;
@@ -61,6 +64,10 @@ class Job {
 
   // The programs, with every rank at its usual speed.
   virtual absl::StatusOr<sim::Workload> Build(const Site& site, Warnings& warnings) const = 0;
+  // The same as a row of tiles of this many replicas, if they are all alike.
+  virtual std::optional<Tile> BuildTile(const Site& /*site*/, int /*replicas*/) const {
+    return std::nullopt;
+  }
   // The job with spec().OnReplicas(replicas). Null if it cannot shrink.
   virtual std::unique_ptr<Job> OnReplicas(int /*replicas*/) const { return nullptr; }
   // Only the step's time is known: it has no stages or traffic for a fault to act on.

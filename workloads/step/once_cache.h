@@ -1,4 +1,4 @@
-// Step times that are each simulated once, by the first thread that asks.
+// Step times, or steps, that are each worked out once, by the first thread that asks.
 #pragma once
 
 #include <map>
@@ -8,26 +8,26 @@
 
 namespace goodputsim::workloads {
 
-template <typename Key>
+template <typename Key, typename Value = double>
 class OnceCache {
  public:
   struct Entry {
     std::once_flag once;
-    absl::StatusOr<double> seconds;
+    absl::StatusOr<Value> value;
   };
 
-  template <typename Simulate>
-  const absl::StatusOr<double>& SecondsOf(const Key& key, Simulate simulate) {
+  template <typename Make>
+  const absl::StatusOr<Value>& Of(const Key& key, Make make) {
     Entry* entry = nullptr;
     {
       const std::lock_guard lock(mutex_);
       entry = &entries_[key];
     }
-    std::call_once(entry->once, [&] { entry->seconds = simulate(); });
-    return entry->seconds;
+    std::call_once(entry->once, [&] { entry->value = make(); });
+    return entry->value;
   }
 
-  // Only while no thread asks for a time.
+  // Only while no thread asks for a value.
   const std::map<Key, Entry>& entries() const { return entries_; }
 
  private:

@@ -1,8 +1,10 @@
 #include "workloads/step/prepared_step.h"
 
+#include <mutex>
 #include <utility>
 
 #include "sim/base/status.h"
+#include "workloads/step/tiled_traffic.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -17,7 +19,22 @@ sim::Workload BeginningWithStall(sim::Workload workload, Duration stall) {
   return workload;
 }
 
+bool Records(const ExecutionOptions& options) {
+  return !options.timeline.ranks.empty() || !options.timeline.links.empty();
+}
+
 }  // namespace
+
+// Every rank and its traffic.
+struct PreparedStep::Whole {
+  std::once_flag built;
+  sim::Workload workload;
+  std::optional<sim::Workload> with_stall;
+  RoutedTraffic routed;
+};
+
+PreparedStep::PreparedStep(Network network)
+    : network_(std::move(network)), whole_(std::make_shared<Whole>()) {}
 
 absl::StatusOr<PreparedStep> PreparedStep::Of(std::shared_ptr<const Job> job, Network network,
                                               std::vector<AcceleratorId> placement,
@@ -27,42 +44,123 @@ absl::StatusOr<PreparedStep> PreparedStep::Of(std::shared_ptr<const Job> job, Ne
   step.job_ = std::move(job);
   step.placement_ = std::move(placement);
   step.conditions_ = std::move(conditions);
-  ASSIGN_OR_RETURN(step.workload_, step.job_->Build(step.site(), step.warnings_));
-  step.conditions_.SetSlowdowns(*step.job_, step.placement_, {}, step.workload_.ranks);
-  ASSIGN_OR_RETURN(step.routed_,
-                   RouteTraffic(step.workload_, step.network_, step.placement_, options));
-  if (step.job_->spec().input) step.with_stall_ = BeginningWithStall(step.workload_, Duration());
+  step.watches_links_ = options.watches_links || !options.timeline.links.empty();
+  step.TryTiles(options);
+  if (!step.is_tiled()) RETURN_IF_ERROR(step.BuildWhole(options, step.warnings_));
   return step;
 }
 
-absl::StatusOr<sim::Outcome> PreparedStep::Run(const ExecutionOptions& options) const {
-  return Run(workload_, routed_, options);
+void PreparedStep::TryTiles(const ExecutionOptions& options) {
+  const int replicas = job_->spec().TileReplicas(cluster().accelerators_per_node());
+  const bool hashes = cluster().spec().fabric.routing == topology::Routing::kEcmp;
+  const bool jitters = conditions_.jitter > 0 && !options.rough;
+  if (replicas == 0 || hashes || jitters || !options.fold || options.per_message) return;
+  std::optional<Tile> tile = job_->BuildTile(site(), replicas);
+  if (!tile) return;
+  tile_ = std::make_shared<const Tile>(*std::move(tile));
+  using enum topology::Likeness;
+  tiled_ = TiledTraffic::Of(tile_, UnlikeRanks(), network_, placement_,
+                            options.rough ? kSameBottlenecks : kSameSwitches);
+  if (!is_tiled()) tile_.reset();
+}
+
+absl::Status PreparedStep::BuildWhole(const ExecutionOptions& options, Warnings& warnings) const {
+  ASSIGN_OR_RETURN(whole_->workload, job_->Build(site(), warnings));
+  conditions_.SetSlowdowns(*job_, placement_, {}, whole_->workload.ranks);
+  ASSIGN_OR_RETURN(whole_->routed, RouteTraffic(whole_->workload, network_, placement_, options));
+  if (job_->spec().input) whole_->with_stall = BeginningWithStall(whole_->workload, Duration());
+  return absl::OkStatus();
+}
+
+const PreparedStep::Whole& PreparedStep::whole() const {
+  if (!is_tiled()) return *whole_;
+  // It cannot fail, since each tile is like one that has been built and routed.
+  std::call_once(whole_->built, [&] {
+    Warnings none;
+    GOODPUT_CHECK(BuildWhole({.watches_links = watches_links_}, none).ok());
+  });
+  return *whole_;
+}
+
+const sim::Workload& PreparedStep::workload() const {
+  return whole().with_stall ? *whole_->with_stall : whole_->workload;
+}
+
+const sim::Workload& PreparedStep::executed() const { return whole().workload; }
+
+const std::vector<double>& PreparedStep::link_bytes() const {
+  return is_tiled() ? tiled_->link_bytes() : whole_->routed.link_bytes;
+}
+
+const std::vector<sim::AlgorithmUse>& PreparedStep::algorithms() const {
+  return is_tiled() ? tiled_->algorithms() : whole_->routed.algorithms;
+}
+
+std::vector<sim::Rank> PreparedStep::UnlikeRanks() const {
+  if (conditions_.slow_ranks.empty() && conditions_.mixed.empty()) return {};
+  return RanksWith({});
 }
 
 std::vector<sim::Rank> PreparedStep::RanksWith(SlowRanks also) const {
-  std::vector<sim::Rank> ranks = workload_.ranks;
+  std::vector<sim::Rank> ranks;
+  if (tile_ == nullptr) ranks = whole_->workload.ranks;
+  for (int first = 0; tile_ != nullptr && first < tile_->ranks(); first += tile_->run) {
+    const auto run = tile_->workload.ranks.begin() + first;
+    for (int tile = 0; tile < tile_->count; ++tile)
+      ranks.insert(ranks.end(), run, run + tile_->run);
+  }
   conditions_.SetSlowdowns(*job_, placement_, std::move(also), ranks);
   return ranks;
 }
 
+absl::StatusOr<sim::Outcome> PreparedStep::Run(const ExecutionOptions& options) const {
+  if (is_tiled()) return RunWith(UnlikeRanks(), options);
+  return Run(whole_->workload, whole_->routed, options);
+}
+
 absl::StatusOr<sim::Outcome> PreparedStep::RunWith(std::vector<sim::Rank> ranks,
                                                    const ExecutionOptions& options) const {
-  sim::Workload workload = workload_;
-  workload.ranks = std::move(ranks);
-  return Run(workload, routed_, options);
+  std::optional<sim::Outcome> from_tiles;
+  if (is_tiled()) {
+    ASSIGN_OR_RETURN(from_tiles, Run(*tiled_, ranks, options));
+    if (!Records(options)) return *std::move(from_tiles);
+  }
+  sim::Workload workload = whole().workload;
+  if (!ranks.empty()) workload.ranks = std::move(ranks);
+  ASSIGN_OR_RETURN(sim::Outcome outcome, Run(workload, whole_->routed, options));
+  if (!from_tiles) return outcome;
+  // Recording must not change the figures, even in their last digits.
+  from_tiles->timeline = std::move(outcome.timeline);
+  return *std::move(from_tiles);
 }
 
 absl::StatusOr<sim::Outcome> PreparedStep::RunHealthy(const ExecutionOptions& options) const {
+  const Network intact = {cluster().Intact(), network_.library};
+  if (is_tiled()) {
+    std::vector<sim::Rank> ranks = UnlikeRanks();
+    for (sim::Rank& rank : ranks) rank.slowdown = 1;
+    const auto tiled = cluster().has_faults() ? TiledTraffic::Of(tile_, ranks, intact, placement_,
+                                                                 topology::Likeness::kSameSwitches)
+                                              : tiled_;
+    if (tiled != nullptr) return Run(*tiled, ranks, options);
+  }
   std::optional<sim::Workload> even;
   if (!conditions_.slow_ranks.empty() || !conditions_.mixed.empty()) {
-    for (sim::Rank& rank : even.emplace(workload_).ranks) rank.slowdown = 1;
+    for (sim::Rank& rank : even.emplace(executed()).ranks) rank.slowdown = 1;
   }
-  const sim::Workload& workload = even ? *even : workload_;
-  if (!cluster().has_faults()) return Run(workload, routed_, options);
-  ASSIGN_OR_RETURN(
-      const RoutedTraffic routed,
-      RouteTraffic(workload, {cluster().Intact(), network_.library}, placement_, options));
+  const sim::Workload& workload = even ? *even : executed();
+  if (!cluster().has_faults()) return Run(workload, whole_->routed, options);
+  ASSIGN_OR_RETURN(const RoutedTraffic routed, RouteTraffic(workload, intact, placement_, options));
   return Run(workload, routed, options);
+}
+
+absl::StatusOr<sim::Outcome> PreparedStep::Run(const TiledTraffic& tiled,
+                                               std::span<const sim::Rank> ranks,
+                                               const ExecutionOptions& options) const {
+  ExecutionOptions unrecorded = options;
+  unrecorded.timeline = {};
+  const ReducedStep reduced = tiled.Reduce(ranks);
+  return Run(reduced.workload, reduced.routed, unrecorded);
 }
 
 absl::StatusOr<PreparedStep> PreparedStep::Changed(int replicas,
@@ -100,7 +198,7 @@ absl::StatusOr<sim::Outcome> PreparedStep::Run(const sim::Workload& workload,
   if (outcome.time.never()) {
     return BadInput("job.input", "reading one batch takes more than 53 days. Check its units.");
   }
-  if (options.timeline.ranks.empty() && options.timeline.links.empty()) return outcome;
+  if (!Records(options)) return outcome;
   ASSIGN_OR_RETURN(sim::Outcome recorded,
                    Execute(BeginningWithStall(workload, stall), routed, options));
   outcome.timeline = std::move(recorded.timeline);

@@ -1,6 +1,8 @@
 // A step that is ready to run: the cluster, the ranks' programs and their routed traffic. Jitter
 // samples, faults, the timeline and the Chakra export all start from it. It is immutable, so
-// threads may share it.
+// threads may share it. Where the job is a row of tiles that are mostly alike, only those that
+// differ are built and routed (tiled_traffic.h), until someone asks for all ranks or for a
+// timeline.
 //
 //   ASSIGN_OR_RETURN(const PreparedStep step, PreparedStep::Of(job, network, placement, {}, how));
 //   ASSIGN_OR_RETURN(const sim::Outcome usual, step.Run(how));
@@ -16,6 +18,8 @@
 #include "workloads/step/rank_conditions.h"
 
 namespace goodputsim::workloads {
+
+class TiledTraffic;
 
 // The key of the error for a number of replicas that the job cannot have.
 inline constexpr char kReplicasKey[] = "job.parallelism.data";
@@ -33,13 +37,15 @@ class PreparedStep {
   const topology::Cluster& cluster() const { return network_.cluster; }
   Site site() const { return {network_, placement_}; }
   const RankConditions& conditions() const { return conditions_; }
-  const RoutedTraffic& routed() const { return routed_; }
+  const std::vector<double>& link_bytes() const;  // Payload, by LinkId.
+  const std::vector<sim::AlgorithmUse>& algorithms() const;
+  bool is_tiled() const { return tiled_ != nullptr; }
   const Warnings& warnings() const { return warnings_; }
   // With the conditions' slowdowns. A timeline refers to its blocks, ports and groups. If the job
   // has an input pipeline, each program begins with a wait for it, which here has no length.
-  const sim::Workload& workload() const { return with_stall_ ? *with_stall_ : workload_; }
+  const sim::Workload& workload() const;
   // The same without that wait.
-  const sim::Workload& executed() const { return workload_; }
+  const sim::Workload& executed() const;
 
   // Under the conditions, jitter aside.
   absl::StatusOr<sim::Outcome> Run(const ExecutionOptions& options) const;
@@ -57,8 +63,17 @@ class PreparedStep {
                                        const ExecutionOptions& options) const;
 
  private:
-  explicit PreparedStep(Network network) : network_(std::move(network)) {}
+  struct Whole;
 
+  explicit PreparedStep(Network network);
+
+  void TryTiles(const ExecutionOptions& options);
+  // Empty if they are all as in the first tile.
+  std::vector<sim::Rank> UnlikeRanks() const;
+  absl::Status BuildWhole(const ExecutionOptions& options, Warnings& warnings) const;
+  const Whole& whole() const;
+  absl::StatusOr<sim::Outcome> Run(const TiledTraffic& tiled, std::span<const sim::Rank> ranks,
+                                   const ExecutionOptions& options) const;
   absl::StatusOr<sim::Outcome> Run(const sim::Workload& workload, const RoutedTraffic& routed,
                                    const ExecutionOptions& options) const;
 
@@ -67,9 +82,10 @@ class PreparedStep {
   std::vector<AcceleratorId> placement_;
   RankConditions conditions_;
   Warnings warnings_;
-  sim::Workload workload_;
-  std::optional<sim::Workload> with_stall_;
-  RoutedTraffic routed_;
+  bool watches_links_ = false;
+  std::shared_ptr<const Tile> tile_;
+  std::shared_ptr<const TiledTraffic> tiled_;
+  std::shared_ptr<Whole> whole_;
 };
 
 }  // namespace goodputsim::workloads

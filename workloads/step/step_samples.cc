@@ -17,6 +17,8 @@ constexpr double kOperationsForSampling = 2e7;
 constexpr double kOperationsToStartRank = 100;
 constexpr double kFewestSampledSteps = 2;
 constexpr double kMostSampledSteps = 100;
+// The mean of samples is uncertain anyway, so only the smallest steps keep to the plain executor.
+constexpr double kExactEventsUnderJitter = 1e6;
 // A normal draw could be negative.
 constexpr double kLeastJitterFactor = 0.05;
 
@@ -62,6 +64,7 @@ absl::Status SampleJitter(const PreparedStep& step, const ExecutionOptions& opti
   const absl::Status sampled = TryParallelFor(count, threads, [&](size_t sample) {
     ExecutionOptions own = options;
     if (sample > 0) own.timeline = {};
+    own.most_exact_events = std::min(options.most_exact_events, kExactEventsUnderJitter / count);
     if (options.progress) {
       own.progress = [&](absl::string_view /*activity*/, double done) {
         options.progress("Sampling steps under jitter",
@@ -121,6 +124,10 @@ absl::StatusOr<StepSamples> SampleSteps(const PreparedStep& step, const Executio
   if (step.conditions().none() && !step.cluster().has_faults()) return samples;
   ExecutionOptions unrecorded = options;
   unrecorded.timeline = {};
+  // Without jitter, hashed routes tie exactly, and the step depends on whether rounding parts them.
+  if (step.conditions().jitter > 0 &&
+      step.cluster().spec().fabric.routing != topology::Routing::kEcmp)
+    unrecorded.most_exact_events = std::min(options.most_exact_events, kExactEventsUnderJitter);
   ASSIGN_OR_RETURN(const sim::Outcome healthy, step.RunHealthy(unrecorded));
   samples.healthy = StepTimes::Of(healthy);
   return samples;

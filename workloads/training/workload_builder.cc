@@ -20,10 +20,6 @@ struct StagePorts {
   std::vector<int> ranks;
 };
 
-void EndGroup(sim::Workload& workload) {
-  workload.group_begin.push_back(static_cast<int64_t>(workload.members.size()));
-}
-
 void ConnectWithinStages(const Strategy& strategy, Channel channel,
                          const std::vector<StagePorts>& stages, sim::Workload& workload) {
   StageGroups groups;
@@ -34,7 +30,7 @@ void ConnectWithinStages(const Strategy& strategy, Channel channel,
       for (size_t i = first; i < first + groups.size; ++i) {
         workload.members.push_back(stage.At(groups.indices[i], channel));
       }
-      EndGroup(workload);
+      workload.EndGroup();
     }
   }
 }
@@ -49,17 +45,32 @@ void ConnectBetweenStages(const Strategy& strategy, Channel channel,
     for (int index = 0; index < strategy.layout.ranks_per_stage(); ++index) {
       workload.members.push_back(stages[stage].At(index, channel));
       workload.members.push_back(stages[partner].At(index, other_end));
-      EndGroup(workload);
+      workload.EndGroup();
     }
   }
+}
+
+bool SpansReplicas(const Strategy& strategy, Channel channel) {
+  return channel == Channel::kReplica || channel == Channel::kExpertShard ||
+         (channel == Channel::kShard && strategy.shard_group == 0);
 }
 
 }  // namespace
 
 sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& strategy,
                                     const TransferSeconds& seconds) {
-  const Layout& layout = strategy.layout;
-  sim::Workload workload;
+  return BuildTrainingTile(model, strategy, seconds, strategy.layout.data).workload;
+}
+
+Tile BuildTrainingTile(const StagedModel& model, const Strategy& strategy,
+                       const TransferSeconds& seconds, int replicas) {
+  Strategy part = strategy;
+  part.layout.data = replicas;
+  const Layout& layout = part.layout;
+  Tile tile;
+  tile.count = strategy.layout.data / replicas;
+  tile.run = layout.Stride(Axis::kData) * replicas;
+  sim::Workload& workload = tile.workload;
   workload.ranks.resize(layout.ranks());
   TransferNumbers transfers;
   std::vector<StagePorts> stages;
@@ -81,12 +92,13 @@ sim::Workload BuildTrainingWorkload(const StagedModel& model, const Strategy& st
   for (size_t i = 0; i < kChannelCount; ++i) {
     const auto channel = MakeId<Channel>(i);
     if (IsWithinStage(channel)) {
-      ConnectWithinStages(strategy, channel, stages, workload);
+      ConnectWithinStages(part, channel, stages, workload);
     } else {
-      ConnectBetweenStages(strategy, channel, stages, workload);
+      ConnectBetweenStages(part, channel, stages, workload);
     }
+    tile.spans.resize(workload.group_count(), SpansReplicas(strategy, channel));
   }
-  return workload;
+  return tile;
 }
 
 }  // namespace goodputsim::workloads

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -27,7 +28,8 @@ schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
   };
   std::vector<TierTotals> totals(cluster.tier_names().size());
   // Ranked at float precision, so that rounding error does not reorder links that are alike.
-  std::vector<std::pair<float, size_t>> ranking;
+  std::set<std::pair<float, size_t>> busiest;
+  float least_busy = 0;
   for (size_t link = 0; link < link_bytes.size(); ++link) {
     const double bytes_per_s = links[link].capacity.bytes_per_s();
     if (bytes_per_s == 0) continue;
@@ -37,7 +39,10 @@ schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
     tier.bytes += link_bytes[link];
     tier.bytes_per_s += bytes_per_s;
     tier.max_utilisation = std::max(tier.max_utilisation, used);
-    if (used > 0) ranking.emplace_back(-static_cast<float>(used), link);
+    if (static_cast<float>(used) <= least_busy) continue;
+    busiest.emplace(-static_cast<float>(used), link);
+    if (busiest.size() > kBusiestLinksShown) busiest.erase(std::prev(busiest.end()));
+    if (busiest.size() == kBusiestLinksShown) least_busy = -busiest.rbegin()->first;
   }
 
   schema::NetworkResult result;
@@ -50,8 +55,6 @@ schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
     tier.set_mean_utilisation(utilisation(totals[i].bytes, totals[i].bytes_per_s));
     tier.set_max_utilisation(totals[i].max_utilisation);
   }
-  const std::span busiest = std::span(ranking).first(std::min(ranking.size(), kBusiestLinksShown));
-  std::partial_sort(ranking.begin(), ranking.begin() + std::ssize(busiest), ranking.end());
   for (const auto& [rank, index] : busiest) {
     schema::NetworkResult::Link& link = *result.add_busiest_links();
     link.set_name(cluster.LinkName(MakeId<LinkId>(index)));

@@ -131,6 +131,14 @@ class ModelJob final : public workloads::Job {
     return workload;
   }
 
+  std::optional<workloads::Tile> BuildTile(const workloads::Site& site,
+                                           int replicas) const override {
+    const workloads::TransferSeconds prices = ClosedFormPrices(strategy(), site);
+    workloads::Tile tile = BuildTrainingTile(Staged(prices), strategy(), prices, replicas);
+    loads_.ApplyTo(spec().OnReplicas(replicas).strategy.layout, tile.workload.ranks);
+    return tile;
+  }
+
   std::unique_ptr<Job> OnReplicas(int replicas) const override {
     return std::make_unique<ModelJob>(spec().OnReplicas(replicas), job_, seed_, memory_fit_);
   }

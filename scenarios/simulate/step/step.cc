@@ -43,7 +43,7 @@ void WarnOfMemory(const schema::Scenario& resolved, SimulatedStep& step) {
 void WarnOfOtherAlgorithms(const workloads::PreparedStep& step, Warnings& warnings) {
   const workloads::Algorithm* pinned = step.network().library.algorithm;
   if (pinned == nullptr) return;
-  for (const sim::AlgorithmUse& use : step.routed().algorithms) {
+  for (const sim::AlgorithmUse& use : step.algorithms()) {
     if (use.algorithm == pinned->name || use.collective == sim::Collective::kSendRecv) continue;
     warnings.push_back(absl::StrCat("job.collective_algorithm is ", pinned->name, ", which has no ",
                                     sim::NameOf(use.collective),
@@ -116,7 +116,7 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   const double busy_s = samples.mean.compute_s() - step.result.breakdown_s().slow_devices();
   step.busy_fraction = samples.mean.time_s > 0 ? busy_s / samples.mean.time_s : 0;
   step.memory = MemoryOf(job, step.prepared.conditions(), site.placement);
-  step.traffic = SummariseNetwork(site.network.cluster, step.prepared.routed().link_bytes,
+  step.traffic = SummariseNetwork(site.network.cluster, step.prepared.link_bytes(),
                                   step.outcome.time.seconds());
   step.warnings = step.prepared.warnings();
   WarnOfMemory(resolved, step);

@@ -31,6 +31,11 @@ class SyntheticJob final : public workloads::Job {
     return BuildTrainingWorkload(model_, strategy(), workloads::FreeTransfers);
   }
 
+  std::optional<workloads::Tile> BuildTile(const workloads::Site& /*site*/,
+                                           int replicas) const override {
+    return BuildTrainingTile(model_, strategy(), workloads::FreeTransfers, replicas);
+  }
+
   std::unique_ptr<Job> OnReplicas(int replicas) const override {
     return std::make_unique<SyntheticJob>(spec().OnReplicas(replicas), given_);
   }

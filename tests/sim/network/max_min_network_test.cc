@@ -230,7 +230,7 @@ TEST(MaxMinNetwork, AgreesWithThePlainSolverAsFlowsComeAndGo) {
     Dice dice(seed);
     const FlowSystem all = RandomSystem(seed, dice);
     // The network knows the first third of the routes in advance.
-    FlowSystem known(all.links());
+    FlowSystem known(all.links(), nullptr);
     while (3 * known.route_count() < all.route_count())
       known.Add(all.shares(Flow(known.route_count())), static_cast<int32_t>(known.route_count()));
     Engine engine;

@@ -13,12 +13,14 @@ namespace goodputsim::scenarios {
 
 class ScenarioDice {
  public:
-  explicit ScenarioDice(int seed) : stream_(MakeRandomStream(seed, "step scenarios", 0)) {}
+  // With `scale` times the replicas.
+  explicit ScenarioDice(int seed, int scale = 1)
+      : stream_(MakeRandomStream(seed, "step scenarios", 0)), scale_(scale) {}
 
   std::string Scenario() {
     const int tensor = Pick({1, 1, 2, 4});
     const int context = Pick({1, 1, 2});
-    const int data = Pick({1, 2, 3, 4});
+    const int data = scale_ * Pick({1, 2, 3, 4});
     const workloads::Schedule& schedule =
         workloads::Schedules()[Below(workloads::Schedules().size())];
     const int stages = schedule.bidirectional ? Pick({2, 4}) : Pick({1, 1, 2, 3, 4});
@@ -93,6 +95,7 @@ class ScenarioDice {
   }
 
   RandomStream stream_;
+  int scale_;
 };
 
 }  // namespace goodputsim::scenarios

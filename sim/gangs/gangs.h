@@ -1,0 +1,52 @@
+// Gangs: the ranks of one program that tensor, context or expert groups tie together. They wait for
+// one another in every layer, so one actor can take them through their program side by side.
+//
+// The groups that a gang's ranks reach through one port form a bundle, with the groups of the gangs
+// at the other ends: a node's eight sends to the next stage, or a stage's eight gradient rings.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/program/program.h"
+#include "sim/program/traffic.h"
+
+namespace goodputsim::sim {
+
+struct Gangs {
+  struct Gang {
+    int32_t program = 0;
+    Range lanes;  // In `ranks`.
+    uint32_t first_port = 0;
+    // Whether its ranks stay close: they meet in every layer, and their speeds differ little.
+    bool in_step = true;
+  };
+  struct Port {
+    uint32_t bundle = 0;
+    uint32_t first_strand = 0;  // In `strands`, which has one for each lane.
+  };
+  struct Bundle {
+    Range groups;  // Its strands.
+    Range ends;
+  };
+  // A gang's port in a bundle.
+  struct End {
+    uint32_t gang = 0;
+    int32_t port = 0;
+  };
+
+  std::vector<Gang> gangs;
+  std::vector<uint32_t> ranks;
+  std::vector<Port> ports;
+  std::vector<uint32_t> strands;  // The place of a rank's group among its bundle's.
+  std::vector<Bundle> bundles;
+  std::vector<uint32_t> groups;
+  std::vector<End> ends;
+};
+
+// Empty unless each program is one stream, each port is in one group, and every group of a bundle
+// reaches all of that bundle's ends.
+std::optional<Gangs> FindGangs(const Workload& workload);
+
+}  // namespace goodputsim::sim

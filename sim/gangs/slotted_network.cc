@@ -1,0 +1,117 @@
+#include "sim/gangs/slotted_network.h"
+
+#include <algorithm>
+
+#include "sim/base/status.h"
+
+namespace goodputsim::sim {
+
+SlottedNetwork::SlottedNetwork(const Traffic& traffic, double slot_ticks)
+    : traffic_(traffic),
+      slot_ticks_(slot_ticks),
+      slots_per_tick_(1 / slot_ticks),
+      lone_(traffic.system),
+      rates_(traffic.system),
+      carriers_(traffic.group_transfers.size()),
+      carrier_of_(traffic.system.route_count()) {
+  for (uint32_t carrier = 0; carrier < carriers_.size(); ++carrier) {
+    for (const RoutedTransfer& routed : traffic.group_transfers[carrier].Of(traffic.transfers)) {
+      fixed_time_.push_back(traffic.FixedTime(routed));
+      for (const Phase& phase : routed.phases.Of(traffic.phases))
+        carrier_of_[Index(phase.route)] = carrier;
+    }
+  }
+}
+
+inline int64_t SlottedNetwork::SlotOf(double time) const {
+  constexpr double kLastSlot = 0x1p62;
+  const double nearest = std::min(time * slots_per_tick_ + 0.5, kLastSlot);
+  return std::max(queue_.now(), static_cast<int64_t>(nearest));
+}
+
+inline void SlottedNetwork::Arm(uint32_t index, Carrier& carrier) {
+  carrier.slot = SlotOf(carrier.due);
+  queue_.Push(carrier.slot, index);
+}
+
+void SlottedNetwork::LoadPhase(Carrier& carrier) {
+  const Phase& phase = traffic_.phases[carrier.phases.begin++];
+  carrier.latency = static_cast<double>(phase.latency.ticks());
+  carrier.solo_ticks = static_cast<double>(traffic_.SoloTime(phase).ticks());
+  // Any finite rate serves a phase that takes no time.
+  constexpr double kFastest = 1e30;
+  carrier.max_rate =
+      static_cast<float>(std::min({kFastest, phase.max_rate.bytes_per_s(),
+                                   traffic_.system.solo_rate(phase.route).bytes_per_s()}));
+  carrier.route = Index(phase.route);
+}
+
+std::optional<double> SlottedNetwork::Begin(uint32_t index, int32_t transfer, double start) {
+  Carrier& carrier = carriers_[index];
+  if (carrier.transfer != transfer) {
+    const RoutedTransfer& routed = traffic_.TransferOf(index, transfer);
+    if (const std::optional<Duration> fixed = fixed_time_[&routed - traffic_.transfers.data()])
+      return start + static_cast<double>(fixed->ticks());
+    carrier.phases = routed.phases;
+    LoadPhase(carrier);
+    carrier.transfer = carrier.phases.empty() ? transfer : -1;
+  }
+  carrier.due = start + carrier.latency;
+  Arm(index, carrier);
+  return std::nullopt;
+}
+
+inline void SlottedNetwork::Handle(uint32_t index) {
+  Carrier& carrier = carriers_[index];
+  if (carrier.slot != queue_.now()) return;
+  if (carrier.rate == 0) {
+    const double now = static_cast<double>(queue_.now()) * slot_ticks_;
+    carrier.offset = carrier.due - now;
+    carrier.due = now + carrier.solo_ticks;
+    carrier.rate = carrier.max_rate;
+    const auto share = [&](uint32_t route) {
+      rates_.Add(route, carriers_[carrier_of_[route]].max_rate);
+    };
+    if (!lone_.Start(carrier.route, share)) rates_.Add(carrier.route, carrier.max_rate);
+    ++flows_;
+    // Even a flow that is shorter than a slot lasts until the next solve.
+    carrier.slot = std::max(SlotOf(carrier.due), queue_.now() + 1);
+    return queue_.Push(carrier.slot, index);
+  }
+  if (SlotOf(carrier.due) > queue_.now()) return Arm(index, carrier);
+  if (!lone_.End(carrier.route)) rates_.Remove(carrier.route);
+  carrier.rate = 0;
+  carrier.slot = kIdle;
+  if (carrier.phases.empty()) return ended_.push_back({index, carrier.due + carrier.offset});
+  LoadPhase(carrier);
+  carrier.due += carrier.offset + carrier.latency;
+  Arm(index, carrier);
+}
+
+void SlottedNetwork::Solve() {
+  const double now = static_cast<double>(queue_.now()) * slot_ticks_;
+  for (const uint32_t route : rates_.Solve()) {
+    const uint32_t index = carrier_of_[route];
+    Carrier& carrier = carriers_[index];
+    const float rate = rates_.rate(route);
+    if (rate == 0) continue;  // It has ended within the slot.
+    carrier.due = now + (carrier.due - now) * (std::exchange(carrier.rate, rate) / rate);
+    if (const int64_t slot = std::max(SlotOf(carrier.due), queue_.now() + 1); slot < carrier.slot)
+      queue_.Push(carrier.slot = slot, index);
+  }
+}
+
+std::span<const SlottedNetwork::Ended> SlottedNetwork::Next() {
+  ended_.clear();
+  while (ended_.empty()) {
+    if (!queue_.TakeDue(due_)) {
+      Solve();
+      if (!queue_.Advance()) break;
+      queue_.TakeDue(due_);
+    }
+    for (const uint32_t index : due_) Handle(index);
+  }
+  return ended_;
+}
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,54 @@
+#include "topology/cluster/likeness.h"
+
+#include <bit>
+
+#include "sim/base/hash.h"
+#include "topology/cluster/parts.h"
+
+namespace goodputsim::topology {
+namespace {
+
+// A route crosses a trunk of a tree if just one of its ends lies below it.
+uint64_t HashBottlenecksAbove(const ClusterParts& parts, int32_t leaf) {
+  uint64_t hash = StableHash(parts.switch_islands[leaf]);
+  int32_t first_trunk = 0;
+  int32_t group = leaf;
+  for (const ClosTier& tier : parts.wiring.clos) {
+    if (tier.parents.empty()) break;
+    if (parts.trunks[first_trunk + group].can_bind) hash = StableHash(hash, first_trunk + group);
+    first_trunk += tier.groups;
+    group = tier.parents[group];
+  }
+  return hash;
+}
+
+}  // namespace
+
+std::vector<uint64_t> HashNodes(const Cluster& cluster, Likeness likeness) {
+  const ClusterParts& parts = cluster.parts();
+  const Wiring& wiring = parts.wiring;
+  const bool by_bottlenecks = likeness == Likeness::kSameBottlenecks && !wiring.clos.empty();
+  std::vector<uint64_t> leaves(by_bottlenecks ? wiring.clos.front().groups : 0);
+  for (int32_t leaf = 0; leaf < std::ssize(leaves); ++leaf)
+    leaves[leaf] = HashBottlenecksAbove(parts, leaf);
+
+  const int accelerators = cluster.accelerators_per_node();
+  const int nics = cluster.nics_per_node();
+  std::vector<uint64_t> nodes(cluster.nodes());
+  for (int node = 0; node < cluster.nodes(); ++node) {
+    uint64_t slot = 0;
+    const auto add = [&](uint64_t value) { nodes[node] += Scramble(value + ++slot * kHashStep); };
+    for (int nic = node * nics; nic < (node + 1) * nics; ++nic) {
+      const NicCable& cable = wiring.nic_cables[nic];
+      add(by_bottlenecks ? leaves[cable.leaf] : cable.leaf);
+      if (cable.bytes_per_s != wiring.nic_cables.front().bytes_per_s)
+        nodes[node] += StableHash(slot, std::bit_cast<uint64_t>(cable.bytes_per_s));
+    }
+    if (!cluster.has_faults()) continue;
+    for (int one = node * accelerators; one < (node + 1) * accelerators; ++one)
+      add(std::bit_cast<uint64_t>(parts.scale_up.bytes_per_s[one]));
+  }
+  return nodes;
+}
+
+}  // namespace goodputsim::topology
