@@ -13,14 +13,6 @@ CheckpointStore::CheckpointStore(std::span<const TierPolicy> policies,
   GOODPUT_CHECK(!policies.empty() && policies.size() <= kMaxTiers);
 }
 
-void CheckpointStore::AddCompleted(int tier, int64_t count, Milestone newest) {
-  Tier& state = tiers_[tier];
-  state.newest = {newest, state.newest.number + count};
-  state.oldest_retained =
-      std::max(state.oldest_retained, state.newest.number - policies_[tier].keep + 1);
-  state.written += count;
-}
-
 void CheckpointStore::CompleteWrite(int tier) {
   Tier& state = tiers_[tier];
   AddCompleted(tier, 1, state.write.saved);
@@ -72,7 +64,7 @@ void CheckpointStore::Purge(int64_t taint) {
   }
 }
 
-int CheckpointStore::TierToRestore() const {
+int CheckpointStore::BestOfTiers() const {
   const auto merit = [&](int tier) {
     const int64_t step = newest(tier).step;
     const TierPolicy& policy = policies_[tier];

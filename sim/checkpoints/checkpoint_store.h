@@ -5,6 +5,7 @@
 // numbers tell whether that one is still retained: a tier that keeps 2 and is at 7 has lost 5.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -39,7 +40,13 @@ class CheckpointStore {
     tiers_[tier].write = {saved, taken_at, durable_at};
   }
   // `count` checkpoints were begun and completed, the last of them at `newest`.
-  void AddCompleted(int tier, int64_t count, Milestone newest);
+  void AddCompleted(int tier, int64_t count, Milestone newest) {
+    Tier& state = tiers_[tier];
+    state.newest = {newest, state.newest.number + count};
+    state.oldest_retained =
+        std::max(state.oldest_retained, state.newest.number - policies_[tier].keep + 1);
+    state.written += count;
+  }
   // Completes the tier's write, if it ends by `now`.
   void Land(int tier, RunDuration now) {
     if (tiers_[tier].write.durable_at <= now) CompleteWrite(tier);
@@ -57,7 +64,7 @@ class CheckpointStore {
   const Milestone& newest(int tier) const { return tiers_[tier].newest.at; }
   // The tier with the most progress, and among equals the quickest to load. If all are empty, the
   // first that is not in memory.
-  int TierToRestore() const;
+  int TierToRestore() const { return policies_.size() == 1 ? 0 : BestOfTiers(); }
   int64_t written(int tier) const { return tiers_[tier].written; }
 
  private:
@@ -84,6 +91,7 @@ class CheckpointStore {
   };
 
   void CompleteWrite(int tier);
+  int BestOfTiers() const;
 
   std::span<const TierPolicy> policies_;
   std::vector<Landing>* journal_;

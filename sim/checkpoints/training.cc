@@ -208,4 +208,23 @@ void Training::Resume() {
   }
 }
 
+RunDuration Training::ResumeUntilCrash(RunDuration from, RunDuration until) {
+  if (tiers() > 1) {
+    Resume();
+    Advance(from, until);
+    return RollBack();
+  }
+  WholeIntervals intervals = TakeIntervals();
+  const int64_t lost = intervals.RunUntilCrash((until - from).ticks());
+  PutBack(intervals);
+  return RunDuration::FromTicks(lost);
+}
+
+void Training::PutBack(WholeIntervals intervals) {
+  const int64_t steps = intervals.landed() * interval_steps_[0];
+  done_ = {done_.step + steps, done_.compute + step_time_.Times(steps)};
+  stalled_ += intervals.stalled();
+  store_.AddCompleted(0, intervals.landed(), done_);
+}
+
 }  // namespace goodputsim::sim

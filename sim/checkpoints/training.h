@@ -14,10 +14,12 @@
 #include "sim/base/units.h"
 #include "sim/checkpoints/checkpoint_store.h"
 #include "sim/checkpoints/tier_policy.h"
+#include "sim/checkpoints/whole_intervals.h"
 
 namespace goodputsim::sim {
 
-// How far Advance goes at a time. All three give the same outcome.
+// How far Advance goes at a time. All three give the same outcome. With kJump, a run also takes
+// its shortcut from crash to crash.
 enum class Stride : uint8_t { kJump, kCheckpoint, kStep };
 
 class Training {
@@ -47,6 +49,16 @@ class Training {
   RunDuration RollBack();
   // Schedules the next checkpoints after a RollBack.
   void Resume();
+
+  // After a RollBack: what is left to compute.
+  RunDuration work_left() const { return step_time_.Times(total_steps_ - done_.step); }
+  // After a RollBack: Resume, Advance and RollBack again, for less time than the work left.
+  RunDuration ResumeUntilCrash(RunDuration from, RunDuration until);
+  // The same many times over, for a job with one tier: take these out, run them and put them back.
+  WholeIntervals TakeIntervals() const {
+    return {policies_[0], step_time_.Times(interval_steps_[0]), work_left()};
+  }
+  void PutBack(WholeIntervals intervals);
 
   CheckpointStore& store() { return store_; }
   int64_t step() const { return done_.step; }

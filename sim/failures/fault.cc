@@ -1,5 +1,6 @@
 #include "sim/failures/fault.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace goodputsim::sim {
@@ -7,6 +8,7 @@ namespace goodputsim::sim {
 Parts Parts::InNodes(int nodes, int per_node) {
   Parts parts(Place::kInNode);
   parts.per_node_ = per_node;
+  parts.by_node_ = Divisor(std::max(1, per_node));
   parts.nodes_.resize(nodes);
   std::iota(parts.nodes_.begin(), parts.nodes_.end(), 0);
   return parts;

@@ -4,12 +4,15 @@
 // that read the same stream therefore meet the same faults.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "sim/base/units.h"
+#include "sim/failures/divisor.h"
 
 namespace goodputsim::sim {
 
@@ -54,14 +57,19 @@ class Parts {
   int count() const {
     return static_cast<int>(per_node_ > 0 ? nodes_.size() * per_node_ : starts_.size() - 1);
   }
+  // The one node of a part that InNodes made, or -1.
+  int NodeOf(int part) const {
+    return per_node_ > 0 ? static_cast<int>(static_cast<uint32_t>(part) / by_node_) : -1;
+  }
   std::span<const int32_t> NodesOf(int part) const {
-    if (per_node_ > 0) return {&nodes_[part / per_node_], 1};
+    if (per_node_ > 0) return {&nodes_[NodeOf(part)], 1};
     return {nodes_.data() + starts_[part], nodes_.data() + starts_[part + 1]};
   }
 
  private:
   Place place_;
   int per_node_ = 0;  // If above 0, nodes_ lists each node once, and so stays in the cache.
+  Divisor by_node_{1};
   std::vector<int32_t> starts_ = {0};
   std::vector<int32_t> nodes_;
 };
@@ -90,6 +98,10 @@ struct Fault {
 
 // Faults happen on whole microseconds, so that a log with decimal seconds holds them exactly.
 constexpr RunDuration OnFaultClock(double seconds) {
+  // The same result in fewer steps, for any time that a run can reach.
+  if (const double halves = seconds * 2e6; halves >= 0 && halves < 9e15) {
+    return RunDuration::FromTicks(((static_cast<int64_t>(halves) + 1) >> 1) * 1000);
+  }
   using Microseconds = Ticks<1'000'000>;
   return RunDuration::FromTicks(Microseconds::Seconds(seconds).ticks()).Times(1000);
 }
@@ -98,8 +110,30 @@ constexpr RunDuration OnFaultClock(double seconds) {
 class FaultStream {
  public:
   virtual ~FaultStream() = default;
+
   // After the last fault, one whose time is Never().
-  virtual Fault Next() = 0;
+  Fault Next() {
+    const Fault fault = Peek()[0];
+    Skip(1);
+    return fault;
+  }
+  // The next few faults, at least one. They stay valid until the next Peek.
+  std::span<const Fault> Peek() {
+    if (taken_ == batch_.size()) {
+      Fill(batch_);
+      taken_ = 0;
+    }
+    return std::span(batch_).subspan(taken_);
+  }
+  // At most as many as Peek showed.
+  void Skip(size_t count) { taken_ += count; }
+
+ private:
+  virtual void Fill(std::span<Fault> faults) = 0;
+
+  // Drawing faults and meeting them are each quicker in a loop of their own.
+  std::array<Fault, 32> batch_;
+  size_t taken_ = batch_.size();
 };
 
 // Where faults come from. Immutable, and so shared between threads; it must outlive its streams.

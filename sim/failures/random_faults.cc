@@ -2,26 +2,45 @@
 
 #include <algorithm>
 #include <boost/random/discrete_distribution.hpp>
-#include <boost/random/exponential_distribution.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <boost/random/uniform_real_distribution.hpp>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <queue>
 #include <utility>
 
 #include "sim/base/random.h"
+#include "sim/failures/divisor.h"
+#include "sim/failures/tournament.h"
 
 namespace goodputsim::sim {
 namespace {
 
-int64_t DrawBelow(int64_t count, RandomStream& stream) {
+[[gnu::noinline]] int64_t DrawBelow(int64_t count, RandomStream& stream) {
   return boost::random::uniform_int_distribution<int64_t>(0, count - 1)(stream);
 }
 
-double DrawUnitExponential(RandomStream& stream) {
-  return boost::random::exponential_distribution<double>()(stream);
-}
+// DrawBelow for one count, without its two divisions: each outcome has as many of the 2^32 draws.
+class UnitChoice {
+ public:
+  explicit UnitChoice(int64_t count)
+      : count_(count), draws_each_(std::max<int64_t>(1, kDraws / count)) {}
+
+  int64_t operator()(RandomStream& stream) const {
+    if (count_ == 1) return 0;
+    if (count_ >= kDraws) return DrawBelow(count_, stream);
+    while (true) {
+      if (const int64_t unit = stream() / draws_each_; unit < count_) return unit;
+    }
+  }
+
+ private:
+  static constexpr int64_t kDraws = int64_t{1} << 32;
+
+  int64_t count_;
+  Divisor draws_each_;
+};
 
 // A schedule's exposure runs at the mean rate.
 FaultSource AtMeanRate(FaultSource source) {
@@ -41,7 +60,11 @@ struct PreparedSource {
         first_failures(trigger, source.new_hardware),
         mean_gap_s(1 / source.BurstsPerSecond()),
         has_bursts(source.MeanBurstSize() > 1),
-        burst_choice(source.burst_weights) {}
+        burst_choice(source.burst_weights),
+        unit_choice(source.units),
+        is_plain(trigger.family() == TimeDistribution::Family::kExponential && !has_bursts &&
+                 !source.schedule && source.notice == RunDuration() &&
+                 source.units == source.parts) {}
 
   FaultSource source;
   TimeDistribution trigger;  // The time until one unit, or the fleet, sets off its next burst.
@@ -49,16 +72,24 @@ struct PreparedSource {
   double mean_gap_s;
   bool has_bursts;
   boost::random::discrete_distribution<size_t> burst_choice;
+  UnitChoice unit_choice;
+  bool is_plain;  // Its parts fail one by one, unannounced and at a constant rate.
 };
 
 // The faults of one source in one replication.
 class SourceProcess {
  public:
-  SourceProcess(const PreparedSource& prepared, uint64_t seed, uint64_t replication)
-      : prepared_(prepared),
-        source_(prepared.source),
-        times_(MakeRandomStream(seed, source_.name, 2 * replication)),
-        repairs_(MakeRandomStream(seed, source_.name, 2 * replication + 1)) {
+  [[gnu::flatten]] SourceProcess(const PreparedSource& prepared, uint64_t seed,
+                                 uint64_t replication)
+      : prepared_(prepared), source_(prepared.source) {
+    const auto streams = MakeRandomStreams<2>(seed, source_.name, 2 * replication);
+    times_ = streams[0];
+    repairs_ = streams[1];
+    if (prepared_.is_plain) {
+      next_time_ = DrawGap(times_);
+      DrawAhead();
+      return;
+    }
     if (source_.schedule) {
       RandomStream starts = MakeRandomStream(seed, "schedule start", replication);
       const double share = boost::random::uniform_real_distribution<double>()(starts);
@@ -69,21 +100,16 @@ class SourceProcess {
     BeginBurst();
   }
 
-  RunDuration next_time() const { return strike_.never() ? strike_ : strike_ - source_.notice; }
+  RunDuration next_time() const { return next_time_; }
 
-  Fault Take() {
-    const int64_t part =
-        source_.units == source_.parts ? unit_ : unit_ * source_.parts / source_.units;
-    const Fault fault = {.time = next_time(),
-                         .repair = repair_,
-                         .kind = source_.kind,
-                         .part = static_cast<int32_t>(part)};
-    if (--burst_left_ > 0) {
-      unit_ = (unit_ + burst_stride_) % source_.units;
-    } else {
-      BeginBurst();
-    }
-    return fault;
+  void Take(Fault& fault) {
+    fault.time = next_time_;
+    fault.kind = source_.kind;
+    if (!prepared_.is_plain) return TakeFromBurst(fault);
+    fault.part = static_cast<int32_t>(unit_);
+    next_time_ = time_;
+    DrawAhead();
+    fault.repair = OnFaultClock(source_.repair.Draw(repairs_));
   }
 
  private:
@@ -93,13 +119,35 @@ class SourceProcess {
     return prepared_.trigger.family() == TimeDistribution::Family::kExponential;
   }
 
+  RunDuration DrawGap(RandomStream& times) const {
+    return OnFaultClock(prepared_.mean_gap_s * DrawUnitExponential(times));
+  }
+
+  // The time after the next is known early, so that the merge never waits for a draw.
+  void DrawAhead() {
+    unit_ = prepared_.unit_choice(times_);
+    time_ = next_time_ + DrawGap(times_);
+  }
+
+  [[gnu::noinline]] void TakeFromBurst(Fault& fault) {
+    if (next_time_.never()) return;
+    fault.repair = repair_;
+    fault.part = static_cast<int32_t>(
+        source_.units == source_.parts ? unit_ : unit_ * source_.parts / source_.units);
+    if (--burst_left_ > 0) {
+      unit_ = (unit_ + burst_stride_) % source_.units;
+    } else {
+      BeginBurst();
+    }
+  }
+
   void BeginBurst() {
     if (memoryless()) {
-      time_ += OnFaultClock(prepared_.mean_gap_s * DrawUnitExponential(times_));
-      unit_ = DrawBelow(source_.units, times_);
+      time_ += DrawGap(times_);
+      unit_ = prepared_.unit_choice(times_);
     } else {
       TakeEarliestRenewal();
-      if (source_.fleet_shape) unit_ = DrawBelow(source_.units, times_);
+      if (source_.fleet_shape) unit_ = prepared_.unit_choice(times_);
     }
     const double repair_s = source_.repair.Draw(repairs_);
     if (source_.schedule && !time_.never()) {
@@ -108,6 +156,7 @@ class SourceProcess {
       strike_ = time_;
       repair_ = OnFaultClock(repair_s);
     }
+    next_time_ = strike_.never() ? strike_ : strike_ - source_.notice;
     if (!prepared_.has_bursts) return;
     burst_left_ = std::min(source_.burst_sizes[prepared_.burst_choice(times_)], source_.units);
     // size x stride <= units, so a burst cannot hit a unit twice.
@@ -155,7 +204,10 @@ class SourceProcess {
   const FaultSource& source_;
   RandomStream times_;
   RandomStream repairs_;
-  RunDuration time_;  // Under a schedule, the exposure.
+  RunDuration next_time_;
+
+  // Of the next burst, and under a schedule its exposure. For a plain source, of the one after.
+  RunDuration time_;
   RunDuration strike_;
   RunDuration repair_;
   int64_t unit_ = 0;
@@ -176,29 +228,32 @@ class MergedSources final : public FaultStream {
  public:
   MergedSources(const std::vector<PreparedSource>& sources, uint64_t seed, uint64_t replication) {
     processes_.reserve(sources.size());
-    next_ticks_.reserve(sources.size());
-    for (const PreparedSource& source : sources) {
-      next_ticks_.push_back(processes_.emplace_back(source, seed, replication).next_time().ticks());
-    }
-  }
-
-  // Sources are few, so a scan without branches beats a heap.
-  Fault Next() override {
-    size_t earliest = 0;
-    int64_t ticks = RunDuration::Never().ticks();
-    for (size_t i = 0; i < next_ticks_.size(); ++i) {
-      earliest = next_ticks_[i] < ticks ? i : earliest;
-      ticks = std::min(ticks, next_ticks_[i]);
-    }
-    if (ticks == RunDuration::Never().ticks()) return {};
-    const Fault fault = processes_[earliest].Take();
-    next_ticks_[earliest] = processes_[earliest].next_time().ticks();
-    return fault;
+    for (const PreparedSource& source : sources) processes_.emplace_back(source, seed, replication);
+    if (sources.empty() || sources.size() > Tournament::kMostEntries) return;
+    tournament_.emplace(sources.size());
+    for (size_t i = 0; i < sources.size(); ++i) tournament_->Set(i, processes_[i].next_time());
   }
 
  private:
+  [[gnu::flatten]] void Fill(std::span<Fault> faults) override {
+    if (!tournament_) return FillByScanning(faults);
+    for (Fault& fault : faults) {
+      const size_t source = tournament_->winner();
+      SourceProcess& process = processes_[source];
+      process.Take(fault);
+      tournament_->Set(source, process.next_time());
+    }
+  }
+
+  [[gnu::noinline]] void FillByScanning(std::span<Fault> faults) {
+    if (processes_.empty()) return;
+    for (Fault& fault : faults) {
+      std::ranges::min_element(processes_, {}, &SourceProcess::next_time)->Take(fault);
+    }
+  }
+
   std::vector<SourceProcess> processes_;
-  std::vector<int64_t> next_ticks_;
+  std::optional<Tournament> tournament_;
 };
 
 class RandomFaults final : public FaultModel {

@@ -35,7 +35,7 @@ struct FaultSource {
   // If set, the gaps between bursts are Weibull with this shape, at the lifetime's mean rate.
   std::optional<double> fleet_shape;
   TimeDistribution repair;
-  RunDuration notice;
+  RunDuration notice;  // On the fault clock.
   // How many units fail at once, and how often each size occurs. A unit keeps its mean rate.
   // A burst has one cause, and so one time to repair.
   std::vector<int64_t> burst_sizes = {1};

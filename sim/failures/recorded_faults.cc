@@ -74,16 +74,17 @@ class MergedCopies final : public FaultStream {
     }
   }
 
-  Fault Next() override {
-    const size_t copy = order_.top().second;
-    order_.pop();
-    const Fault fault = std::exchange(heads_[copy], copies_[copy].Next());
-    order_.emplace(heads_[copy].time, copy);
-    return fault;
-  }
-
  private:
   using Head = std::pair<RunDuration, size_t>;
+
+  void Fill(std::span<Fault> faults) override {
+    for (Fault& fault : faults) {
+      const size_t copy = order_.top().second;
+      order_.pop();
+      fault = std::exchange(heads_[copy], copies_[copy].Next());
+      order_.emplace(heads_[copy].time, copy);
+    }
+  }
 
   std::vector<RecordCopy> copies_;
   std::vector<Fault> heads_;

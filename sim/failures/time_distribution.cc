@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/gamma.hpp>
-#include <boost/random/exponential_distribution.hpp>
 #include <boost/random/lognormal_distribution.hpp>
 #include <boost/random/weibull_distribution.hpp>
 #include <cmath>
@@ -34,18 +33,10 @@ TimeDistribution::TimeDistribution(Family family, double mean_s, double shape)
   if (family_ == Family::kLognormal) scale_s_ = mean_s * std::exp(-shape * shape / 2);
 }
 
-double TimeDistribution::Draw(RandomStream& stream) const {
-  switch (family_) {
-    case Family::kExponential:
-      return mean_s_ * boost::random::exponential_distribution<double>()(stream);
-    case Family::kWeibull:
-      return boost::random::weibull_distribution<double>(shape_, scale_s_)(stream);
-    case Family::kLognormal:
-      return scale_s_ * boost::random::lognormal_distribution<double>(0, shape_)(stream);
-    case Family::kFixed:
-      break;
-  }
-  return mean_s_;
+[[gnu::noinline]] double TimeDistribution::DrawShaped(RandomStream& stream) const {
+  return family_ == Family::kWeibull
+             ? boost::random::weibull_distribution<double>(shape_, scale_s_)(stream)
+             : scale_s_ * boost::random::lognormal_distribution<double>(0, shape_)(stream);
 }
 
 // In the steady state the remaining life has the density S(t) / mean, S being a new part's chance

@@ -1,12 +1,17 @@
 // Lifetimes and repair times, given by their mean and a shape.
 #pragma once
 
+#include <boost/random/exponential_distribution.hpp>
 #include <cstdint>
 #include <vector>
 
 #include "sim/base/random.h"
 
 namespace goodputsim::sim {
+
+inline double DrawUnitExponential(RandomStream& stream) {
+  return boost::random::exponential_distribution<double>()(stream);
+}
 
 class TimeDistribution {
  public:
@@ -21,13 +26,18 @@ class TimeDistribution {
   double mean_s() const { return mean_s_; }
   TimeDistribution Stretched(double factor) const { return {family_, mean_s_ * factor, shape_}; }
 
-  double Draw(RandomStream& stream) const;
+  double Draw(RandomStream& stream) const {
+    if (family_ == Family::kExponential) return mean_s_ * DrawUnitExponential(stream);
+    return family_ == Family::kFixed ? mean_s_ : DrawShaped(stream);
+  }
 
   // -ln of the chance that a part lasts another `seconds`: a new part, or one met at a random
   // moment of a long series of replacements. For Weibull and lognormal lifetimes only.
   double CumulativeHazard(double seconds, bool new_part) const;
 
  private:
+  double DrawShaped(RandomStream& stream) const;
+
   Family family_ = Family::kFixed;
   double mean_s_ = 0;
   double shape_ = 1;

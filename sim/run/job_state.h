@@ -1,5 +1,5 @@
-// The state machine behind SimulateReplication. Its phases are in replication.cc, and what each
-// kind of fault does is in effects.cc.
+// The state machine behind SimulateReplication. Its phases are in replication.cc, what each kind
+// of fault does is in effects.cc, and the shortcut from crash to crash is in routine_cycles.cc.
 #pragma once
 
 #include <array>
@@ -48,7 +48,7 @@ class JobState {
   };
 
   // Phases.
-  RunDuration NextTimerOrRepair() const;
+  RunDuration NextTimerOrRepair();
   void AdvanceTo(RunDuration until);
   void Train(RunDuration until);
   bool EndPhase();
@@ -56,9 +56,27 @@ class JobState {
   bool TryRestart();
   void Resume();
   void Interrupt(int cause, RunDuration detection);
+  void AdaptIntervals(int64_t interruptions, RunDuration gap);
+  RunDuration& TimeIn(Phase phase) { return time_in_phase_[static_cast<size_t>(phase)]; }
   void Finish();
 
+  // Routine cycles.
+  bool IsInRoutineOutage() const {
+    return phase_ == Phase::kDetection && model_.stride == Stride::kJump && !AwaitsRepairs() &&
+           in_use_.empty() && blocked_until_ <= now_;
+  }
+  // Meets up to `most` faults before `limit`, and returns how many.
+  int64_t RunRoutineCycles(FaultStream& faults, RunDuration limit, int64_t most);
+  Phase SpendPartOfOutage(int64_t ticks, int64_t detection, int64_t load);
+  class SteadyTier;
+  class AnyTiers;
+  template <typename Tiers>
+  int64_t RunCycles(FaultStream& faults, RunDuration limit, int64_t most);
+
   // Nodes.
+  bool AwaitsRepairs() const {
+    return pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr;
+  }
   void TakeBackNodes();
   bool InUse(int node) const { return in_use_.empty() ? !pool_.is_empty(node) : in_use_[node]; }
   bool Concerns(const Fault& fault) const;

@@ -3,11 +3,17 @@
 // A node that fails goes to repair and a spare takes its position; without one the position stays
 // empty. A repaired node returns to its own position if that is empty, or else to the one that has
 // been empty longest, or else to the spares. The pool starts full.
+//
+// While no position is empty, nobody has to take nodes back. Returns are then neither sorted nor
+// met one by one: the pool forgets those that are past whenever its count could set a new peak or
+// use up the spares.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <queue>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,39 +34,58 @@ class NodePool {
   NodePool(int nodes, std::optional<int> spares, std::optional<int> crews);
 
   // Queues one repair job, and returns when it ends.
-  RunDuration BookRepair(RunDuration now, RunDuration repair);
+  RunDuration BookRepair(RunDuration now, RunDuration repair) {
+    return crews_ && repair > RunDuration() ? QueueForCrew(now, repair) : now + repair;
+  }
   // Sends the node of a filled position away until `back`. Returns whether a spare replaced it.
-  bool SendAway(int position, RunDuration now, RunDuration back);
+  bool SendAway(int position, RunDuration now, RunDuration back) {
+    down_ticks_ += (back - now).ticks();
+    unsorted_.emplace_back(back, position);
+    return ++nodes_down_ <= std::min(spares_, peak_nodes_down_) || Recount(position, now);
+  }
 
-  RunDuration next_return() const {
+  RunDuration NextReturn() {
+    if (!unsorted_.empty()) SortReturns();
     return in_repair_.empty() ? RunDuration::Never() : in_repair_.top().first;
   }
-  // Takes back the node that is due first. Returns the position that it fills, or -1.
+  // Takes back the node of NextReturn. Returns the position that it fills, or -1. While a position
+  // is empty, each node must be taken back when it is due.
   int TakeBack();
 
   bool is_empty(int position) const { return !vacancies_.empty() && empty_[position]; }
+  // The oldest first.
+  std::span<const int> empty_positions() const { return vacancies_; }
   int vacancies() const { return static_cast<int>(vacancies_.size()); }
-  int nodes_down() const { return static_cast<int>(in_repair_.size()); }
-  bool has_spare() const { return nodes_down() < spares_; }
+  // These two hold once the nodes that are due have been taken back.
+  int nodes_down() const { return nodes_down_; }
+  bool has_spare() const { return nodes_down_ < spares_; }
 
-  // All nodes that are due by `now` must have been taken back.
   PoolUsage UsageUntil(RunDuration now);
 
  private:
   template <typename T>
   using EarliestFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+  using Return = std::pair<RunDuration, int>;  // When, and from which position.
 
-  void Integrate(RunDuration now);
+  RunDuration QueueForCrew(RunDuration now, RunDuration repair);
+  // The rest of SendAway, with an exact count.
+  bool Recount(int position, RunDuration now);
+  void ForgetReturnsBy(RunDuration now);
+  void SortReturns();
 
   int nodes_;
   int spares_;
   std::optional<int> crews_;
-  EarliestFirst<std::pair<RunDuration, int>> in_repair_;
+  EarliestFirst<Return> in_repair_;
+  std::vector<Return> unsorted_;  // Also in repair.
+  int nodes_down_ = 0;            // In those two.
+  int peak_nodes_down_ = 0;
   EarliestFirst<RunDuration> crews_busy_until_;
-  std::vector<int> vacancies_;  // The oldest first.
-  std::vector<bool> empty_;     // By position; sized at the first vacancy.
-  RunDuration integrated_until_;
-  PoolUsage usage_;
+  std::vector<int> vacancies_;
+  std::vector<bool> empty_;  // By position; sized at the first vacancy.
+  // The lengths of all repairs, and the ends less the starts of all vacancies.
+  __int128 down_ticks_ = 0;
+  __int128 vacant_ticks_ = 0;
 };
 
 }  // namespace goodputsim::sim

@@ -27,9 +27,12 @@ JobState::JobState(const RunModel& model, std::vector<RunEvent>* log)
 RunOutcome JobState::Run(FaultStream& faults) && {
   Log([] { return RunEvent{.kind = RunEvent::Kind::kStart}; });
   const RunDuration end = std::min(model_.window, kLongestRun);
-  Fault next = faults.Next();
   int64_t met = 0;
   while (met <= model_.max_faults) {
+    if (IsInRoutineOutage()) {
+      met += RunRoutineCycles(faults, std::min(NextTimerOrRepair(), end), model_.max_faults - met);
+    }
+    const Fault& next = faults.Peek()[0];
     // Even phases of no length wait until all that happens at this instant has happened.
     const RunDuration until = std::min({next.time, NextTimerOrRepair(), end});
     if (until > now_) AdvanceTo(until);
@@ -41,7 +44,7 @@ RunOutcome JobState::Run(FaultStream& faults) && {
       OnTimer(timer);
     } else if (next.time <= now_) {
       OnFault(next);
-      next = faults.Next();
+      faults.Skip(1);
       ++met;
     }
     if (phase_ == Phase::kWaiting) phase_end_ = now_;
@@ -57,17 +60,16 @@ RunOutcome JobState::Run(FaultStream& faults) && {
 }
 
 // The next timer, or the next repair if anything waits for one. Else the pool catches up later.
-RunDuration JobState::NextTimerOrRepair() const {
-  const bool awaited = pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr;
+RunDuration JobState::NextTimerOrRepair() {
   return std::min(timers_.empty() ? RunDuration::Never() : timers_.top().time,
-                  awaited ? pool_.next_return() : RunDuration::Never());
+                  AwaitsRepairs() ? pool_.NextReturn() : RunDuration::Never());
 }
 
 // Stops early when the job finishes, or when NextTimerOrRepair may have changed.
 void JobState::AdvanceTo(RunDuration until) {
   while (phase_ != Phase::kTraining) {
     const RunDuration spent = std::min(phase_end_, until) - now_;
-    time_in_phase_[static_cast<size_t>(phase_)] += spent;
+    TimeIn(phase_) += spent;
     outage_cost_ += spent;
     now_ += spent;
     if (now_ < phase_end_ || !EndPhase()) return;
@@ -159,11 +161,8 @@ void JobState::Interrupt(int cause, RunDuration detection) {
   if (counts) {
     ++outcome_.totals.interruptions;
     ++outcome_.causes[cause].interruptions;
-    if (model_.assumed_mtbf_s > 0) {
-      const RunDuration gap = interrupted_at_.never() ? now_ : now_ - interrupted_at_;
-      training_.AdaptIntervals(
-          {outcome_.totals.interruptions, gap.seconds(), model_.assumed_mtbf_s});
-    }
+    AdaptIntervals(outcome_.totals.interruptions,
+                   interrupted_at_.never() ? now_ : now_ - interrupted_at_);
     if (outage_cost_ > RunDuration()) {
       outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
     }
@@ -186,8 +185,14 @@ void JobState::Interrupt(int cause, RunDuration detection) {
   });
 }
 
+void JobState::AdaptIntervals(int64_t interruptions, RunDuration gap) {
+  if (model_.assumed_mtbf_s <= 0) return;
+  training_.AdaptIntervals({interruptions, gap.seconds(), model_.assumed_mtbf_s});
+}
+
 void JobState::TakeBackNodes() {
-  while (pool_.next_return() <= now_) {
+  if (!AwaitsRepairs()) return;
+  while (pool_.NextReturn() <= now_) {
     const int position = pool_.TakeBack();
     Log([&] { return RunEvent{.kind = RunEvent::Kind::kRepaired, .node = position}; });
     if (position < 0 || growth_planned_ || phase_ <= Phase::kWaiting) continue;
@@ -221,19 +226,20 @@ bool JobState::GrowthPays() const {
 void JobState::ChooseNodesInUse() {
   in_use_.clear();
   if (replicas_ == model_.replicas) return;
-  int64_t needed = (int64_t{replicas_} * model_.nodes + model_.replicas - 1) / model_.replicas;
-  in_use_.resize(model_.nodes);
-  for (int node = 0; needed > 0; ++node) {
-    if (pool_.is_empty(node)) continue;
-    in_use_[node] = true;
-    --needed;
+  const int64_t needed =
+      (int64_t{replicas_} * model_.nodes + model_.replicas - 1) / model_.replicas;
+  in_use_.assign(model_.nodes, true);
+  for (const int node : pool_.empty_positions()) in_use_[node] = false;
+  int64_t idle = model_.nodes - pool_.vacancies() - needed;
+  for (int node = model_.nodes - 1; idle > 0; --node) {
+    idle -= in_use_[node] ? 1 : 0;
+    in_use_[node] = false;
   }
 }
 
 void JobState::Finish() {
   RunTotals& totals = outcome_.totals;
   Breakdown& parts = totals.breakdown;
-  const auto time_in = [&](Phase phase) { return time_in_phase_[static_cast<size_t>(phase)]; };
   totals.wall_time = now_;
   totals.steps = training_.step();
   totals.pool = pool_.UsageUntil(now_);
@@ -242,11 +248,11 @@ void JobState::Finish() {
   parts.degraded = training_.kept_compute() - parts.useful;
   parts.checkpoint = training_.stalled();
   parts.lost_work += training_.unfinished_step();
-  parts.detection = time_in(Phase::kDetection);
-  parts.waiting = time_in(Phase::kWaiting);
-  parts.restart = time_in(Phase::kRestart);
-  parts.load = time_in(Phase::kLoad);
-  parts.warmup = time_in(Phase::kWarmup);
+  parts.detection = TimeIn(Phase::kDetection);
+  parts.waiting = TimeIn(Phase::kWaiting);
+  parts.restart = TimeIn(Phase::kRestart);
+  parts.load = TimeIn(Phase::kLoad);
+  parts.warmup = TimeIn(Phase::kWarmup);
 
   if (totals.interruptions > 0) outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
   // The tallies include slow steps that were later lost, so they give only each cause's share.

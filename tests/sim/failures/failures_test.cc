@@ -1,9 +1,14 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <boost/random/exponential_distribution.hpp>
+#include <boost/random/uniform_int_distribution.hpp>
 #include <cmath>
 #include <map>
 #include <set>
+#include <string>
 
+#include "sim/failures/divisor.h"
 #include "sim/failures/random_faults.h"
 #include "sim/failures/recorded_faults.h"
 
@@ -149,6 +154,49 @@ TEST(RandomFaults, ASourceIsUnmovedByOthersAndByItsRepairs) {
   std::erase_if(together, [](const Fault& fault) { return fault.kind == 1; });
   for (Fault& fault : together) fault.repair = RunDuration();
   EXPECT_EQ(together, alone);
+}
+
+// Each source's faults by the library's own distributions, one source after the other, then sorted.
+// Gaps of microseconds make many ties. Past 512 sources the merge is a plain scan.
+TEST(RandomFaults, AreTheSortedDrawsOfTheirSources) {
+  const auto rounded = [](double seconds) {
+    return RunDuration::FromTicks(1000 * std::llround(seconds * 1e6));
+  };
+  for (const int count : {1, 2, 7, 512, 513}) {
+    const double window_s = 1e-2 / count;
+    std::vector<FaultSource> sources;
+    std::vector<Fault> expected;
+    for (int kind = 0; kind < count; ++kind) {
+      const int parts = kind % 3 == 2 ? 1'500'000'000 : 1 + 1000 * kind;
+      FaultSource& source =
+          sources.emplace_back(SourceOf(parts, {Family::kExponential, 1e-5 * parts}));
+      source.name = std::to_string(kind);
+      source.kind = kind;
+      source.repair = {Family::kExponential, 3};
+      source.notice = RunDuration::FromTicks(kind % 2 == 0 ? 0 : 5000);
+      RandomStream times = MakeRandomStream(1, source.name, 0);
+      RandomStream repairs = MakeRandomStream(1, source.name, 1);
+      boost::random::exponential_distribution<double> exponential;
+      for (RunDuration time = RunDuration() - source.notice;;) {
+        time += rounded(1e-5 * exponential(times));
+        if (time.seconds() >= window_s) break;
+        const int part = boost::random::uniform_int_distribution<int>(0, parts - 1)(times);
+        expected.push_back({time, rounded(3 * exponential(repairs)), kind, part});
+      }
+    }
+    std::ranges::stable_sort(expected, {}, &Fault::time);
+    EXPECT_EQ(FaultsUntil(*MakeRandomFaults(sources), window_s), expected) << count;
+  }
+}
+
+TEST(Divisor, DividesExactlyAtTheEdges) {
+  for (const uint64_t divisor : {1U, 2U, 3U, 7U, 8U, 641U, 65'537U, 1U << 31, UINT32_MAX}) {
+    const uint64_t last_multiple = UINT32_MAX / divisor * divisor;
+    for (const uint64_t number : {uint64_t{0}, divisor - 1, divisor, last_multiple - 1,
+                                  last_multiple, uint64_t{UINT32_MAX}}) {
+      EXPECT_EQ(static_cast<uint32_t>(number) / Divisor(divisor), number / divisor);
+    }
+  }
 }
 
 TEST(RandomFaults, LifetimesBeyondTheClockNeverEnd) {

@@ -59,11 +59,39 @@ ScriptedRun RandomScript(uint64_t seed) {
   return run;
 }
 
+// The same job, of which many have one tier, under faults that are nearly all crashes of a node.
+ScriptedRun RandomCrashes(uint64_t seed) {
+  RandomStream stream = MakeRandomStream(seed, "crashes", 0);
+  const auto upto = [&](int most) {
+    return boost::random::uniform_int_distribution<int>(0, most)(stream);
+  };
+  ScriptedRun run = RandomScript(seed);
+  run.faults.resize(std::min<size_t>(run.faults.size(), 2));
+  if (upto(1) == 0) {
+    run.model.tiers.resize(1);
+    run.model.tiers[0].copies = 0;
+  }
+  if (run.model.recovery.spares) *run.model.recovery.spares += upto(4);
+  for (int faults = 60; faults > 0; --faults) {
+    const Effect effect = upto(3) == 0 ? Effect::kHang : Effect::kCrash;
+    const int time_s = upto(1500);
+    const int node = upto(7);
+    const int repair_s = upto(2) * upto(100);
+    run.Add(effect, time_s, node, repair_s, upto(6));
+  }
+  return run;
+}
+
 void ExpectSameOutcome(const RunOutcome& a, const RunOutcome& b) {
   EXPECT_EQ(a.totals.wall_time, b.totals.wall_time);
   EXPECT_EQ(a.totals.breakdown, b.totals.breakdown);
   EXPECT_EQ(a.totals.interruptions, b.totals.interruptions);
-  EXPECT_EQ(a.totals.pool.nodes_down, b.totals.pool.nodes_down);
+  EXPECT_EQ(a.totals.steps, b.totals.steps);
+  for (size_t cause = 0; cause < a.causes.size(); ++cause) {
+    EXPECT_EQ(a.causes[cause].faults, b.causes[cause].faults);
+    EXPECT_EQ(a.causes[cause].interruptions, b.causes[cause].interruptions);
+    EXPECT_NEAR(a.causes[cause].lost_s, b.causes[cause].lost_s, 1e-9);
+  }
   for (int tier = 0; tier < kMaxTiers; ++tier) {
     EXPECT_EQ(a.tiers[tier].written, b.tiers[tier].written);
     EXPECT_EQ(a.tiers[tier].restores, b.tiers[tier].restores);
@@ -113,17 +141,70 @@ void ExpectHonestLog(const ScriptedRun& run, const std::vector<RunEvent>& log) {
   }
 }
 
+void ExpectPoolOfLog(const ScriptedRun& run, const std::vector<RunEvent>& log,
+                     const PoolUsage& usage) {
+  const int spares = run.model.recovery.spares.value_or(1000);
+  PoolUsage logged;
+  for (size_t i = 1; i < log.size(); ++i) {
+    const double seconds = (log[i].time - log[i - 1].time).seconds();
+    logged.nodes_down += seconds * log[i - 1].nodes_down;
+    logged.spares_in_use += seconds * std::min(log[i - 1].nodes_down, spares);
+    logged.peak_nodes_down = std::max(logged.peak_nodes_down, log[i].nodes_down);
+    logged.ran_out |= log[i].kind == RunEvent::Kind::kVacant;
+  }
+  EXPECT_NEAR(usage.nodes_down, logged.nodes_down, 1e-6);
+  EXPECT_NEAR(usage.spares_in_use, logged.spares_in_use, 1e-6);
+  EXPECT_EQ(usage.peak_nodes_down, logged.peak_nodes_down);
+  EXPECT_EQ(usage.ran_out, logged.ran_out);
+}
+
+void ExpectSoundAndAsStepByStep(ScriptedRun run) {
+  const RunOutcome jumping = run.Run();
+  ExpectTimeIsConserved(run, jumping);
+  run.model.stride = Stride::kStep;
+  std::vector<RunEvent> log;
+  ExpectSameOutcome(jumping, run.Run(&log));
+  ExpectHonestLog(run, log);
+  ExpectPoolOfLog(run, log, jumping.totals.pool);
+}
+
 TEST(RandomSchedules, HoldTheInvariantsAndJumpExactly) {
   for (uint64_t seed = 0; seed < 2000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    ScriptedRun run = RandomScript(seed);
-    const RunOutcome jumping = run.Run();
-    ExpectTimeIsConserved(run, jumping);
-    run.model.stride = Stride::kStep;
-    std::vector<RunEvent> log;
-    ExpectSameOutcome(jumping, run.Run(&log));
-    ExpectHonestLog(run, log);
+    ExpectSoundAndAsStepByStep(RandomScript(seed));
   }
+}
+
+TEST(RandomSchedules, GoFromCrashToCrashExactly) {
+  for (uint64_t seed = 0; seed < 1000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    ExpectSoundAndAsStepByStep(RandomCrashes(seed));
+  }
+}
+
+TEST(RandomSchedules, AreGivenUpAtTheSameFault) {
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    SCOPED_TRACE(seed);
+    ScriptedRun run = RandomCrashes(seed);
+    run.model.max_faults = static_cast<int64_t>(seed);
+    const RunOutcome jumping = run.Run();
+    run.model.stride = Stride::kStep;
+    const RunOutcome stepping = run.Run();
+    EXPECT_EQ(jumping.ending, stepping.ending);
+    ExpectSameOutcome(jumping, stepping);
+  }
+}
+
+// A node leaves each second for 100 s, so that 100 are away from then on.
+TEST(NodePool, CountsManyRepairsWithoutTakingNodesBack) {
+  NodePool pool(1, 100, std::nullopt);
+  for (int second = 0; second < 300; ++second) {
+    EXPECT_TRUE(pool.SendAway(0, Sec(second), Sec(second + 100)));
+  }
+  const PoolUsage usage = pool.UsageUntil(Sec(300));
+  EXPECT_EQ(usage.peak_nodes_down, 100);
+  EXPECT_EQ(usage.nodes_down, 200 * 100 + 100 * 101 / 2);
+  EXPECT_FALSE(usage.ran_out);
 }
 
 TEST(Ensemble, IsTheSameAtAnyThreadCount) {
