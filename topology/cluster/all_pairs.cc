@@ -38,8 +38,7 @@ std::vector<double> WeightElsewhere(std::span<const PairEnd> ends, int domains) 
 class AllPairs {
  public:
   AllPairs(const ClusterParts& parts, size_t members)
-      : parts_(parts),
-        loads_(parts.links.size(), parts.hashes() ? members * members : 16 * members) {}
+      : parts_(parts), loads_(parts.links.size(), 16 * members) {}
 
   absl::StatusOr<Duration> Route(std::span<const AcceleratorId> members,
                                  std::span<const double> send, std::span<const double> receive,
@@ -55,6 +54,7 @@ class AllPairs {
         if (!receivers.empty()) RETURN_IF_ERROR(AddClass(receivers, lane));
       }
     }
+    if (!hashed_.empty()) AddHashed();
     loads_.AppendTo(shares);
     return latency_;
   }
@@ -159,11 +159,15 @@ class AllPairs {
     for (const PairEnd& end : receivers) {
       loads_.Add(parts_.NicLink(end.gateway.nic, true), end.weight * sent[end.domain]);
     }
-    const Duration fabric_latency =
-        parts_.hashes()
-            ? HashEachPair(senders, receivers, lane)
-            : parts_.router->SpreadAll(TerminalsOf(senders), TerminalsOf(receivers), loads_);
-    latency_ = std::max(latency_, relay_latency + parts_.nic_latency + fabric_latency);
+    const Duration off_fabric = relay_latency + parts_.nic_latency;
+    if (parts_.hashes()) {
+      hashed_.push_back(HashedPairsOf(senders, receivers, lane));
+      hashed_latencies_.push_back(off_fabric);
+      return;
+    }
+    latency_ =
+        std::max(latency_, off_fabric + parts_.router->SpreadAll(TerminalsOf(senders),
+                                                                 TerminalsOf(receivers), loads_));
   }
 
   int32_t LeafOf(const PairEnd& end) const {
@@ -182,20 +186,29 @@ class AllPairs {
     return terminals;
   }
 
-  Duration HashEachPair(std::span<const PairEnd> senders, std::span<const PairEnd> receivers,
-                        int lane) {
-    Duration latency = parts_.spec.fabric.hop_latency;
-    for (const PairEnd& from : senders) {
-      const uint64_t hash = SenderHash(parts_, from.accelerator, lane, 0);
-      const int32_t leaf = LeafOf(from);
-      for (const PairEnd& to : receivers) {
-        if (from.domain == to.domain || leaf == LeafOf(to)) continue;
-        latency = std::max(latency, HashConnections(parts_, leaf, LeafOf(to), hash, to.accelerator,
-                                                    from.weight * to.weight, scratch_));
-        loads_.Take(scratch_);
-      }
+  HashedPairs HashedPairsOf(std::span<const PairEnd> senders, std::span<const PairEnd> receivers,
+                            int lane) const {
+    std::vector<HashedEnd> from;
+    from.reserve(senders.size());
+    for (const PairEnd& end : senders) {
+      from.push_back(
+          {LeafOf(end), end.domain, end.weight, SenderHash(parts_, end.accelerator, lane, 0)});
     }
-    return latency;
+    std::vector<HashedEnd> to;
+    to.reserve(receivers.size());
+    for (const PairEnd& end : receivers) {
+      to.push_back({LeafOf(end), end.domain, end.weight, static_cast<uint64_t>(end.accelerator)});
+    }
+    return {std::move(from), std::move(to), parts_.spec.fabric.connections_per_peer};
+  }
+
+  // The classes go to the router together, since they share links.
+  void AddHashed() {
+    const std::vector<Duration> on_fabric = parts_.router->HashAll(hashed_, loads_);
+    for (size_t i = 0; i < hashed_.size(); ++i) {
+      latency_ = std::max(
+          latency_, hashed_latencies_[i] + std::max(on_fabric[i], parts_.spec.fabric.hop_latency));
+    }
   }
 
   const ClusterParts& parts_;
@@ -204,6 +217,8 @@ class AllPairs {
   int32_t domains_ = 0;
   std::vector<PairEnd> senders_;  // With the weight of one lane.
   std::vector<PairEnd> receivers_;
+  std::vector<HashedPairs> hashed_;
+  std::vector<Duration> hashed_latencies_;  // Of each, off the fabric.
   std::vector<sim::LinkShare> scratch_;
 };
 

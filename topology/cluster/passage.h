@@ -57,7 +57,7 @@ inline Duration HashConnections(const ClusterParts& parts, int from_leaf, int to
   const int count = parts.spec.fabric.connections_per_peer;
   Duration latency;
   for (int i = 0; i < count; ++i) {
-    const uint64_t hash = Scramble(sender_hash + (static_cast<uint64_t>(i) << 32) + to);
+    const uint64_t hash = ConnectionHash(sender_hash, to, i);
     latency =
         std::max(latency, parts.router->Hash(from_leaf, to_leaf, hash, weight / count, shares));
   }

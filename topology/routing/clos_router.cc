@@ -3,25 +3,22 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "sim/base/hash.h"
+#include "topology/routing/clos_counting.h"
+#include "topology/routing/clos_paths.h"
+#include "topology/routing/clos_sampling.h"
 #include "topology/routing/graph_router.h"
 
 namespace goodputsim::topology {
 namespace {
 
 constexpr int kDrawsBeforeSearch = 64;
-
-// A number below `count`. What is left in `bits` serves for the next draw.
-uint32_t DrawBelow(uint32_t count, uint64_t& bits) {
-  const auto drawn = static_cast<uint32_t>(((bits >> 32) * count) >> 32);
-  bits = bits * 6364136223846793005U + 1442695040888963407U;
-  return drawn;
-}
 
 // The traffic of one domain within one group.
 struct GroupTraffic {
@@ -71,6 +68,20 @@ SendAndReceive Crossing(std::span<const GroupTraffic> group, SendAndReceive tota
   return crossing;
 }
 
+// With the weights, or with their squares, over a divisor.
+std::vector<Terminal> TerminalsOf(std::span<const LeafEnds> leaves, bool squared, int divisor) {
+  std::vector<Terminal> terminals;
+  for (const LeafEnds ends : leaves) {
+    for (const HashedEnd& end : ends) {
+      if (&end == ends.data() || terminals.back().domain != end.domain) {
+        terminals.push_back({end.leaf, end.domain, 0});
+      }
+      terminals.back().weight += (squared ? end.weight * end.weight : end.weight) / divisor;
+    }
+  }
+  return terminals;
+}
+
 class ClosRouter final : public Router {
  public:
   explicit ClosRouter(const RouterInputs& inputs)
@@ -108,7 +119,7 @@ class ClosRouter final : public Router {
   }
 
   std::string TrunkName(int trunk, bool reversed) const override {
-    const size_t t = std::ranges::upper_bound(first_trunks_, trunk) - first_trunks_.begin() - 1;
+    const int t = TierOfTrunk(trunk);
     const int group = trunk - first_trunks_[t];
     const std::string below = GroupName(t, group);
     const std::string above = GroupName(t + 1, tiers_[t].parents[group]);
@@ -125,6 +136,15 @@ class ClosRouter final : public Router {
     }
     std::call_once(search_made_, [&] { search_ = MakeGraphRouter(inputs_); });
     return search_->Hash(from, to, hash, weight, shares);
+  }
+
+  std::vector<Duration> HashAll(std::span<const HashedPairs> all, LinkLoads& loads) const override {
+    if (std::optional<std::vector<Duration>> latencies = Sample(all, loads)) return *latencies;
+    std::vector<Duration> latencies;
+    for (const HashedPairs& pairs : all) {
+      latencies.push_back(Count(pairs, pairs.SendingLeaves(), pairs.ReceivingLeaves(), loads));
+    }
+    return latencies;
   }
 
   Duration Spread(int from, int to, double weight,
@@ -175,6 +195,98 @@ class ClosRouter final : public Router {
   }
 
  private:
+  // The leaves of one side of an all-to-all, by whether a cable above them is removed.
+  struct LeavesByDamage {
+    std::vector<LeafEnds> intact;
+    std::vector<LeafEnds> damaged;
+  };
+
+  Duration Count(const HashedPairs& pairs, std::span<const LeafEnds> senders,
+                 std::span<const LeafEnds> receivers, LinkLoads& loads) const {
+    return CountClosPaths(*this, inputs_, damaged_, pairs, senders, receivers, loads);
+  }
+
+  // HashAll, with the loads between intact leaves drawn. Adds nothing if they cannot be.
+  std::optional<std::vector<Duration>> Sample(std::span<const HashedPairs> all,
+                                              LinkLoads& loads) const {
+    // With fewer connections to an end, finding out takes a noticeable share of counting them.
+    constexpr double kWorthTrying = 2000;
+    double connections = 0;
+    size_t ends = 0;
+    for (const HashedPairs& pairs : all) {
+      connections += pairs.MostConnections();
+      ends += pairs.ends();
+    }
+    if (connections <= kWorthTrying * static_cast<double>(ends)) return std::nullopt;
+
+    const std::vector<bool> damaged = LeavesBelowRemovedCables();
+    const auto split = [&](const std::vector<LeafEnds>& leaves) {
+      LeavesByDamage sides;
+      for (const LeafEnds leaf : leaves)
+        (damaged[leaf[0].leaf] ? sides.damaged : sides.intact).push_back(leaf);
+      return sides;
+    };
+    const size_t links = Index(inputs_.LinkOf(first_trunks_.back(), false));
+    LinkLoads weights(links, 0);
+    LinkLoads squares(links, 0);
+    std::vector<Duration> latencies;
+    uint64_t seed = 0;
+    for (const HashedPairs& pairs : all) {
+      const std::vector<LeafEnds> from = split(pairs.SendingLeaves()).intact;
+      const std::vector<LeafEnds> to = split(pairs.ReceivingLeaves()).intact;
+      latencies.push_back(
+          SpreadAll(TerminalsOf(from, false, 1), TerminalsOf(to, false, 1), weights));
+      SpreadAll(TerminalsOf(from, true, pairs.connections_per_pair()), TerminalsOf(to, true, 1),
+                squares);
+      if (!from.empty()) seed = StableHash(seed, from[0][0].key);
+    }
+    if (!SampleClosLoads(inputs_, CrossingsOf(weights, squares), seed, loads)) return std::nullopt;
+    for (size_t i = 0; i < all.size(); ++i) {
+      const LeavesByDamage from = split(all[i].SendingLeaves());
+      const std::vector<LeafEnds> to = all[i].ReceivingLeaves();
+      const Duration leaving = Count(all[i], from.damaged, to, loads);
+      const Duration arriving = Count(all[i], from.intact, split(to).damaged, loads);
+      latencies[i] = std::max({latencies[i], leaving, arriving});
+    }
+    return latencies;
+  }
+
+  std::vector<bool> LeavesBelowRemovedCables() const {
+    std::vector<bool> above(tiers_.back().groups);
+    for (size_t t = tiers_.size() - 1; t-- > 0;) {
+      const ClosTier& tier = tiers_[t];
+      std::vector<bool> damaged(tier.groups);
+      for (int group = 0; group < tier.groups; ++group) {
+        const auto cables =
+            std::span(wiring_.cables).subspan(UplinkOf(tier, group, 0), tier.group_uplinks());
+        damaged[group] = above[tier.parents[group]] ||
+                         (damaged_ && std::ranges::count(cables, 0.0, &Cable::bytes_per_s) > 0);
+      }
+      above = std::move(damaged);
+    }
+    return above;
+  }
+
+  // From the loads of trunks.
+  std::vector<GroupCrossing> CrossingsOf(const LinkLoads& weights, const LinkLoads& squares) const {
+    std::vector<sim::LinkShare> trunks;
+    weights.AppendTo(trunks);
+    std::vector<GroupCrossing> crossings;
+    for (const auto& [link, weight] : trunks) {
+      const int trunk = OffsetOf(link) / 2;
+      const int t = TierOfTrunk(trunk);
+      crossings.push_back(
+          {t, trunk - first_trunks_[t], OffsetOf(link) % 2 == 1, weight, squares.Of(link)});
+    }
+    return crossings;
+  }
+
+  int TierOfTrunk(int trunk) const {
+    return static_cast<int>(std::ranges::upper_bound(first_trunks_, trunk) -
+                            first_trunks_.begin()) -
+           1;
+  }
+
   // "leaf3" or "spine[0-31]"
   std::string GroupName(size_t t, int group) const {
     const int width = tiers_[t].width;
@@ -191,7 +303,8 @@ class ClosRouter final : public Router {
     size_t top = 0;
     for (; from != to; ++top) {
       const ClosTier& tier = tiers_[top];
-      const uint32_t q = position * tier.uplinks + DrawBelow(tier.uplinks, bits);
+      const auto q =
+          static_cast<uint32_t>(uint64_t{position} * tier.uplinks + DrawBelow(tier.uplinks, bits));
       shares.push_back({inputs_.LinkOf(UplinkOf(tier, from, q), false), weight});
       position = q % tiers_[top + 1].width;
       groups_above_to[top] = to;
@@ -201,16 +314,12 @@ class ClosRouter final : public Router {
     for (size_t t = top; t-- > 0;) {
       const ClosTier& tier = tiers_[t];
       const uint32_t width = tiers_[t + 1].width;
-      const uint32_t parallel = (tier.group_uplinks() - position + width - 1) / width;
-      const uint32_t q = position + width * DrawBelow(parallel, bits);
+      const uint32_t parallel = ParallelCables(tier, width, position);
+      const auto q = static_cast<uint32_t>(position + width * DrawBelow(parallel, bits));
       shares.push_back({inputs_.LinkOf(UplinkOf(tier, groups_above_to[t], q), true), weight});
       if (t > 0) position = q / tier.uplinks;
     }
     return top;
-  }
-
-  static int UplinkOf(const ClosTier& tier, int group, uint32_t q) {
-    return tier.first_cable + group * tier.group_uplinks() + static_cast<int>(q);
   }
 
   int OffsetOf(LinkId link) const { return static_cast<int>(link) - inputs_.first_link; }

@@ -7,6 +7,7 @@
 // ECMP draws an uplink at each switch on the way up, and one of the parallel cables on the way
 // down. A path over a removed cable is drawn again, so that only the connections on that cable
 // move. If draws keep failing, a search of the graph finds what is left, even a longer path.
+// The paths of an all-to-all are counted in bulk, and the loads of a very large one are drawn.
 #pragma once
 
 #include <memory>

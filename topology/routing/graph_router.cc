@@ -5,10 +5,12 @@
 #include <boost/range/iterator_range_core.hpp>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "sim/base/hash.h"
@@ -84,10 +86,29 @@ class GraphRouter final : public Router {
       const Cable& cable = wiring_.cables[index];
       shares.push_back({inputs_.LinkOf(index, cable.a != at), weight});
       at = cable.a == at ? cable.b : cable.a;
-      latency += inputs_.hop_latency;
-      if (!wiring_.cable_latencies.empty()) latency += wiring_.cable_latencies[index];
+      latency += LatencyOf(index);
     }
     return latency;
+  }
+
+  std::vector<Duration> HashAll(std::span<const HashedPairs> all, LinkLoads& loads) const override {
+    std::vector<Duration> latencies;
+    for (const HashedPairs& pairs : all) {
+      Duration& latency = latencies.emplace_back();
+      ConnectionBatches batches(pairs.connections_per_pair(), true);
+      const std::vector<LeafEnds> senders = pairs.SendingLeaves();
+      for (const LeafEnds to : pairs.ReceivingLeaves()) {
+        ForwardingTables tables(*this, to[0].leaf);
+        for (const LeafEnds from : senders) {
+          if (from[0].leaf == to[0].leaf) continue;
+          batches.ForEach(from, to, [&](auto hashes, auto weights) {
+            latency = std::max(latency, tables.Forward(from[0].leaf, hashes, weights));
+          });
+        }
+        tables.LayOn(loads);
+      }
+    }
+    return latencies;
   }
 
   Duration Spread(int from, int to, double weight,
@@ -136,6 +157,92 @@ class GraphRouter final : public Router {
     const uint16_t* distances;  // Null on an intact torus.
   };
   using Arcs = absl::InlinedVector<int32_t, 64>;
+
+  // Hash for many connections to one destination: each switch on their way lists its cables once.
+  class ForwardingTables {
+   public:
+    ForwardingTables(const GraphRouter& router, int to)
+        : router_(router), destination_(router.DestinationAt(to)) {}
+
+    Duration Forward(int from, std::span<const uint64_t> hashes, std::span<const double> weights) {
+      const Choices start = ChoicesAt(from);
+      Duration longest;
+      for (size_t i = 0; i < hashes.size(); ++i) {
+        uint64_t hash = hashes[i];
+        Duration latency = router_.inputs_.hop_latency;
+        for (Choices choices = start; choices.count > 0;) {
+          hash = StableHash(hash);
+          const size_t hop = Draw(choices, hash);
+          hops_[hop].load += weights[i];
+          latency += hops_[hop].latency;
+          if (!hops_[hop].next) {
+            const Choices next = ChoicesAt(hops_[hop].to);  // This moves the hops.
+            hops_[hop].next = next;
+          }
+          choices = hops_[hop].next.value_or(Choices());
+        }
+        longest = std::max(longest, latency);
+      }
+      return longest;
+    }
+
+    void LayOn(LinkLoads& loads) const {
+      for (const Hop& hop : hops_) {
+        if (hop.load > 0) loads.Add(hop.link, hop.load);
+      }
+    }
+
+   private:
+    // A stretch of the hops, which is empty at the destination.
+    struct Choices {
+      uint32_t first = 0;
+      uint32_t count = 0;
+    };
+    struct Hop {
+      LinkId link;
+      int32_t to;
+      bool alive;
+      Duration latency;
+      std::optional<Choices> next = {};
+      double load = 0;
+    };
+
+    size_t Draw(Choices choices, uint64_t hash) const {
+      if (choices.count == 1) return choices.first;
+      for (;; hash = StableHash(hash)) {
+        const size_t hop = choices.first + hash % choices.count;
+        if (hops_[hop].alive) return hop;
+      }
+    }
+
+    Choices ChoicesAt(int at) {
+      if (at == destination_.at) return {};
+      Choices& choices = choices_[at];
+      if (choices.count > 0) return choices;
+      choices.first = static_cast<uint32_t>(hops_.size());
+      for (const int32_t arc : router_.NextArcs(at, destination_)) {
+        for (const int index : router_.graph_.CablesOf(router_.BundleOf(arc))) {
+          const Cable& cable = router_.wiring_.cables[index];
+          hops_.push_back({router_.inputs_.LinkOf(index, cable.a != at),
+                           cable.a == at ? cable.b : cable.a, cable.bytes_per_s > 0,
+                           router_.LatencyOf(index)});
+          ++choices.count;
+        }
+      }
+      return choices;
+    }
+
+    const GraphRouter& router_;
+    Destination destination_;
+    absl::flat_hash_map<int32_t, Choices> choices_;  // By switch.
+    std::vector<Hop> hops_;
+  };
+
+  // With the switch behind it.
+  Duration LatencyOf(int cable) const {
+    return inputs_.hop_latency +
+           (wiring_.cable_latencies.empty() ? Duration() : wiring_.cable_latencies[cable]);
+  }
 
   Destination DestinationAt(int to) const {
     if (tables_.empty()) return {to, nullptr};

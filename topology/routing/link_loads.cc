@@ -5,6 +5,20 @@
 
 namespace goodputsim::topology {
 
+void LinkLoads::AddSparse(LinkId link, double weight) {
+  sparse_[link] += weight;
+  if (!WorthAnArray(++additions_)) return;
+  dense_.resize(links_);
+  for (const auto& [loaded, sum] : sparse_) dense_[Index(loaded)] = sum;
+  sparse_ = {};
+}
+
+double LinkLoads::Of(LinkId link) const {
+  if (!dense_.empty()) return dense_[Index(link)];
+  const auto found = sparse_.find(link);
+  return found == sparse_.end() ? 0 : found->second;
+}
+
 void LinkLoads::AppendTo(std::vector<sim::LinkShare>& shares) const {
   const auto first = std::ssize(shares);
   for (const auto& [link, weight] : sparse_) {

@@ -12,12 +12,13 @@ namespace goodputsim::topology {
 
 class LinkLoads {
  public:
-  LinkLoads(size_t links, size_t expected_additions) {
-    if (links <= 16 * expected_additions) dense_.resize(links);
+  LinkLoads(size_t links, size_t expected_additions) : links_(links) {
+    if (WorthAnArray(expected_additions)) dense_.resize(links);
   }
 
   void Add(LinkId link, double weight) {
-    (dense_.empty() ? sparse_[link] : dense_[Index(link)]) += weight;
+    if (dense_.empty()) return AddSparse(link, weight);
+    dense_[Index(link)] += weight;
   }
   // Adds the shares and clears them.
   void Take(std::vector<sim::LinkShare>& shares) {
@@ -25,10 +26,16 @@ class LinkLoads {
     shares.clear();
   }
 
+  double Of(LinkId link) const;
   // Each link that has a load, in order.
   void AppendTo(std::vector<sim::LinkShare>& shares) const;
 
  private:
+  bool WorthAnArray(size_t additions) const { return links_ <= 16 * additions; }
+  void AddSparse(LinkId link, double weight);
+
+  size_t links_;
+  size_t additions_ = 0;
   std::vector<double> dense_;
   absl::flat_hash_map<LinkId, double> sparse_;
 };

@@ -13,6 +13,7 @@
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 #include "topology/hardware/wiring.h"
+#include "topology/routing/hashed_pairs.h"
 #include "topology/routing/link_loads.h"
 
 namespace goodputsim::topology {
@@ -42,6 +43,11 @@ class Router {
   // Appends the cables of one shortest path, chosen by the hash.
   virtual Duration Hash(int from, int to, uint64_t hash, double weight,
                         std::vector<sim::LinkShare>& shares) const = 0;
+
+  // Adds what Hash gives for each connection, and returns the largest latency of each entry, or 0.
+  // Where links carry so many that chance hardly matters, the loads may be drawn directly instead.
+  virtual std::vector<Duration> HashAll(std::span<const HashedPairs> all,
+                                        LinkLoads& loads) const = 0;
 
   // Appends the trunks of all shortest paths.
   virtual Duration Spread(int from, int to, double weight,
