@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
@@ -15,6 +17,9 @@ namespace goodputsim::topology {
 namespace {
 
 constexpr int kHighestCounted = 3;  // The tier at which a path turns.
+
+// Of the switches on a path. Where all have the same power of two, a draw needs no multiplication.
+enum class Uplinks : uint8_t { kAny, kOnePowerOfTwo, kSomeRemoved };
 
 // The uplinks of a tier's group as the slots of a table, with parallel cables side by side.
 struct Slots {
@@ -56,7 +61,7 @@ class PathCounter {
         batches_(connections_per_pair_, kWeighed) {}
 
   Duration Add(std::span<const LeafEnds> senders, std::span<const LeafEnds> receivers) {
-    constexpr size_t kLeavesAtOnce = 16;  // Their tables stay in the cache.
+    constexpr size_t kLeavesAtOnce = 2;  // Their tables stay in the cache.
     ChooseCountedTops(senders, receivers);
     std::vector<Side> from(senders.begin(), senders.end());
     std::vector<Side> to(receivers.begin(), receivers.end());
@@ -194,12 +199,21 @@ class PathCounter {
       has_removed |= TableOf(from, tier, false).has_removed;
       has_removed |= TableOf(to, tier, true).has_removed;
     }
-    has_removed ? CountBatch<kTop, true>(from, to, hashes, weights)
-                : CountBatch<kTop, false>(from, to, hashes, weights);
+    const auto uplinks = static_cast<uint32_t>(tiers_[0].uplinks);
+    const bool by_shift = uplinks > 1 && std::has_single_bit(uplinks) &&
+                          std::ranges::count(std::span(tiers_).first(kTop), tiers_[0].uplinks,
+                                             &ClosTier::uplinks) == kTop;
+    if (has_removed) {
+      CountBatch<kTop, Uplinks::kSomeRemoved>(from, to, hashes, weights);
+    } else if (by_shift) {
+      CountBatch<kTop, Uplinks::kOnePowerOfTwo>(from, to, hashes, weights);
+    } else {
+      CountBatch<kTop, Uplinks::kAny>(from, to, hashes, weights);
+    }
   }
 
   // The draws are those of ClosRouter::DrawPath, less those that have one outcome.
-  template <int kTop, bool kHasRemoved>
+  template <int kTop, Uplinks kUplinks>
   [[gnu::noinline]] void CountBatch(const Side& from, const Side& to,
                                     std::span<const uint64_t> hashes,
                                     std::span<const double> weights) {
@@ -212,16 +226,23 @@ class PathCounter {
     Count* lower_down = kTop == 3 ? to.tables[1]->counts.data() : nullptr;
     std::array<uint64_t, kTop> uplinks;
     for (int t = 0; t < kTop; ++t) uplinks[t] = tiers_[t].uplinks;
+    const int shift = 64 - std::countr_zero(uplinks[0]);
+    const auto draw_uplink = [&](int tier, uint64_t& bits) {
+      return kUplinks == Uplinks::kOnePowerOfTwo ? std::exchange(bits, NextBits(bits)) >> shift
+                                                 : DrawBelow(uplinks[tier], bits);
+    };
+    const size_t size = hashes.size();
 #pragma GCC unroll 4
-    for (size_t i = 0; i < hashes.size(); ++i) {
+    for (size_t i = 0; i < size; ++i) {
       uint64_t bits = hashes[i];
-      uint64_t q = DrawBelow(uplinks[0], bits);
-      if constexpr (kTop >= 2) q = q * uplinks[1] + DrawBelow(uplinks[1], bits);
+      uint64_t q = draw_uplink(0, bits);
+      if constexpr (kTop >= 2) q = q * uplinks[1] + draw_uplink(1, bits);
       const uint64_t lower_q = q;
-      if constexpr (kTop == 3) q = q * uplinks[2] + DrawBelow(uplinks[2], bits);
+      if constexpr (kTop == 3) q = q * uplinks[2] + draw_uplink(2, bits);
       const uint64_t slot = ways_down[q].first + DrawBelow(ways_down[q].count, bits);
-      if (kHasRemoved && (up[q] < 0 || down[slot] < 0 ||
-                          (kTop == 3 && (lower_up[lower_q] < 0 || lower_down[below[slot]] < 0)))) {
+      if (kUplinks == Uplinks::kSomeRemoved &&
+          (up[q] < 0 || down[slot] < 0 ||
+           (kTop == 3 && (lower_up[lower_q] < 0 || lower_down[below[slot]] < 0)))) {
         AddOne(from, to, hashes[i], kWeighed ? weights[i] : unit_);
         continue;
       }

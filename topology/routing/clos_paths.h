@@ -7,10 +7,14 @@
 
 namespace goodputsim::topology {
 
+inline uint64_t NextBits(uint64_t bits) {
+  return bits * 6364136223846793005U + 1442695040888963407U;
+}
+
 // A number below `count`. What is left in `bits` serves for the next draw.
 inline uint64_t DrawBelow(uint64_t count, uint64_t& bits) {
   const uint64_t drawn = ((bits >> 32) * count) >> 32;
-  bits = bits * 6364136223846793005U + 1442695040888963407U;
+  bits = NextBits(bits);
   return drawn;
 }
 

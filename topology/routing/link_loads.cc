@@ -7,7 +7,8 @@ namespace goodputsim::topology {
 
 void LinkLoads::AddSparse(LinkId link, double weight) {
   sparse_[link] += weight;
-  if (!WorthAnArray(++additions_)) return;
+  // An addition to the map costs about as much as four links of an array.
+  if (4 * ++additions_ < links_) return;
   dense_.resize(links_);
   for (const auto& [loaded, sum] : sparse_) dense_[Index(loaded)] = sum;
   sparse_ = {};

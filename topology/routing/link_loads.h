@@ -13,7 +13,7 @@ namespace goodputsim::topology {
 class LinkLoads {
  public:
   LinkLoads(size_t links, size_t expected_additions) : links_(links) {
-    if (WorthAnArray(expected_additions)) dense_.resize(links);
+    if (links <= 16 * expected_additions) dense_.resize(links);
   }
 
   void Add(LinkId link, double weight) {
@@ -31,7 +31,6 @@ class LinkLoads {
   void AppendTo(std::vector<sim::LinkShare>& shares) const;
 
  private:
-  bool WorthAnArray(size_t additions) const { return links_ <= 16 * additions; }
   void AddSparse(LinkId link, double weight);
 
   size_t links_;
