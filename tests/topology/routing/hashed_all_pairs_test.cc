@@ -102,13 +102,14 @@ TEST(HashedAllPairs, DrawsTheLoadsOfCrowdedLinksAsHashingSpreadsThem) {
     if (seed >= 2) spec.link_faults = {{"leaf1/spine1"}};
     const AllToAll all(spec, 168, seed % 2 == 0);
     EXPECT_EQ(all.latency, all.plain_latency);
-    EXPECT_NE(all.loads, all.plain_loads);
+    double furthest = 0;
     EXPECT_NEAR(std::ranges::max(all.loads) / std::ranges::max(all.plain_loads), 1, 0.005);
     for (size_t link = 0; link < all.loads.size(); ++link) {
-      // Five deviations of a difference.
-      ASSERT_NEAR(all.loads[link], all.plain_loads[link],
-                  5 * std::sqrt(2) / 256 * all.plain_loads[link]);
+      if (all.loads[link] == all.plain_loads[link]) continue;
+      furthest = std::max(furthest, std::abs(all.loads[link] / all.plain_loads[link] - 1));
     }
+    EXPECT_GT(furthest, 1e-6) << "the loads were counted, not drawn";
+    EXPECT_LT(furthest, 5 * std::sqrt(2) / 256);  // Five deviations of a difference.
     // Each leaf has two uplinks. Their sum is fixed, and their difference is chance.
     for (size_t link = 0; seed < 2 && link + 2 < all.loads.size(); ++link) {
       const LinkPlace place = all.cluster.PlaceOf(MakeId<LinkId>(link));
