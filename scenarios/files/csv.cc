@@ -1,5 +1,6 @@
+#include "scenarios/files/csv.h"
+
 #include <algorithm>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -12,45 +13,51 @@
 namespace goodputsim::scenarios {
 namespace {
 
-struct Sheet {
-  std::vector<std::string> header;
-  std::map<std::string, size_t> columns;
-  std::vector<std::vector<std::string>> rows;
-
-  void Put(const std::string& name, std::string text) {
-    const auto [column, fresh] = columns.emplace(name, header.size());
-    if (fresh) header.push_back(name);
-    rows.back().resize(header.size());
-    rows.back()[column->second] = std::move(text);
-  }
-
-  void Flatten(const Node& node, const std::string& name) {
-    if (node.is_map()) {
-      for (const Node& child : node.children) {
-        if (child.key != "scenario" || !child.is_map()) Flatten(child, JoinKey(name, child.key));
-      }
-    } else if (!node.is_list()) {
-      Put(name, node.is_null() ? "" : node.text);
-    } else if (!node.children.empty() && std::ranges::all_of(node.children, &Node::is_scalar)) {
-      Put(name, absl::StrJoin(node.children, " | ",
-                              [](std::string* out, const Node& item) { *out += item.text; }));
+// Calls visit(column, node) for each scalar and each list of scalars.
+template <typename Visit>
+void ForEachCell(const Node& node, const std::string& name, const Visit& visit) {
+  if (node.is_map()) {
+    for (const Node& child : node.children) {
+      if (child.key == "scenario" && child.is_map()) continue;
+      ForEachCell(child, JoinKey(name, child.key), visit);
     }
+  } else if (!node.is_list() ||
+             (!node.children.empty() && std::ranges::all_of(node.children, &Node::is_scalar))) {
+    visit(name, node);
   }
-};
+}
+
+std::string CellText(const Node& node) {
+  if (!node.is_list()) return node.is_null() ? "" : node.text;
+  return absl::StrJoin(node.children, " | ",
+                       [](std::string* out, const Node& item) { *out += item.text; });
+}
 
 }  // namespace
 
+void CsvSheet::AddColumnsOf(const Node& row) {
+  ForEachCell(row, "", [&](const std::string& name, const Node& /*cell*/) {
+    if (columns_.try_emplace(name, header_.size()).second) header_.push_back(name);
+  });
+}
+
+std::string CsvSheet::Header() const { return CsvRow(header_); }
+
+std::string CsvSheet::Line(const Node& row) const {
+  std::vector<std::string> cells(header_.size());
+  ForEachCell(row, "", [&](const std::string& name, const Node& cell) {
+    if (const auto column = columns_.find(name); column != columns_.end()) {
+      cells[column->second] = CellText(cell);
+    }
+  });
+  return CsvRow(cells);
+}
+
 std::string ToCsv(const std::vector<Node>& rows) {
-  Sheet sheet;
-  for (const Node& row : rows) {
-    sheet.rows.emplace_back();
-    sheet.Flatten(row, "");
-  }
-  std::string text = CsvRow(sheet.header);
-  for (std::vector<std::string>& row : sheet.rows) {
-    row.resize(sheet.header.size());
-    text += CsvRow(row);
-  }
+  CsvSheet sheet;
+  for (const Node& row : rows) sheet.AddColumnsOf(row);
+  std::string text = sheet.Header();
+  for (const Node& row : rows) text += sheet.Line(row);
   return text;
 }
 

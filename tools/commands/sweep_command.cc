@@ -6,16 +6,16 @@
 #include <string>
 #include <utility>
 
-#include "scenarios/files/serialize.h"
 #include "scenarios/files/text/file_source.h"
 #include "scenarios/studies/metrics.h"
 #include "scenarios/studies/sweep/study_file.h"
 #include "scenarios/studies/sweep/sweep.h"
+#include "scenarios/studies/sweep/sweep_text.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
 #include "tools/commands/slurm.h"
-#include "tools/commands/views.h"
+#include "tools/commands/sweep_view.h"
 #include "tools/report/report.h"
 
 namespace goodputsim::tools {
@@ -138,6 +138,19 @@ RowDetail DetailFor(const Invocation& call, const Points& points) {
   return call.Has("csv") ? RowDetail::kWithoutScenario : RowDetail::kNone;
 }
 
+absl::Status PrintSweep(Invocation& call, const scenarios::Sweep& sweep) {
+  scenarios::SpooledText text;
+  if (call.Has("json")) {
+    scenarios::AppendSweepJson(sweep, text);
+  } else if (call.Has("csv")) {
+    scenarios::AppendSweepCsv(sweep, text);
+  } else {
+    AppendSweepView(sweep, call.style(), text);
+  }
+  RETURN_IF_ERROR(sweep.rows->status());
+  return text.CopyTo(call.out());
+}
+
 absl::Status ExecuteSweep(Invocation& call) {
   RETURN_IF_ERROR(CheckSweepFlags(call));
   ASSIGN_OR_RETURN(const Points points, PointsOfCall(call));
@@ -153,26 +166,25 @@ absl::Status ExecuteSweep(Invocation& call) {
   }
   ASSIGN_OR_RETURN(const scenarios::Sweep sweep,
                    scenarios::RunSweep(points, request, call.options()));
-  const schema::SweepResult& result = sweep.result;
+  const scenarios::SweepRows& rows = *sweep.rows;
   if (folder) {
-    call.Note(absl::StrCat(FormatCount(sweep.points_read), " of ", FormatCount(result.rows_size()),
+    call.Note(absl::StrCat(FormatCount(sweep.points_read), " of ", FormatCount(rows.size()),
                            " points were read from ", folder->path(), ", and ",
-                           FormatCount(result.rows_size() - sweep.points_read), " were added."));
+                           FormatCount(rows.size() - sweep.points_read), " were added."));
     if (!folder->outdated().empty())
       call.Note(absl::StrCat("The figures are the stored ones: ", folder->outdated(), "."));
   }
-  call.WarnAll(result.warnings());
-  if (call.Has("report"))
+  call.WarnAll(sweep.head.warnings());
+  if (call.Has("report")) {
+    ASSIGN_OR_RETURN(const schema::SweepResult result, sweep.Whole());
     RETURN_IF_ERROR(call.WriteOutput("report", SweepPage(result, call.options())));
-  const std::string text = call.Has("json")  ? scenarios::ToJson(result)
-                           : call.Has("csv") ? scenarios::SweepCsv(result)
-                                             : SweepView(result, call.style());
-  call.out() << text;
-  if (call.Has("shard") ||
-      std::ranges::any_of(result.rows(), &schema::SweepResult::Row::has_summary)) {
-    return absl::OkStatus();
   }
-  return BadInput("", "every point is impossible. The first: ", result.rows(0).error());
+  RETURN_IF_ERROR(PrintSweep(call, sweep));
+  if (call.Has("shard")) return absl::OkStatus();
+  for (int64_t row = 0; row < rows.size(); ++row) {
+    if (rows.Outcome(row).has_summary()) return absl::OkStatus();
+  }
+  return BadInput("", "every point is impossible. The first: ", rows.Outcome(0).error());
 }
 
 }  // namespace

@@ -1,9 +1,12 @@
-#include "tools/commands/views.h"
+#include "tools/commands/sweep_view.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/studies/metrics.h"
@@ -17,6 +20,10 @@ using scenarios::FindMetric;
 using scenarios::Metric;
 using Row = schema::SweepResult::Row;
 
+// Shown where they differ between points, as far as there is room.
+constexpr const char* kFurtherMetrics[] = {"deadline_chance", "goodput", "step_time", "mfu",
+                                           "memory",          "price"};
+
 // The last word of a key, unless another key ends in it too or it says too little.
 std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
   const auto tail = [&](size_t before) { return key.substr(key.rfind('.', before) + 1); };
@@ -29,74 +36,95 @@ std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
   return vague || std::ranges::count_if(sweep.keys(), ends_alike) > 1 ? tail(dot - 1) : tail(dot);
 }
 
-// With the gap before it.
-template <typename CellOf>
-size_t ColumnWidth(const schema::SweepResult& sweep, absl::string_view heading, CellOf cell_of) {
-  size_t widest = DisplayWidth(heading);
-  for (const Row& row : sweep.rows()) widest = std::max(widest, DisplayWidth(cell_of(row)));
-  return widest + 2;
-}
+// What the layout needs to know of all rows.
+struct SweepSurvey {
+  struct Column {
+    size_t widest = 0;
+    std::optional<std::string> first;
+    bool differs = false;
+  };
 
-// Those that rank come first, and then others that differ between points, as far as there is room.
-std::vector<const Metric*> ColumnsOf(const schema::SweepResult& sweep) {
-  size_t width = std::size("  impossible (1)");
-  for (int i = 0; i < sweep.keys_size(); ++i) {
-    width += ColumnWidth(sweep, ShortKey(sweep, sweep.keys(i)),
-                         [&](const Row& row) { return row.values(i); });
+  explicit SweepSurvey(const scenarios::Sweep& sweep) {
+    const schema::SweepResult& head = sweep.head;
+    for (const std::string& key : head.keys())
+      widest_values.push_back(DisplayWidth(ShortKey(head, key)));
+    columns[FindMetric(head.objective())];
+    for (const std::string& name : head.pareto_metrics()) columns[FindMetric(name)];
+    for (const char* name : kFurtherMetrics) columns[FindMetric(name)];
+    for (int64_t row = 0; row < sweep.rows->size(); ++row) Add(sweep.rows->Brief(row));
   }
+
+  void Add(const Row& row) {
+    for (int i = 0; i < row.values_size(); ++i) {
+      widest_values[i] = std::max(widest_values[i], DisplayWidth(row.values(i)));
+    }
+    has_run |= row.summary().has_goodput();
+    has_front |= row.pareto();
+    if (!row.has_summary()) return;
+    for (auto& [metric, column] : columns) {
+      const std::string cell = metric->Format(row.summary());
+      column.widest = std::max(column.widest, DisplayWidth(cell));
+      if (!column.first) column.first = cell;
+      column.differs |= cell != column.first;
+    }
+  }
+
+  std::vector<size_t> widest_values;  // By key, with its heading.
+  std::map<const Metric*, Column> columns;
+  bool has_run = false;
+  bool has_front = false;
+};
+
+// Those that rank come first.
+std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const SweepSurvey& survey) {
+  constexpr size_t kGap = 2;
+  size_t width = std::size("  impossible (1)");
+  for (const size_t widest : survey.widest_values) width += widest + kGap;
   std::vector<const Metric*> columns;
   const auto add = [&](const Metric* metric, size_t room) {
     if (std::ranges::count(columns, metric) > 0) return;
-    const size_t own = ColumnWidth(sweep, metric->label, [&](const Row& row) {
-      return row.has_summary() ? metric->Format(row.summary()) : "";
-    });
+    const size_t own =
+        std::max(DisplayWidth(metric->label), survey.columns.at(metric).widest) + kGap;
     if (width + own > room) return;
     columns.push_back(metric);
     width += own;
   };
-  add(FindMetric(sweep.objective()), SIZE_MAX);
-  for (const std::string& name : sweep.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
-  const bool has_run =
-      std::ranges::any_of(sweep.rows(), [](const Row& row) { return row.summary().has_goodput(); });
-  for (const char* name : {"deadline_chance", "goodput", "step_time", "mfu", "memory", "price"}) {
+  add(FindMetric(head.objective()), SIZE_MAX);
+  for (const std::string& name : head.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
+  for (const char* name : kFurtherMetrics) {
     const Metric* metric = FindMetric(name);
-    if (!has_run && metric == FindMetric("step_time") && sweep.objective() == "time") continue;
-    const Row* first = nullptr;
-    for (const Row& row : sweep.rows()) {
-      if (!row.has_summary()) continue;
-      if (first == nullptr) first = &row;
-      if (metric->Format(row.summary()) == metric->Format(first->summary())) continue;
-      add(metric, kTerminalColumns);
-      break;
-    }
+    if (!survey.has_run && metric == FindMetric("step_time") && head.objective() == "time")
+      continue;
+    if (survey.columns.at(metric).differs) add(metric, kTerminalColumns);
   }
   return columns;
 }
 
-std::string LabelOf(const Metric& metric, const schema::SweepResult& sweep) {
-  const bool per_step = std::ranges::none_of(
-      sweep.rows(), [](const Row& row) { return row.summary().has_goodput(); });
+std::string LabelOf(const Metric& metric, const SweepSurvey& survey) {
+  const bool per_step = !survey.has_run;
   const absl::string_view name = metric.name;
   if (per_step && name == "time") return "step time";
   const bool total = name == "cost" || name == "energy" || name == "carbon";
   return absl::StrCat(metric.label, per_step && total ? "/step" : "");
 }
 
-std::string SweepHeadline(const schema::SweepResult& sweep) {
-  const std::string count = sweep.rows_size() == sweep.points()
-                                ? Counted(sweep.points(), "point", "points")
-                                : absl::StrCat("this shard's ", FormatCount(sweep.rows_size()),
-                                               " of ", FormatCount(sweep.points()), " points");
-  const auto best = std::ranges::find_if(sweep.rows(), &Row::best);
-  if (best == sweep.rows().end()) return absl::StrCat("No best among ", count, ".");
+std::string SweepHeadline(const scenarios::Sweep& sweep, const SweepSurvey& survey) {
+  const schema::SweepResult& head = sweep.head;
+  const std::string count = sweep.rows->size() == head.points()
+                                ? Counted(head.points(), "point", "points")
+                                : absl::StrCat("this shard's ", FormatCount(sweep.rows->size()),
+                                               " of ", FormatCount(head.points()), " points");
+  const std::optional<int64_t> best_row = sweep.rows->best();
+  if (!best_row) return absl::StrCat("No best among ", count, ".");
+  const Row best = sweep.rows->Brief(*best_row);
   std::vector<std::string> settings;
-  settings.reserve(sweep.keys_size());
-  for (int i = 0; i < sweep.keys_size(); ++i) {
-    settings.push_back(absl::StrCat(sweep.keys(i), "=", best->values(i)));
+  settings.reserve(head.keys_size());
+  for (int i = 0; i < head.keys_size(); ++i) {
+    settings.push_back(absl::StrCat(head.keys(i), "=", best.values(i)));
   }
-  const Metric& objective = *FindMetric(sweep.objective());
-  return absl::StrCat("Best of ", count, " by ", LabelOf(objective, sweep), ": ",
-                      objective.Format(best->summary()), ", with ", absl::StrJoin(settings, ", "));
+  const Metric& objective = *FindMetric(head.objective());
+  return absl::StrCat("Best of ", count, " by ", LabelOf(objective, survey), ": ",
+                      objective.Format(best.summary()), ", with ", absl::StrJoin(settings, ", "));
 }
 
 std::string MarkOf(const Row& row) {
@@ -115,41 +143,53 @@ Tone ToneOf(const Row& row) {
 
 }  // namespace
 
-std::string SweepView(const schema::SweepResult& sweep, const Style& style) {
-  const std::vector<const Metric*> columns = ColumnsOf(sweep);
+void AppendSweepView(const scenarios::Sweep& sweep, const Style& style,
+                     scenarios::SpooledText& text) {
+  const schema::SweepResult& head = sweep.head;
+  const scenarios::SweepRows& rows = *sweep.rows;
+  const SweepSurvey survey(sweep);
+  const std::vector<const Metric*> columns = ColumnsOf(head, survey);
   std::vector<std::string> header;
-  for (const std::string& key : sweep.keys()) header.push_back(ShortKey(sweep, key));
-  for (const Metric* metric : columns) header.push_back(LabelOf(*metric, sweep));
+  for (const std::string& key : head.keys()) header.push_back(ShortKey(head, key));
+  for (const Metric* metric : columns) header.push_back(LabelOf(*metric, survey));
   header.emplace_back();
-  TextTable table(header, std::string(sweep.keys_size(), 'l') + std::string(columns.size(), 'r'));
+  TextTable table(header, std::string(head.keys_size(), 'l') + std::string(columns.size(), 'r'));
 
-  std::map<std::string, size_t> reason_numbers;
-  std::string reasons;
-  for (const Row& row : sweep.rows()) {
+  absl::flat_hash_map<size_t, size_t> reasons;  // By hash, since each point may have its own.
+  const auto number_of_reason = [&](const Row& row) {
+    return reasons.try_emplace(std::hash<std::string>()(row.error()), reasons.size() + 1)
+        .first->second;
+  };
+  const auto cells_of = [&](const Row& row) {
     std::vector<std::string> cells(row.values().begin(), row.values().end());
     for (const Metric* metric : columns) {
       cells.push_back(row.has_summary() ? metric->Format(row.summary()) : "");
     }
-    if (row.has_summary()) {
-      cells.push_back(MarkOf(row));
-    } else {
-      const auto [entry, added] =
-          reason_numbers.try_emplace(row.error(), reason_numbers.size() + 1);
-      cells.push_back(absl::StrCat("impossible (", entry->second, ")"));
-      if (added) reasons += Wrap(absl::StrCat("(", entry->second, ") ", row.error()), 2);
-    }
-    table.Add(std::move(cells), ToneOf(row));
+    cells.push_back(row.has_summary() ? MarkOf(row)
+                                      : absl::StrCat("impossible (", number_of_reason(row), ")"));
+    return cells;
+  };
+  for (int64_t i = 0; i < rows.size(); ++i) table.Measure(cells_of(rows.Brief(i)));
+  text.Append(absl::StrCat(Wrap(SweepHeadline(sweep, survey)), "\n", table.Render(style)));
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    const Row row = rows.Brief(i);
+    text.Append(table.RenderRow(cells_of(row), ToneOf(row), style));
   }
+  text.Append("\n");
 
-  std::string text = absl::StrCat(Wrap(SweepHeadline(sweep)), "\n", table.Render(style), "\n");
-  if (std::ranges::any_of(sweep.rows(), &Row::pareto)) {
-    const std::string axes = absl::StrJoin(sweep.pareto_metrics(), " and ",
+  if (survey.has_front) {
+    const std::string axes = absl::StrJoin(head.pareto_metrics(), " and ",
                                            [&](std::string* out, const std::string& name) {
-                                             *out += LabelOf(*FindMetric(name), sweep);
+                                             *out += LabelOf(*FindMetric(name), survey);
                                            });
-    text += Wrap(absl::StrCat("front: on the Pareto front of ", axes, "."), 2);
+    text.Append(Wrap(absl::StrCat("front: on the Pareto front of ", axes, "."), 2));
   }
-  return text + reasons;
+  size_t given = 0;
+  for (int64_t i = 0; i < rows.size() && given < reasons.size(); ++i) {
+    const Row row = rows.Outcome(i);
+    if (row.has_summary() || number_of_reason(row) <= given) continue;
+    text.Append(Wrap(absl::StrCat("(", ++given, ") ", row.error()), 2));
+  }
 }
 
 }  // namespace goodputsim::tools

@@ -51,9 +51,6 @@ std::string CostView(const schema::Result& result, const Style& style);
 // A heading, and a line for each lever. Empty without levers.
 std::string LeversView(const schema::Result& result, const Style& style);
 
-// The best point, a table of all points, and the reasons of those that are impossible.
-std::string SweepView(const schema::SweepResult& sweep, const Style& style);
-
 // The winner, the leaders with why each loses, and the sizes that were tried.
 std::string PlanView(const schema::PlanResult& plan, const Style& style);
 

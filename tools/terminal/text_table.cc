@@ -33,34 +33,48 @@ std::vector<std::string> CellLines(const std::string& cell, size_t width) {
 
 TextTable::TextTable(std::vector<std::string> header, std::string alignment)
     : header_{std::move(header), Tone::kDim}, alignment_(std::move(alignment)) {
+  Measure(header_.cells);
   for (std::string& cell : header_.cells) cell = Printable(cell);
 }
 
 void TextTable::Add(std::vector<std::string> cells, Tone tone) {
+  Measure(cells);
   for (std::string& cell : cells) cell = Printable(cell);
   rows_.push_back({std::move(cells), tone});
 }
 
-std::string TextTable::Render(const Style& style, size_t indent) const {
-  std::vector<size_t> widths;
-  const auto measure = [&](const Row& row) {
-    widths.resize(std::max(widths.size(), row.cells.size()));
-    for (size_t i = 0; i < row.cells.size(); ++i) {
-      widths[i] = std::max(widths[i], std::min(DisplayWidth(row.cells[i]), kTerminalColumns));
-    }
-  };
-  measure(header_);
-  std::ranges::for_each(rows_, measure);
-  if (widths.empty()) return "";
+void TextTable::Measure(const std::vector<std::string>& cells) {
+  widest_.resize(std::max(widest_.size(), cells.size()));
+  for (size_t i = 0; i < cells.size(); ++i) {
+    widest_[i] =
+        std::max(widest_[i], std::min(DisplayWidth(Printable(cells[i])), kTerminalColumns));
+  }
+}
+
+std::vector<size_t> TextTable::FittedWidths(size_t indent) const {
+  std::vector<size_t> widths = widest_;
+  if (widths.empty()) return widths;
   size_t total = std::accumulate(widths.begin(), widths.end(), indent);
   for (total += kColumnGap * (widths.size() - 1); total > kTerminalColumns; --total) {
     size_t& widest = *std::ranges::max_element(widths);
     if (widest <= kNarrowestWrap) break;
     --widest;
   }
+  return widths;
+}
+
+std::string TextTable::Render(const Style& style, size_t indent) const {
+  const std::vector<size_t> widths = FittedWidths(indent);
+  if (widths.empty()) return "";
   std::string text = header_.cells.empty() ? "" : RenderRow(header_, widths, style, indent);
   for (const Row& row : rows_) text += RenderRow(row, widths, style, indent);
   return text;
+}
+
+std::string TextTable::RenderRow(std::vector<std::string> cells, Tone tone, const Style& style,
+                                 size_t indent) const {
+  for (std::string& cell : cells) cell = Printable(cell);
+  return RenderRow({std::move(cells), tone}, FittedWidths(indent), style, indent);
 }
 
 std::string TextTable::RenderRow(const Row& row, const std::vector<size_t>& widths,

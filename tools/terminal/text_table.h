@@ -25,18 +25,26 @@ class TextTable {
 
   std::string Render(const Style& style, size_t indent = 2) const;
 
+  // For more rows than memory should hold: Measure them all, then Render for the header, and then
+  // RenderRow for each.
+  void Measure(const std::vector<std::string>& cells);
+  std::string RenderRow(std::vector<std::string> cells, Tone tone, const Style& style,
+                        size_t indent = 2) const;
+
  private:
   struct Row {
     std::vector<std::string> cells;
     Tone tone = Tone::kPlain;
   };
 
+  std::vector<size_t> FittedWidths(size_t indent) const;
   std::string RenderRow(const Row& row, const std::vector<size_t>& widths, const Style& style,
                         size_t indent) const;
 
   Row header_;
   std::string alignment_;
   std::vector<Row> rows_;
+  std::vector<size_t> widest_;  // By column.
 };
 
 }  // namespace goodputsim::tools

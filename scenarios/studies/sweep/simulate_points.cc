@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <map>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "scenarios/files/text/limits.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/base/format.h"
@@ -19,13 +21,6 @@
 
 namespace goodputsim::scenarios {
 namespace {
-
-struct StepGroup {
-  std::vector<int64_t> points;
-  std::atomic<size_t> finished = 0;
-  std::once_flag once;
-  std::unique_ptr<absl::StatusOr<SimulatedStep>> step;
-};
 
 // Equal for two scenarios only if their steps are.
 std::string StepKey(schema::Scenario scenario) {
@@ -42,66 +37,115 @@ std::string StepKey(schema::Scenario scenario) {
   return scenario.SerializeAsString();
 }
 
-std::deque<StepGroup> GroupByStep(const Points& points, std::span<const int64_t> which,
-                                  int threads) {
-  std::vector<std::string> keys(which.size());
-  ParallelFor(which.size(), threads, [&](size_t i) {
-    absl::StatusOr<schema::Scenario> scenario = points.Load(which[i]);
-    if (scenario.ok()) keys[i] = StepKey(*std::move(scenario));
+// A point with its group, in one number that sorts by group and then by point.
+constexpr int kPointBits = 20;
+static_assert(kMaxSweepPoints <= int64_t{1} << kPointBits);
+int64_t PointOfEntry(int64_t entry) { return entry & ((int64_t{1} << kPointBits) - 1); }
+int64_t GroupOfEntry(int64_t entry) { return entry >> kPointBits; }
+
+// Turns points into entries, whose group is the first point with the same hash of its StepKey.
+void GroupByStep(const Points& points, std::vector<int64_t>& entries, int threads) {
+  ParallelFor(entries.size(), threads, [&](size_t i) {
+    absl::StatusOr<schema::Scenario> scenario = points.Load(entries[i]);
+    if (!scenario.ok()) return;
+    const uint64_t hash = std::hash<std::string>()(StepKey(*std::move(scenario)));
+    entries[i] |= static_cast<int64_t>(hash << kPointBits);
   });
-  std::deque<StepGroup> groups;
-  std::map<std::string, StepGroup*> by_key;
-  for (size_t i = 0; i < which.size(); ++i) {
-    StepGroup*& group = by_key[std::move(keys[i])];
-    if (group == nullptr) group = &groups.emplace_back();
-    group->points.push_back(which[i]);
+  std::ranges::sort(entries);
+  for (auto entry = entries.begin(); entry != entries.end();) {
+    const int64_t first = *entry;
+    for (; entry != entries.end() && GroupOfEntry(*entry) == GroupOfEntry(first); ++entry) {
+      *entry = PointOfEntry(first) << kPointBits | PointOfEntry(*entry);
+    }
   }
-  return groups;
+  std::ranges::sort(entries);
 }
 
+// It goes with its group's last task.
+struct SharedStep {
+  std::once_flag once;
+  std::string key;
+  std::unique_ptr<absl::StatusOr<SimulatedStep>> step;
+};
+
 struct PointTask {
-  StepGroup* group;
-  int64_t point;
+  std::shared_ptr<SharedStep> shared;
+  int64_t point = 0;
 };
 
 // A group's first point simulates its step, so it starts `ahead` groups before the group's other
 // points. With groups a, b, c and `ahead` of 1, the order is a1 b1 a2 a3 c1 b2 b3 c2 c3.
-std::vector<PointTask> FirstPointsAhead(std::deque<StepGroup>& groups, size_t ahead) {
-  std::vector<PointTask> tasks;
-  for (size_t i = 0; i < groups.size() + ahead; ++i) {
-    if (i < groups.size()) tasks.push_back({&groups[i], groups[i].points.front()});
-    if (i < ahead) continue;
-    StepGroup& group = groups[i - ahead];
-    for (size_t k = 1; k < group.points.size(); ++k) tasks.push_back({&group, group.points[k]});
+class FirstPointsAhead {
+ public:
+  FirstPointsAhead(std::span<const int64_t> entries, size_t ahead)
+      : unopened_(entries), ahead_(ahead) {}
+
+  // Once for each entry, from any thread.
+  PointTask Next() {
+    const std::lock_guard lock(mutex_);
+    while (open_.size() > ahead_ || unopened_.empty()) {
+      Group& oldest = open_.front();
+      if (!oldest.left.empty()) return oldest.Take();
+      open_.pop_front();
+    }
+    const auto end =
+        std::ranges::upper_bound(unopened_, GroupOfEntry(unopened_[0]), {}, GroupOfEntry);
+    open_.push_back({std::make_shared<SharedStep>(), {unopened_.begin(), end}});
+    unopened_ = {end, unopened_.end()};
+    return open_.back().Take();
   }
-  return tasks;
-}
+
+ private:
+  struct Group {
+    PointTask Take() {
+      const int64_t point = PointOfEntry(left.front());
+      left = left.subspan(1);
+      return {left.empty() ? std::move(shared) : shared, point};
+    }
+
+    std::shared_ptr<SharedStep> shared;
+    std::span<const int64_t> left;
+  };
+
+  std::mutex mutex_;
+  std::span<const int64_t> unopened_;
+  size_t ahead_;
+  std::deque<Group> open_;
+};
 
 absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTask& task,
                                              const Options& options, std::atomic<int64_t>& steps) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, points.Load(task.point));
+  const std::string key = StepKey(scenario);
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  StepGroup& group = *task.group;
-  std::call_once(group.once, [&] {
-    group.step =
-        std::make_unique<absl::StatusOr<SimulatedStep>>(SimulateOneStep(resolved, options));
-    ++steps;
-  });
-  RETURN_IF_ERROR(group.step->status());
-  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, **group.step, options));
+  const auto simulate_once = [&](SharedStep& shared) -> const SharedStep& {
+    std::call_once(shared.once, [&] {
+      shared.key = key;
+      shared.step =
+          std::make_unique<absl::StatusOr<SimulatedStep>>(SimulateOneStep(resolved, options));
+      ++steps;
+    });
+    return shared;
+  };
+  // Different steps may have the same hash.
+  SharedStep own;
+  const absl::StatusOr<SimulatedStep>& step =
+      simulate_once(*task.shared).key == key ? *task.shared->step : *simulate_once(own).step;
+  RETURN_IF_ERROR(step.status());
+  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, *step, options));
   return std::move(simulation.result);
 }
 
 }  // namespace
 
-absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int64_t> which,
+absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::vector<int64_t> which,
                                        const Options& options, const PointCallback& finished) {
   const size_t threads =
       options.threads > 0 ? options.threads : std::max(1U, std::thread::hardware_concurrency());
-  std::deque<StepGroup> groups = GroupByStep(points, which, options.threads);
-  const std::vector<PointTask> tasks = FirstPointsAhead(groups, threads - 1);
+  GroupByStep(points, which, options.threads);
+  FirstPointsAhead tasks(which, threads - 1);
   OuterProgress progress(options,
-                         absl::StrCat("Sweeping ", FormatCount(std::ssize(tasks)), " points"));
+                         absl::StrCat("Sweeping ", FormatCount(std::ssize(which)), " points"));
   Options alone = progress.ForTask();
   alone.fold = !points.study().no_fold();
   alone.per_message = points.study().per_message();
@@ -109,16 +153,14 @@ absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int
   std::mutex mutex;
   absl::Status failure;
   std::atomic<bool> stopped = false;
-  ParallelFor(tasks.size(), options.threads, [&](size_t i) {
+  ParallelFor(which.size(), options.threads, [&](size_t /*turn*/) {
     if (stopped) return;
-    const absl::Status status =
-        finished(tasks[i].point, SimulatePoint(points, tasks[i], alone, steps));
-    StepGroup& group = *tasks[i].group;
-    if (++group.finished == group.points.size()) group.step.reset();
+    const PointTask task = tasks.Next();
+    const absl::Status status = finished(task.point, SimulatePoint(points, task, alone, steps));
     const std::lock_guard lock(mutex);
     failure.Update(status);
     stopped = !failure.ok();
-    progress.FinishOneOf(tasks.size());
+    progress.FinishOneOf(which.size());
   });
   RETURN_IF_ERROR(failure);
   return steps.load();

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/result.pb.h"
@@ -21,7 +21,7 @@ namespace goodputsim::scenarios {
 using PointCallback = std::function<absl::Status(int64_t point, absl::StatusOr<schema::Result>)>;
 
 // Returns the number of steps that were simulated.
-absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::span<const int64_t> which,
+absl::StatusOr<int64_t> SimulatePoints(const Points& points, std::vector<int64_t> which,
                                        const Options& options, const PointCallback& finished);
 
 }  // namespace goodputsim::scenarios

@@ -5,18 +5,16 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <memory>
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "scenarios/simulate/options.h"
 #include "scenarios/studies/sweep/folder.h"
 #include "scenarios/studies/sweep/points.h"
+#include "scenarios/studies/sweep/rows.h"
 
 namespace goodputsim::scenarios {
-
-// How much of its result a row holds, beside its summary. Less keeps a long sweep small in memory.
-enum class RowDetail { kNone, kWithoutScenario, kWhole };
 
 struct SweepRequest {
   Shard shard = {};
@@ -25,16 +23,18 @@ struct SweepRequest {
 };
 
 struct Sweep {
-  schema::SweepResult result;
+  // With all its rows, in memory.
+  absl::StatusOr<schema::SweepResult> Whole() const;
+
+  schema::SweepResult head = {};  // Without rows.
+  std::unique_ptr<SweepRows> rows;
   int64_t points_read = 0;
   int64_t steps_simulated = 0;
 };
 
 // Whether to fold and whether to send message by message is part of the study, not of `options`.
+// `points` must outlive the sweep.
 absl::StatusOr<Sweep> RunSweep(const Points& points, const SweepRequest& request,
                                const Options& options);
-
-// A line for each row: its settings, its marks, its error, and the columns of `run --csv`.
-std::string SweepCsv(const schema::SweepResult& sweep);
 
 }  // namespace goodputsim::scenarios

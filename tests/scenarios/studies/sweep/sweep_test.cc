@@ -1,7 +1,10 @@
 #include "scenarios/studies/sweep/sweep.h"
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -9,7 +12,9 @@
 #include "gtest/gtest.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/simulate/simulate.h"
+#include "scenarios/studies/metrics.h"
 #include "scenarios/studies/sweep/study_file.h"
+#include "scenarios/studies/sweep/sweep_text.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -33,8 +38,27 @@ schema::Study StudyOf(const std::vector<std::string>& varied, const std::string&
   return study;
 }
 
-Sweep Swept(const schema::Study& study, const SweepRequest& request = {}, int threads = 1) {
-  return RunSweep(Points::Of(study).value(), request, {.threads = threads}).value();
+struct Finished {
+  schema::SweepResult result;
+  int64_t points_read = 0;
+  int64_t steps_simulated = 0;
+  std::string json;
+  std::string csv;
+};
+
+std::string TextOf(const Sweep& sweep, void (*append)(const Sweep&, SpooledText&)) {
+  SpooledText text;
+  append(sweep, text);
+  std::ostringstream out;
+  EXPECT_TRUE(text.CopyTo(out).ok());
+  return out.str();
+}
+
+Finished Swept(const schema::Study& study, const SweepRequest& request = {}, int threads = 1) {
+  const Points points = Points::Of(study).value();
+  const Sweep sweep = RunSweep(points, request, {.threads = threads}).value();
+  return {sweep.Whole().value(), sweep.points_read, sweep.steps_simulated,
+          TextOf(sweep, AppendSweepJson), TextOf(sweep, AppendSweepCsv)};
 }
 
 std::string ScratchPath(const std::string& name) {
@@ -50,7 +74,7 @@ TEST(Sweep, RowsEqualSingleRunsAndShareSteps) {
   const schema::Study study =
       StudyOf({"checkpoint.interval=10 s,daly", "job.parallelism.tensor=1,2",
                "cluster.accelerator=a100-80gb,h100-sxm"});
-  const Sweep sweep = Swept(study, {}, 3);
+  const Finished sweep = Swept(study, {}, 3);
   ASSERT_EQ(sweep.result.rows_size(), 8);
   EXPECT_EQ(sweep.steps_simulated, 4);
   for (const schema::SweepResult::Row& row : sweep.result.rows()) {
@@ -67,7 +91,7 @@ TEST(Sweep, EveryKeyThatSharesAStepLeavesItAlone) {
   for (const char* varied : {"name=a,b", "replications=2,3", "failures.sources[0].mttf=1 h,2 h",
                              "recovery.restart=0,1 s", "cost.pue=1,2", "job.steps=10,20",
                              "cluster.storage.write_bandwidth=1 GB/s,9 GB/s"}) {
-    const Sweep sweep = Swept(StudyOf({varied}));
+    const Finished sweep = Swept(StudyOf({varied}));
     EXPECT_EQ(sweep.steps_simulated, 1) << varied;
     const schema::Result& shared = sweep.result.rows(1).result();
     EXPECT_EQ(shared.SerializeAsString(), Simulate(shared.scenario(), {})->SerializeAsString())
@@ -124,9 +148,55 @@ TEST(Sweep, UnequalBatchesAreRankedByThroughputWithAWarning) {
 }
 
 TEST(Sweep, UsersTextIsNoFormulaInCsv) {
-  const std::string csv = SweepCsv(Swept(StudyOf({"name==1+1,@x"})).result);
+  const std::string csv = Swept(StudyOf({"name==1+1,@x"})).csv;
   EXPECT_THAT(csv, testing::StartsWith("name,best,pareto,error,"));
   EXPECT_THAT(csv, testing::AllOf(testing::HasSubstr("\n'=1+1,"), testing::HasSubstr("\n'@x,")));
+}
+
+// Enough rows to leave memory, and for the front to be pruned on the way.
+TEST(Sweep, ManyRowsAreMarkedAndWrittenAsIfAllWereAtHand) {
+  const schema::Study study =
+      StudyOf({"cost.electricity_price=9,8,7,6,5,1,2,3,4", "job.parallelism.tensor=1,2,3",
+               "job.micro_batch=1,2", "recovery.restart=9 s,3 s,1 s"});
+  const Finished sweep = Swept(study, {}, 3);
+  EXPECT_EQ(sweep.json, ToJson(sweep.result));
+  std::vector<schema::Summary> summaries;
+  for (const auto& row : sweep.result.rows()) summaries.push_back(row.summary());
+  const std::vector<const Metric*> metrics = {FindMetric("time"), FindMetric("cost")};
+  const std::vector<bool> front = ParetoFront(summaries, metrics);
+  const std::optional<size_t> best = BestOf(summaries, *metrics[0]);
+  for (size_t i = 0; i < summaries.size(); ++i) {
+    EXPECT_EQ(sweep.result.rows(static_cast<int>(i)).pareto(), front[i]) << i;
+    EXPECT_EQ(sweep.result.rows(static_cast<int>(i)).best(), i == best) << i;
+  }
+}
+
+TEST(Sweep, AShardPastTheLastPointHasNoRows) {
+  const Finished sweep = Swept(StudyOf({"seed=1,2"}), {.shard = {3, 5}});
+  EXPECT_EQ(sweep.result.rows_size(), 0);
+  EXPECT_EQ(sweep.json, ToJson(sweep.result));
+}
+
+TEST(Sweep, KeepsTextThatIsNoUtf8) {
+  const Points points = Points::Of(StudyOf({"seed=1"})).value();
+  SweepRows rows(points, {}, RowDetail::kWhole);
+  schema::SweepPoint point;
+  point.set_error("caf\xE9.csv");
+  rows.Add(point);
+  EXPECT_EQ(rows.Whole(0).error(), "caf\xE9.csv");
+}
+
+TEST(Spool, GivesRecordsBackWithOrWithoutATemporaryFolder) {
+  const char* before = std::getenv("TMPDIR");
+  const std::string usual = before != nullptr ? before : "/tmp";
+  for (const std::string& folder : {ScratchPath("missing"), usual}) {
+    setenv("TMPDIR", folder.c_str(), 1);
+    Spool spool(200);
+    for (size_t i = 0; i < 50; ++i)
+      spool.Put(i * 7 % 50, std::string(i * 7 % 50, static_cast<char>(i * 7 % 50)));
+    for (size_t i = 0; i < 50; ++i) EXPECT_EQ(spool.Get(i), std::string(i, static_cast<char>(i)));
+    EXPECT_TRUE(spool.status().ok());
+  }
 }
 
 TEST(SweepFolder, ShardsMergeIntoTheSameBytesAndDamagedPointsAreRedone) {
@@ -139,7 +209,7 @@ TEST(SweepFolder, ShardsMergeIntoTheSameBytesAndDamagedPointsAreRedone) {
   EXPECT_EQ(first.MergeFrom(second, 6).value(), 3);
   std::filesystem::resize_file(first.path() + "/points/000002.json", 100);
 
-  const Sweep merged = Swept(study, {.folder = &first});
+  const Finished merged = Swept(study, {.folder = &first});
   EXPECT_EQ(merged.points_read, 5);
   EXPECT_EQ(ToJson(merged.result), ToJson(Swept(study).result));
 }
@@ -172,7 +242,7 @@ TEST(SweepFolder, ReadsAStoredFolderOfFormat1) {
   const std::string path = "tests/scenarios/studies/sweep/format_1";
   const schema::Study study = SweepFolder::ReadStudy(path).value();
   const SweepFolder folder = SweepFolder::Open(path, study).value();
-  const Sweep sweep = Swept(study, {.folder = &folder});
+  const Finished sweep = Swept(study, {.folder = &folder});
   EXPECT_EQ(sweep.points_read, 3);
   EXPECT_EQ(sweep.result.rows(0).result().run().wall_time_s().mean(), 2000);
   EXPECT_TRUE(sweep.result.rows(1).best());
@@ -186,7 +256,7 @@ TEST(SweepFolder, GivesItsStoredFiguresAndTakesNoMoreOnceAFileHasChanged) {
   const schema::Study study = StudyOf({"cluster.accelerator=" + file + ",h200"});
   const std::string path = ScratchPath("outdated");
   const SweepFolder written = SweepFolder::OpenOrCreate(path, study).value();
-  const Sweep first = Swept(study, {.shard = {1, 2}, .folder = &written});
+  const Finished first = Swept(study, {.shard = {1, 2}, .folder = &written});
   EXPECT_EQ(SweepFolder::OpenStored(path)->outdated(), "");
 
   std::ofstream(file) << "extends: b200";

@@ -1,0 +1,114 @@
+#include "scenarios/studies/sweep/marks.h"
+
+#include <limits>
+#include <set>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "scenarios/studies/metrics.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+// Of the rows that fit, those with the least and the most work and time. Empty if none does.
+std::vector<schema::Summary> ExtremesOf(const SweepRows& rows) {
+  std::vector<schema::Summary> extremes;
+  for (int64_t row = 0; row < rows.size(); ++row) {
+    const schema::Summary summary = rows.Outcome(row).summary();
+    if (!summary.fits()) continue;
+    extremes.resize(4, summary);
+    if (summary.work() < extremes[0].work()) extremes[0] = summary;
+    if (summary.work() > extremes[1].work()) extremes[1] = summary;
+    if (summary.time_s() < extremes[2].time_s()) extremes[2] = summary;
+    if (summary.time_s() > extremes[3].time_s()) extremes[3] = summary;
+  }
+  return extremes;
+}
+
+// The front of all that was added. What is dominated is dropped from time to time.
+class RunningFront {
+ public:
+  explicit RunningFront(std::span<const Metric* const> metrics) : metrics_(metrics) {}
+
+  void Add(const schema::Summary& summary) {
+    if (!summary.fits() || !scores_.insert(ScoresOf(summary)).second) return;
+    candidates_.push_back(summary);
+    if (candidates_.size() >= prune_at_) Prune();
+  }
+
+  void Prune() {
+    const std::vector<bool> on_front = ParetoFront(candidates_, metrics_);
+    std::vector<schema::Summary> kept;
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      if (on_front[i]) {
+        kept.push_back(std::move(candidates_[i]));
+      } else {
+        scores_.erase(ScoresOf(candidates_[i]));
+      }
+    }
+    candidates_ = std::move(kept);
+    prune_at_ = 2 * candidates_.size() + kCandidatesAtOnce;
+  }
+
+  // After a last Prune.
+  bool Holds(const schema::Summary& summary) const {
+    return summary.fits() && scores_.contains(ScoresOf(summary));
+  }
+
+ private:
+  static constexpr size_t kCandidatesAtOnce = 64;
+
+  std::vector<double> ScoresOf(const schema::Summary& summary) const {
+    std::vector<double> scores;
+    for (const Metric* metric : metrics_) scores.push_back(metric->Score(summary));
+    return scores;
+  }
+
+  std::span<const Metric* const> metrics_;
+  std::vector<schema::Summary> candidates_;  // One for each of the scores.
+  std::set<std::vector<double>> scores_;
+  size_t prune_at_ = kCandidatesAtOnce;
+};
+
+}  // namespace
+
+absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::SweepResult& head) {
+  const std::vector<schema::Summary> extremes = ExtremesOf(rows);
+  const bool same_work = DoTheSameWork(extremes);
+  std::vector<std::string> names = {study.objective().empty() ? "time" : study.objective()};
+  names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
+  if (names.size() == 1) names.insert(names.end(), {"time", "cost"});
+  std::vector<const Metric*> metrics;
+  for (const std::string& name : names) {
+    const Metric* metric = FindMetric(name);
+    if (metric == nullptr) return BadInput("", "there is no figure ", name, " to rank by.");
+    metrics.push_back(same_work ? metric : &RateFor(*metric));
+  }
+  const auto front_metrics = std::span(metrics).subspan(1);
+  head.set_objective(metrics[0]->name);
+  for (const Metric* metric : front_metrics) head.add_pareto_metrics(metric->name);
+
+  RunningFront front(front_metrics);
+  double best_score = std::numeric_limits<double>::infinity();
+  for (int64_t row = 0; row < rows.size(); ++row) {
+    const schema::Summary summary = rows.Outcome(row).summary();
+    front.Add(summary);
+    if (const double score = metrics[0]->Score(summary); score < best_score) {
+      best_score = score;
+      rows.MarkBest(row);
+    }
+  }
+  front.Prune();
+  for (int64_t row = 0; row < rows.size(); ++row) {
+    if (front.Holds(rows.Outcome(row).summary())) rows.MarkOnFront(row);
+  }
+  if (!rows.best() && !extremes.empty()) {
+    head.add_warnings(absl::StrCat("No point is best, since none has a ", metrics[0]->label, "."));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace goodputsim::scenarios
