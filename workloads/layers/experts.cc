@@ -22,18 +22,22 @@ bool Deduplicates(const TransformerJob& job) {
   return job.routing.deduplicate && !job.routing.is_padded();
 }
 
-// Sends the tokens to their experts, or with `back` returns them. Gradients go the other way.
-void WriteAllToAll(double bytes, bool back, LayerWriter& layer) {
-  using Skew = sim::Transfer::Skew;
+// What a rank sends to the experts, if its copies of tokens come to `bytes`.
+Bytes ExchangedBytes(double bytes, const LayerWriter& layer) {
   const Layout& layout = layer.layout;
-  const TransformerJob& job = layer.job;
-  if (layout.expert == 1) return;
+  if (layout.expert == 1 || !Deduplicates(layer.job)) return Bytes::Round(bytes);
   const double ranks = layout.expert * layout.expert_tensor;
-  const double domains = std::min<double>(layout.expert, std::ceil(ranks / job.scale_up_domain));
+  const double domains =
+      std::min<double>(layout.expert, std::ceil(ranks / layer.job.scale_up_domain));
   // The copies that cross between domains, if any do, decide the time.
-  const double places = domains > 1 ? domains : layout.expert;
-  const Bytes size =
-      Bytes::Round(Deduplicates(job) ? bytes * DistinctShare(layer.model, places) : bytes);
+  return Bytes::Round(bytes * DistinctShare(layer.model, domains > 1 ? domains : layout.expert));
+}
+
+// Sends the tokens to their experts, or with `back` returns them. Gradients go the other way.
+void WriteAllToAll(Bytes size, bool back, LayerWriter& layer) {
+  using Skew = sim::Transfer::Skew;
+  const TransformerJob& job = layer.job;
+  if (layer.layout.expert == 1) return;
   const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
   const auto exchange = [&](bool to_experts) {
     const Skew skew = even ? Skew::kEven : to_experts ? Skew::kByReceiverLoad : Skew::kBySenderLoad;
@@ -107,9 +111,10 @@ void WriteExperts(LayerWriter& layer) {
   layer.host_s +=
       job.framework.routing_s + job.framework.expert_launch_s * model.experts / layer.layout.expert;
 
-  WriteAllToAll(copy_bytes, /*back=*/false, layer);
+  const Bytes exchanged = ExchangedBytes(copy_bytes, layer);
+  WriteAllToAll(exchanged, /*back=*/false, layer);
   WriteRoutedMlp(copies * layer.layout.expert_tensor, layer);
-  WriteAllToAll(copy_bytes, /*back=*/true, layer);
+  WriteAllToAll(exchanged, /*back=*/true, layer);
   layer.Add({.forward = permute, .input_gradient = permute});
   if (model.expert_latent > 0) layer.Linear({tokens, width, hidden}, job.precision);
   Operator& merge = layer.operators.back();

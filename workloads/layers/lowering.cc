@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace goodputsim::workloads {
 namespace {
 
 constexpr double kLaunchesLeftWhenCompiled = 0.5;
+constexpr size_t kUsualItemsInPass = 16;
 
 // What selective recomputation does with one operator.
 struct Selection {
@@ -49,7 +51,9 @@ class PassWriter {
         framework_(layer.job.framework),
         seconds_(seconds),
         pace_(layer.job.accelerator.SlowestOf(layer.layout.ranks()) *
-              framework_.kernel_time_factor) {}
+              framework_.kernel_time_factor) {
+    pass_.items.reserve(kUsualItemsInPass);
+  }
 
   void Forward(sim::Activity activity) {
     for (const Operator& op : layer_.operators) Run(op, op.forward, op.forward_traffic, activity);

@@ -92,9 +92,11 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
                              const TransferSeconds& seconds) {
   StagedModel staged;
   UnitMaker maker(job, strategy, seconds, staged.units);
+  staged.positions.reserve(job.layers_by_position.size());
   int next_layer = 0;
   for (const int layers : job.layers_by_position) {
     std::vector<int>& units = staged.positions.emplace_back();
+    units.reserve(layers);
     for (int i = 0; i < layers; ++i) {
       units.push_back(maker.Layer(job.model.KindOf(next_layer++), RecomputeOf(job, i)));
     }

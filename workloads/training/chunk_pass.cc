@@ -23,6 +23,7 @@ class ChunkPasses::PassWriter {
   }
 
   std::vector<Item> Run(const std::vector<Item>& inputs) {
+    items_.reserve(UsualItems());
     if (role_.awaits_weights) CountGathersAtStart();
     // The last pass's gradients must have left before there is room for these.
     if (role_.reduces && strategy_.zero == 2) WaitForAllBuckets();
@@ -47,6 +48,13 @@ class ChunkPasses::PassWriter {
   }
   const Pass& PassAt(int turn) const { return model_.units[units_[TurnOf(turn)]].pass(role_.kind); }
 
+  size_t UsualItems() const {
+    constexpr size_t kAroundPass = 12;
+    size_t items = kAroundPass + 4 * buckets_.size();
+    for (const int unit : units_) items += 1 + model_.units[unit].pass(role_.kind).items.size();
+    return items;
+  }
+
   // Returns a ticket for WaitFor.
   int Post(Channel channel, const sim::Transfer& transfer, bool overlapped) {
     Append(Item::Post(channel, transfer), items_);
@@ -57,9 +65,7 @@ class ChunkPasses::PassWriter {
     Append(Item::Wait(channel, posted_[Index(channel)] - ticket), items_);
   }
   void WaitForAllBuckets() {
-    for (const Bucket& bucket : WholeStage(model_, strategy_, stage_.stage_)) {
-      Append(Item::Wait(bucket.channel), items_);
-    }
+    for (const Bucket& bucket : stage_.whole_) Append(Item::Wait(bucket.channel), items_);
   }
 
   // Numbers the gathers as StartOfStep posts them.
@@ -182,7 +188,11 @@ class ChunkPasses::PassWriter {
 
 ChunkPasses::ChunkPasses(const StagedModel& model, const Strategy& strategy,
                          const TransferSeconds& seconds, int stage)
-    : model_(model), strategy_(strategy), seconds_(seconds), stage_(stage) {
+    : model_(model),
+      strategy_(strategy),
+      seconds_(seconds),
+      stage_(stage),
+      whole_(WholeStage(model, strategy, stage)) {
   for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
     buckets_.push_back(BucketsOf(model, strategy, strategy.PositionOf(stage, chunk)));
     for (const Bucket& bucket : buckets_.back()) bucketed_parameters_ += bucket.parameters;
@@ -213,15 +223,14 @@ std::vector<Item> ChunkPasses::Build(const PassRole& role, const std::vector<Ite
 
 std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
   std::vector<Item> items;
-  const std::vector<Bucket> whole = WholeStage(model_, strategy_, stage_);
   const Compression& compression = strategy_.compression;
-  if (!reduces_in_passes() && !whole.empty()) {
+  if (!reduces_in_passes() && !whole_.empty()) {
     Append(Item::Compute(compression.encode_s, sim::Activity::kDataComm), items);
-    for (const Bucket& bucket : whole) {
+    for (const Bucket& bucket : whole_) {
       Append(Item::Post(bucket.channel, Reduction(model_, strategy_, bucket)), items);
     }
   }
-  for (const Bucket& bucket : whole) {
+  for (const Bucket& bucket : whole_) {
     Append(Item::Wait(bucket.channel), items);
     if (!IsReplicated(strategy_, bucket)) continue;
     if (!reduces_in_passes()) {
@@ -229,17 +238,17 @@ std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
     }
     Append(Item::Wait(Channel::kReplica), items);
   }
-  if (!whole.empty()) {
+  if (!whole_.empty()) {
     Append(Item::Compute(reductions * compression.decode_s, sim::Activity::kDataComm), items);
   }
   for (const Item& item : SharedWeightReduction(model_, strategy_, stage_)) Append(item, items);
   Append(Item::Compute(OptimizerSeconds(model_, strategy_, stage_), sim::Activity::kOptimizer),
          items);
   if ((strategy_.zero == 1 || strategy_.zero == 2) && !gathers_at_start()) {
-    for (const Bucket& bucket : whole) {
+    for (const Bucket& bucket : whole_) {
       Append(Item::Post(bucket.channel, Gather(model_, bucket)), items);
     }
-    for (const Bucket& bucket : whole) Append(Item::Wait(bucket.channel), items);
+    for (const Bucket& bucket : whole_) Append(Item::Wait(bucket.channel), items);
   }
   Append(Item::Delay(model_.serial_s, sim::Activity::kSerial), items);
   return items;

@@ -59,6 +59,7 @@ class ChunkPasses {
   const Strategy& strategy_;
   const TransferSeconds& seconds_;
   int stage_;
+  std::vector<Bucket> whole_;
   std::vector<std::vector<Bucket>> buckets_;  // By chunk.
   double bucketed_parameters_ = 0;
 };
