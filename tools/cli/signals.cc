@@ -1,11 +1,28 @@
 #include "tools/cli/signals.h"
 
+#include <atomic>
 #include <csignal>
+#include <cstdint>
 #include <thread>
 
 #include "scenarios/files/text/output_file.h"
 
 namespace goodputsim::tools {
+namespace {
+
+enum class Interrupt : uint8_t { kEndsProcess, kAwaited, kCaught };
+std::atomic<Interrupt> interrupt = Interrupt::kEndsProcess;
+
+bool Catch(int signal) {
+  Interrupt awaited = Interrupt::kAwaited;
+  return signal == SIGINT && interrupt.compare_exchange_strong(awaited, Interrupt::kCaught);
+}
+
+}  // namespace
+
+InterruptCatcher::InterruptCatcher() { interrupt = Interrupt::kAwaited; }
+InterruptCatcher::~InterruptCatcher() { interrupt = Interrupt::kEndsProcess; }
+bool InterruptCatcher::caught() const { return interrupt == Interrupt::kCaught; }
 
 void CleanUpOnSignals() {
   std::signal(SIGXFSZ, SIG_IGN);
@@ -19,7 +36,9 @@ void CleanUpOnSignals() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread([signals] {
     int signal = 0;
-    sigwait(&signals, &signal);
+    do {
+      sigwait(&signals, &signal);
+    } while (Catch(signal));
     scenarios::AbandonOutput();
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     std::raise(signal);

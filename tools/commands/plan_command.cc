@@ -1,5 +1,6 @@
 #include "tools/commands/commands.h"
 
+#include <chrono>
 #include <optional>
 #include <string>
 
@@ -13,6 +14,7 @@
 #include "scenarios/studies/plan/sizing.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
+#include "tools/cli/signals.h"
 #include "tools/commands/plan_flags.h"
 #include "tools/commands/views.h"
 #include "tools/report/report.h"
@@ -30,6 +32,26 @@ absl::StatusOr<std::optional<double>> ReadLimit(const Invocation& call, const st
   if (!value.ok()) return BadInput("--" + flag, value.status().message());
   if (*value <= 0) return BadInput("--" + flag, "it must be above 0.");
   return std::optional(*value);
+}
+
+// Ends early at the time limit, which counts from here, or at Ctrl-C.
+absl::StatusOr<schema::PlanResult> PlanUntilStopped(const schema::Scenario& scenario,
+                                                    scenarios::PlanRequest request,
+                                                    const scenarios::SizeLimits& limits,
+                                                    const Invocation& call) {
+  ASSIGN_OR_RETURN(const std::optional<double> limit_s,
+                   ReadLimit(call, "time-limit", schema::TIME));
+  const InterruptCatcher interrupt;
+  const auto start = std::chrono::steady_clock::now();
+  request.stop = [&]() -> std::optional<scenarios::StopReason> {
+    if (interrupt.caught()) return scenarios::StopReason::kInterrupt;
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (limit_s && elapsed.count() >= *limit_s) return scenarios::StopReason::kTimeLimit;
+    return std::nullopt;
+  };
+  const bool sizes = limits.deadline_s || limits.max_power_w || limits.max_capital_dollars;
+  return sizes ? scenarios::PlanSize(scenario, request, limits, call.options())
+               : scenarios::Plan(scenario, request, call.options());
 }
 
 absl::Status ExecutePlan(Invocation& call) {
@@ -50,10 +72,8 @@ absl::Status ExecutePlan(Invocation& call) {
                      scenarios::SecondsUntil(scenario.job(), call.Value("deadline"), "--deadline"));
   }
 
-  const bool sizes = limits.deadline_s || limits.max_power_w || limits.max_capital_dollars;
   ASSIGN_OR_RETURN(const schema::PlanResult plan,
-                   sizes ? scenarios::PlanSize(scenario, flags.request, limits, call.options())
-                         : scenarios::Plan(scenario, flags.request, call.options()));
+                   PlanUntilStopped(scenario, flags.request, limits, call));
   RETURN_IF_ERROR(scenarios::CheckHasWinner(plan));
   call.WarnAll(plan.warnings());
   if (call.Has("report")) RETURN_IF_ERROR(call.WriteOutput("report", PlanPage(plan)));
@@ -99,7 +119,11 @@ Command PlanCommand() {
                 {.name = "max-price",
                  .value = "DOLLARS",
                  .help = "Find the fastest size within this purchase price, such as 250M."},
-                MaxSimulationsFlag()},
+                MaxSimulationsFlag(),
+                {.name = "time-limit",
+                 .value = "TIME",
+                 .help = "Stop after so long, such as 30s, with the best layout so far. Ctrl-C "
+                         "does the same."}},
       .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
                  Common::kReplications, Common::kThreads, Common::kNoFold},
       .examples =

@@ -34,8 +34,11 @@ std::string SizeHeadline(const schema::PlanResult& plan) {
 std::string WinnerHeadline(const schema::PlanResult& plan) {
   const schema::Summary& summary = plan.candidates(0).summary();
   const scenarios::Metric& objective = *FindMetric(plan.objective());
-  return absl::StrCat("Best layout by ", objective.label, ": ", objective.Format(summary),
-                      summary.has_goodput() ? "" : " a step");
+  const double gap = plan.search().gap_fraction();
+  return absl::StrCat(
+      gap > 0 ? "Best layout so far by " : "Best layout by ", objective.label, ": ",
+      objective.Format(summary), summary.has_goodput() ? "" : " a step",
+      gap > 0 ? absl::StrCat("; none is more than ", FormatPercent(gap), " better") : "");
 }
 
 std::string FiguresOf(const schema::Summary& summary) {
@@ -135,6 +138,7 @@ std::string SearchSummary(const schema::PlanResult& plan) {
       "Of ", FormatCount(search.layouts()), " layouts, ", FormatCount(search.simulated()),
       " were simulated, ", FormatCount(search.pruned()), " ruled out by lower bounds and ",
       FormatCount(search.too_large()), " by memory.",
+      search.left() > 0 ? absl::StrCat(" ", FormatCount(search.left()), " were left.") : "",
       plan.pinned().empty() ? "" : " Pinned: " + absl::StrJoin(plan.pinned(), ", ") + ".");
 }
 

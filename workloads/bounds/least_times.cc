@@ -3,71 +3,95 @@
 #include <algorithm>
 #include <utility>
 
-#include "workloads/execution/traffic_builder.h"
-
 namespace goodputsim::workloads {
 namespace {
 
-// A planner keeps all that it has planned, so it is replaced after this many members.
-constexpr size_t kMembersPerPlanner = 1 << 16;
+// The `count` ranks, `stride` apart, among which `index` is.
+std::vector<int> ProgressionHolding(int index, int count, int stride) {
+  std::vector<int> group(count);
+  const int first = index - index / stride % count * stride;
+  for (int i = 0; i < count; ++i) group[i] = first + i * stride;
+  return group;
+}
+
+std::vector<int> PeersHolding(const Strategy& strategy, const Layout& stage, Channel channel,
+                              int index) {
+  std::vector<int> peers = stage.PeerOffsets();
+  const int first = stage.Coordinate(index, Axis::kTensor) * stage.Stride(Axis::kTensor);
+  const auto own = static_cast<int>(std::ranges::find(peers, index - first) - peers.begin());
+  const int shards = strategy.shards();
+  std::vector<int> group = channel == Channel::kShard
+                               ? ProgressionHolding(own, shards, 1)
+                               : ProgressionHolding(own, stage.peers() / shards, shards);
+  for (int& member : group) member = first + peers[member];
+  return group;
+}
 
 }  // namespace
 
-GroupTimer::GroupTimer(const Network& network) : network_(network) {}
-GroupTimer::~GroupTimer() = default;
-
-std::vector<double> GroupTimer::Seconds(std::span<const AcceleratorId> members,
-                                        std::span<const sim::Transfer> transfers) {
-  if (builder_ == nullptr || members_routed_ > kMembersPerPlanner) {
-    builder_ =
-        std::make_unique<TrafficBuilder>(network_.cluster, network_.library, /*per_message=*/false);
-    members_routed_ = 0;
+std::vector<int> GroupHolding(const Strategy& strategy, Channel channel, int index) {
+  Layout stage = strategy.layout;
+  stage.pipeline = 1;
+  switch (channel) {
+    case Channel::kTensor:
+      return ProgressionHolding(index, stage.tensor, stage.Stride(Axis::kTensor));
+    case Channel::kContext:
+      return ProgressionHolding(index, stage.context, stage.Stride(Axis::kContext));
+    case Channel::kExpertTensor:
+      return ProgressionHolding(index, stage.expert_tensor, 1);
+    case Channel::kExpert:
+      return ProgressionHolding(index, stage.expert, stage.expert_tensor);
+    case Channel::kExpertShard:
+      return ProgressionHolding(index, stage.expert_peers(), stage.expert * stage.expert_tensor);
+    default:
+      return PeersHolding(strategy, stage, channel, index);
   }
-  members_routed_ += members.size();
-  const std::vector<double> loads(members.size(), 1);
-  std::vector<sim::PortUsage::Posts> posts;
-  posts.reserve(transfers.size());
-  for (int32_t i = 0; i < std::ssize(transfers); ++i) posts.push_back({i, 1});
-  std::vector<double> seconds(transfers.size());
-  const size_t first = builder_->traffic().transfers.size();
-  if (!builder_->AddGroup({members, loads, transfers, posts}).ok()) return seconds;
-  for (const sim::RoutedTransfer& routed :
-       std::span(builder_->traffic().transfers).subspan(first)) {
-    seconds[routed.transfer] = routed.uncontended.seconds();
-  }
-  return seconds;
 }
 
-LeastTimes::LeastTimes(const Strategy& strategy, std::span<const AcceleratorId> placement)
-    : strategy_(strategy), placement_(placement) {}
+LeastTimes::LeastTimes(const Strategy& strategy, const Site& site, ExpertLoads loads)
+    : strategy_(strategy), site_(site), loads_(std::move(loads)) {}
 
-std::vector<AcceleratorId> LeastTimes::MembersOf(int stage, Channel channel) {
+GroupTimes& LeastTimes::Add(Channel channel, const std::vector<StageRank>& members) {
+  const std::pair key(channel, members.front());
+  if (const auto known = groups_.find(key); known != groups_.end()) return known->second;
   const Layout& layout = strategy_.layout;
-  if (!IsWithinStage(channel)) {
-    int partner = PartnerStage(strategy_, channel, stage);
-    if (!IsPipeline(channel) && partner < stage) std::swap(stage, partner);
-    return {placement_[layout.RankInStage(stage, 0)], placement_[layout.RankInStage(partner, 0)]};
+  std::vector<AcceleratorId> accelerators;
+  std::vector<double> loads;
+  accelerators.reserve(members.size());
+  loads.reserve(members.size());
+  for (const auto& [stage, index] : members) {
+    accelerators.push_back(site_.placement[layout.RankInStage(stage, index)]);
+    loads.push_back(loads_.Of(layout, stage, index));
   }
-  std::vector<int>& group = first_groups_[channel];
-  if (group.empty()) {
-    const StageGroups groups = GroupsOf(strategy_, channel);
-    group.assign(groups.indices.begin(), groups.indices.begin() + static_cast<int>(groups.size));
-  }
-  std::vector<AcceleratorId> members;
-  members.reserve(group.size());
-  for (const int index : group) members.push_back(placement_[layout.RankInStage(stage, index)]);
-  return members;
+  return groups_.try_emplace(key, site_.network, std::move(accelerators), std::move(loads))
+      .first->second;
 }
 
-void LeastTimes::Learn(int stage, Channel channel, std::vector<sim::Transfer> transfers,
-                       GroupTimer& timer) {
-  std::erase_if(transfers, [&](const sim::Transfer& transfer) {
-    return !seconds_.try_emplace({stage, channel, transfer}, 0).second;
-  });
-  if (transfers.empty()) return;
-  const std::vector<double> seconds = timer.Seconds(MembersOf(stage, channel), transfers);
-  for (size_t i = 0; i < transfers.size(); ++i)
-    seconds_[{stage, channel, transfers[i]}] = seconds[i];
+GroupTimes& LeastTimes::GroupOf(StageRank rank, Channel channel) {
+  GroupTimes*& group = by_rank_[rank][Index(channel)];
+  if (group != nullptr) return *group;
+  std::vector<StageRank> members;
+  if (IsWithinStage(channel)) {
+    for (const int index : GroupHolding(strategy_, channel, rank.index)) {
+      members.push_back({rank.stage, index});
+    }
+  } else {
+    members = {rank, {PartnerStage(strategy_, channel, rank.stage), rank.index}};
+    if (!IsPipeline(channel)) std::ranges::sort(members);
+  }
+  group = &Add(channel, members);
+  return *group;
+}
+
+TransferSeconds LeastTimes::ClosedForms() {
+  return [this](Channel channel, const sim::Transfer& transfer) {
+    GroupTimes*& group = representatives_[Index(channel)];
+    if (group == nullptr) {
+      const int first = IsWithinStage(channel) ? 0 : RepresentativeGroup(strategy_, channel)[0];
+      group = &GroupOf({strategy_.layout.StageOf(first), 0}, channel);
+    }
+    return group->ClosedForm(transfer);
+  };
 }
 
 }  // namespace goodputsim::workloads

@@ -1,55 +1,57 @@
-// The least time of a layout's transfers: the time that each takes with the network to itself.
-// Sharing a link can only slow a flow, so these are lower bounds on any execution.
+// The least times of transfers (group_times.h), for any rank of the layouts that share their
+// degrees.
 #pragma once
 
+#include <array>
 #include <map>
-#include <memory>
-#include <span>
-#include <tuple>
+#include <utility>
 #include <vector>
 
-#include "sim/program/program.h"
-#include "workloads/execution/execution.h"
+#include "workloads/bounds/group_times.h"
+#include "workloads/bounds/rank_paces.h"
+#include "workloads/step/job.h"
 #include "workloads/training/channels.h"
+#include "workloads/training/expert_load.h"
 #include "workloads/training/strategy.h"
 
 namespace goodputsim::workloads {
 
-// Times the transfers of any group. It holds a copy of every link, so keep one for each thread.
-class GroupTimer {
- public:
-  explicit GroupTimer(const Network& network);
-  ~GroupTimer();
+// The one of GroupsOf that holds the stage's rank number `index`, without listing the others.
+std::vector<int> GroupHolding(const Strategy& strategy, Channel channel, int index);
 
-  // Zeros if the group cannot be routed, which executing it reports.
-  std::vector<double> Seconds(std::span<const AcceleratorId> members,
-                              std::span<const sim::Transfer> transfers);
-
- private:
-  const Network& network_;
-  std::unique_ptr<TrafficBuilder> builder_;
-  size_t members_routed_ = 0;
-};
-
-// For the groups of each stage's first rank. Each time is worked out once.
+// Remembers what it has worked out, so it serves one thread at a time.
 class LeastTimes {
  public:
-  // Only the strategy's layout and shard group matter. `placement` must outlive this.
-  LeastTimes(const Strategy& strategy, std::span<const AcceleratorId> placement);
+  // Only the strategy's layout and shard group matter. What `site` refers to must outlive this.
+  LeastTimes(const Strategy& strategy, const Site& site, ExpertLoads loads);
 
-  // Works out those that are not known yet, together, since routing the group is the costly part.
-  void Learn(int stage, Channel channel, std::vector<sim::Transfer> transfers, GroupTimer& timer);
-  double Known(int stage, Channel channel, const sim::Transfer& transfer) const {
-    return seconds_.at({stage, channel, transfer});
-  }
+  GroupTimes& GroupOf(StageRank rank, Channel channel);
+  // The same times as ClosedFormPrices gives. It must not outlive this.
+  TransferSeconds ClosedForms();
 
  private:
-  std::vector<AcceleratorId> MembersOf(int stage, Channel channel);
+  GroupTimes& Add(Channel channel, const std::vector<StageRank>& members);
 
   Strategy strategy_;
-  std::span<const AcceleratorId> placement_;
-  std::map<Channel, std::vector<int>> first_groups_;  // As indices into a stage.
-  std::map<std::tuple<int, Channel, sim::Transfer>, double> seconds_;
+  Site site_;
+  ExpertLoads loads_;
+  std::map<std::pair<Channel, StageRank>, GroupTimes> groups_;  // By their first members.
+  std::map<StageRank, std::array<GroupTimes*, kChannelCount>> by_rank_;
+  std::array<GroupTimes*, kChannelCount> representatives_{};
+};
+
+// The times of one rank's transfers.
+struct RankTimes {
+  double operator()(Channel channel, const sim::Transfer& transfer) {
+    GroupTimes*& group = groups[Index(channel)];
+    if (group == nullptr) group = &times.GroupOf(rank, channel);
+    return group->LeastSeconds(transfer, timer);
+  }
+
+  LeastTimes& times;
+  GroupTimer& timer;
+  StageRank rank;
+  std::array<GroupTimes*, kChannelCount> groups{};
 };
 
 }  // namespace goodputsim::workloads

@@ -1,6 +1,7 @@
 #include "workloads/memory/footprint.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "workloads/schedules/schedule.h"
@@ -29,6 +30,7 @@ struct StageSizes {
 
 StageSizes SizesOf(const StagedModel& model, const Strategy& strategy, int stage, double load) {
   StageSizes sizes;
+  sizes.saved_by_chunk.reserve(strategy.chunks_per_stage());
   const auto raise = [](double& most, double value) { most = std::max(most, value); };
   for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
     double saved_bytes = 0;
@@ -63,26 +65,8 @@ double GatheredBytes(const StagedModel& model, const Strategy& strategy, const S
          model.weight_bytes;
 }
 
-}  // namespace
-
-// An allocator gives back cached blocks before it fails, but not those that are partly in use.
-double MemoryFootprint::low_bytes() const {
-  return std::max(allocated_bytes * (1 - kAllocatedError), reserved_bytes * (1 - kReservedError)) +
-         kRuntimeBytes;
-}
-
-double MemoryFootprint::high_bytes() const {
-  return reserved_bytes * (1 + kReservedError) + kRuntimeBytes;
-}
-
-MemoryVerdict MemoryFootprint::VerdictFor(double capacity_bytes) const {
-  if (capacity_bytes < low_bytes()) return MemoryVerdict::kDoesNotFit;
-  return capacity_bytes < high_bytes() ? MemoryVerdict::kTight : MemoryVerdict::kFits;
-}
-
-MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
-                            double load) {
-  const StageSizes sizes = SizesOf(model, strategy, stage, load);
+MemoryFootprint AroundActivations(const StagedModel& model, const Strategy& strategy, int stage,
+                                  const StageSizes& sizes, double activation_bytes) {
   const StageParameters parameters = ParametersOf(model, strategy, stage);
   const auto held = [&](int sharded_from) { return parameters.Held(strategy, sharded_from); };
   MemoryFootprint footprint;
@@ -97,8 +81,7 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
     footprint.weight_bytes = held(3) * kMasterBytes;
     footprint.optimizer_bytes -= held(1) * kMasterBytes;
   }
-  footprint.activation_bytes =
-      PeakHeld(*strategy.schedule, strategy.shape(), stage, sizes.saved_by_chunk);
+  footprint.activation_bytes = activation_bytes;
 
   double state = footprint.weight_bytes + footprint.gradient_bytes + footprint.optimizer_bytes;
   // A matmul's 16-bit weight gradient has a place of its own before it is added to the running one.
@@ -134,6 +117,39 @@ MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, 
   footprint.reserved_bytes =
       (state + std::max(passes + sizes.loss_bytes + backward, optimizer)) * (1 + kAllocatorSlack);
   return footprint;
+}
+
+}  // namespace
+
+// An allocator gives back cached blocks before it fails, but not those that are partly in use.
+double MemoryFootprint::low_bytes() const {
+  return std::max(allocated_bytes * (1 - kAllocatedError), reserved_bytes * (1 - kReservedError)) +
+         kRuntimeBytes;
+}
+
+double MemoryFootprint::high_bytes() const {
+  return reserved_bytes * (1 + kReservedError) + kRuntimeBytes;
+}
+
+MemoryVerdict MemoryFootprint::VerdictFor(double capacity_bytes) const {
+  if (capacity_bytes < low_bytes()) return MemoryVerdict::kDoesNotFit;
+  return capacity_bytes < high_bytes() ? MemoryVerdict::kTight : MemoryVerdict::kFits;
+}
+
+MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
+                            double load) {
+  const StageSizes sizes = SizesOf(model, strategy, stage, load);
+  return AroundActivations(
+      model, strategy, stage, sizes,
+      PeakHeld(*strategy.schedule, strategy.shape(), stage, sizes.saved_by_chunk));
+}
+
+MemoryFootprint FootprintWith(const StagedModel& model, const Strategy& strategy, int stage,
+                              double load, std::span<const int> in_flight) {
+  const StageSizes sizes = SizesOf(model, strategy, stage, load);
+  return AroundActivations(
+      model, strategy, stage, sizes,
+      std::inner_product(in_flight.begin(), in_flight.end(), sizes.saved_by_chunk.begin(), 0.0));
 }
 
 double PeakMicrobatchesInFlight(const Strategy& strategy) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "workloads/training/staged_model.h"
 #include "workloads/training/strategy.h"
@@ -39,6 +40,9 @@ struct MemoryFootprint {
 // For a rank of `stage` whose experts get `load` times the tokens that they were priced for.
 MemoryFootprint FootprintOf(const StagedModel& model, const Strategy& strategy, int stage,
                             double load = 1);
+// The same at a moment when the stage holds `in_flight[c]` microbatches of chunk c. It is no more.
+MemoryFootprint FootprintWith(const StagedModel& model, const Strategy& strategy, int stage,
+                              double load, std::span<const int> in_flight);
 
 // On any stage. A chunk counts as 1 / virtual_stages.
 double PeakMicrobatchesInFlight(const Strategy& strategy);

@@ -5,6 +5,15 @@
 #include <numeric>
 
 namespace goodputsim::workloads {
+namespace {
+
+// The warm-up and one full round of the steady state, after which the pattern repeats.
+std::vector<Action> UntilItRepeats(const Schedule& schedule, const PipelineShape& shape,
+                                   int stage) {
+  return schedule.order(shape, stage, size_t{8} * (shape.positions() + shape.stages));
+}
+
+}  // namespace
 
 std::span<const Schedule> Schedules() {
   static const std::array kSchedules = {GPipe(), OneForwardOneBackward(), ZeroBubble(), DualPipe()};
@@ -23,11 +32,9 @@ double PeakHeld(const Schedule& schedule, const PipelineShape& shape, int stage,
   if (schedule.holds_every_microbatch) {
     return shape.microbatches * std::accumulate(held_by_chunk.begin(), held_by_chunk.end(), 0.0);
   }
-  // The warm-up and one full round of the steady state, after which the pattern repeats.
-  const size_t enough = size_t{8} * (shape.positions() + shape.stages);
   double held = 0;
   double peak = 0;
-  for (const Action& action : schedule.order(shape, stage, enough)) {
+  for (const Action& action : UntilItRepeats(schedule, shape, stage)) {
     if (action.kind == PassKind::kForward) {
       held += held_by_chunk[action.chunk];
       peak = std::max(peak, held);
@@ -36,6 +43,23 @@ double PeakHeld(const Schedule& schedule, const PipelineShape& shape, int stage,
     }
   }
   return peak;
+}
+
+std::vector<int> MostInFlight(const Schedule& schedule, const PipelineShape& shape, int stage) {
+  std::vector<int> held(schedule.ChunksPerStage(shape));
+  if (schedule.holds_every_microbatch) return std::vector<int>(held.size(), shape.microbatches);
+  std::vector<int> most = held;
+  int short_of_most = 0;
+  for (const Action& action : UntilItRepeats(schedule, shape, stage)) {
+    if (action.kind == PassKind::kInputGradient) continue;
+    const int change = action.kind == PassKind::kForward ? 1 : -1;
+    held[action.chunk] += change;
+    short_of_most -= change;
+    if (short_of_most >= 0) continue;
+    short_of_most = 0;
+    most = held;
+  }
+  return most;
 }
 
 double FillAndDrainSeconds(const PipelineShape& shape, const PassSeconds& pass) {

@@ -87,6 +87,8 @@ const Schedule* FindSchedule(absl::string_view name);
 // until its weight gradient is done. The cost does not grow with the number of microbatches.
 double PeakHeld(const Schedule& schedule, const PipelineShape& shape, int stage,
                 std::span<const double> held_by_chunk);
+// By chunk, the forward passes that a stage holds when it first holds the most.
+std::vector<int> MostInFlight(const Schedule& schedule, const PipelineShape& shape, int stage);
 
 // For schedules that build on others.
 std::vector<Action> OneForwardOneBackwardOrder(const PipelineShape& shape, int stage,

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
+#include <map>
+#include <mutex>
 #include <numeric>
+#include <tuple>
+#include <type_traits>
 
 #include "sim/base/random.h"
 
@@ -45,15 +49,8 @@ LayerLoad DrawLayerLoad(const ExpertRouting& routing, int experts, int places,
   return load;
 }
 
-}  // namespace
-
-double PricedLoad(const ExpertRouting& routing) {
-  if (routing.capacity_factor == 0) return 1;
-  return routing.pad ? routing.capacity_factor : std::min(1.0, routing.capacity_factor);
-}
-
-ExpertLoads DrawExpertLoads(const ExpertRouting& routing, int experts, int layers,
-                            const Layout& layout, uint64_t seed) {
+ExpertLoads DrawAnew(const ExpertRouting& routing, int experts, int layers, const Layout& layout,
+                     uint64_t seed) {
   ExpertLoads loads;
   const int drawn = std::min(kMostDrawnLayers, (layers + layout.pipeline - 1) / layout.pipeline);
   for (int stage = 0; stage < layout.pipeline; ++stage) {
@@ -80,11 +77,53 @@ ExpertLoads DrawExpertLoads(const ExpertRouting& routing, int experts, int layer
   return loads;
 }
 
+}  // namespace
+
+double PricedLoad(const ExpertRouting& routing) {
+  if (routing.capacity_factor == 0) return 1;
+  return routing.pad ? routing.capacity_factor : std::min(1.0, routing.capacity_factor);
+}
+
+ExpertLoads DrawExpertLoads(const ExpertRouting& routing, int experts, int layers,
+                            const Layout& layout, uint64_t seed) {
+  constexpr size_t kMostRemembered = 1024;
+  const std::tuple key(layout.pipeline, layout.expert, routing.imbalance, routing.capacity_factor,
+                       routing.pad, experts, layers, seed);
+  static std::mutex mutex;
+  static std::map<std::remove_const_t<decltype(key)>, ExpertLoads> remembered;
+  {
+    const std::lock_guard lock(mutex);
+    if (const auto known = remembered.find(key); known != remembered.end()) return known->second;
+  }
+  ExpertLoads loads = DrawAnew(routing, experts, layers, layout, seed);
+  const std::lock_guard lock(mutex);
+  if (remembered.size() >= kMostRemembered) remembered.clear();
+  remembered.emplace(key, loads);
+  return loads;
+}
+
+double ExpertLoads::Lightest() const {
+  double lightest = 1;
+  for (const std::vector<double>& by_place : by_stage) {
+    lightest = std::min(lightest, std::ranges::min(by_place));
+  }
+  return lightest;
+}
+
+double ExpertLoads::LeastMean() const {
+  double least = 1;
+  for (const std::vector<double>& by_place : by_stage) {
+    const double sum = std::accumulate(by_place.begin(), by_place.end(), 0.0);
+    least = std::min(least, sum / static_cast<double>(by_place.size()));
+  }
+  return least;
+}
+
 void ExpertLoads::ApplyTo(const Layout& layout, std::vector<sim::Rank>& ranks) const {
   for (size_t stage = 0; stage < by_stage.size(); ++stage) {
     for (int index = 0; index < layout.ranks_per_stage(); ++index) {
       ranks[layout.RankInStage(static_cast<int>(stage), index)].load =
-          by_stage[stage][index / layout.expert_tensor % layout.expert];
+          Of(layout, static_cast<int>(stage), index);
     }
   }
 }

@@ -26,6 +26,13 @@ struct ExpertRouting {
 };
 
 struct ExpertLoads {
+  // Of a stage's `index`-th lowest rank.
+  double Of(const Layout& layout, int stage, int index) const {
+    return by_stage.empty() ? 1 : by_stage[stage][index / layout.expert_tensor % layout.expert];
+  }
+  // Of any rank, and of any stage's ranks on average.
+  double Lightest() const;
+  double LeastMean() const;
   // Sets Rank::load.
   void ApplyTo(const Layout& layout, std::vector<sim::Rank>& ranks) const;
   // The largest mean of one rank's own loads, which decides memory.
@@ -38,6 +45,7 @@ struct ExpertLoads {
   double dropped_fraction = 0;
 };
 
+// A search asks for the same loads thousands of times, so the latest are remembered.
 ExpertLoads DrawExpertLoads(const ExpertRouting& routing, int experts, int layers,
                             const Layout& layout, uint64_t seed);
 

@@ -91,21 +91,8 @@ class StageWriter {
     return true;
   }
 
-  // Appends the receiving or the sending end of a pass, unless the model ends there.
   void Exchange(bool forward, int chunk, bool receive, std::vector<Item>& items) const {
-    const int position = strategy_.PositionOf(stage_, chunk);
-    const int end = forward == receive ? 0 : strategy_.shape().positions() - 1;
-    if (strategy_.layout.pipeline == 1 || position == end) return;
-    const bool reverse = strategy_.schedule->bidirectional && chunk == 1;
-    const auto channel = MakeId<Channel>(Index(Channel::kActivationsOut) + (reverse ? 4 : 0) +
-                                         (forward ? 0 : 2) + (receive ? 1 : 0));
-    // Software that overlaps expert traffic keeps it in a traffic class of its own. Without that, a
-    // send would be one connection among all of an exchange's, and starve.
-    const int streams = strategy_.overlap.expert ? strategy_.layout.expert : 1;
-    items.push_back(Item::Post(
-        channel,
-        {.collective = sim::Collective::kSend, .size = model_.activation, .streams = streams}));
-    if (receive || !strategy_.overlap.pipeline) items.push_back(Item::Wait(channel));
+    AppendHandoff(model_, strategy_, {stage_, chunk, forward, receive}, items);
   }
 
   std::vector<Item> ItemsOf(const BlockRole& role) const {
@@ -140,15 +127,17 @@ class StageWriter {
   int32_t AddBlock(const std::string& name, const std::vector<Item>& items) {
     std::vector<sim::Block>& blocks = result_.program.blocks;
     blocks.push_back({name, {}});
+    blocks.back().operations.reserve(items.size());
     for (const Item& item : items) blocks.back().operations.push_back(Number(item));
     return static_cast<int32_t>(blocks.size() - 1);
   }
 
   sim::Operation Number(const Item& item) {
-    const Duration time = Duration::Seconds(item.seconds);
-    if (item.kind == Item::Kind::kDelay) return sim::Operation::Delay(time, item.activity);
+    if (item.kind == Item::Kind::kDelay)
+      return sim::Operation::Delay(Duration::Seconds(item.seconds), item.activity);
     if (item.kind == Item::Kind::kCompute) {
-      return sim::Operation::Compute(time, item.activity, item.scales_with_load);
+      return sim::Operation::Compute(Duration::Seconds(item.seconds), item.activity,
+                                     item.scales_with_load);
     }
     int& port = result_.ports[Index(item.channel)];
     if (port < 0) {
@@ -170,6 +159,23 @@ class StageWriter {
 };
 
 }  // namespace
+
+void AppendHandoff(const StagedModel& model, const Strategy& strategy, const Handoff& handoff,
+                   std::vector<Item>& items) {
+  const auto [stage, chunk, forward, receive] = handoff;
+  const int end = forward == receive ? 0 : strategy.shape().positions() - 1;
+  if (strategy.layout.pipeline == 1 || strategy.PositionOf(stage, chunk) == end) return;
+  const bool reverse = strategy.schedule->bidirectional && chunk == 1;
+  const auto channel = MakeId<Channel>(Index(Channel::kActivationsOut) + (reverse ? 4 : 0) +
+                                       (forward ? 0 : 2) + (receive ? 1 : 0));
+  // Software that overlaps expert traffic keeps it in a traffic class of its own. Without that, a
+  // send would be one connection among all of an exchange's, and starve.
+  const int streams = strategy.overlap.expert ? strategy.layout.expert : 1;
+  items.push_back(Item::Post(
+      channel,
+      {.collective = sim::Collective::kSend, .size = model.activation, .streams = streams}));
+  if (receive || !strategy.overlap.pipeline) items.push_back(Item::Wait(channel));
+}
 
 StageProgram BuildStageProgram(const StagedModel& model, const Strategy& strategy,
                                const TransferSeconds& seconds, int stage,

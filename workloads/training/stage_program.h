@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "sim/program/program.h"
 #include "workloads/training/channels.h"
@@ -22,5 +23,16 @@ struct StageProgram {
 StageProgram BuildStageProgram(const StagedModel& model, const Strategy& strategy,
                                const TransferSeconds& seconds, int stage,
                                TransferNumbers& transfers);
+
+// The receiving or the sending end of a chunk's forward or backward pass.
+struct Handoff {
+  int stage;
+  int chunk;
+  bool forward;
+  bool receive;
+};
+// Appends nothing where the model ends.
+void AppendHandoff(const StagedModel& model, const Strategy& strategy, const Handoff& handoff,
+                   std::vector<Item>& items);
 
 }  // namespace goodputsim::workloads

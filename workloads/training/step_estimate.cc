@@ -234,22 +234,4 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   return estimate;
 }
 
-double LowerBoundSeconds(const StagedModel& model, const Strategy& strategy) {
-  double bound_s = 0;
-  double fill_s = 0;
-  double drain_s = 0;
-  const Schedule& schedule = *strategy.schedule;
-  for (int stage = 0; stage < strategy.layout.pipeline; ++stage) {
-    const double busy_s =
-        strategy.microbatches * (StageCost(model, strategy, stage, PassKind::kForward).compute_s +
-                                 StageCost(model, strategy, stage, PassKind::kBackward).compute_s);
-    const double end_s = std::max(drain_s, OptimizerSeconds(model, strategy, stage));
-    bound_s = std::max(bound_s, fill_s + busy_s + end_s);
-    if (!schedule.bidirectional) fill_s += CostOf(model, stage, PassKind::kForward).compute_s;
-    if (!schedule.splits_backward) drain_s += CostOf(model, stage, PassKind::kBackward).compute_s;
-  }
-  // Each operation's time is rounded to the clock's tick.
-  return (bound_s + model.serial_s) * (1 - 1e-6);
-}
-
 }  // namespace goodputsim::workloads

@@ -27,8 +27,4 @@ struct StepEstimate {
 StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
                           const TransferSeconds& seconds);
 
-// A bound that holds on any network: the busiest stage's compute, after the first microbatch has
-// reached it and before the last has left.
-double LowerBoundSeconds(const StagedModel& model, const Strategy& strategy);
-
 }  // namespace goodputsim::workloads

@@ -15,6 +15,7 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/layout/layer_split.h"
@@ -48,12 +49,15 @@ std::vector<std::string> KeysThatPlansChange() {
 
 // The plainest first, as are the words of Recompute.
 constexpr std::array kZeroStages = {1, 0, 2, 3};
-std::vector<std::string> ScheduleNames() {
-  std::vector<std::string> names = {"1f1b"};
-  for (const workloads::Schedule& schedule : workloads::Schedules()) {
-    if (schedule.name != names[0]) names.emplace_back(schedule.name);
-  }
-  return names;
+const std::vector<const workloads::Schedule*>& SchedulesInOrder() {
+  static const std::vector<const workloads::Schedule*> kInOrder = [] {
+    std::vector schedules = {workloads::FindSchedule("1f1b")};
+    for (const workloads::Schedule& schedule : workloads::Schedules()) {
+      if (&schedule != schedules[0]) schedules.push_back(&schedule);
+    }
+    return schedules;
+  }();
+  return kInOrder;
 }
 
 constexpr int64_t kFewestTokensOnContextRank = 256;
@@ -88,7 +92,29 @@ absl::Status Unset(const std::string& path, schema::Scenario& scenario) {
   return MergeSetting({path, "null", "--pin"}, scenario, places);
 }
 
+void Apply(const LayoutChoice& layout, schema::Job& job) {
+  schema::Parallelism& degrees = *job.mutable_parallelism();
+  degrees.set_tensor(layout.tensor);
+  degrees.set_context(layout.context);
+  degrees.set_pipeline(layout.pipeline);
+  degrees.set_data(layout.data);
+  degrees.set_expert(layout.expert);
+  degrees.set_virtual_stages(layout.virtual_stages);
+  degrees.set_zero(kZeroStages[layout.zero]);
+  job.set_micro_batch(layout.micro_batch);
+  job.set_recompute(WordsOf<Recompute>()[layout.recompute]);
+  job.mutable_schedule()->assign(ScheduleOf(layout).name.begin(), ScheduleOf(layout).name.end());
+}
+
 }  // namespace
+
+const workloads::Schedule& ScheduleOf(const LayoutChoice& layout) {
+  return *SchedulesInOrder()[layout.schedule];
+}
+
+int IndexOfSchedule(absl::string_view name) {
+  return static_cast<int>(IndexIn(SchedulesInOrder(), workloads::FindSchedule(name)));
+}
 
 std::string Pins::FullPath(const std::string& path) {
   const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(path), {{"-", "_"}});
@@ -142,7 +168,33 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
                   [&](int64_t count) { return count != job.parallelism().data(); });
   }
   space.scenario_ = std::move(scenario);
+  space.ListValues();
   return space;
+}
+
+void LayoutSpace::ListValues() {
+  const schema::Job& given = scenario_.job();
+  const schema::Parallelism& degrees = given.parallelism();
+  std::vector<int64_t> sizes = DivisorsUpTo(given.global_batch(), kLargestMicroBatch);
+  std::erase_if(sizes,
+                [](int64_t size) { return size > kEveryMicroBatchUpTo && !IsPowerOfTwo(size); });
+  micro_batches_ = ValuesOf(kMicroBatchKey, given.micro_batch(), sizes);
+  recomputations_ = ValuesOf(kRecomputeKey, IndexIn(WordsOf<Recompute>(), given.recompute()),
+                             IndicesBelow(WordsOf<Recompute>().size()));
+  schedules_ = ValuesOf(kScheduleKey, IndexOfSchedule(given.schedule()),
+                        IndicesBelow(SchedulesInOrder().size()));
+  zero_stages_ =
+      ValuesOf(kZeroKey, IndexIn(kZeroStages, degrees.zero()), IndicesBelow(kZeroStages.size()));
+  const int64_t layers = on_one_rank_.job().model().layers();
+  const int64_t slots = workloads::MostChunks(static_cast<int>(layers));
+  for (int64_t stages = 0; stages <= slots; ++stages) {
+    std::vector<int64_t> chunks = {1};
+    for (int64_t count = 2; stages > 1 && count * stages <= slots; ++count) {
+      const auto divides = [&](int64_t all) { return (all + stages - 1) / stages % count == 0; };
+      if (IsPowerOfTwo(count) || divides(layers) || divides(slots)) chunks.push_back(count);
+    }
+    virtual_stages_.push_back(ValuesOf(kVirtualKey, degrees.virtual_stages(), chunks));
+  }
 }
 
 std::vector<int64_t> LayoutSpace::ValuesOf(const std::string& key, int64_t given,
@@ -166,7 +218,7 @@ std::vector<LayoutChoice> LayoutSpace::PipelinesOf(int64_t tensor, int64_t conte
   std::vector<LayoutChoice> grids;
   for (const int64_t stages :
        ValuesOf(kPipelineKey, scenario_.job().parallelism().pipeline(), searched)) {
-    if (replicas_for(stages) == 0) continue;
+    if (replicas_for(stages) == 0 || stages > most) continue;
     grids.push_back(
         {.context = context, .pipeline = stages, .tensor = tensor, .data = replicas_for(stages)});
   }
@@ -183,6 +235,7 @@ std::vector<LayoutChoice> LayoutSpace::Grids() const {
                    std::min(kMostContextRanks, job.sequence_length() / kFewestTokensOnContextRank));
   std::vector<LayoutChoice> grids;
   int64_t most_ranks = 0;
+  MovingScenario scenario(*this);
   for (const int64_t tensor : ValuesOf(kTensorKey, given.tensor(), tensors)) {
     for (const int64_t context : ValuesOf(kContextKey, given.context(), contexts)) {
       for (LayoutChoice grid : PipelinesOf(tensor, context)) {
@@ -192,7 +245,7 @@ std::vector<LayoutChoice> LayoutSpace::Grids() const {
              ValuesOf(kExpertKey, given.expert(), DivisorsUpTo(shared, shared))) {
           grid.expert = expert;
           const std::vector<LayoutChoice> families = FamiliesOf(grid);
-          if (families.empty() || !StepScenarioOf(families.front()).ok()) continue;
+          if (families.empty() || !scenario.Resolves(families.front())) continue;
           grids.push_back(families.front());
           most_ranks = std::max(most_ranks, grid.ranks());
         }
@@ -203,81 +256,83 @@ std::vector<LayoutChoice> LayoutSpace::Grids() const {
   return grids;
 }
 
-std::vector<LayoutChoice> LayoutSpace::FamiliesOf(const LayoutChoice& grid) const {
-  const schema::Job& given = scenario_.job();
-  const int64_t sequences = given.global_batch() / grid.data;
-  std::vector<int64_t> sizes = DivisorsUpTo(sequences, kLargestMicroBatch);
-  std::erase_if(sizes,
-                [](int64_t size) { return size > kEveryMicroBatchUpTo && !IsPowerOfTwo(size); });
-  const std::vector<std::string> names = ScheduleNames();
+int64_t LayoutSpace::MicrobatchesOf(const LayoutChoice& layout) const {
+  return scenario_.job().global_batch() / layout.data / layout.micro_batch;
+}
+
+// Without peers there is nothing to shard.
+std::span<const int64_t> LayoutSpace::ZeroStagesOf(const LayoutChoice& grid) const {
+  return std::span(zero_stages_).first(grid.context * grid.data > 1 ? zero_stages_.size() : 1);
+}
+
+template <typename Visit>
+void LayoutSpace::ForSchedulesOf(const LayoutChoice& family, Visit visit) const {
+  const int64_t stages = family.pipeline;
+  const int64_t microbatches = MicrobatchesOf(family);
+  const std::span<const int64_t> chunks = virtual_stages_[stages];
   // On one stage every schedule runs the same passes.
-  const std::vector<int64_t> schedules =
-      ValuesOf(kScheduleKey, IndexIn(names, given.schedule()),
-               IndicesBelow(grid.pipeline > 1 ? names.size() : 1));
-  const std::vector<int64_t> recomputations =
-      ValuesOf(kRecomputeKey, IndexIn(WordsOf<Recompute>(), given.recompute()),
-               IndicesBelow(WordsOf<Recompute>().size()));
+  for (const int64_t schedule : std::span(schedules_).first(stages > 1 ? schedules_.size() : 1)) {
+    if (!SchedulesInOrder()[schedule]->bidirectional) {
+      visit(static_cast<int>(schedule), chunks);
+    } else if (stages % 2 == 0 && microbatches % 2 == 0 && microbatches >= 2 * stages &&
+               chunks[0] == 1) {
+      visit(static_cast<int>(schedule), chunks.first(1));
+    }
+  }
+}
+
+std::vector<LayoutChoice> LayoutSpace::FamiliesOf(const LayoutChoice& grid) const {
   std::vector<LayoutChoice> families;
   LayoutChoice family = grid;
-  for (const int64_t size : ValuesOf(kMicroBatchKey, given.micro_batch(), sizes)) {
+  family.zero = static_cast<int>(zero_stages_[0]);
+  for (const int64_t size : micro_batches_) {
+    if (scenario_.job().global_batch() / grid.data % size != 0) continue;
     family.micro_batch = size;
-    for (const int64_t recompute : recomputations) {
+    bool found = false;
+    ForSchedulesOf(family, [&](int schedule, std::span<const int64_t> chunks) {
+      if (std::exchange(found, true)) return;
+      family.schedule = schedule;
+      family.virtual_stages = chunks[0];
+    });
+    if (!found) continue;
+    for (const int64_t recompute : recomputations_) {
       family.recompute = static_cast<int>(recompute);
-      for (const int64_t schedule : schedules) {
-        family.schedule = static_cast<int>(schedule);
-        const int64_t microbatches = sequences / size;
-        if (workloads::FindSchedule(names[schedule])->bidirectional &&
-            (grid.pipeline % 2 != 0 || microbatches % 2 != 0 || microbatches < 2 * grid.pipeline)) {
-          continue;
-        }
-        const std::vector<LayoutChoice> layouts = LayoutsOf(family);
-        if (!layouts.empty()) families.push_back(layouts.front());
-      }
+      families.push_back(family);
     }
   }
   return families;
 }
 
-std::vector<LayoutChoice> LayoutSpace::LayoutsOf(const LayoutChoice& family) const {
-  const schema::Parallelism& given = scenario_.job().parallelism();
-  const int64_t layers = on_one_rank_.job().model().layers();
-  const int64_t slots = workloads::MostChunks(static_cast<int>(layers));
-  const int64_t stages = family.pipeline;
-  const bool bidirectional =
-      workloads::FindSchedule(ScheduleNames()[family.schedule])->bidirectional;
-  std::vector<int64_t> chunks = {1};
-  for (int64_t count = 2; stages > 1 && count * stages <= slots; ++count) {
-    const auto divides = [&](int64_t all) { return (all + stages - 1) / stages % count == 0; };
-    if (IsPowerOfTwo(count) || divides(layers) || divides(slots)) chunks.push_back(count);
-  }
-  // Without peers there is nothing to shard.
-  const size_t zero_stages = family.context * family.data > 1 ? kZeroStages.size() : 1;
-  std::vector<LayoutChoice> layouts;
-  LayoutChoice layout = family;
-  for (const int64_t count : ValuesOf(kVirtualKey, given.virtual_stages(), chunks)) {
-    if (bidirectional && count > 1) continue;
-    layout.virtual_stages = count;
-    for (const int64_t zero :
-         ValuesOf(kZeroKey, IndexIn(kZeroStages, given.zero()), IndicesBelow(zero_stages))) {
-      layout.zero = static_cast<int>(zero);
-      layouts.push_back(layout);
+std::vector<LayoutChoice> LayoutSpace::VariantsOf(const LayoutChoice& family) const {
+  std::vector<LayoutChoice> variants;
+  ForSchedulesOf(family, [&](int schedule, std::span<const int64_t> chunks) {
+    for (const int64_t count : chunks) {
+      LayoutChoice& variant = variants.emplace_back(family);
+      variant.schedule = schedule;
+      variant.virtual_stages = count;
     }
+  });
+  return variants;
+}
+
+std::vector<LayoutChoice> LayoutSpace::LayoutsOf(const LayoutChoice& variant) const {
+  std::vector<LayoutChoice> layouts;
+  for (const int64_t zero : ZeroStagesOf(variant)) {
+    layouts.emplace_back(variant).zero = static_cast<int>(zero);
   }
   return layouts;
 }
 
-void LayoutSpace::Apply(const LayoutChoice& layout, schema::Job& job) {
-  schema::Parallelism& degrees = *job.mutable_parallelism();
-  degrees.set_tensor(layout.tensor);
-  degrees.set_context(layout.context);
-  degrees.set_pipeline(layout.pipeline);
-  degrees.set_data(layout.data);
-  degrees.set_expert(layout.expert);
-  degrees.set_virtual_stages(layout.virtual_stages);
-  degrees.set_zero(kZeroStages[layout.zero]);
-  job.set_micro_batch(layout.micro_batch);
-  job.set_recompute(WordsOf<Recompute>()[layout.recompute]);
-  job.set_schedule(ScheduleNames()[layout.schedule]);
+int64_t LayoutSpace::LayoutsInVariant(const LayoutChoice& variant) const {
+  return std::ssize(ZeroStagesOf(variant));
+}
+
+int64_t LayoutSpace::LayoutsInFamily(const LayoutChoice& family) const {
+  int64_t variants = 0;
+  ForSchedulesOf(family, [&](int /*schedule*/, std::span<const int64_t> chunks) {
+    variants += std::ssize(chunks);
+  });
+  return variants * LayoutsInVariant(family);
 }
 
 schema::Scenario LayoutSpace::ScenarioOf(const LayoutChoice& layout) const {
@@ -292,6 +347,40 @@ absl::StatusOr<schema::Scenario> LayoutSpace::StepScenarioOf(const LayoutChoice&
   Warnings warnings;
   RETURN_IF_ERROR(ResolveJob(scenario, warnings).status());
   return scenario;
+}
+
+MovingScenario::MovingScenario(const LayoutSpace& space)
+    : written_(space.step_scenario().job()), scenario_(space.step_scenario()) {}
+
+bool MovingScenario::Resolves(const LayoutChoice& layout) {
+  schema::Job& job = *scenario_.mutable_job();
+  *job.mutable_parallelism() = written_.parallelism();
+  *job.mutable_overlap() = written_.overlap();
+  current_degrees_ = nullptr;
+  Apply(layout, job);
+  Warnings warnings;
+  return ResolveJob(scenario_, warnings).ok();
+}
+
+const schema::Parallelism& MovingScenario::DegreesOf(const LayoutChoice& layout) {
+  const auto [entry, added] = degrees_.try_emplace(
+      {layout.tensor, layout.context, layout.pipeline, layout.data, layout.expert});
+  if (added) {
+    Resolves(layout);
+    entry->second = scenario_.job().parallelism();
+  }
+  return entry->second;
+}
+
+const schema::Scenario& MovingScenario::MoveTo(const LayoutChoice& layout) {
+  const schema::Parallelism& degrees = DegreesOf(layout);
+  schema::Job& job = *scenario_.mutable_job();
+  if (std::exchange(current_degrees_, &degrees) != &degrees) *job.mutable_parallelism() = degrees;
+  *job.mutable_overlap() = written_.overlap();
+  Apply(layout, job);
+  // It refuses only a step with too many passes, which StepScenarioOf refuses too.
+  ResolveSchedule(job).IgnoreError();
+  return scenario_;
 }
 
 schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {

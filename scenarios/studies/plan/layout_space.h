@@ -1,21 +1,26 @@
-// The layouts among which a plan chooses, in three levels:
+// The layouts among which a plan chooses, in four levels:
 //
-//   grid    tensor, context, pipeline, data and expert degrees
-//   family  a grid with a microbatch size, a kind of recomputation and a schedule
-//   layout  a family with a number of virtual stages and a ZeRO stage
+//   grid     tensor, context, pipeline, data and expert degrees
+//   family   a grid with a microbatch size and a kind of recomputation
+//   variant  a family with a schedule and a number of virtual stages
+//   layout   a variant with a ZeRO stage
 //
 // docs/studies.md lists the values that each key takes.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/study_result.pb.h"
+#include "workloads/schedules/schedule.h"
 
 namespace goodputsim::scenarios {
 
@@ -51,15 +56,22 @@ struct LayoutChoice {
   int zero = 0;
 };
 
+const workloads::Schedule& ScheduleOf(const LayoutChoice& layout);
+int IndexOfSchedule(absl::string_view name);
+
 class LayoutSpace {
  public:
   // `scenario` is not resolved yet, and has a model and a global batch.
   static absl::StatusOr<LayoutSpace> Of(schema::Scenario scenario, Pins pins);
 
-  // The first layout of each grid, and of each family.
+  // The first layout of each grid, family and variant.
   std::vector<LayoutChoice> Grids() const;
   std::vector<LayoutChoice> FamiliesOf(const LayoutChoice& grid) const;
-  std::vector<LayoutChoice> LayoutsOf(const LayoutChoice& family) const;
+  std::vector<LayoutChoice> VariantsOf(const LayoutChoice& family) const;
+  std::vector<LayoutChoice> LayoutsOf(const LayoutChoice& variant) const;
+  int64_t LayoutsInFamily(const LayoutChoice& family) const;
+  int64_t LayoutsInVariant(const LayoutChoice& variant) const;
+  int64_t MicrobatchesOf(const LayoutChoice& layout) const;
 
   // The scenario with this layout, to be resolved.
   schema::Scenario ScenarioOf(const LayoutChoice& layout) const;
@@ -68,19 +80,55 @@ class LayoutSpace {
 
   // The scenario, resolved on a single rank: for all that does not depend on the layout.
   const schema::Scenario& on_one_rank() const { return on_one_rank_; }
+  // Its cluster, its job as it was written, and its conditions.
+  const schema::Scenario& step_scenario() const { return step_scenario_; }
 
  private:
   // The scenario's own value if the key is pinned.
   std::vector<int64_t> ValuesOf(const std::string& key, int64_t given,
                                 std::vector<int64_t> searched) const;
+  void ListValues();
   std::vector<LayoutChoice> PipelinesOf(int64_t tensor, int64_t context) const;
-  static void Apply(const LayoutChoice& layout, schema::Job& job);
+  std::span<const int64_t> ZeroStagesOf(const LayoutChoice& grid) const;
+  // Calls `visit` with each schedule that the family can have, and its numbers of virtual stages.
+  template <typename Visit>
+  void ForSchedulesOf(const LayoutChoice& family, Visit visit) const;
 
   schema::Scenario scenario_;
   schema::Scenario step_scenario_;
   schema::Scenario on_one_rank_;
   Pins pins_;
+  // The values that each key may take.
   std::vector<int64_t> replica_counts_;  // Ascending.
+  std::vector<int64_t> micro_batches_;
+  std::vector<int64_t> recomputations_;
+  std::vector<int64_t> schedules_;
+  std::vector<std::vector<int64_t>> virtual_stages_;  // By the number of stages.
+  std::vector<int64_t> zero_stages_;
+};
+
+// One scenario like those of LayoutSpace::StepScenarioOf, which is changed in place. That is
+// quicker still, since it checks only the grid, and each grid only once.
+class MovingScenario {
+ public:
+  // `space` must outlive it.
+  explicit MovingScenario(const LayoutSpace& space);
+
+  // Whether the layout can exist.
+  bool Resolves(const LayoutChoice& layout);
+  // For layouts of the space's grids.
+  const schema::Scenario& MoveTo(const LayoutChoice& layout);
+  int64_t ExpertTensorOf(const LayoutChoice& grid) { return DegreesOf(grid).expert_tensor(); }
+  const schema::Scenario& current() const { return scenario_; }
+
+ private:
+  using GridKey = std::array<int64_t, 5>;
+  const schema::Parallelism& DegreesOf(const LayoutChoice& layout);
+
+  const schema::Job& written_;
+  schema::Scenario scenario_;
+  std::map<GridKey, schema::Parallelism> degrees_;
+  const schema::Parallelism* current_degrees_ = nullptr;
 };
 
 // The layout of a result, with its label.

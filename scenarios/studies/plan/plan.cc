@@ -6,55 +6,26 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/places.h"
-#include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
-#include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
-#include "scenarios/studies/plan/score_bound.h"
+#include "scenarios/studies/plan/intervals.h"
 #include "scenarios/studies/plan/search.h"
 #include "scenarios/studies/time_parts.h"
 #include "sim/base/format.h"
-#include "sim/base/parallel.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
+constexpr char kStoppedTooSoon[] =
+    "goodputsim plan: it stopped before it had found a layout that runs. Give it longer.";
+
 bool SearchesInterval(const schema::Scenario& scenario, const Pins& pins) {
   return HasRun(scenario) && scenario.has_failures() && !pins.Holds("checkpoint.interval");
-}
-
-absl::StatusOr<schema::Result> WithInterval(const Trial& trial, const std::string& interval,
-                                            const Options& options) {
-  schema::Scenario scenario = trial.result.scenario();
-  scenario.mutable_checkpoint()->set_interval(interval);
-  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, trial.step, options));
-  return std::move(simulation.result);
-}
-
-void TuneInterval(const schema::Scenario& given, const Metric& objective, const Options& options,
-                  Trial& trial) {
-  std::vector<std::string> intervals;
-  const absl::StatusOr<schema::Result> best = WithInterval(trial, "best", options);
-  if (best.ok() && best->run().has_checkpoint_interval_s()) {
-    // As a time, so that running the winner does not search again. Whole seconds read better,
-    // where they round to the same number of steps.
-    const double seconds = best->run().checkpoint_interval_s();
-    const bool long_step = best->step().time_s() > 2;
-    intervals.push_back(WriteQuantity(long_step ? std::round(seconds) : seconds, schema::TIME));
-  }
-  if (given.checkpoint().has_interval()) intervals.push_back(given.checkpoint().interval());
-  for (const std::string& interval : intervals) {
-    absl::StatusOr<schema::Result> result = WithInterval(trial, interval, options);
-    if (!result.ok() || ScoreOf(*result, objective) >= trial.score) continue;
-    trial.score = ScoreOf(*result, objective);
-    trial.result = *std::move(result);
-  }
 }
 
 std::string WhyItLoses(const schema::PlanResult::Candidate& candidate,
@@ -109,7 +80,8 @@ int64_t UsualMostSimulations(const LayoutSpace& space) {
 }
 
 absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins& pins,
-                                          const PlanRequest& request, const Options& options) {
+                                          const PlanRequest& request, const Trial* given,
+                                          const Options& options) {
   if (SearchesInterval(scenario, pins)) scenario.mutable_checkpoint()->set_interval("daly");
   const Metric& objective = *FindMetric(request.objective);
   if (!KindOf(scenario.job()).derived) {
@@ -124,11 +96,11 @@ absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins&
   SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
                      request.most_simulations.value_or(UsualMostSimulations(space))};
   goal.allows_tight = request.allows_tight;
+  goal.stop = request.stop;
+  goal.given = given;
   if (request.deadline_s) goal.cutoff = CutoffOf(space, scenario.job(), *request.deadline_s);
   return SearchLayouts(space, goal, options);
 }
-
-std::pair<bool, double> StandingOf(const Trial& trial) { return {trial.tight(), trial.score}; }
 
 // The scenario's own layout may lie outside the searched ones, and a plan is never worse than it
 // unless it is tight.
@@ -138,21 +110,28 @@ void AddGivenIfBetter(const Trial& given, const PlanRequest& request, std::vecto
   };
   if (!given.result.memory().fits() || std::ranges::any_of(leaders, same)) return;
   if (given.tight() && !request.allows_tight) return;
-  if (std::ssize(leaders) < request.leaders || StandingOf(given) < StandingOf(leaders.back())) {
+  if (std::ssize(leaders) < request.leaders || given.standing() < leaders.back().standing()) {
     leaders.push_back(given);
   }
 }
 
-void WarnOfSearch(const SearchOutcome& outcome, double best_score, schema::PlanResult& plan) {
+// `first_score` is the best of the leaders before their intervals were tuned, like the bounds.
+void WarnOfSearch(const SearchOutcome& outcome, double first_score, schema::PlanResult& plan) {
   const schema::PlanResult::Search& counts = outcome.counts;
-  if (counts.left() > 0) {
-    const double gap = 1 - outcome.least_score_left / best_score;
+  if (outcome.stopped_by) {
+    const double gap = std::max(0.0, 1 - outcome.least_score_left / first_score);
+    plan.mutable_search()->set_gap_fraction(gap);
+    const int64_t simulations = counts.simulated() + counts.failed();
     plan.add_warnings(absl::StrCat(
-        "The search stopped after ", FormatCount(counts.simulated() + counts.failed()),
-        " simulations, with ", FormatCount(counts.left()), " layouts left. ",
+        "The search stopped after ", FormatCount(simulations),
+        simulations == 1 ? " simulation" : " simulations", ", with ", FormatCount(counts.left()),
+        " layouts left. ",
         gap > 0 ? absl::StrCat("None of them beats the first by more than ", FormatPercent(gap))
                 : "None of them beats the first, but some may belong among the others",
-        ". Raise --max-simulations, or pin some keys."));
+        outcome.stopped_by == StopReason::kMaxSimulations ? ". Raise --max-simulations"
+        : outcome.stopped_by == StopReason::kTimeLimit    ? ". Raise --time-limit"
+                                                          : ". Let it run longer",
+        ", or pin some keys."));
   }
   if (counts.failed() > 0) {
     plan.add_warnings(absl::StrCat(
@@ -190,21 +169,23 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
     warnings.emplace_back(
         "The job has no model to lay out, so only the checkpoint interval is searched.");
   }
-  ASSIGN_OR_RETURN(SearchOutcome outcome, FindLeaders(scenario, pins, request, options));
+  absl::StatusOr<Trial> given = absl::CancelledError(kStoppedTooSoon);
+  RunUnlessStopped(request.stop, options,
+                   [&](const Options& own) { given = TryScenario(scenario, objective, own); });
+  ASSIGN_OR_RETURN(SearchOutcome outcome,
+                   FindLeaders(scenario, pins, request, given.ok() ? &*given : nullptr, options));
   std::vector<Trial>& leaders = outcome.leaders;
-  const absl::StatusOr<Trial> given = TryScenario(scenario, objective, options);
   if (given.ok()) AddGivenIfBetter(*given, request, leaders);
-  if (SearchesInterval(scenario, pins)) {
-    OuterProgress progress(options, "Trying checkpoint intervals");
-    ParallelFor(leaders.size(), options.threads, [&](size_t i) {
-      TuneInterval(scenario, objective, progress.ForTask(), leaders[i]);
-      progress.FinishOneOf(leaders.size());
-    });
-  }
+  const double first_score =
+      leaders.empty() ? 0 : std::ranges::min_element(leaders, {}, &Trial::standing)->score;
+  const std::optional<StopReason> untuned =
+      SearchesInterval(scenario, pins)
+          ? TuneIntervals(scenario, objective, request.stop, options, leaders)
+          : std::nullopt;
   std::erase_if(leaders, [&](const Trial& trial) {
     return request.deadline_s && Summarise(trial.result).time_s() > *request.deadline_s;
   });
-  std::ranges::stable_sort(leaders, {}, StandingOf);
+  std::ranges::stable_sort(leaders, {}, &Trial::standing);
   if (std::ssize(leaders) > request.leaders) leaders.pop_back();
   if (leaders.empty() && outcome.counts.simulated() == 0) RETURN_IF_ERROR(outcome.first_failure);
   // With its layout pinned, the scenario's own fault is the best account of why there is none.
@@ -219,8 +200,17 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   plan.set_objective(scenario.job().has_duration() ? RateFor(objective).name : objective.name);
   plan.mutable_pinned()->Add(pins.keys().begin(), pins.keys().end());
   *plan.mutable_search() = outcome.counts;
+  std::optional<StopReason> reason = outcome.stopped_by ? outcome.stopped_by : untuned;
+  if (!reason && absl::IsCancelled(given.status())) reason = ReasonToStop(request.stop);
+  if (reason) {
+    plan.mutable_search()->set_stopped_by(NameOf(*reason));
+    plan.mutable_search()->set_gap_fraction(0);
+  }
   if (leaders.empty()) return plan;
-  WarnOfSearch(outcome, leaders[0].score, plan);
+  WarnOfSearch(outcome, first_score, plan);
+  if (untuned)
+    plan.add_warnings(
+        "The plan stopped before it had tried other checkpoint intervals for every leader.");
   plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
   for (const Trial& trial : leaders)
     *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);
@@ -237,6 +227,9 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
 
 absl::Status CheckHasWinner(const schema::PlanResult& plan) {
   if (!plan.candidates().empty()) return absl::OkStatus();
+  if (plan.search().left() > 0) {
+    return absl::CancelledError(kStoppedTooSoon);
+  }
   return BadInput("job", "none of ", FormatCount(plan.search().layouts()),
                   " layouts fits in memory. Add nodes, take larger accelerators",
                   plan.pinned().empty() ? "" : ", pin fewer keys", " or shorten the sequences.");

@@ -3,8 +3,8 @@
 //   ASSIGN_OR_RETURN(schema::PlanResult plan, Plan(scenario, {}, options));
 //   const schema::Scenario& winner = plan.candidates(0).scenario();
 //
-// Layouts are ranked at Daly's checkpoint interval. Each leader then gets the best interval by
-// simulation, and the leaders are ranked again.
+// Layouts are ranked at Daly's checkpoint interval. The leaders then get better ones by simulation
+// (intervals.h), and are ranked again.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +16,7 @@
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/study_result.pb.h"
 #include "scenarios/simulate/options.h"
+#include "scenarios/studies/plan/stop.h"
 
 namespace goodputsim::scenarios {
 
@@ -30,6 +31,9 @@ struct PlanRequest {
   std::optional<double> deadline_s = {};
   // Whether layouts that are tight in memory fill up the leaders, after all that fit.
   bool allows_tight = true;
+  // Once it gives a reason, the plan ends with the best layouts so far, at Daly's interval. If it
+  // has none yet, it still simulates one.
+  StopCheck stop = {};
 };
 
 // `written` is not resolved. If no layout fits or meets the deadline, the plan has no candidates.

@@ -19,6 +19,8 @@ constexpr double kStepGridRatio = 1.03;
 constexpr int64_t kClusterShares = 8;
 // Rounding the interval to whole steps may favour the real run a little.
 constexpr double kShareOfLossesCounted = 0.98;
+// An easier run seldom loses this many times more than the layouts that were simulated.
+constexpr double kMarginOnLosses = 1.25;
 
 double PickObjective(const Metric& objective, double time_s, const schema::CostResult& cost) {
   if (Is(objective.name, PlanObjective::kCost)) return cost.dollars();
@@ -54,6 +56,9 @@ double ScoreBound::WithoutFailures(const StepBound& step, int64_t ranks) const {
 
 void ScoreBound::Learn(const schema::Result& result) {
   const schema::Scenario& scenario = result.scenario();
+  if (const double useful_s = result.run().breakdown_s().useful(); useful_s > 0) {
+    most_lost_share_ = std::max(most_lost_share_, result.run().wall_time_s().mean() / useful_s - 1);
+  }
   if (easier_ || !result.has_run() || scenario.failures().sources().empty() ||
       scenario.replications() < kFewestReplicationsForLosses) {
     return;
@@ -105,6 +110,11 @@ double ScoreBound::WithFailures(const StepBound& step, int64_t ranks) {
   const auto [entry, added] = losses_.try_emplace({notch, fewer_ranks});
   if (added) entry->second = SimulateLosses(std::pow(kStepGridRatio, notch), fewer_ranks);
   return Score(step, ranks, entry->second);
+}
+
+bool ScoreBound::FailuresLiftAbove(const StepBound& step, int64_t ranks, double threshold) {
+  return WithoutFailures(step, ranks) * (1 + kMarginOnLosses * most_lost_share_) > threshold &&
+         WithFailures(step, ranks) > threshold;
 }
 
 }  // namespace goodputsim::scenarios

@@ -35,6 +35,8 @@ class ScoreBound {
 
   // The same as WithoutFailures, until Learn has been given any layout's result.
   double WithFailures(const StepBound& step, int64_t ranks);
+  // Whether that exceeds `threshold`. It does not try where failures are unlikely to add so much.
+  bool FailuresLiftAbove(const StepBound& step, int64_t ranks, double threshold);
   void Learn(const schema::Result& result);
 
  private:
@@ -51,6 +53,7 @@ class ScoreBound {
   const Metric& objective_;
   const Options& options_;
   std::optional<schema::Scenario> easier_;
+  double most_lost_share_ = 0;                        // Over the useful time, in any result so far.
   std::map<std::pair<int, int64_t>, Losses> losses_;  // By rounded step time and ranks.
 };
 

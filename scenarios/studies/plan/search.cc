@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
-#include <queue>
+#include <string>
 #include <tuple>
 #include <utility>
 
-#include "scenarios/simulate/cluster/cluster.h"
+#include "absl/strings/str_cat.h"
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/outer_progress.h"
+#include "scenarios/studies/plan/branch_queue.h"
 #include "scenarios/studies/plan/score_bound.h"
 #include "scenarios/studies/plan/step_bounds.h"
 #include "sim/base/parallel.h"
@@ -21,84 +20,57 @@
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr size_t kEntriesPerBatch = 64;
+constexpr size_t kBoundsPerBatch = 32;
+constexpr size_t kBranchesPerBatch = 256;
 constexpr size_t kSimulationsPerBatch = 4;
+// A few seconds' work.
+constexpr int64_t kBatchesBeforeDive = 100;
+constexpr int64_t kSimulationsToSpareOne = 100;
 
-struct Entry {
-  bool operator>(const Entry& other) const {
-    return std::tie(tight, score, layout) > std::tie(other.tight, other.score, other.layout);
+// "Best so far 54.9 days, TP 8 PP 4 DP 512".
+std::string BestSoFar(const Trial& trial, const Metric& objective) {
+  const schema::PlanResult::Layout layout = LayoutOfResult(trial.result);
+  std::string text = absl::StrCat("Best so far ", objective.Format(Summarise(trial.result)), ",");
+  for (const auto& [name, degree] :
+       {std::pair("TP", layout.tensor()), std::pair("CP", layout.context()),
+        std::pair("PP", layout.pipeline()), std::pair("DP", layout.data()),
+        std::pair("EP", layout.expert())}) {
+    if (degree > 1) absl::StrAppend(&text, " ", name, " ", degree);
   }
-
-  double score = 0;  // Without failures.
-  LayoutChoice layout;
-  BoundLevel level = BoundLevel::kFamily;
-  StepBound bound;
-  size_t grid = 0;
-  int64_t layouts = 1;  // That it stands for.
-  bool tight = false;
-};
-
-// What tightening some entries gave.
-struct Tightened {
-  std::vector<Entry> entries;
-  int64_t too_large = 0;
-};
-
-// Lends each thread a timer.
-class TimerPool {
- public:
-  explicit TimerPool(const workloads::Network& network) : network_(network) {}
-
-  std::unique_ptr<workloads::GroupTimer> Take() {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return std::make_unique<workloads::GroupTimer>(network_);
-    std::unique_ptr<workloads::GroupTimer> timer = std::move(idle_.back());
-    idle_.pop_back();
-    return timer;
-  }
-  void Return(std::unique_ptr<workloads::GroupTimer> timer) {
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(timer));
-  }
-
- private:
-  const workloads::Network& network_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<workloads::GroupTimer>> idle_;
-};
+  if (text.back() == ',') text.pop_back();
+  return text;
+}
 
 class BranchAndBound {
  public:
-  BranchAndBound(const LayoutSpace& space, const workloads::Network& network,
+  BranchAndBound(const LayoutSpace& space, const workloads::Network& network, StepBounds& bounds,
                  const SearchGoal& goal, const Options& options)
       : space_(space),
-        network_(network),
         goal_(goal),
         threads_(options.threads),
-        progress_(options, "Bounding layouts"),
-        grids_(space.Grids()),
-        bounds_(grids_.size()),
-        timers_(network),
-        scores_(space.on_one_rank(), network.cluster, *goal.objective, options) {}
+        progress_(options, "Searching layouts"),
+        scores_(space.on_one_rank(), network.cluster, *goal.objective, options),
+        queue_(bounds, scores_, network, options.threads),
+        first_score_(queue_.empty() ? 0 : queue_.front().score) {
+    NameBest();
+  }
 
-  absl::StatusOr<SearchOutcome> Run() && {
-    RETURN_IF_ERROR(QueueFamilies());
+  SearchOutcome Run() && {
     schema::PlanResult::Search& counts = outcome_.counts;
-    while (!queue_.empty() && counts.simulated() + counts.failed() < goal_.most_simulations) {
-      const std::vector<Entry> batch = TakeBatch();
-      if (batch.empty()) continue;
-      ReportProgress(batch.front());
-      batch.front().level == BoundLevel::kLonePipeline ? SimulateBatch(batch) : TightenBatch(batch);
+    std::optional<StopReason> reason;
+    for (int64_t batches = 0; !queue_.empty() && !(reason = ReasonToEnd());) {
+      ReportProgress();
+      if (queue_.front().ready()) {
+        SimulateBatch(TakeReady());
+        continue;
+      }
+      TightenBatch();
+      if (++batches == kBatchesBeforeDive && SimulationsLeft() >= kSimulationsToSpareOne) Dive();
     }
-    outcome_.least_score_left = Threshold();
-    for (; !queue_.empty(); queue_.pop()) {
-      const Entry& entry = queue_.top();
-      if (DropIfHopeless(entry)) continue;
-      counts.set_left(counts.left() + entry.layouts);
-      if (entry.tight) continue;
-      outcome_.least_score_left = std::min(outcome_.least_score_left,
-                                           scores_.WithFailures(entry.bound, entry.layout.ranks()));
-    }
+    if (reason) Dive();
+    CountWhatIsLeft();
+    if (counts.left() > 0) outcome_.stopped_by = reason;
+    counts.set_too_large(counts.too_large() + queue_.too_large());
     counts.set_layouts(counts.too_large() + counts.pruned() + counts.failed() + counts.simulated() +
                        counts.left());
     for (auto& [rank, trial] : leaders_) outcome_.leaders.push_back(std::move(trial));
@@ -106,6 +78,14 @@ class BranchAndBound {
   }
 
  private:
+  int64_t SimulationsLeft() const {
+    return goal_.most_simulations - outcome_.counts.simulated() - outcome_.counts.failed();
+  }
+
+  std::optional<StopReason> ReasonToEnd() const {
+    return SimulationsLeft() > 0 ? ReasonToStop(goal_.stop) : StopReason::kMaxSimulations;
+  }
+
   bool LeadersAreAllThatFit() const {
     return leaders_.size() == goal_.leaders && !std::get<bool>(leaders_.rbegin()->first);
   }
@@ -115,184 +95,176 @@ class BranchAndBound {
     return full ? std::min(goal_.cutoff, leaders_.rbegin()->second.score) : goal_.cutoff;
   }
 
-  bool DropIfHopeless(const Entry& entry) {
-    if (entry.tight && (!goal_.allows_tight || LeadersAreAllThatFit())) {
-      outcome_.counts.set_too_large(outcome_.counts.too_large() + entry.layouts);
+  // Counting failures may take a run's simulation.
+  bool CannotLead(const ScoredBranch& branch, const StepBound& step) {
+    const double threshold = Threshold(branch.tight);
+    return scores_.WithoutFailures(step, branch.layout.ranks()) > threshold ||
+           scores_.FailuresLiftAbove(step, branch.layout.ranks(), threshold);
+  }
+
+  bool DropIfHopeless(const ScoredBranch& branch, bool counts_failures = true) {
+    if (branch.tight && (!goal_.allows_tight || LeadersAreAllThatFit())) {
+      outcome_.counts.set_too_large(outcome_.counts.too_large() + branch.layouts);
       return true;
     }
-    const double threshold = Threshold(entry.tight);
-    const bool hopeless = entry.score > threshold ||
-                          (std::isfinite(threshold) &&
-                           scores_.WithFailures(entry.bound, entry.layout.ranks()) > threshold);
-    if (hopeless) outcome_.counts.set_pruned(outcome_.counts.pruned() + entry.layouts);
+    const bool hopeless = branch.score > Threshold(branch.tight) ||
+                          (counts_failures && CannotLead(branch, branch.bound));
+    if (hopeless) outcome_.counts.set_pruned(outcome_.counts.pruned() + branch.layouts);
     return hopeless;
   }
 
-  // Adds the layout to `out` with a bound of this level, unless it is impossible or too large.
-  void Bound(Entry entry, BoundLevel level, workloads::GroupTimer& timer, Tightened& out) {
-    const absl::StatusOr<schema::Scenario> scenario = space_.StepScenarioOf(entry.layout);
-    if (!scenario.ok()) return;
-    std::unique_ptr<GridBounds>& bounds = bounds_[entry.grid];
-    if (bounds == nullptr) {
-      bounds = std::make_unique<GridBounds>(
-          *scenario, workloads::Site{network_, placements_.at(entry.layout.ranks())});
-    }
-    const absl::StatusOr<StepBound> bound = bounds->Of(*scenario, level, timer);
-    if (!bound.ok()) return;
-    if (!bound->may_fit) {
-      ++out.too_large;
-      return;
-    }
-    entry.level = level;
-    entry.tight = entry.tight || bound->tight;
-    entry.bound = *bound;
-    entry.score = scores_.WithoutFailures(*bound, entry.layout.ranks());
-    out.entries.push_back(entry);
-  }
-
-  // Each task has a grid to itself.
-  void ForGrids(const std::vector<size_t>& grids,
-                const std::function<void(size_t, workloads::GroupTimer&, Tightened&)>& task) {
-    std::vector<Tightened> results(grids.size());
-    ParallelFor(grids.size(), threads_, [&](size_t i) {
-      std::unique_ptr<workloads::GroupTimer> timer = timers_.Take();
-      task(grids[i], *timer, results[i]);
-      timers_.Return(std::move(timer));
-    });
-    for (Tightened& result : results) {
-      outcome_.counts.set_too_large(outcome_.counts.too_large() + result.too_large);
-      for (const Entry& entry : std::exchange(result.entries, {})) queue_.push(entry);
-    }
-  }
-
-  absl::Status QueueFamilies() {
-    std::vector<size_t> all;
-    for (const LayoutChoice& grid : grids_) {
-      all.push_back(all.size());
-      if (placements_.contains(grid.ranks())) continue;
-      ASSIGN_OR_RETURN(placements_[grid.ranks()],
-                       PlaceRanks(space_.on_one_rank(), network_.cluster, grid.ranks()));
-    }
-    ForGrids(all, [&](size_t grid, workloads::GroupTimer& timer, Tightened& out) {
-      for (const LayoutChoice& family : space_.FamiliesOf(grids_[grid])) {
-        Bound({.layout = family,
-               .bound = {},
-               .grid = grid,
-               .layouts = std::ssize(space_.LayoutsOf(family))},
-              BoundLevel::kFamily, timer, out);
+  // Tightens cheap branches as they come to the front, and then some costly ones together.
+  void TightenBatch() {
+    std::vector<ScoredBranch> costly;
+    const auto tighten = [&](std::span<const ScoredBranch> batch) {
+      for (const ScoredBranch& next : queue_.Tighten(batch)) {
+        if (!DropIfHopeless(next, /*counts_failures=*/false)) queue_.Push(next);
       }
-      // Most grids are never looked at again.
-      bounds_[grid].reset();
-      progress_.FinishOneOf(all.size());
-    });
-    if (!queue_.empty()) first_score_ = queue_.top().score;
-    return absl::OkStatus();
+    };
+    const bool tight = queue_.front().tight;
+    for (size_t taken = 0;
+         taken < kBranchesPerBatch && costly.size() < kBoundsPerBatch && !queue_.empty() &&
+         !queue_.front().ready() && queue_.front().tight == tight;
+         ++taken) {
+      const ScoredBranch branch = queue_.Pop();
+      if (DropIfHopeless(branch)) continue;
+      branch.costly() ? costly.push_back(branch) : tighten({&branch, 1});
+    }
+    tighten(costly);
   }
 
-  // Entries from the front that are all ready to be simulated, or none of which is.
-  std::vector<Entry> TakeBatch() {
-    const auto ready = [](const Entry& entry) { return entry.level == BoundLevel::kLonePipeline; };
-    const bool simulates = ready(queue_.top());
-    const int64_t allowed =
-        goal_.most_simulations - outcome_.counts.simulated() - outcome_.counts.failed();
-    const size_t size =
-        simulates ? std::min<size_t>(kSimulationsPerBatch, allowed) : kEntriesPerBatch;
-    std::vector<Entry> batch;
-    std::vector<Entry> passed_over;
-    while (!queue_.empty() && batch.size() < size && passed_over.size() < kEntriesPerBatch) {
-      const Entry entry = queue_.top();
-      if (entry.tight && !batch.empty() && !batch.front().tight) break;
-      if (simulates && !ready(entry) && passed_over.size() >= kSimulationsPerBatch) break;
-      queue_.pop();
-      if (!DropIfHopeless(entry))
-        (ready(entry) == simulates ? batch : passed_over).push_back(entry);
+  // Layouts from the front, or from nearly there.
+  std::vector<ScoredBranch> TakeReady() {
+    const size_t size = std::min<size_t>(kSimulationsPerBatch, SimulationsLeft());
+    const bool tight = queue_.front().tight;
+    std::vector<ScoredBranch> batch;
+    std::vector<ScoredBranch> passed_over;
+    while (!queue_.empty() && queue_.front().tight == tight && batch.size() < size &&
+           passed_over.size() < kSimulationsPerBatch) {
+      const ScoredBranch branch = queue_.Pop();
+      if (!DropIfHopeless(branch)) (branch.ready() ? batch : passed_over).push_back(branch);
     }
-    for (const Entry& entry : passed_over) queue_.push(entry);
+    for (const ScoredBranch& branch : passed_over) queue_.Push(branch);
     return batch;
   }
 
-  void TightenBatch(const std::vector<Entry>& batch) {
-    std::vector<size_t> grids;
-    for (const Entry& entry : batch) {
-      if (std::ranges::count(grids, entry.grid) == 0) grids.push_back(entry.grid);
-    }
-    ForGrids(grids, [&](size_t grid, workloads::GroupTimer& timer, Tightened& out) {
-      for (const Entry& entry : batch) {
-        if (entry.grid != grid) continue;
-        if (entry.level == BoundLevel::kStages) {
-          Bound(entry, BoundLevel::kLonePipeline, timer, out);
-          continue;
-        }
-        for (const LayoutChoice& layout : space_.LayoutsOf(entry.layout)) {
-          Bound({.layout = layout, .bound = {}, .grid = grid}, BoundLevel::kStages, timer, out);
-        }
-      }
-    });
+  void Dive() {
+    if (!leaders_.empty() || SimulationsLeft() <= 0) return;
+    const std::optional<ScoredBranch> found = queue_.Dive(goal_.cutoff);
+    if (found && !DropIfHopeless(*found)) SimulateBatch({*found});
   }
 
-  void SimulateBatch(const std::vector<Entry>& batch) {
-    std::vector<absl::StatusOr<Trial>> trials(batch.size());
+  // A search that has no leader yet sees its first simulation through, even if it is to stop.
+  StopCheck StopFor(size_t place) const {
+    return leaders_.empty() && place == 0 ? nullptr : goal_.stop;
+  }
+
+  void SimulateBatch(const std::vector<ScoredBranch>& batch) {
     const Options alone = progress_.ForTask();
+    std::vector<std::optional<absl::StatusOr<TriedStep>>> steps(batch.size());
     ParallelFor(batch.size(), threads_, [&](size_t i) {
-      trials[i] = TryScenario(space_.ScenarioOf(batch[i].layout), *goal_.objective, alone);
+      RunUnlessStopped(StopFor(i), alone, [&](const Options& options) {
+        steps[i] = TryStep(space_.ScenarioOf(batch[i].layout), options);
+      });
     });
-    schema::PlanResult::Search& counts = outcome_.counts;
+    std::vector<size_t> to_run;
     for (size_t i = 0; i < batch.size(); ++i) {
-      if (!trials[i].ok()) {
-        counts.set_failed(counts.failed() + 1);
-        outcome_.first_failure.Update(trials[i].status());
-        continue;
+      if (!steps[i]) {
+        queue_.Push(batch[i]);
+      } else if (!steps[i]->ok()) {
+        Record(batch[i], steps[i]->status());
+      } else if (const double step_s = (*steps[i])->step.result.time_s();
+                 CannotLead(batch[i], {step_s, batch[i].bound.compute_s})) {
+        outcome_.counts.set_simulated(outcome_.counts.simulated() + 1);
+      } else {
+        to_run.push_back(i);
       }
-      counts.set_simulated(counts.simulated() + 1);
-      scores_.Learn(trials[i]->result);
-      if (trials[i]->score > goal_.cutoff) continue;
-      const double score = trials[i]->score;
-      leaders_.emplace(std::tuple(batch[i].tight, score, batch[i].layout), *std::move(trials[i]));
-      if (leaders_.size() > goal_.leaders) leaders_.erase(std::prev(leaders_.end()));
     }
+    std::vector<std::optional<absl::StatusOr<Trial>>> trials(batch.size());
+    ParallelFor(to_run.size(), threads_, [&](size_t task) {
+      const size_t i = to_run[task];
+      RunUnlessStopped(StopFor(i), alone, [&](const Options& options) {
+        trials[i] = TryRun(**std::move(steps[i]), *goal_.objective, options);
+      });
+    });
+    for (const size_t i : to_run)
+      trials[i] ? Record(batch[i], *std::move(trials[i])) : queue_.Push(batch[i]);
+    NameBest();
+  }
+
+  void Record(const ScoredBranch& branch, absl::StatusOr<Trial> trial) {
+    schema::PlanResult::Search& counts = outcome_.counts;
+    if (!trial.ok()) {
+      counts.set_failed(counts.failed() + 1);
+      outcome_.first_failure.Update(trial.status());
+      return;
+    }
+    counts.set_simulated(counts.simulated() + 1);
+    scores_.Learn(trial->result);
+    const double score = trial->score;
+    if (score > goal_.cutoff) return;
+    leaders_.emplace(std::tuple(branch.tight, score, branch.layout), *std::move(trial));
+    if (leaders_.size() > goal_.leaders) leaders_.erase(std::prev(leaders_.end()));
+  }
+
+  // Only the front of the queue decides the least score, so failures are counted only there.
+  void CountWhatIsLeft() {
+    double& least = outcome_.least_score_left = std::numeric_limits<double>::infinity();
+    while (!queue_.empty()) {
+      const ScoredBranch branch = queue_.Pop();
+      if (DropIfHopeless(branch,
+                         /*counts_failures=*/branch.score < least || SimulationsLeft() <= 0))
+        continue;
+      outcome_.counts.set_left(outcome_.counts.left() + branch.layouts);
+      const bool may_lead =
+          !branch.tight || leaders_.empty() || std::get<bool>(leaders_.begin()->first);
+      if (may_lead && branch.score < least) {
+        least = std::min(least, scores_.WithFailures(branch.bound, branch.layout.ranks()));
+      }
+    }
+  }
+
+  void NameBest() {
+    const Trial* best = leaders_.empty() ? nullptr : &leaders_.begin()->second;
+    const Trial* given = goal_.given;
+    if (given != nullptr && given->result.memory().fits() &&
+        (best == nullptr || given->standing() < best->standing())) {
+      best = given;
+    }
+    if (best != nullptr) activity_ = BestSoFar(*best, *goal_.objective);
   }
 
   // The search ends when the bound in front has risen to the threshold.
-  void ReportProgress(const Entry& front) {
-    const double end = std::isfinite(Threshold()) ? Threshold() : 2 * front.score;
-    const double by_bound =
-        end > first_score_ ? (front.score - first_score_) / (end - first_score_) : 0;
+  void ReportProgress() {
+    const double front = queue_.front().score;
+    const double end = std::isfinite(Threshold()) ? Threshold()
+                       : leaders_.empty()         ? 2 * front
+                                                  : leaders_.rbegin()->second.score;
+    const double by_bound = end > first_score_ ? (front - first_score_) / (end - first_score_) : 0;
     const double by_count = static_cast<double>(outcome_.counts.simulated()) /
                             static_cast<double>(goal_.most_simulations);
-    progress_.Report("Searching layouts", std::clamp(std::max(by_bound, by_count), 0.0, 1.0));
+    progress_.Report(activity_, std::clamp(std::max(by_bound, by_count), 0.0, 1.0));
   }
 
   const LayoutSpace& space_;
-  const workloads::Network& network_;
   const SearchGoal& goal_;
   int threads_;
   OuterProgress progress_;
-  const std::vector<LayoutChoice> grids_;
-  std::map<int64_t, std::vector<AcceleratorId>> placements_;  // By the number of ranks.
-  std::vector<std::unique_ptr<GridBounds>> bounds_;           // By grid.
-  TimerPool timers_;
+  std::string activity_ = "Searching layouts";
   ScoreBound scores_;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue_;
-  double first_score_ = 0;
+  BranchQueue queue_;
+  double first_score_;
   std::map<std::tuple<bool, double, LayoutChoice>, Trial> leaders_;  // By tightness first.
   SearchOutcome outcome_;
 };
 
 }  // namespace
 
-absl::StatusOr<Trial> TryScenario(schema::Scenario scenario, const Metric& objective,
-                                  const Options& options) {
-  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
-  ASSIGN_OR_RETURN(SimulatedStep step, SimulateOneStep(resolved, options));
-  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, step, options));
-  const double score = ScoreOf(simulation.result, objective);
-  return Trial{std::move(step), std::move(simulation.result), score};
-}
-
 absl::StatusOr<SearchOutcome> SearchLayouts(const LayoutSpace& space, const SearchGoal& goal,
                                             const Options& options) {
   ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(space.on_one_rank()));
-  return BranchAndBound(space, network, goal, options).Run();
+  ASSIGN_OR_RETURN(const std::unique_ptr<StepBounds> bounds, StepBounds::Of(space, network));
+  return BranchAndBound(space, network, *bounds, goal, options).Run();
 }
 
 }  // namespace goodputsim::scenarios

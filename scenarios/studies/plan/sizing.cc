@@ -41,10 +41,24 @@ class Sizer {
 
   absl::StatusOr<schema::PlanResult> Run() {
     ASSIGN_OR_RETURN(const int64_t most, MostNodesAllowed());
-    ASSIGN_OR_RETURN(const int64_t nodes,
-                     limits_.deadline_s ? FewestForDeadline(most) : FastestUpTo(most));
+    const absl::StatusOr<int64_t> found =
+        limits_.deadline_s ? FewestForDeadline(most) : FastestUpTo(most);
     request_.deadline_s.reset();
-    ASSIGN_OR_RETURN(schema::PlanResult plan, Plan(WithNodes(nodes), request_, options_));
+    int64_t nodes = 0;
+    schema::PlanResult plan;
+    if (stopped_by_) {
+      ASSIGN_OR_RETURN(nodes, BestSizeSoFar());
+      plan = plans_.at(nodes);
+      plan.mutable_search()->set_stopped_by(NameOf(*stopped_by_));
+      plan.mutable_search()->clear_gap_fraction();
+      plan.add_warnings(
+          "The search stopped before it had tried every size, so another may be better by any "
+          "amount.");
+    } else {
+      ASSIGN_OR_RETURN(nodes, found);
+      ASSIGN_OR_RETURN(plan, Plan(WithNodes(nodes), request_, options_));
+      FallBackIfStopped(nodes, plan);
+    }
     RETURN_IF_ERROR(CheckHasWinner(plan));
     plan.clear_given();
     Record(nodes, plan).set_chosen(true);
@@ -117,15 +131,46 @@ class Sizer {
   // The size has a summary if some layout serves.
   const schema::PlanResult::Size& Try(int64_t nodes) {
     if (sizes_.contains(nodes)) return sizes_[nodes];
+    if (!sizes_.empty() && (stopped_by_ = ReasonToStop(request_.stop))) {
+      return schema::PlanResult::Size::default_instance();
+    }
     PlanRequest request = request_;
     request.leaders = 1;
     request.allows_tight = false;
     const absl::StatusOr<schema::PlanResult> plan = Plan(WithNodes(nodes), request, options_);
-    if (plan.ok()) return Record(nodes, *plan);
+    if (plan.ok()) {
+      if (plan->search().left() > 0) stopped_by_ = ReasonToStop(request_.stop);
+      if (!plan->candidates().empty()) plans_[nodes] = *plan;
+      return Record(nodes, *plan);
+    }
     failures_[nodes] = plan.status();
     sizes_[nodes].set_nodes(nodes);
     sizes_[nodes].set_note(absl::StrCat(KeyOf(plan.status()), ": ", plan.status().message()));
     return sizes_[nodes];
+  }
+
+  absl::StatusOr<int64_t> BestSizeSoFar() const {
+    if (plans_.empty()) {
+      return absl::CancelledError(
+          "goodputsim plan: it stopped before it had found a size that serves. Give it longer.");
+    }
+    if (limits_.deadline_s) return plans_.begin()->first;
+    return std::ranges::max_element(
+               plans_, {},
+               [](const auto& entry) { return entry.second.candidates(0).summary().work_per_s(); })
+        ->first;
+  }
+
+  // The search for all leaders of the chosen size may stop short of the winner that chose it.
+  void FallBackIfStopped(int64_t nodes, schema::PlanResult& plan) const {
+    if (!ReasonToStop(request_.stop) || plan.search().stopped_by().empty()) return;
+    const std::string reason = plan.search().stopped_by();
+    plan = plans_.at(nodes);
+    if (!plan.search().stopped_by().empty()) return;
+    plan.mutable_search()->set_stopped_by(reason);
+    plan.mutable_search()->set_gap_fraction(0);
+    plan.add_warnings(
+        "The search stopped after it had found the winner, but not the other leaders.");
   }
 
   // The nodes that this size's winner uses, if that size serves as well.
@@ -197,7 +242,9 @@ class Sizer {
   const SizeLimits& limits_;
   const Options& options_;
   std::map<int64_t, schema::PlanResult::Size> sizes_;
+  std::map<int64_t, schema::PlanResult> plans_;  // Of the sizes that serve, with one leader each.
   std::map<int64_t, absl::Status> failures_;
+  std::optional<StopReason> stopped_by_;  // If the search of sizes was cut short.
 };
 
 absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& request,

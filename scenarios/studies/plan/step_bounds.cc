@@ -1,95 +1,292 @@
 #include "scenarios/studies/plan/step_bounds.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <optional>
+#include <utility>
 
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/simulate/step/memory.h"
+#include "scenarios/simulate/step/memory_fit.h"
 #include "sim/base/status.h"
 #include "workloads/bounds/lone_pipeline.h"
-#include "workloads/training/step_estimate.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
 // The executor rounds to its clock, and ends flows together that end at nearly the same time.
 constexpr double kRoundingAllowance = 1e-4;
+// How far the simulation's shortcuts may move a step under jitter or ECMP.
+constexpr double kShortcutAllowance = 0.005;
 
-// The least factor that `conditions` can put on the step.
-double LeastFactor(const workloads::RankConditions& conditions, const workloads::Job& job) {
-  double factor = 1;
-  for (const workloads::MixedAccelerators& mixed : conditions.mixed) {
-    factor = std::min(factor, std::ranges::min(job.SlowdownOn(mixed.accelerator)));
-  }
-  // The step is convex in the ranks' speeds, so it is no shorter than with each stage at its mean
-  // speed. That mean lies six standard errors low once in a billion times.
-  const double error = conditions.jitter / std::sqrt(job.layout().ranks_per_stage());
-  return factor * std::max(0.0, 1 - 6 * error) * (1 - kRoundingAllowance);
+// The factor on every bound.
+double AllowanceOf(const schema::Scenario& resolved) {
+  const schema::Conditions& conditions = resolved.conditions();
+  const bool inexact = conditions.jitter() > 0 ||
+                       Is(resolved.cluster().fabric().routing(), topology::Routing::kEcmp);
+  // A bound is convex in the ranks' speeds, so a sampled step and its mirror image are no shorter
+  // on average than one without jitter. A step without one lies six deviations low once in a
+  // billion times.
+  const auto samples = static_cast<double>(conditions.sampled_steps());
+  const double luck = conditions.sampled_steps() % 2 == 0 ? 0 : 6 * conditions.jitter() / samples;
+  return std::max(0.0, 1 - luck) * (1 - (inexact ? kShortcutAllowance : kRoundingAllowance));
 }
 
-// A slow rank computes all of its stage's passes.
-double SlowestRankSeconds(const schema::Scenario& resolved, const workloads::StagedModel& model,
-                          const workloads::Strategy& strategy) {
-  if (resolved.job().routing().imbalance() > 0 || resolved.conditions().jitter() > 0) return 0;
-  double slowest_s = 0;
-  for (const schema::SlowRank& slow : resolved.conditions().slow_ranks()) {
-    const int stage = strategy.layout.StageOf(static_cast<int>(slow.rank()));
-    double pass_s = 0;
-    for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
-      const auto seconds = [&](workloads::PassKind kind) {
-        return CostOf(model, strategy.PositionOf(stage, chunk), kind).compute_s;
-      };
-      using enum workloads::PassKind;
-      const double split_s = seconds(kInputGradient) + seconds(kWeightGradient);
-      pass_s += seconds(kForward) + (strategy.schedule->splits_backward
-                                         ? std::min(split_s, seconds(kBackward))
-                                         : seconds(kBackward));
-    }
-    const double passes = strategy.microbatches / (strategy.schedule->bidirectional ? 2.0 : 1.0);
-    slowest_s = std::max(slowest_s, slow.slowdown() / model.pace * passes * pass_s);
+workloads::ExpertLoads LoadsOf(const schema::Scenario& resolved, const LayoutChoice& grid) {
+  const schema::Job& job = resolved.job();
+  const schema::ExpertRouting& routing = job.routing();
+  if (routing.imbalance() == 0) return {};
+  return DrawExpertLoads(
+      {routing.imbalance(), routing.capacity_factor(), routing.pad(), routing.deduplicate()},
+      static_cast<int>(job.model().experts()), static_cast<int>(job.model().layers()),
+      workloads::Layout{.pipeline = static_cast<int>(grid.pipeline),
+                        .expert = static_cast<int>(grid.expert)},
+      resolved.seed());
+}
+
+int64_t FewestRanks(const std::vector<LayoutChoice>& grids) {
+  return grids.empty() ? 1 : std::ranges::min(grids, {}, &LayoutChoice::ranks).ranks();
+}
+
+// Lends a model its positions, which take long to copy.
+class Arranged {
+ public:
+  Arranged(workloads::StagedModel& model, std::vector<std::vector<int>>& positions)
+      : model_(model), positions_(positions) {
+    model_.positions.swap(positions_);
   }
-  return slowest_s;
+  ~Arranged() { model_.positions.swap(positions_); }
+  Arranged(const Arranged&) = delete;
+  Arranged& operator=(const Arranged&) = delete;
+
+ private:
+  workloads::StagedModel& model_;
+  std::vector<std::vector<int>>& positions_;
+};
+
+int BusiestStage(const workloads::Strategy& strategy, const workloads::RankPaces& paces,
+                 std::span<const workloads::UnitWork> positions) {
+  std::pair<double, int> busiest;
+  for (int stage = 0; stage < strategy.layout.pipeline; ++stage) {
+    const workloads::Pace pace = paces.Of(paces.SlowestOf(stage));
+    double seconds = 0;
+    for (int chunk = 0; chunk < strategy.chunks_per_stage(); ++chunk) {
+      const workloads::UnitWork& work = positions[strategy.PositionOf(stage, chunk)];
+      seconds += work.forward.Seconds(pace) + work.backward.Seconds(pace);
+    }
+    if (seconds > busiest.first) busiest = {seconds, stage};
+  }
+  return busiest.second;
 }
 
 }  // namespace
 
-GridBounds::GridBounds(const schema::Scenario& resolved, const workloads::Site& site)
-    : strategy_(StrategyOf(resolved.job())),
-      site_(site),
-      closed_forms_(ClosedFormPrices(strategy_, site_)),
-      least_times_(strategy_, site.placement) {}
+// A family's units, for the variants that share them.
+struct StepBounds::Units {
+  workloads::StagedModel model;  // Without positions; once all variants are bounded, without items.
+  std::shared_ptr<const workloads::RankPaces> paces;
+  std::vector<workloads::UnitWork> whole_backward;
+  std::vector<workloads::UnitWork> split_backward;
+  std::map<int, std::vector<workloads::LeastUnit>> by_stage;  // On its slowest rank.
+};
 
-absl::StatusOr<StepBound> GridBounds::Of(const schema::Scenario& resolved, BoundLevel level,
-                                         workloads::GroupTimer& timer) {
-  ASSIGN_OR_RETURN(const auto job, CreateJob(resolved));
-  const workloads::Strategy& strategy = job->strategy();
-  const workloads::RankConditions conditions = RankConditionsOf(resolved);
-  const auto memory =
-      level == BoundLevel::kStages
-          ? ChoiceOf<MemoryVerdict>(MemoryOf(*job, conditions, site_.placement).verdict())
-          : MemoryVerdict::kFits;
-  if (memory == MemoryVerdict::kDoesNotFit) return StepBound{.may_fit = false};
-  const schema::ExpertRouting& routing = resolved.job().routing();
-  const bool drops_tokens =
-      routing.imbalance() > 0 && routing.has_capacity_factor() && !routing.pad();
-  const workloads::LeastPrices prices = {least_times_, timer, !drops_tokens};
-  workloads::StagedModel model = job->Staged(closed_forms_);
+struct StepBounds::Grid {
+  workloads::LeastTimes times;
+  std::shared_ptr<const workloads::RankPaces> paces;
+  std::vector<double> capacities;  // By stage.
+  std::map<std::array<int64_t, 4>, Units> units = {};
+};
 
-  double time_s = level == BoundLevel::kFamily ? 0 : SlowestRankSeconds(resolved, model, strategy);
-  if (level == BoundLevel::kLonePipeline) {
-    time_s = std::max(time_s, LonePipelineSeconds(model, strategy, closed_forms_, prices));
+StepBounds::StepBounds(const LayoutSpace& space, const workloads::Network& network)
+    : space_(space),
+      network_(network),
+      grids_(space.Grids()),
+      conditions_(RankConditionsOf(space.step_scenario())),
+      allowance_(AllowanceOf(space.step_scenario())),
+      opened_(grids_.size()),
+      scenario_(space),
+      shared_(scenario_, FewestRanks(grids_)) {}
+
+StepBounds::~StepBounds() = default;
+
+absl::StatusOr<std::unique_ptr<StepBounds>> StepBounds::Of(const LayoutSpace& space,
+                                                           const workloads::Network& network) {
+  std::unique_ptr<StepBounds> bounds(new StepBounds(space, network));
+  for (const LayoutChoice& grid : bounds->grids_) {
+    if (bounds->placements_.contains(grid.ranks())) continue;
+    ASSIGN_OR_RETURN(bounds->placements_[grid.ranks()],
+                     PlaceRanks(space.on_one_rank(), network.cluster, grid.ranks()));
   }
-  const workloads::LeastMicrobatch microbatch = PriceAtLeast(strategy, prices, model);
-  const double each_stage = static_cast<double>(strategy.microbatches) / strategy.layout.pipeline;
-  time_s = std::max(time_s, each_stage * microbatch.elapsed_s + model.serial_s);
-  if (level != BoundLevel::kFamily) time_s = std::max(time_s, LowerBoundSeconds(model, strategy));
-  const double factor = LeastFactor(conditions, *job);
-  StepBound bound = {factor * time_s, factor * each_stage * microbatch.compute_s};
-  bound.tight = memory == MemoryVerdict::kTight;
-  return bound;
+  return bounds;
+}
+
+std::vector<Branch> StepBounds::FamiliesOf(size_t grid) {
+  const workloads::ExpertLoads loads = LoadsOf(space_.on_one_rank(), grids_[grid]);
+  const workloads::Pace mean = {.load = loads.LeastMean()};
+  const workloads::Pace lightest = {.load = loads.Lightest()};
+  std::vector<Branch> families;
+  for (const LayoutChoice& layout : space_.FamiliesOf(grids_[grid])) {
+    Branch& family = families.emplace_back(Branch{layout, space_.LayoutsInFamily(layout), grid});
+    // How fast other accelerators are depends on the split into stages.
+    if (!conditions_.mixed.empty()) continue;
+    const workloads::UnitWork& work = shared_.WorkOf(layout);
+    const double each_stage =
+        static_cast<double>(space_.MicrobatchesOf(layout)) / static_cast<double>(layout.pipeline);
+    const double compute_s =
+        each_stage * (work.forward.Seconds(mean) + work.backward.Seconds(mean));
+    const double way_s = work.forward.Seconds(lightest) + work.until_gradient.Seconds(lightest);
+    family.bound = {allowance_ * std::max(compute_s, way_s), allowance_ * compute_s};
+  }
+  return families;
+}
+
+StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
+  LayoutChoice layout = variant.layout;
+  const bool bidirectional = ScheduleOf(layout).bidirectional;
+  const bool by_position =
+      RecomputesByPosition(space_.on_one_rank().job()) || !conditions_.mixed.empty();
+  const std::array<int64_t, 4> key = {layout.micro_batch, layout.recompute, bidirectional ? 1 : 0,
+                                      by_position ? layout.virtual_stages : 0};
+  std::unique_ptr<Grid>& grid = opened_[variant.grid];
+  if (grid != nullptr && grid->units.contains(key)) return grid->units.at(key);
+
+  // A schedule that splits the backward pass needs every kind of pass.
+  if (!bidirectional) layout.schedule = IndexOfSchedule(workloads::ZeroBubble().name);
+  const auto job = CreateJob(scenario_.MoveTo(layout)).value();
+  const workloads::Site site = {network_, placements_.at(layout.ranks())};
+  if (grid == nullptr) {
+    grid =
+        std::make_unique<Grid>(Grid{{job->strategy(), site, LoadsOf(space_.on_one_rank(), layout)},
+                                    nullptr,
+                                    conditions_.CapacityByStage(*job, site.placement)});
+  }
+  if (grid->paces == nullptr || !conditions_.mixed.empty()) {
+    grid->paces = std::make_shared<workloads::RankPaces>(*job, conditions_, site,
+                                                         LoadsOf(space_.on_one_rank(), layout));
+  }
+  Units& units = grid->units[key];
+  units.model = job->Staged(grid->times.ClosedForms());
+  units.model.positions = {};
+  units.paces = grid->paces;
+  units.whole_backward = WorkOfUnits(units.model, false);
+  units.split_backward = WorkOfUnits(units.model, true);
+  return units;
+}
+
+Tightened StepBounds::VariantsOf(const Branch& family, workloads::GroupTimer& timer) {
+  Tightened out;
+  std::vector<Units*> used;
+  workloads::Strategy strategy;
+  for (const LayoutChoice& layout : space_.VariantsOf(family.layout)) {
+    Branch variant = {layout, space_.LayoutsInVariant(layout), family.grid, BoundLevel::kVariant};
+    if (strategy.schedule != &ScheduleOf(layout))
+      strategy = StrategyOf(scenario_.MoveTo(layout).job());
+    strategy.virtual_stages = static_cast<int>(layout.virtual_stages);
+    Units& units = *used.emplace_back(&UnitsOf(variant));
+    const workloads::StagedModel& model = units.model;
+    const workloads::RankPaces& paces = *units.paces;
+    const Arranged arranged(units.model, shared_.PositionsOf(layout));
+    const std::vector<workloads::UnitWork> positions = WorkOfPositions(
+        model, strategy.schedule->splits_backward ? units.split_backward : units.whole_backward);
+
+    const int stage = variant.busiest_stage = BusiestStage(strategy, paces, positions);
+    const workloads::StageRank rank = paces.SlowestOf(stage);
+    std::vector<workloads::LeastUnit>& least = units.by_stage[stage];
+    if (least.empty()) {
+      least =
+          LeastUnitsOn(model, strategy, paces.Of(rank), {opened_[family.grid]->times, timer, rank});
+    }
+    const workloads::BusyStage busy =
+        BoundByPasses(model, strategy, stage, shared_.OrderOf(strategy, stage), least,
+                      paces.Of(rank).slowdown, {positions, paces.least(), model.handoff_s});
+    variant.passes_end_s = busy.passes_end_s;
+    variant.bound.time_s =
+        std::max(family.bound.time_s, allowance_ * (busy.step_s + model.serial_s));
+
+    workloads::UnitWork whole;
+    for (const workloads::UnitWork& position : positions) whole.Add(position);
+    const workloads::Pace mean = {paces.least().slowdown, paces.loads().LeastMean()};
+    variant.bound.compute_s =
+        allowance_ * strategy.microbatches / strategy.layout.pipeline *
+        (whole.forward.ComputeSeconds(mean) + whole.backward.ComputeSeconds(mean));
+    out.branches.push_back(variant);
+  }
+  for (Units* units : used) {
+    for (workloads::Unit& unit : units->model.units) {
+      unit.forward = unit.backward = unit.input_gradient = unit.weight_gradient = {};
+    }
+  }
+  return out;
+}
+
+Tightened StepBounds::LayoutsOf(const Branch& variant, workloads::GroupTimer& timer) {
+  Units& units = UnitsOf(variant);
+  Grid& grid = *opened_[variant.grid];
+  const workloads::StagedModel& model = units.model;
+  const Arranged arranged(units.model, shared_.PositionsOf(variant.layout));
+  const workloads::StageRank rank = units.paces->SlowestOf(variant.busiest_stage);
+  Tightened out;
+  for (const LayoutChoice& choice : space_.LayoutsOf(variant.layout)) {
+    const schema::Job& job = scenario_.MoveTo(choice).job();
+    const workloads::Strategy strategy = StrategyOf(job);
+    MemoryVerdict memory = MemoryVerdict::kFits;
+    for (const int stage : {rank.stage, 0, strategy.layout.pipeline - 1}) {
+      if (memory == MemoryVerdict::kDoesNotFit) break;
+      const workloads::MemoryFootprint least =
+          FootprintWith(model, strategy, stage, units.paces->loads().MostHeld(stage),
+                        shared_.InFlightOf(strategy, stage));
+      memory = std::max(memory, WithMemoryFit(least, job.framework().memory_fit())
+                                    .VerdictFor(grid.capacities[stage] * (1 + 1e-9)));
+    }
+    if (memory == MemoryVerdict::kDoesNotFit) {
+      ++out.too_large;
+      continue;
+    }
+    Branch& layout = out.branches.emplace_back(variant);
+    layout.layout = choice;
+    layout.layouts = 1;
+    layout.level = BoundLevel::kLayout;
+    layout.tight = memory == MemoryVerdict::kTight;
+    const double peers_s = PeerTrafficSeconds(
+        model, strategy, shared_.OrderOf(strategy, rank.stage), {grid.times, timer, rank});
+    const double optimizer_s =
+        units.paces->Of(rank).slowdown * OptimizerSeconds(model, strategy, rank.stage);
+    const double step_s = std::max(variant.passes_end_s, peers_s) + optimizer_s + model.serial_s;
+    layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * step_s);
+  }
+  return out;
+}
+
+Tightened StepBounds::RunAlone(Branch layout, workloads::GroupTimer& timer) {
+  const absl::StatusOr<schema::Scenario> scenario = space_.StepScenarioOf(layout.layout);
+  if (!scenario.ok()) return {};
+  const auto job = CreateJob(*scenario).value();
+  const bool last = layout.level == BoundLevel::kLoneStage || layout.layout.pipeline <= 2;
+  if (last) {
+    const auto memory = ChoiceOf<MemoryVerdict>(
+        MemoryOf(*job, conditions_, placements_.at(layout.layout.ranks())).verdict());
+    if (memory == MemoryVerdict::kDoesNotFit) return {.branches = {}, .too_large = 1};
+    layout.tight = memory == MemoryVerdict::kTight;
+  }
+  workloads::LeastTimes& times = opened_[layout.grid]->times;
+  const workloads::RankPaces& paces = *UnitsOf(layout).paces;
+  const workloads::StagedModel model = job->Staged(times.ClosedForms());
+  const workloads::LoneJob lone = {model, job->strategy(), paces, times, timer};
+  const workloads::StageRank rank = paces.SlowestOf(layout.busiest_stage);
+  const double step_s =
+      LonePipelineSeconds(lone, rank.index, [&](int stage) { return last || stage == rank.stage; });
+  layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * step_s);
+  layout.level = last ? BoundLevel::kLonePipeline : BoundLevel::kLoneStage;
+  return {{layout}};
+}
+
+Tightened StepBounds::Tighten(const Branch& branch, workloads::GroupTimer& timer) {
+  if (branch.level == BoundLevel::kFamily) return VariantsOf(branch, timer);
+  return branch.level == BoundLevel::kVariant ? LayoutsOf(branch, timer) : RunAlone(branch, timer);
 }
 
 }  // namespace goodputsim::scenarios

@@ -100,6 +100,38 @@ class StudiesTest(InScratchFolder):
         single = json.loads(self.call("run", "best.yaml", "--json"))
         self.assertEqual(single, plan["candidates"][0]["result"])
 
+    def test_a_plan_with_no_time_still_gives_a_layout_and_its_gap(self):
+        words = ["plan", "design.yaml", "--time-limit", "1ns", "--out", "best.yaml"]
+        plan = json.loads(self.call(*words, "--json"))
+        self.assertEqual(plan["search"]["stopped_by"], "time_limit")
+        self.assertGreater(plan["search"]["left"], 0)
+        self.assertIn("gap_fraction", plan["search"])
+        self.assertIn("Raise --time-limit", " ".join(self.warnings.split()))
+        single = json.loads(self.call("run", "best.yaml", "--json"))
+        self.assertEqual(single, plan["candidates"][0]["result"])
+        self.assertIn("above 0", self.call("plan", "design.yaml", "--time-limit", "0s", code=2))
+
+    def test_ctrl_c_ends_a_plan_with_its_best_layout_so_far(self):
+        reader, terminal = os.openpty()
+        self.addCleanup(os.close, reader)
+        process = subprocess.Popen(
+            [PROGRAM, "plan", "design.yaml", "--json", "--threads=1", "--top=100",
+             "--replications=100000"],
+            stdout=subprocess.PIPE,
+            stderr=terminal,
+            env={**os.environ, "TERM": "xterm"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        os.close(terminal)
+        shown = b""
+        while b"Best so far" not in shown:
+            shown += os.read(reader, 1024)
+        process.send_signal(signal.SIGINT)
+        plan = json.loads(process.communicate()[0])
+        self.assertEqual(process.returncode, 0)
+        self.assertEqual(plan["search"]["stopped_by"], "interrupt")
+        self.assertTrue(plan["candidates"][0]["summary"]["fits"])
+
     def test_text_leads_with_the_answer_and_fits_the_terminal(self):
         for words, answer in [
             (SWEEP, "Best of 6 points by time"),

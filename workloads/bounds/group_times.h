@@ -1,0 +1,81 @@
+// The least time of a group's transfers: the time that each takes with the network to itself.
+// Sharing a link can only slow a flow, so these are lower bounds on any execution.
+//
+// Routing is the costly part, so it is done once for each algorithm and protocol. Other sizes
+// follow from that: the latency stays, and the rest is in proportion.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "sim/program/program.h"
+#include "workloads/collectives/tuner.h"
+#include "workloads/execution/execution.h"
+
+namespace goodputsim::workloads {
+
+// Routes the transfers of any group. It holds a copy of every link, so keep one for each thread.
+class GroupTimer {
+ public:
+  struct SoloTime {
+    double total_s = 0;
+    double draining_s = 0;  // The part that is not latency.
+    double on_links_s = 0;  // The least that draining could take, given only the links' rates.
+  };
+
+  explicit GroupTimer(const Network& network);
+  ~GroupTimer();
+
+  // Zeros if the group cannot be routed, which executing it reports.
+  SoloTime Route(std::span<const AcceleratorId> members, std::span<const double> loads,
+                 const sim::Transfer& transfer);
+
+ private:
+  const Network& network_;
+  std::unique_ptr<TrafficBuilder> builder_;
+  size_t members_routed_ = 0;
+};
+
+// Remembers what it has worked out, so it serves one thread at a time.
+class GroupTimes {
+ public:
+  // `loads` is by member. `network` must outlive this.
+  GroupTimes(const Network& network, std::vector<AcceleratorId> members, std::vector<double> loads);
+
+  double LeastSeconds(const sim::Transfer& transfer, GroupTimer& timer);
+  // As ClosedFormSeconds, or 0 where that fails.
+  double ClosedForm(const sim::Transfer& transfer);
+
+ private:
+  struct Known {
+    std::optional<double> least_s;
+    double closed_form_s = 0;
+    double overhead_s = 0;
+    const Algorithm* algorithm = nullptr;  // Null if the transfer takes no time.
+    Protocol protocol{};
+  };
+  struct Routed {
+    sim::Transfer transfer;
+    Known known;
+    GroupTimer::SoloTime time;
+  };
+  struct Hash {
+    size_t operator()(const sim::Transfer& transfer) const;
+  };
+
+  Known& Find(const sim::Transfer& transfer);
+  double Scaled(const sim::Transfer& transfer, const Known& known, GroupTimer& timer);
+
+  const Network& network_;
+  std::vector<AcceleratorId> members_;
+  std::vector<double> loads_;
+  std::optional<Shape> shape_;
+  absl::flat_hash_map<sim::Transfer, Known, Hash> known_;
+  std::vector<Routed> routed_;
+};
+
+}  // namespace goodputsim::workloads
