@@ -23,11 +23,12 @@ std::string SizeHeadline(const schema::PlanResult& plan) {
   if (plan.has_max_capital_dollars()) {
     limits.push_back(scenarios::FormatDollars(plan.max_capital_dollars()));
   }
+  const bool cut_short = !plan.search().stopped_by().empty() && !plan.search().has_gap_fraction();
   return absl::StrCat(
       plan.has_deadline_s() ? "Fewest nodes to finish in " + FormatSeconds(plan.deadline_s())
                             : "Fastest size",
-      limits.empty() ? "" : " within ", absl::StrJoin(limits, " and "), ": ",
-      FormatCount(cluster.nodes()), " (",
+      limits.empty() ? "" : " within ", absl::StrJoin(limits, " and "),
+      cut_short ? ", of the sizes tried: " : ": ", FormatCount(cluster.nodes()), " (",
       FormatCount(cluster.nodes() * cluster.accelerators_per_node()), " accelerators)");
 }
 
@@ -136,8 +137,8 @@ std::string SearchSummary(const schema::PlanResult& plan) {
   const schema::PlanResult::Search& search = plan.search();
   return absl::StrCat(
       "Of ", FormatCount(search.layouts()), " layouts, ", FormatCount(search.simulated()),
-      " were simulated, ", FormatCount(search.pruned()), " ruled out by lower bounds and ",
-      FormatCount(search.too_large()), " by memory.",
+      search.simulated() == 1 ? " was" : " were", " simulated, ", FormatCount(search.pruned()),
+      " ruled out by lower bounds and ", FormatCount(search.too_large()), " by memory.",
       search.left() > 0 ? absl::StrCat(" ", FormatCount(search.left()), " were left.") : "",
       plan.pinned().empty() ? "" : " Pinned: " + absl::StrJoin(plan.pinned(), ", ") + ".");
 }

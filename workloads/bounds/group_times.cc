@@ -31,6 +31,8 @@ GroupTimer::SoloTime GroupTimer::Route(std::span<const AcceleratorId> members,
     members_routed_ = 0;
   }
   members_routed_ += members.size();
+  const std::vector<double> even(loads.empty() ? members.size() : 0, 1);
+  if (loads.empty()) loads = even;
   const sim::PortUsage::Posts once = {0, 1};
   if (!builder_->AddGroup({members, loads, {&transfer, 1}, {&once, 1}}).ok()) return {};
   const sim::Traffic& traffic = builder_->traffic();
@@ -47,9 +49,9 @@ size_t GroupTimes::Hash::operator()(const sim::Transfer& transfer) const {
       {transfer.size.count(), transfer.collective});
 }
 
-GroupTimes::GroupTimes(const Network& network, std::vector<AcceleratorId> members,
-                       std::vector<double> loads)
-    : network_(network), members_(std::move(members)), loads_(std::move(loads)) {
+GroupTimes::GroupTimes(const Network& network, std::span<const AcceleratorId> members,
+                       std::span<const double> loads)
+    : network_(network), members_(members), loads_(loads) {
   if (members_.size() < 2) return;
   absl::StatusOr<Shape> shape = ShapeOf(network.cluster, members_);
   if (shape.ok()) shape_ = *std::move(shape);
@@ -97,6 +99,12 @@ double GroupTimes::Scaled(const sim::Transfer& transfer, const Known& known, Gro
   const double draining_s =
       std::max(std::min(ratio, 1.0) * time.draining_s, ratio * time.on_links_s);
   return time.total_s - time.draining_s - alike->known.overhead_s + known.overhead_s + draining_s;
+}
+
+GroupTimes& KnownGroups::Of(std::vector<AcceleratorId> members, std::vector<double> loads) {
+  auto& [key, group] = *groups_.try_emplace({std::move(members), std::move(loads)}).first;
+  if (!group) group.emplace(network_, key.first, key.second);
+  return *group;
 }
 
 }  // namespace goodputsim::workloads

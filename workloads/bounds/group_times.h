@@ -5,6 +5,7 @@
 // follow from that: the latency stays, and the rest is in proportion.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,8 +44,9 @@ class GroupTimer {
 // Remembers what it has worked out, so it serves one thread at a time.
 class GroupTimes {
  public:
-  // `loads` is by member. `network` must outlive this.
-  GroupTimes(const Network& network, std::vector<AcceleratorId> members, std::vector<double> loads);
+  // `loads` is by member, or empty if they are even. The arguments must outlive this.
+  GroupTimes(const Network& network, std::span<const AcceleratorId> members,
+             std::span<const double> loads);
 
   double LeastSeconds(const sim::Transfer& transfer, GroupTimer& timer);
   // As ClosedFormSeconds, or 0 where that fails.
@@ -71,11 +73,26 @@ class GroupTimes {
   double Scaled(const sim::Transfer& transfer, const Known& known, GroupTimer& timer);
 
   const Network& network_;
-  std::vector<AcceleratorId> members_;
-  std::vector<double> loads_;
+  std::span<const AcceleratorId> members_;
+  std::span<const double> loads_;
   std::optional<Shape> shape_;
   absl::flat_hash_map<sim::Transfer, Known, Hash> known_;
   std::vector<Routed> routed_;
+};
+
+// Layouts that differ in one degree have most of their groups in common.
+class KnownGroups {
+ public:
+  // `network` must outlive this.
+  explicit KnownGroups(const Network& network) : network_(network) {}
+
+  // `loads` is by member, or empty if they are even.
+  GroupTimes& Of(std::vector<AcceleratorId> members, std::vector<double> loads);
+
+ private:
+  const Network& network_;
+  std::map<std::pair<std::vector<AcceleratorId>, std::vector<double>>, std::optional<GroupTimes>>
+      groups_;
 };
 
 }  // namespace goodputsim::workloads

@@ -48,23 +48,21 @@ std::vector<int> GroupHolding(const Strategy& strategy, Channel channel, int ind
   }
 }
 
-LeastTimes::LeastTimes(const Strategy& strategy, const Site& site, ExpertLoads loads)
-    : strategy_(strategy), site_(site), loads_(std::move(loads)) {}
+LeastTimes::LeastTimes(const Strategy& strategy, std::span<const AcceleratorId> placement,
+                       ExpertLoads loads, KnownGroups& groups)
+    : strategy_(strategy), placement_(placement), loads_(std::move(loads)), groups_(groups) {}
 
 GroupTimes& LeastTimes::Add(Channel channel, const std::vector<StageRank>& members) {
-  const std::pair key(channel, members.front());
-  if (const auto known = groups_.find(key); known != groups_.end()) return known->second;
   const Layout& layout = strategy_.layout;
   std::vector<AcceleratorId> accelerators;
   std::vector<double> loads;
   accelerators.reserve(members.size());
-  loads.reserve(members.size());
   for (const auto& [stage, index] : members) {
-    accelerators.push_back(site_.placement[layout.RankInStage(stage, index)]);
-    loads.push_back(loads_.Of(layout, stage, index));
+    accelerators.push_back(placement_[layout.RankInStage(stage, index)]);
+    // Only exchanges of tokens are skewed.
+    if (channel == Channel::kExpert) loads.push_back(loads_.Of(layout, stage, index));
   }
-  return groups_.try_emplace(key, site_.network, std::move(accelerators), std::move(loads))
-      .first->second;
+  return groups_.Of(std::move(accelerators), std::move(loads));
 }
 
 GroupTimes& LeastTimes::GroupOf(StageRank rank, Channel channel) {

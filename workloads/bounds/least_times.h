@@ -4,12 +4,11 @@
 
 #include <array>
 #include <map>
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "workloads/bounds/group_times.h"
 #include "workloads/bounds/rank_paces.h"
-#include "workloads/step/job.h"
 #include "workloads/training/channels.h"
 #include "workloads/training/expert_load.h"
 #include "workloads/training/strategy.h"
@@ -22,8 +21,9 @@ std::vector<int> GroupHolding(const Strategy& strategy, Channel channel, int ind
 // Remembers what it has worked out, so it serves one thread at a time.
 class LeastTimes {
  public:
-  // Only the strategy's layout and shard group matter. What `site` refers to must outlive this.
-  LeastTimes(const Strategy& strategy, const Site& site, ExpertLoads loads);
+  // Only the strategy's layout and shard group matter. `placement` and `groups` must outlive this.
+  LeastTimes(const Strategy& strategy, std::span<const AcceleratorId> placement, ExpertLoads loads,
+             KnownGroups& groups);
 
   GroupTimes& GroupOf(StageRank rank, Channel channel);
   // The same times as ClosedFormPrices gives. It must not outlive this.
@@ -33,9 +33,9 @@ class LeastTimes {
   GroupTimes& Add(Channel channel, const std::vector<StageRank>& members);
 
   Strategy strategy_;
-  Site site_;
+  std::span<const AcceleratorId> placement_;
   ExpertLoads loads_;
-  std::map<std::pair<Channel, StageRank>, GroupTimes> groups_;  // By their first members.
+  KnownGroups& groups_;
   std::map<StageRank, std::array<GroupTimes*, kChannelCount>> by_rank_;
   std::array<GroupTimes*, kChannelCount> representatives_{};
 };

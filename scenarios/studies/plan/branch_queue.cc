@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
+#include <map>
 #include <utility>
 
 #include "sim/base/parallel.h"
@@ -46,17 +48,14 @@ void BranchQueue::ReturnTimer(std::unique_ptr<workloads::GroupTimer> timer) {
 }
 
 std::vector<ScoredBranch> BranchQueue::Tighten(std::span<const ScoredBranch> batch) {
-  std::vector<size_t> grids;
-  for (const ScoredBranch& branch : batch) {
-    if (std::ranges::count(grids, branch.grid) == 0) grids.push_back(branch.grid);
-  }
-  // Each task has a grid to itself.
+  std::map<std::array<int64_t, 2>, std::vector<size_t>> by_kin;
+  for (size_t i = 0; i < batch.size(); ++i) by_kin[StepBounds::KinOf(batch[i].layout)].push_back(i);
   std::vector<Tightened> results(batch.size());
   const bool shared = std::ranges::all_of(batch, &ScoredBranch::costly);
-  ParallelFor(grids.size(), shared ? threads_ : 1, [&](size_t task) {
+  ParallelFor(by_kin.size(), shared ? threads_ : 1, [&](size_t task) {
     std::unique_ptr<workloads::GroupTimer> timer = TakeTimer();
-    for (size_t i = 0; i < batch.size(); ++i) {
-      if (batch[i].grid == grids[task]) results[i] = bounds_.Tighten(batch[i], *timer);
+    for (const size_t i : std::next(by_kin.begin(), static_cast<int>(task))->second) {
+      results[i] = bounds_.Tighten(batch[i], *timer);
     }
     ReturnTimer(std::move(timer));
   });

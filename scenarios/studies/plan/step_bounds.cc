@@ -87,7 +87,20 @@ int BusiestStage(const workloads::Strategy& strategy, const workloads::RankPaces
 
 // A family's units, for the variants that share them.
 struct StepBounds::Units {
-  workloads::StagedModel model;  // Without positions; once all variants are bounded, without items.
+  // Frees what only the bounds of variants need.
+  void Shrink() {
+    for (workloads::Unit& unit : model.units) {
+      for (workloads::Pass* pass :
+           {&unit.forward, &unit.backward, &unit.input_gradient, &unit.weight_gradient}) {
+        *pass = workloads::Pass();
+      }
+    }
+    whole_backward = std::vector<workloads::UnitWork>();
+    split_backward = std::vector<workloads::UnitWork>();
+    by_stage.clear();
+  }
+
+  workloads::StagedModel model;  // Without positions.
   std::shared_ptr<const workloads::RankPaces> paces;
   std::vector<workloads::UnitWork> whole_backward;
   std::vector<workloads::UnitWork> split_backward;
@@ -159,10 +172,11 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
   const auto job = CreateJob(scenario_.MoveTo(layout)).value();
   const workloads::Site site = {network_, placements_.at(layout.ranks())};
   if (grid == nullptr) {
-    grid =
-        std::make_unique<Grid>(Grid{{job->strategy(), site, LoadsOf(space_.on_one_rank(), layout)},
-                                    nullptr,
-                                    conditions_.CapacityByStage(*job, site.placement)});
+    workloads::KnownGroups& groups = groups_.try_emplace(KinOf(layout), network_).first->second;
+    grid = std::make_unique<Grid>(
+        Grid{{job->strategy(), site.placement, LoadsOf(space_.on_one_rank(), layout), groups},
+             nullptr,
+             conditions_.CapacityByStage(*job, site.placement)});
   }
   if (grid->paces == nullptr || !conditions_.mixed.empty()) {
     grid->paces = std::make_shared<workloads::RankPaces>(*job, conditions_, site,
@@ -170,7 +184,7 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
   }
   Units& units = grid->units[key];
   units.model = job->Staged(grid->times.ClosedForms());
-  units.model.positions = {};
+  units.model.positions = std::vector<std::vector<int>>();
   units.paces = grid->paces;
   units.whole_backward = WorkOfUnits(units.model, false);
   units.split_backward = WorkOfUnits(units.model, true);
@@ -215,11 +229,7 @@ Tightened StepBounds::VariantsOf(const Branch& family, workloads::GroupTimer& ti
         (whole.forward.ComputeSeconds(mean) + whole.backward.ComputeSeconds(mean));
     out.branches.push_back(variant);
   }
-  for (Units* units : used) {
-    for (workloads::Unit& unit : units->model.units) {
-      unit.forward = unit.backward = unit.input_gradient = unit.weight_gradient = {};
-    }
-  }
+  for (Units* units : used) units->Shrink();
   return out;
 }
 

@@ -5,6 +5,7 @@
 //     const Tightened variants = bounds.Tighten(family, timer);
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -65,7 +66,11 @@ class StepBounds {
   size_t grid_count() const { return grids_.size(); }
   std::vector<Branch> FamiliesOf(size_t grid);
 
-  // To the next level. From kLayout on, threads may do so at once for different grids.
+  // Grids of equal kin share what is known of their groups.
+  static std::array<int64_t, 2> KinOf(const LayoutChoice& grid) {
+    return {grid.tensor, grid.pipeline};
+  }
+  // To the next level. From kLayout on, threads may do so at once for different kin.
   Tightened Tighten(const Branch& branch, workloads::GroupTimer& timer);
 
  private:
@@ -83,8 +88,9 @@ class StepBounds {
   const std::vector<LayoutChoice> grids_;
   const workloads::RankConditions conditions_;
   const double allowance_;
-  std::map<int64_t, std::vector<AcceleratorId>> placements_;  // By the number of ranks.
-  std::vector<std::unique_ptr<Grid>> opened_;                 // By grid.
+  std::map<int64_t, std::vector<AcceleratorId>> placements_;         // By the number of ranks.
+  std::vector<std::unique_ptr<Grid>> opened_;                        // By grid.
+  std::map<std::array<int64_t, 2>, workloads::KnownGroups> groups_;  // By kin.
   MovingScenario scenario_;
   SharedParts shared_;
 };

@@ -297,7 +297,7 @@ TEST(GroupTimes, AgreeWithRoutingEachSize) {
   std::vector<AcceleratorId> members;
   for (const int id : {0, 1, 2, 3, 6, 7}) members.push_back(MakeId<AcceleratorId>(id));
   workloads::GroupTimer timer(network);
-  workloads::GroupTimes times(network, members, std::vector<double>(members.size(), 1));
+  workloads::GroupTimes times(network, members, {});
   using enum sim::Collective;
   for (const sim::Collective collective : {kAllReduce, kAllGather, kAllToAll, kSendRecv}) {
     for (const double bytes : {1e8, 1e9, 3e7, 1e3, 2e3, 4e5, 1e6, 5e6}) {
