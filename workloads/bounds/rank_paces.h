@@ -2,6 +2,8 @@
 #pragma once
 
 #include <compare>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "workloads/step/job.h"
@@ -19,15 +21,17 @@ struct StageRank {
 };
 
 struct Pace {
-  friend auto operator<=>(const Pace&, const Pace&) = default;
-
   double slowdown = 1;
   double load = 1;
 };
 
+// The same figures as RankConditions::SetSlowdowns gives, without a list of all ranks.
 class RankPaces {
  public:
+  // `conditions` and the placement must outlive it.
   RankPaces(const Job& job, const RankConditions& conditions, const Site& site, ExpertLoads loads);
+  // For another job of the same layout, on which other accelerators have other slowdowns.
+  RankPaces For(const Job& job) const;
 
   Pace Of(StageRank rank) const;
   // A guess at which rank holds the stage back: by its slowdown, then by how many of its groups
@@ -38,13 +42,24 @@ class RankPaces {
 
   // No rank has a smaller slowdown, or a lighter load.
   Pace least() const { return least_; }
-  const ExpertLoads& loads() const { return loads_; }
+  const ExpertLoads& loads() const { return shared_->loads; }
 
  private:
-  Layout layout_;
-  ExpertLoads loads_;
-  std::vector<sim::Rank> ranks_;  // Empty if no rank has a slowdown.
-  std::vector<int> slowest_;      // By stage.
+  struct Shared {
+    Layout layout;
+    const RankConditions& conditions;
+    std::span<const AcceleratorId> placement;
+    ExpertLoads loads;
+    double device_pace;
+    // By stage: a usual guess, and then an index for each slowdown that its ranks have.
+    std::vector<std::vector<int>> suspects = {};
+  };
+
+  void SetSlowdowns(const Job& job);
+
+  std::shared_ptr<Shared> shared_;
+  std::vector<std::vector<double>> mixed_slowdowns_;  // By entry of the conditions, and by stage.
+  std::vector<int> slowest_;                          // By stage.
   Pace least_;
 };
 

@@ -20,7 +20,7 @@ class SharedParts {
   SharedParts(MovingScenario& scenario, int64_t fewest_ranks)
       : scenario_(scenario), fewest_ranks_(fewest_ranks) {}
 
-  // The least of one microbatch through the whole model, on any pipeline and under any schedule.
+  // The least of one microbatch through the whole model, on any pipeline, schedule and accelerator.
   const workloads::UnitWork& WorkOf(const LayoutChoice& family);
   // StagedModel::positions.
   std::vector<std::vector<int>>& PositionsOf(const LayoutChoice& variant);

@@ -139,19 +139,22 @@ absl::StatusOr<std::unique_ptr<StepBounds>> StepBounds::Of(const LayoutSpace& sp
 
 std::vector<Branch> StepBounds::FamiliesOf(size_t grid) {
   const workloads::ExpertLoads loads = LoadsOf(space_.on_one_rank(), grids_[grid]);
-  const workloads::Pace mean = {.load = loads.LeastMean()};
+  const bool mixed = !conditions_.mixed.empty();
   const workloads::Pace lightest = {.load = loads.Lightest()};
+  // The faster accelerators may have the heavier loads.
+  const workloads::Pace mean = mixed ? workloads::Pace{.slowdown = lightest.load}
+                                     : workloads::Pace{.load = loads.LeastMean()};
   std::vector<Branch> families;
   for (const LayoutChoice& layout : space_.FamiliesOf(grids_[grid])) {
     Branch& family = families.emplace_back(Branch{layout, space_.LayoutsInFamily(layout), grid});
-    // How fast other accelerators are depends on the split into stages.
-    if (!conditions_.mixed.empty()) continue;
     const workloads::UnitWork& work = shared_.WorkOf(layout);
     const double each_stage =
         static_cast<double>(space_.MicrobatchesOf(layout)) / static_cast<double>(layout.pipeline);
     const double compute_s =
         each_stage * (work.forward.Seconds(mean) + work.backward.Seconds(mean));
-    const double way_s = work.forward.Seconds(lightest) + work.until_gradient.Seconds(lightest);
+    // Other accelerators have one slowdown for both directions of a pass.
+    const double way_s =
+        mixed ? 0 : work.forward.Seconds(lightest) + work.until_gradient.Seconds(lightest);
     family.bound = {allowance_ * std::max(compute_s, way_s), allowance_ * compute_s};
   }
   return families;
@@ -178,9 +181,11 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
              nullptr,
              conditions_.CapacityByStage(*job, site.placement)});
   }
-  if (grid->paces == nullptr || !conditions_.mixed.empty()) {
+  if (grid->paces == nullptr) {
     grid->paces = std::make_shared<workloads::RankPaces>(*job, conditions_, site,
                                                          LoadsOf(space_.on_one_rank(), layout));
+  } else if (!conditions_.mixed.empty()) {
+    grid->paces = std::make_shared<workloads::RankPaces>(grid->paces->For(*job));
   }
   Units& units = grid->units[key];
   units.model = job->Staged(grid->times.ClosedForms());
@@ -193,6 +198,12 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
 
 Tightened StepBounds::VariantsOf(const Branch& family, workloads::GroupTimer& timer) {
   Tightened out;
+  if (const std::unique_ptr<Grid>& grid = opened_[family.grid]) {
+    std::erase_if(grid->units, [&](const auto& shrunk) {
+      return shrunk.first[0] == family.layout.micro_batch &&
+             shrunk.first[1] == family.layout.recompute;
+    });
+  }
   std::vector<Units*> used;
   workloads::Strategy strategy;
   for (const LayoutChoice& layout : space_.VariantsOf(family.layout)) {

@@ -136,12 +136,28 @@ std::vector<Setting> DrawSettings(RandomStream& random) {
        {"conditions", "{jitter: 3%, sampled_steps: 2}"},
        {"conditions", "{jitter: 1%, sampled_steps: 1}"},
        {"conditions.slow_ranks", "[{rank: 1, slowdown: 2}]"},
-       {"conditions.mixed_nodes", "[{accelerator: h100-sxm, nodes: 3}]"}},
+       {"conditions.mixed_nodes", "[{accelerator: h100-sxm, nodes: 3}]"},
+       {"conditions",
+        "{mixed_nodes: [{accelerator: {extends: a100-80gb, memory_bandwidth: 1 TB/s}, nodes: 1}], "
+        "slow_ranks: [{rank: 4, slowdown: 1.2}]}"}},
       {{"cluster.accelerator.memory", "80 GiB"}, {"cluster.accelerator.memory", "5 GiB"}}};
   std::vector<Setting> settings = {
       {"cluster.nodes", "4"}, {"job.sequence_length", "512"}, {"job.global_batch", "16"}};
   for (const auto& list : choices) settings.push_back(list[random() % list.size()]);
   return settings;
+}
+
+void ExpectThePacesOf(const workloads::PreparedStep& step) {
+  const workloads::Layout& layout = step.job().layout();
+  const workloads::RankPaces paces(step.job(), step.conditions(), step.site(), {});
+  const std::vector<sim::Rank> ranks = step.RanksWith({});
+  for (int stage = 0; stage < layout.pipeline; ++stage) {
+    for (int index = 0; index < layout.ranks_per_stage(); ++index) {
+      const double slowdown = ranks[layout.RankInStage(stage, index)].slowdown;
+      EXPECT_EQ(paces.Of({stage, index}).slowdown, slowdown);
+      EXPECT_GE(paces.Of(paces.SlowestOf(stage)).slowdown, slowdown);
+    }
+  }
 }
 
 // Draws clusters, conditions and jobs, and follows a branch at random down to one layout.
@@ -175,6 +191,7 @@ TEST(Plan, NoBoundExceedsTheSimulation) {
       EXPECT_LE(largest.compute_s, real.step.busy_fraction * real.score);
       EXPECT_EQ(fits, real.result.memory().fits());
       EXPECT_TRUE(!fits || branch.tight == real.tight());
+      ExpectThePacesOf(real.step.prepared);
       too_large += fits ? 0 : 1;
       const bool uneven = job.routing().imbalance() > 0 && !job.routing().has_capacity_factor() &&
                           branch.layout.expert > 1;
