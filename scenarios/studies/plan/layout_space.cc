@@ -15,7 +15,7 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/job_kind.h"
-#include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/studies/plan/moving_scenario.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/layout/layer_split.h"
@@ -92,7 +92,9 @@ absl::Status Unset(const std::string& path, schema::Scenario& scenario) {
   return MergeSetting({path, "null", "--pin"}, scenario, places);
 }
 
-void Apply(const LayoutChoice& layout, schema::Job& job) {
+}  // namespace
+
+void ApplyLayout(const LayoutChoice& layout, schema::Job& job) {
   schema::Parallelism& degrees = *job.mutable_parallelism();
   degrees.set_tensor(layout.tensor);
   degrees.set_context(layout.context);
@@ -105,8 +107,6 @@ void Apply(const LayoutChoice& layout, schema::Job& job) {
   job.set_recompute(WordsOf<Recompute>()[layout.recompute]);
   job.mutable_schedule()->assign(ScheduleOf(layout).name.begin(), ScheduleOf(layout).name.end());
 }
-
-}  // namespace
 
 const workloads::Schedule& ScheduleOf(const LayoutChoice& layout) {
   return *SchedulesInOrder()[layout.schedule];
@@ -145,7 +145,7 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
     if (!pins.Holds(key)) RETURN_IF_ERROR(Unset(key, scenario));
   }
   space.pins_ = std::move(pins);
-  Apply({}, *plain.mutable_job());
+  ApplyLayout({}, *plain.mutable_job());
   plain.mutable_job()->set_microbatches(1);
   if (plain.has_conditions()) plain.mutable_conditions()->clear_slow_ranks();
   ASSIGN_OR_RETURN(Resolved resolved, Resolve(std::move(plain)));
@@ -337,50 +337,16 @@ int64_t LayoutSpace::LayoutsInFamily(const LayoutChoice& family) const {
 
 schema::Scenario LayoutSpace::ScenarioOf(const LayoutChoice& layout) const {
   schema::Scenario scenario = scenario_;
-  Apply(layout, *scenario.mutable_job());
+  ApplyLayout(layout, *scenario.mutable_job());
   return scenario;
 }
 
 absl::StatusOr<schema::Scenario> LayoutSpace::StepScenarioOf(const LayoutChoice& layout) const {
   schema::Scenario scenario = step_scenario_;
-  Apply(layout, *scenario.mutable_job());
+  ApplyLayout(layout, *scenario.mutable_job());
   Warnings warnings;
   RETURN_IF_ERROR(ResolveJob(scenario, warnings).status());
   return scenario;
-}
-
-MovingScenario::MovingScenario(const LayoutSpace& space)
-    : written_(space.step_scenario().job()), scenario_(space.step_scenario()) {}
-
-bool MovingScenario::Resolves(const LayoutChoice& layout) {
-  schema::Job& job = *scenario_.mutable_job();
-  *job.mutable_parallelism() = written_.parallelism();
-  *job.mutable_overlap() = written_.overlap();
-  current_degrees_ = nullptr;
-  Apply(layout, job);
-  Warnings warnings;
-  return ResolveJob(scenario_, warnings).ok();
-}
-
-const schema::Parallelism& MovingScenario::DegreesOf(const LayoutChoice& layout) {
-  const auto [entry, added] = degrees_.try_emplace(
-      {layout.tensor, layout.context, layout.pipeline, layout.data, layout.expert});
-  if (added) {
-    Resolves(layout);
-    entry->second = scenario_.job().parallelism();
-  }
-  return entry->second;
-}
-
-const schema::Scenario& MovingScenario::MoveTo(const LayoutChoice& layout) {
-  const schema::Parallelism& degrees = DegreesOf(layout);
-  schema::Job& job = *scenario_.mutable_job();
-  if (std::exchange(current_degrees_, &degrees) != &degrees) *job.mutable_parallelism() = degrees;
-  *job.mutable_overlap() = written_.overlap();
-  Apply(layout, job);
-  // It refuses only a step with too many passes, which StepScenarioOf refuses too.
-  ResolveSchedule(job).IgnoreError();
-  return scenario_;
 }
 
 schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {

@@ -8,10 +8,8 @@
 // docs/studies.md lists the values that each key takes.
 #pragma once
 
-#include <array>
 #include <compare>
 #include <cstdint>
-#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -56,6 +54,8 @@ struct LayoutChoice {
   int zero = 0;
 };
 
+// Sets the keys that a layout has.
+void ApplyLayout(const LayoutChoice& layout, schema::Job& job);
 const workloads::Schedule& ScheduleOf(const LayoutChoice& layout);
 int IndexOfSchedule(absl::string_view name);
 
@@ -105,30 +105,6 @@ class LayoutSpace {
   std::vector<int64_t> schedules_;
   std::vector<std::vector<int64_t>> virtual_stages_;  // By the number of stages.
   std::vector<int64_t> zero_stages_;
-};
-
-// One scenario like those of LayoutSpace::StepScenarioOf, which is changed in place. That is
-// quicker still, since it checks only the grid, and each grid only once.
-class MovingScenario {
- public:
-  // `space` must outlive it.
-  explicit MovingScenario(const LayoutSpace& space);
-
-  // Whether the layout can exist.
-  bool Resolves(const LayoutChoice& layout);
-  // For layouts of the space's grids.
-  const schema::Scenario& MoveTo(const LayoutChoice& layout);
-  int64_t ExpertTensorOf(const LayoutChoice& grid) { return DegreesOf(grid).expert_tensor(); }
-  const schema::Scenario& current() const { return scenario_; }
-
- private:
-  using GridKey = std::array<int64_t, 5>;
-  const schema::Parallelism& DegreesOf(const LayoutChoice& layout);
-
-  const schema::Job& written_;
-  schema::Scenario scenario_;
-  std::map<GridKey, schema::Parallelism> degrees_;
-  const schema::Parallelism* current_degrees_ = nullptr;
 };
 
 // The layout of a result, with its label.

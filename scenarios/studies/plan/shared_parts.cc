@@ -16,9 +16,10 @@ workloads::StagedModel OnOneStage(const schema::Scenario& scenario, int64_t fewe
   layout.pipeline = 1;
   layout.data = std::max(1, static_cast<int>(fewest_ranks) / (layout.tensor * layout.context));
   const workloads::Schedule splitting = workloads::ZeroBubble();
-  const workloads::JobSpec spec = {{.layout = layout, .schedule = &splitting},
-                                   AcceleratorOf(scenario.cluster().accelerator()),
-                                   {}};
+  workloads::JobSpec spec;
+  spec.strategy.layout = layout;
+  spec.strategy.schedule = &splitting;
+  spec.accelerator = AcceleratorOf(scenario.cluster().accelerator());
   return MakeModelJob(scenario, spec).value()->Staged(workloads::FreeTransfers);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
-#include "scenarios/studies/plan/layout_space.h"
+#include "scenarios/studies/plan/moving_scenario.h"
 #include "workloads/bounds/busy_stage.h"
 #include "workloads/bounds/least_passes.h"
 
