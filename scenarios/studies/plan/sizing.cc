@@ -131,15 +131,14 @@ class Sizer {
   // The size has a summary if some layout serves.
   const schema::PlanResult::Size& Try(int64_t nodes) {
     if (sizes_.contains(nodes)) return sizes_[nodes];
-    if (!sizes_.empty() && (stopped_by_ = ReasonToStop(request_.stop))) {
-      return schema::PlanResult::Size::default_instance();
-    }
+    if (!sizes_.empty()) stopped_by_ = ReasonToStop(request_.stop);
+    if (stopped_by_) return schema::PlanResult::Size::default_instance();
     PlanRequest request = request_;
     request.leaders = 1;
     request.allows_tight = false;
     const absl::StatusOr<schema::PlanResult> plan = Plan(WithNodes(nodes), request, options_);
     if (plan.ok()) {
-      if (plan->search().left() > 0) stopped_by_ = ReasonToStop(request_.stop);
+      if (!plan->search().stopped_by().empty()) stopped_by_ = ReasonToStop(request_.stop);
       if (!plan->candidates().empty()) plans_[nodes] = *plan;
       return Record(nodes, *plan);
     }
