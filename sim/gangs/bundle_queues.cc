@@ -28,6 +28,7 @@ BundleQueues::BundleQueues(const Workload& workload, const Usage& usage, const G
       }
     }
   }
+  for (const uint32_t carrier : bundled.on_trial) carriers_[carrier].on_trial = true;
   for (const Gangs::Gang& gang : gangs.gangs)
     AddEnds(gangs, gang, workload.programs[gang.program], usage.programs[gang.program]);
 }
@@ -136,7 +137,10 @@ bool BundleQueues::Advance() {
   const std::span<const SlottedNetwork::Ended> ended = network_.Next();
   for (const auto [index, time] : ended) {
     Queue& queue = queues_[carriers_[index].bundle];
-    carriers_[index].under_way = false;
+    Carrier& carrier = carriers_[index];
+    carrier.under_way = false;
+    if (carrier.on_trial)
+      tried_ticks_ += carrier.members * (time - carrier.start - network_.alone(index));
     Finish(index, queue, time);
     Begin(index, queue);
   }

@@ -80,6 +80,8 @@ class BundleQueues {
   // strands, and what its other ranks post meanwhile can then no longer meet the traffic of its
   // time.
   double late_ticks() const { return late_ticks_; }
+  // Likewise, by how much other traffic has delayed the carriers that are on trial.
+  double tried_ticks() const { return tried_ticks_; }
   double now() const { return network_.now(); }
   int64_t flows() const { return network_.flows(); }
 
@@ -91,6 +93,7 @@ class BundleQueues {
     int32_t members = 0;
     Activity activity = Activity::kOtherComm;
     bool under_way = false;
+    bool on_trial = false;
   };
 
   void AddEnds(const Gangs& gangs, const Gangs::Gang& gang, const Program& program,
@@ -106,6 +109,7 @@ class BundleQueues {
   std::vector<uint32_t> woken_;
   std::array<double, kActivityCount> busy_ticks_{};
   double late_ticks_ = 0;
+  double tried_ticks_ = 0;
 };
 
 }  // namespace goodputsim::sim

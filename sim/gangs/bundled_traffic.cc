@@ -150,7 +150,7 @@ class Bundler {
 }  // namespace
 
 std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usage,
-                                     const Gangs& gangs, const Traffic& traffic) {
+                                     const Gangs& gangs, const Traffic& traffic, bool tries) {
   Bundler bundler(traffic);
   BundledTraffic bundled;
   Surroundings surroundings(gangs, traffic);
@@ -165,13 +165,23 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
     const Member first = workload.MembersOf(groups.front()).front();
     return workload.PortOf(first).activity == Activity::kPipelineComm
                ? surroundings.HaveSameRivals(groups) && !bundler.SlowEachOther(groups)
-               : surroundings.AreMirrors(groups);
+               : surroundings.HaveSameLoads(groups) && !surroundings.MeetEachOther(groups);
+  };
+  const auto may_try = [&](const Gangs::Bundle& bundle) {
+    const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
+    const Member first = workload.MembersOf(groups.front()).front();
+    return tries && bundle.ends.size() == 1 &&
+           workload.PortOf(first).activity == Activity::kTensorComm &&
+           bundler.AreAlike(groups, 0) && !surroundings.MeetEachOther(groups);
   };
   for (const Gangs::Bundle& bundle : gangs.bundles) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
     if (!bundler.CarrySameTransfers(groups)) return std::nullopt;
     const uint32_t first = bundler.carriers();
     if (travels_as_one(bundle)) {
+      bundler.AddCarrier(groups);
+    } else if (may_try(bundle)) {
+      bundled.on_trial.push_back(first);
       bundler.AddCarrier(groups);
     } else {
       for (const uint32_t& group : groups) bundler.AddCarrier({&group, 1});

@@ -6,6 +6,9 @@
 // a flow each, as do those of gangs that are not in step. Sends are short, and need only meet the
 // same bundles. Collectives last long enough for a difference in load to add up, so they must
 // mirror each other.
+//
+// A gang's own tensor groups are many, short and seldom much delayed. They may travel as one on
+// trial, which the executor ends if their delays come to matter.
 #pragma once
 
 #include <array>
@@ -23,13 +26,14 @@ namespace goodputsim::sim {
 struct BundledTraffic {
   // Its groups are carriers: one for a whole bundle, or one for each of its strands.
   Traffic traffic;
-  std::vector<Range> carriers;  // By bundle.
-  double slot_ticks = 1;        // For slotted_network.h: a small share of the mean flow's time.
+  std::vector<Range> carriers;     // By bundle.
+  std::vector<uint32_t> on_trial;  // Carriers.
+  double slot_ticks = 1;           // For slotted_network.h: a small share of the mean flow's time.
   std::array<double, kActivityCount> uncontended_ticks{};  // The sum over ranks, by activity.
 };
 
 // Empty if a bundle's strands carry different transfers. `traffic` has no connections.
 std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usage,
-                                     const Gangs& gangs, const Traffic& traffic);
+                                     const Gangs& gangs, const Traffic& traffic, bool tries);
 
 }  // namespace goodputsim::sim

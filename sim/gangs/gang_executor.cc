@@ -12,8 +12,10 @@
 namespace goodputsim::sim {
 namespace {
 
-// Of the step, for the mean rank.
+// Shares of the step, for the mean rank: see BundleQueues::late_ticks and tried_ticks. The step
+// moves by a small part of either.
 constexpr double kMostLateShare = 0.005;
+constexpr double kMostTriedShare = 0.03;
 
 class GangExecutor {
  public:
@@ -41,7 +43,7 @@ class GangExecutor {
         while (waiter != kNone) Run(std::exchange(waiter, actors_[waiter].next_waiter));
         if (operations_ < next_report) continue;
         next_report = operations_ + kOperationsPerReport;
-        if (IsTooLate(queues_.now())) return std::nullopt;
+        if (IsInDoubt(queues_.now())) return std::nullopt;
         progress(static_cast<double>(calls_made_) / calls_);
       }
     } while (queues_.Advance());
@@ -54,7 +56,7 @@ class GangExecutor {
   using Strands = BundleQueues::End::Strands;
   static constexpr int32_t kNone = BundleQueues::kNone;
 
-  struct alignas(64) Actor {
+  struct alignas(128) Actor {
     const GangOperation* next = nullptr;
     const GangOperation* end = nullptr;
     const Call* call = nullptr;
@@ -67,6 +69,8 @@ class GangExecutor {
     uint32_t first_port = 0;
     int32_t next_waiter = kNone;
     bool asleep = false;  // In the middle of `next`, after its work.
+    uint32_t first_weight = 0;
+    BundleQueues::Instance own = {};  // The last transfer on its own port.
   };
 
   void AddActor(const Gangs::Gang& gang);
@@ -86,12 +90,16 @@ class GangExecutor {
   std::span<const uint32_t> StrandsOf(int32_t index, uint32_t port) const {
     return {&gangs_.strands[gangs_.ports[port].first_strand], gangs_.gangs[index].lanes.size()};
   }
-  Lanes<0> LanesOf(const Actor& actor) { return {&rows_[actor.first_row], actor.pairs}; }
+  Lanes<0> LanesOf(const Actor& actor) {
+    return {&rows_[actor.first_row], &weights_[actor.first_weight], actor.pairs};
+  }
   void AddFixedParts(const Gangs::Gang& gang);
   // The step takes at least `least_ticks`, and at least as long as the mean rank works.
-  bool IsTooLate(double least_ticks) const {
+  bool IsInDoubt(double least_ticks) const {
     const double work = std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0);
-    return queues_.late_ticks() > kMostLateShare * std::max(work, ranks_ * least_ticks);
+    const double step = std::max(work, ranks_ * least_ticks);
+    return queues_.late_ticks() > kMostLateShare * step ||
+           queues_.tried_ticks() > kMostTriedShare * step;
   }
   std::optional<Outcome> Finish();
 
@@ -103,7 +111,7 @@ class GangExecutor {
   BundleQueues queues_;
   std::vector<Actor> actors_;
   std::vector<LanePair> rows_;
-  std::vector<BundleQueues::Instance> own_;  // By port: its last transfer, if it is an own one.
+  std::vector<LanePair> weights_;  // Neighbours with the same share them.
   std::array<LanePair, kActivityCount> waited_{};
   Outcome sums_;  // Over all ranks, in ticks.
   double ranks_ = 0;
@@ -115,7 +123,7 @@ class GangExecutor {
 void GangExecutor::AddActor(const Gangs::Gang& gang) {
   const Program& program = workload_.programs[gang.program];
   const std::vector<Call>& calls = program.streams.front();
-  const Actor& actor =
+  Actor& actor =
       actors_.emplace_back(Actor{.call = calls.data(),
                                  .calls_left = static_cast<int32_t>(calls.size()),
                                  .program = gang.program,
@@ -123,16 +131,23 @@ void GangExecutor::AddActor(const Gangs::Gang& gang) {
                                  .pairs = static_cast<uint32_t>(PairsFor(gang.lanes.size())),
                                  .first_port = gang.first_port});
   calls_ += actor.calls_left;
-  own_.resize(own_.size() + program.ports.size());
+  std::vector<LanePair> weights(actor.pairs);
   using enum Lanes<0>::Row;
   rows_.resize(rows_.size() + size_t{kRows} * actor.pairs);
-  const Lanes<0> lanes = LanesOf(actor);
+  const Lanes<0> lanes(&rows_[actor.first_row], nullptr, actor.pairs);
   for (uint32_t lane = 0; lane < gang.lanes.size(); ++lane) {
     const Rank& rank = workload_.ranks[gangs_.ranks[gang.lanes.begin + lane]];
     SetLane(lanes.row(kSlowdown), lane, rank.slowdown);
     SetLane(lanes.row(kLoadedSlowdown), lane, rank.slowdown * rank.load);
-    SetLane(lanes.row(kWeight), lane, rank.count);
+    SetLane(weights.data(), lane, rank.count);
   }
+  const auto same = [](LanePair one, LanePair other) {
+    return one[0] == other[0] && one[1] == other[1];
+  };
+  if (weights_.size() < actor.pairs ||
+      !std::ranges::equal(weights, std::span(weights_).last(actor.pairs), same))
+    weights_.insert(weights_.end(), weights.begin(), weights.end());
+  actor.first_weight = NextIndex(weights_) - actor.pairs;
 }
 
 inline bool GangExecutor::EnterNextBlock(Actor& actor) {
@@ -216,7 +231,7 @@ template <size_t kPairs>
 template <size_t kPairs>
 void GangExecutor::RunWith(int32_t index) {
   Actor& actor = actors_[index];
-  const Lanes<kPairs> lanes(&rows_[actor.first_row], actor.pairs);
+  const Lanes<kPairs> lanes(&rows_[actor.first_row], &weights_[actor.first_weight], actor.pairs);
   if (actor.asleep) {
     if (!Wait(index, lanes, lanes.Do({}))) return;
     actor.asleep = false;
@@ -227,12 +242,12 @@ void GangExecutor::RunWith(int32_t index) {
       const GangOperation& operation = *actor.next;
       const double latest = lanes.Do(operation.work);
       if (operation.kind == Kind::kOwnPost) {
-        BundleQueues::Instance& last = own_[actor.first_port + operation.port];
+        BundleQueues::Instance& last = actor.own;
         last.comm = (last.finish > latest ? last.comm : actor.comm) + operation.ticks;
         last.finish = std::max(last.finish, latest) + operation.ticks;
         last.ready = latest;
       } else if (operation.kind == Kind::kOwnWait) {
-        const BundleQueues::Instance last = own_[actor.first_port + operation.port];
+        const BundleQueues::Instance last = actor.own;
         if (last.finish > latest) actor.comm = last.comm;
         Tally(lanes.WaitFor([&](size_t /*i*/) { return LanePair{} + last.ready; },
                             [&](size_t /*i*/) { return LanePair{} + last.finish; }),
@@ -268,8 +283,8 @@ void GangExecutor::AddFixedParts(const Gangs::Gang& gang) {
     sums_.activity_s[a] +=
         work.fixed * pace.fixed + work.paced * pace.paced + work.loaded * pace.loaded;
   }
-  for (size_t port = 0; port < program.own_ports.size(); ++port) {
-    if (!program.own_ports[port]) continue;
+  if (program.own_port) {
+    const size_t port = *program.own_port;
     const uint32_t carrier = bundled_.carriers[gangs_.ports[gang.first_port + port].bundle].begin;
     for (const auto [transfer, count] : usage_.programs[gang.program].ports[port].posts) {
       const Traffic& traffic = bundled_.traffic;
@@ -286,8 +301,8 @@ std::optional<Outcome> GangExecutor::Finish() {
   for (const Actor& actor : actors_) {
     if (actor.next != actor.end) return std::nullopt;
     last = std::max(last, {LanesOf(actor).Do({}), actor.comm});
+    last = std::max(last, {actor.own.finish, actor.own.comm});
   }
-  for (const BundleQueues::Instance& own : own_) last = std::max(last, {own.finish, own.comm});
   for (uint32_t bundle = 0; bundle < gangs_.bundles.size(); ++bundle) {
     Queue& queue = queues_.queue(bundle);
     if (queue.finished != queue.opened) return std::nullopt;
@@ -299,7 +314,7 @@ std::optional<Outcome> GangExecutor::Finish() {
 
   Outcome outcome = sums_;
   outcome.time = Duration::NearestTick(last.first);
-  if (outcome.time.never() || IsTooLate(last.first)) return std::nullopt;
+  if (outcome.time.never() || IsInDoubt(last.first)) return std::nullopt;
   outcome.critical_path_comm = Duration::NearestTick(last.second);
   const double mean_s = Duration::FromTicks(1).seconds() / std::max(ranks_, 1.0);
   for (int a = 0; a < kActivityCount; ++a) {
@@ -322,9 +337,14 @@ std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usa
     return std::nullopt;
   const std::optional<Gangs> gangs = FindGangs(workload);
   if (!gangs) return std::nullopt;
-  const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic);
-  if (!bundled) return std::nullopt;
-  return GangExecutor(workload, usage, *gangs, *bundled).Execute(progress);
+  for (const bool tries : {true, false}) {
+    const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, tries);
+    if (!bundled) break;
+    std::optional<Outcome> outcome =
+        GangExecutor(workload, usage, *gangs, *bundled).Execute(progress);
+    if (outcome || bundled->on_trial.empty()) return outcome;
+  }
+  return std::nullopt;
 }
 
 }  // namespace goodputsim::sim

@@ -52,15 +52,21 @@ void AddWork(const Operation& operation, double runs, Work& work) {
   }
 }
 
-GangProgram Compile(const Program& program, const Usage& usage, const OwnCarriers& own,
-                    const Traffic& traffic) {
+GangProgram Compile(const Program& program, const Usage& usage, const ProgramUsage& used,
+                    const OwnCarriers& own, const Traffic& traffic) {
   using Kind = GangOperation::Kind;
   std::vector<double> runs(program.blocks.size());
   for (const Call& call : program.streams.front()) runs[call.block] += std::max(call.repeat, 0);
   GangProgram compiled;
   compiled.blocks.resize(runs.size());
-  for (const std::optional<uint32_t> carrier : own)
-    compiled.own_ports.push_back(carrier.has_value());
+  double most_posts = 0;
+  for (size_t port = 0; port < own.size(); ++port) {
+    double posts = 0;
+    for (const PortUsage::Posts& some : used.ports[port].posts) posts += some.count;
+    if (!own[port] || posts <= most_posts) continue;
+    most_posts = posts;
+    compiled.own_port = port;
+  }
   for (size_t b = 0; b < runs.size(); ++b) {
     if (runs[b] == 0 || own.size() != program.ports.size()) continue;
     std::vector<GangOperation>& block = compiled.blocks[b];
@@ -78,7 +84,7 @@ GangProgram Compile(const Program& program, const Usage& usage, const OwnCarrier
       next.argument = posts ? usage.canonical_transfer[operation.argument] : operation.argument;
       next.kind = posts ? Kind::kPost : Kind::kWait;
       const std::optional<uint32_t> carrier = own[next.port];
-      if (!carrier) continue;
+      if (!carrier || compiled.own_port != next.port) continue;
       next.kind = posts ? Kind::kOwnPost : Kind::kOwnWait;
       if (!posts) continue;
       const std::optional<Duration> time =
@@ -97,7 +103,8 @@ std::vector<GangProgram> CompileForGangs(const Workload& workload, const Usage& 
   std::vector<GangProgram> programs;
   programs.reserve(own.size());
   for (size_t p = 0; p < own.size(); ++p)
-    programs.push_back(Compile(workload.programs[p], usage, own[p], bundled.traffic));
+    programs.push_back(
+        Compile(workload.programs[p], usage, usage.programs[p], own[p], bundled.traffic));
   return programs;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sim/gangs/bundled_traffic.h"
@@ -28,7 +29,7 @@ struct GangOperation {
 
 struct GangProgram {
   std::vector<std::vector<GangOperation>> blocks;
-  std::vector<bool> own_ports;
+  std::optional<size_t> own_port;         // Of several, the busiest.
   std::array<Work, kActivityCount> work;  // Of a whole step.
 };
 

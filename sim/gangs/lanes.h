@@ -30,14 +30,15 @@ struct Waited {
   LanePair during = {};
 };
 
-// A view of four rows of `pairs` pairs. An odd gang's last lane has no speed and no weight, and so
+// A view of three rows of `pairs` pairs. An odd gang's last lane has no speed and no weight, and so
 // never leads. With kPairs other than 0, that is the number, and the loops unroll.
 template <size_t kPairs>
 class Lanes {
  public:
-  enum Row : uint8_t { kTime, kSlowdown, kWeight, kLoadedSlowdown, kRows };
+  enum Row : uint8_t { kTime, kSlowdown, kLoadedSlowdown, kRows };
 
-  Lanes(LanePair* rows, size_t pairs) : rows_(rows), pairs_(pairs) {}
+  Lanes(LanePair* rows, const LanePair* weights, size_t pairs)
+      : rows_(rows), weights_(weights), pairs_(pairs) {}
 
   size_t pairs() const { return kPairs > 0 ? kPairs : pairs_; }
   LanePair* row(Row row) const { return rows_ + row * pairs(); }
@@ -69,8 +70,8 @@ class Lanes {
     for (size_t i = 0; i < count; ++i) {
       const LanePair begun = Later(time[i], ready(i));
       const LanePair ended = Later(time[i], finish(i));
-      waited.before += row(kWeight)[i] * (begun - time[i]);
-      waited.during += row(kWeight)[i] * (ended - begun);
+      waited.before += weights_[i] * (begun - time[i]);
+      waited.during += weights_[i] * (ended - begun);
       time[i] = ended;
     }
     return waited;
@@ -78,6 +79,7 @@ class Lanes {
 
  private:
   LanePair* rows_;
+  const LanePair* weights_;  // The ranks that each lane stands for.
   size_t pairs_;
 };
 

@@ -1,6 +1,8 @@
 #include "sim/gangs/slotted_network.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "sim/base/status.h"
 
@@ -25,8 +27,8 @@ SlottedNetwork::SlottedNetwork(const Traffic& traffic, double slot_ticks)
 
 inline int64_t SlottedNetwork::SlotOf(double time) const {
   constexpr double kLastSlot = 0x1p62;
-  const double nearest = std::min(time * slots_per_tick_ + 0.5, kLastSlot);
-  return std::max(queue_.now(), static_cast<int64_t>(nearest));
+  const double nearest = time * slots_per_tick_ + 0.5 * static_cast<double>(stride_);
+  return std::max(queue_.now(), static_cast<int64_t>(std::min(nearest, kLastSlot)) & -stride_);
 }
 
 inline void SlottedNetwork::Arm(uint32_t index, Carrier& carrier) {
@@ -74,8 +76,9 @@ inline void SlottedNetwork::Handle(uint32_t index) {
     };
     if (!lone_.Start(carrier.route, share)) rates_.Add(carrier.route, carrier.max_rate);
     ++flows_;
+    solo_ticks_ += carrier.solo_ticks;
     // Even a flow that is shorter than a slot lasts until the next solve.
-    carrier.slot = std::max(SlotOf(carrier.due), queue_.now() + 1);
+    carrier.slot = std::max(SlotOf(carrier.due), NextSlot());
     return queue_.Push(carrier.slot, index);
   }
   if (SlotOf(carrier.due) > queue_.now()) return Arm(index, carrier);
@@ -95,10 +98,15 @@ void SlottedNetwork::Solve() {
     Carrier& carrier = carriers_[index];
     const float rate = rates_.rate(route);
     if (rate == 0) continue;  // It has ended within the slot.
-    carrier.due = now + (carrier.due - now) * (std::exchange(carrier.rate, rate) / rate);
-    if (const int64_t slot = std::max(SlotOf(carrier.due), queue_.now() + 1); slot < carrier.slot)
+    const double due = now + (carrier.due - now) * (std::exchange(carrier.rate, rate) / rate);
+    delay_ticks_ += due - std::exchange(carrier.due, due);
+    if (const int64_t slot = std::max(SlotOf(carrier.due), NextSlot()); slot < carrier.slot)
       queue_.Push(carrier.slot = slot, index);
   }
+  constexpr double kLongestStride = 1024;
+  if (delay_ticks_ <= 0 || solo_ticks_ == 0) return;
+  const double slowdown = std::min(1 + delay_ticks_ / solo_ticks_, kLongestStride);
+  stride_ = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(slowdown)));
 }
 
 std::span<const SlottedNetwork::Ended> SlottedNetwork::Next() {

@@ -33,7 +33,11 @@ class SlottedNetwork {
   // The next transfers to end, all in one slot. Empty when none is under way.
   std::span<const Ended> Next();
   // The moment before which no flow can enter any more.
-  double now() const { return (static_cast<double>(queue_.now()) - 1.5) * slot_ticks_; }
+  double now() const { return static_cast<double>(queue_.now() - 2 * stride_) * slot_ticks_; }
+  // The time that the carrier's last phase would have taken alone.
+  double alone(uint32_t carrier) const {
+    return carriers_[carrier].latency + carriers_[carrier].solo_ticks;
+  }
   int64_t flows() const { return flows_; }
 
  private:
@@ -54,6 +58,7 @@ class SlottedNetwork {
   };
 
   int64_t SlotOf(double time) const;
+  int64_t NextSlot() const { return (queue_.now() + stride_) & -stride_; }
   void Arm(uint32_t index, Carrier& carrier);
   void LoadPhase(Carrier& carrier);
   void Handle(uint32_t index);
@@ -62,6 +67,10 @@ class SlottedNetwork {
   const Traffic& traffic_;
   double slot_ticks_;
   double slots_per_tick_;
+  // Where flows take several times as long as alone, only every stride_-th slot is used.
+  int64_t stride_ = 1;
+  double solo_ticks_ = 0;
+  double delay_ticks_ = 0;
   LoneFlows lone_;
   FairRates rates_;
   SlotQueue queue_;

@@ -43,8 +43,14 @@ class Surroundings {
     });
   }
 
-  // Whether those also load their links equally, and no two of them meet.
-  bool AreMirrors(std::span<const uint32_t> groups) {
+  // Whether those also load their links equally.
+  bool HaveSameLoads(std::span<const uint32_t> groups) const {
+    return HashAlike(groups, [&](const LinkShare& share) {
+      return Scramble(links_[Index(share.link)].loads + HashOf(share));
+    });
+  }
+
+  bool MeetEachOther(std::span<const uint32_t> groups) {
     bool meet = false;
     for (const uint32_t group : groups) {
       ForEachShare(group, [&](const LinkShare& share) {
@@ -54,16 +60,14 @@ class Surroundings {
         users.group = group;
       });
     }
-    return !meet && HashAlike(groups, [&](const LinkShare& share) {
-      return Scramble(links_[Index(share.link)].loads + HashOf(share));
-    });
+    return meet;
   }
 
  private:
   struct LinkUsers {
     uint64_t bundles = 0;
     uint64_t loads = 0;
-    // The last that AreMirrors saw here. A bundle is known by its first group.
+    // The last that MeetEachOther saw here. A bundle is known by its first group.
     uint32_t bundle = UINT32_MAX;
     uint32_t group = 0;
   };

@@ -51,6 +51,9 @@ enum class Likeness : uint8_t {
   kSameBottlenecks,
 };
 
+// Elsewhere, only nodes on the same switches are known to have the same bottlenecks.
+bool IsTree(const Cluster& cluster);
+
 // By node, a hash that is equal for nodes that are alike under adaptive routing, and whose own
 // links are equally fast.
 std::vector<uint64_t> HashNodes(const Cluster& cluster, Likeness likeness);

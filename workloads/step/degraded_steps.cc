@@ -121,14 +121,14 @@ int DegradedSteps::SimulatedReplicas(int replicas) const {
 
 double DegradedSteps::FactorOf(const State& state) {
   // Both steps are without jitter, and what is rough about them cancels.
-  const double usual_s =
-      shared_.Of({layout_.data}, [&] { return SimulateParts({layout_.data}, /*rough=*/true); })
-          .value_or(healthy_step_s());
-  return std::max(1.0, SecondsOf(state) / usual_s);
-}
-
-double DegradedSteps::SecondsOf(const State& state) {
-  return cache_.Of(state, [&] { return Simulate(state); }).value_or(healthy_step_s());
+  return cache_
+      .Of(state,
+          [&]() -> absl::StatusOr<double> {
+            ASSIGN_OR_RETURN(const double seconds, Simulate(state));
+            ASSIGN_OR_RETURN(const double usual_s, Simulate({layout_.data, {}}));
+            return std::max(1.0, seconds / usual_s);
+          })
+      .value_or(1);
 }
 
 absl::StatusOr<double> DegradedSteps::Simulate(const State& state) {
@@ -149,23 +149,23 @@ absl::StatusOr<double> DegradedSteps::Simulate(const State& state) {
 absl::StatusOr<std::shared_ptr<const PreparedStep>> DegradedSteps::Prepare(
     const Degradation& degradation, const ExecutionOptions& options) const {
   using Shared = std::shared_ptr<const PreparedStep>;
-  Shared built;
-  const auto build = [&]() -> absl::StatusOr<Shared> {
-    ASSIGN_OR_RETURN(PreparedStep step,
-                     step_.Changed(degradation.replicas, degradation.links, options));
-    return built = std::make_shared<const PreparedStep>(std::move(step));
+  const auto change = [&](const PreparedStep& from,
+                          const std::vector<topology::Fault>& links) -> absl::StatusOr<Shared> {
+    ASSIGN_OR_RETURN(PreparedStep step, from.Changed(degradation.replicas, links, options));
+    return std::make_shared<const PreparedStep>(std::move(step));
   };
-  if (!degradation.links.empty()) return build();
+  Shared unbroken;
   // Jitter keeps a step from being tiled, but is left out here.
   if (options.rough && (step_.is_tiled() || step_.conditions().jitter > 0)) {
-    ASSIGN_OR_RETURN(const Shared kept, tiled_steps_.Of(degradation.replicas, [&] {
-      const absl::StatusOr<Shared> step = build();
-      return step.ok() && !built->is_tiled() ? Shared() : step;
+    ASSIGN_OR_RETURN(unbroken, tiled_steps_.Of(degradation.replicas, [&] {
+      const absl::StatusOr<Shared> step = change(step_, {});
+      return step.ok() && !(*step)->is_tiled() ? Shared() : step;
     }));
-    if (kept != nullptr) return kept;
-    if (built != nullptr) return built;
   }
-  return degradation.replicas == layout_.data ? Shared(Shared(), &step_) : build();
+  if (unbroken == nullptr && degradation.replicas == layout_.data)
+    unbroken = Shared(Shared(), &step_);
+  if (unbroken != nullptr && degradation.links.empty()) return unbroken;
+  return change(unbroken != nullptr ? *unbroken : step_, degradation.links);
 }
 
 absl::StatusOr<double> DegradedSteps::SimulateParts(const Degradation& degradation,

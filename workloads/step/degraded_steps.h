@@ -98,7 +98,6 @@ class DegradedSteps {
   int SimulatedReplicas(int replicas) const;
   int MovedPart(int group, int part, int replicas) const;
   double FactorOf(const State& state);
-  double SecondsOf(const State& state);
   absl::StatusOr<double> Simulate(const State& state);
   absl::StatusOr<std::shared_ptr<const PreparedStep>> Prepare(
       const Degradation& degradation, const ExecutionOptions& options) const;

@@ -181,6 +181,16 @@ absl::StatusOr<PreparedStep> PreparedStep::Changed(int replicas,
   if (!faults.empty()) {
     ASSIGN_OR_RETURN(network.cluster, cluster().WithFaults(std::move(faults)));
   }
+  // Only on a tree do the hashes of nodes show all that a fault has changed.
+  if (options.rough && is_tiled() && job == job_ && network.cluster.has_faults() &&
+      topology::IsTree(cluster())) {
+    PreparedStep step = *this;
+    step.network_ = network;
+    step.whole_ = std::make_shared<Whole>();
+    step.tiled_ = TiledTraffic::Of(tile_, UnlikeRanks(), network, placement_,
+                                   topology::Likeness::kSameBottlenecks, tiled_.get());
+    if (step.is_tiled()) return step;
+  }
   const auto first = placement_.begin();
   return Of(job, std::move(network), {first, first + job->layout().ranks()}, conditions_, options);
 }

@@ -58,7 +58,7 @@ class PreparedStep {
   absl::StatusOr<sim::Outcome> RunHealthy(const ExecutionOptions& options) const;
 
   // The step on the places of its first replicas, or on a cluster with further faults. Its programs
-  // are built anew, since their order depends on how long transfers take.
+  // are built anew, since their order depends on how long transfers take, but not for rough faults.
   absl::StatusOr<PreparedStep> Changed(int replicas, std::vector<topology::Fault> faults,
                                        const ExecutionOptions& options) const;
 

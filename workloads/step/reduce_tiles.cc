@@ -22,7 +22,7 @@ class TiledTraffic::Reducer {
     for (size_t type = 0; type < classes_.size(); ++type) AddTile(type);
     auto spanning = tiled_.spanning_.begin();
     for (size_t group = 0; group < tile_.spans.size(); ++group) {
-      if (tile_.spans[group]) AddSpanning(group, *spanning++);
+      if (tile_.spans[group]) AddSpanning(group, **spanning++);
     }
     step_.routed.usage = tiled_.usage_;
     DropUncontendedLinks(step_.routed.traffic);
@@ -66,8 +66,8 @@ class TiledTraffic::Reducer {
         }
       }
     }
-    for (const SpanningGroup& group : tiled_.spanning_) {
-      for (const SpanningRoute& route : group.routes) {
+    for (const auto& group : tiled_.spanning_) {
+      for (const SpanningRoute& route : group->routes) {
         for (const TileShare& one : SharesOf(route, -1)) share(one.link.position);
       }
     }

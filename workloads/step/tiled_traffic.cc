@@ -35,7 +35,7 @@ class TiledTraffic::Router {
         placement_(placement),
         links_(tiled.cluster_.links()) {}
 
-  bool Route(const Network& network, topology::Likeness likeness) {
+  bool Route(const Network& network, topology::Likeness likeness, const TiledTraffic* before) {
     if (!ListNodes()) return false;
     HashTiles(likeness);
     const std::vector<int32_t> first = FirstWithSame(tiled_.surroundings_);
@@ -52,7 +52,16 @@ class TiledTraffic::Router {
     const bool counts_bytes = likeness == topology::Likeness::kSameSwitches;
     if (counts_bytes) ShareOutBytes(first, copies, builder.link_bytes());
     for (size_t group = 0; group < tile_.spans.size(); ++group) {
-      if (tile_.spans[group] && !RouteSpanning(group, builder)) return false;
+      if (!tile_.spans[group]) continue;
+      std::shared_ptr<const SpanningGroup> spanning;
+      if (before != nullptr && !counts_bytes) spanning = before->spanning_[tiled_.spanning_.size()];
+      if (spanning == nullptr || spanning->nodes != HashNodesOf(group))
+        spanning = RouteSpanning(group, builder);
+      if (spanning == nullptr) return false;
+      for (int tile = 0; tile < tile_.count; ++tile)
+        tiled_.surroundings_[tile] =
+            Scramble(tiled_.surroundings_[tile] * kHashStep + spanning->by_tile[tile]);
+      tiled_.spanning_.push_back(std::move(spanning));
     }
     if (counts_bytes) tiled_.link_bytes_ = std::move(builder.link_bytes());
     tiled_.algorithms_ = builder.algorithms();
@@ -95,6 +104,7 @@ class TiledTraffic::Router {
           pattern = pattern * kHashStep + domains[domain].position;
         }
         hash = StableHash(hash, pattern);
+        node_hashes_.push_back(pattern);
       }
       tiled_.surroundings_.push_back(hash);
     }
@@ -169,7 +179,17 @@ class TiledTraffic::Router {
     }
   }
 
-  bool RouteSpanning(size_t group, TrafficBuilder& builder) {
+  uint64_t HashNodesOf(size_t group) const {
+    uint64_t hash = 0;
+    for (const sim::Member& member : tile_.workload.MembersOf(group)) {
+      const size_t node = Index(member.rank) / tiled_.cluster_.accelerators_per_node();
+      for (size_t at = node; at < node_hashes_.size(); at += tiled_.tile_nodes_)
+        hash = hash * kHashStep + node_hashes_[at];
+    }
+    return hash;
+  }
+
+  std::shared_ptr<const SpanningGroup> RouteSpanning(size_t group, TrafficBuilder& builder) {
     const std::span<const sim::Member> members = tile_.workload.MembersOf(group);
     // A stage's ranks all lie in one run.
     const int offset = tile_.RankOf(0, static_cast<int>(members.front().rank)) -
@@ -180,16 +200,17 @@ class TiledTraffic::Router {
         AddMember(offset + tile * tile_.run + rank, rank);
       }
     }
-    if (!AddGroup(group, 1, builder)) return false;
-    SpanningGroup& spanning = tiled_.spanning_.emplace_back();
-    spanning.traffic = builder.TakeTraffic();
+    if (!AddGroup(group, 1, builder)) return nullptr;
+    SpanningGroup spanning = {
+        builder.TakeTraffic(), {}, HashNodesOf(group), std::vector<uint64_t>(tile_.count)};
     const sim::FlowSystem system = std::exchange(spanning.traffic.system, {});
     for (size_t route = 0; route < system.route_count(); ++route)
-      spanning.routes.push_back(Condense(system, MakeId<sim::RouteId>(route)));
-    return true;
+      spanning.routes.push_back(Condense(system, MakeId<sim::RouteId>(route), spanning.by_tile));
+    return std::make_shared<const SpanningGroup>(std::move(spanning));
   }
 
-  SpanningRoute Condense(const sim::FlowSystem& system, sim::RouteId id) {
+  SpanningRoute Condense(const sim::FlowSystem& system, sim::RouteId id,
+                         std::vector<uint64_t>& by_tile) {
     std::vector<uint64_t> hashes(tile_.count);
     shares_.clear();
     for (const sim::LinkShare& share : system.shares(id)) {
@@ -205,7 +226,7 @@ class TiledTraffic::Router {
     }
     std::ranges::stable_sort(route.shares, {}, [](const TileShare& one) { return one.link.tile; });
     for (int tile = 0; tile < tile_.count; ++tile)
-      tiled_.surroundings_[tile] = Scramble(tiled_.surroundings_[tile] * kHashStep + hashes[tile]);
+      by_tile[tile] = by_tile[tile] * kHashStep + hashes[tile];
     return route;
   }
 
@@ -217,6 +238,7 @@ class TiledTraffic::Router {
   absl::flat_hash_map<uint64_t, uint32_t> routed_;  // By a hash of the traffic.
   std::vector<AcceleratorId> accelerators_;
   std::vector<double> loads_;
+  std::vector<uint64_t> node_hashes_;  // Tile by tile.
   std::vector<TileShare> shares_;
 };
 
@@ -231,12 +253,13 @@ std::shared_ptr<const TiledTraffic> TiledTraffic::Of(std::shared_ptr<const Tile>
                                                      std::span<const sim::Rank> ranks,
                                                      const Network& network,
                                                      std::span<const AcceleratorId> placement,
-                                                     topology::Likeness likeness) {
+                                                     topology::Likeness likeness,
+                                                     const TiledTraffic* before) {
   absl::StatusOr<sim::Usage> usage = sim::CountUsage(tile->workload);
   if (!usage.ok()) return nullptr;
   TiledTraffic tiled(std::move(tile), network.cluster);
   tiled.usage_ = *std::move(usage);
-  if (!Router(tiled, ranks, placement).Route(network, likeness)) return nullptr;
+  if (!Router(tiled, ranks, placement).Route(network, likeness, before)) return nullptr;
   return std::make_shared<const TiledTraffic>(std::move(tiled));
 }
 

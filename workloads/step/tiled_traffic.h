@@ -26,12 +26,14 @@ struct ReducedStep {
 class TiledTraffic {
  public:
   // Null if too few tiles are alike, or if they cannot be routed, which RouteTraffic then explains.
-  // `ranks` are the job's, or empty if all tiles have the first one's.
+  // `ranks` are the job's, or empty if all tiles have the first one's. `before` may be the same job
+  // with fewer faults, whose routes serve again where their nodes are unchanged.
   static std::shared_ptr<const TiledTraffic> Of(std::shared_ptr<const Tile> tile,
                                                 std::span<const sim::Rank> ranks,
                                                 const Network& network,
                                                 std::span<const AcceleratorId> placement,
-                                                topology::Likeness likeness);
+                                                topology::Likeness likeness,
+                                                const TiledTraffic* before = nullptr);
 
   // The step with these `ranks`, whose speeds need not be those that it was routed with.
   ReducedStep Reduce(std::span<const sim::Rank> ranks) const;
@@ -62,6 +64,8 @@ class TiledTraffic {
   struct SpanningGroup {
     sim::Traffic traffic;  // Without its system.
     std::vector<SpanningRoute> routes;
+    uint64_t nodes = 0;             // A hash of its members' nodes.
+    std::vector<uint64_t> by_tile;  // A hash of how all its routes load the tile.
   };
 
   TiledTraffic(std::shared_ptr<const Tile> tile, const topology::Cluster& cluster);
@@ -79,7 +83,7 @@ class TiledTraffic {
   std::vector<uint32_t> routed_as_;     // By tile, in routed_.
   std::vector<uint64_t> surroundings_;  // By tile: a hash of all its traffic.
   std::vector<sim::Traffic> routed_;    // Of the groups that stay within a tile.
-  std::vector<SpanningGroup> spanning_;
+  std::vector<std::shared_ptr<const SpanningGroup>> spanning_;
   sim::Usage usage_;
   std::vector<double> link_bytes_;
   std::vector<sim::AlgorithmUse> algorithms_;
