@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from statistics import median
 from typing import Callable, Iterator
 
-from measure import Cost, measure, measure_once
+from measure import Cost, count_instructions, measure, measure_once
 
 GOODPUTSIM = "bazel-bin/tools/goodputsim"
 COMPOSITION = "bazel-bin/bench/composition/composition"
@@ -76,6 +77,12 @@ def all_to_all() -> Iterator[Row]:
                      peer, 100, 400)
 
 
+def hashed_pairs() -> Iterator[Row]:
+    words = "--op all_to_all --algorithm direct --set cluster.fabric.routing=ecmp"
+    yield within("Direct AllToAll, 10,240 ranks, ECMP",
+                 collective(f"{words} --set cluster.nodes=10240"), 1 / 30)
+
+
 def flows() -> Iterator[Row]:
     permutation, random = (measure_once([f"{PEER}/flows", pattern]).json()
                            for pattern in ("permutation", "random"))
@@ -99,9 +106,9 @@ def engine() -> Iterator[Row]:
 def runs() -> Iterator[Row]:
     for case, words, share, megabytes in (
         ("`llama3-405b-16k`, 200 replications", "llama3-405b-16k --replications 200", 1 / 15, 300),
-        ("The same, 10,000 replications", "llama3-405b-16k --replications 10000", 1 / 4, None),
+        ("The same, 10,000 replications", "llama3-405b-16k --replications 10000", 1 / 30, None),
         ("`llama3-405b-16k-degraded`, 200 replications",
-         "llama3-405b-16k-degraded --replications 200", 3, None),
+         "llama3-405b-16k-degraded --replications 200", 1 / 20, None),
     ):
         yield within(case, goodputsim(f"run {words}"), share, megabytes)
     error = measure_once([COMPOSITION, "llama3-405b-16k-degraded", "40"]).json()["largest_error"]
@@ -116,7 +123,7 @@ def llama(ranks: int, words: str = "") -> Cost:
 
 def scale() -> Iterator[Row]:
     yield within("Llama 3 405B, 131,072 ranks", llama(131_072), 1 / 8, 600)
-    yield within("Llama 3 405B, 1,048,576 ranks", llama(1_048_576), 1, 4000)
+    yield within("Llama 3 405B, 1,048,576 ranks", llama(1_048_576), 1 / 30, 300)
     for case, small, words in (("folded", 102_400, ""), ("`--no-fold`", 10_240, "--no-fold")):
         one, ten = llama(small, words), llama(10 * small, words)
         time, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
@@ -125,26 +132,69 @@ def scale() -> Iterator[Row]:
                   max(time, memory) <= 12)
 
 
+def fabrics() -> Iterator[Row]:
+    """From 10,240 to 102,400 ranks. A torus is allowed its longer paths, the cube root of ten."""
+    kinds = ("single_switch", "fat_tree", "rail_optimized", "rail_only", "dragonfly", "torus")
+    for kind, routing, jitter in product(kinds, ("adaptive", "ecmp"), ("0", "2%")):
+        commands = [[GOODPUTSIM, "run", LLAMA, *(word for setting in (
+            f"cluster.nodes={nodes}", f"cluster.fabric.kind={kind}",
+            f"cluster.fabric.routing={routing}", f"conditions.jitter={jitter}",
+            "conditions.sampled_steps=2", "job.parallelism.virtual_stages=1",
+        ) for word in ("--set", setting))] for nodes in (1280, 12_800)]
+        one, ten = map(measure_once, commands)
+        most = 12 * (10 ** (1 / 3) if kind == "torus" else 1)
+        work, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
+        measured = f"{work:.1f} times the time"
+        if work > most:
+            work = count_instructions(*commands[1]) / count_instructions(*commands[0])
+            measured += f", {work:.1f} times the instructions"
+        yield Row(f"Ten times the ranks: {kind}, {routing}, jitter {jitter}",
+                  f"{measured}, {memory:.1f} times the memory", f"{most:.3g} times",
+                  max(work, memory) <= most)
+
+
 def imperfect() -> Iterator[Row]:
-    for case, words, share, megabytes in (
-        ("16,384 ranks, one straggler", "straggler.yaml", 1 / 10, 400),
-        ("16,384 ranks, one dead switch", "dead-switch.yaml", 1 / 10, 400),
-        ("16,384 ranks, 2% jitter, ECMP, 7:1, `--no-fold`", "jitter.yaml --no-fold", 1, 1000),
-        ("DeepSeek-V3, 2,048 ranks, uneven experts, ECMP", "experts.yaml", 1, 1000),
+    for case, name, share, megabytes in (
+        ("16,384 ranks, one straggler", "straggler", 1 / 10, 400),
+        ("16,384 ranks, one dead switch", "dead-switch", 1 / 10, 400),
+        ("`llama3-405b-16k`, 2% jitter", "jitter", 1 / 20, None),
+        ("The same with ECMP and 7:1", "jitter-ecmp", 1 / 6, 300),
+        ("DeepSeek-V3, 2,048 ranks, uneven experts, ECMP", "experts", 1, 1000),
     ):
-        yield within(case, goodputsim(f"run bench/scenarios/{words}"), share, megabytes)
+        yield within(case, goodputsim(f"run bench/scenarios/{name}.yaml"), share, megabytes)
+    for case, name in (("Context 16", "jitter-context"), ("Expert 64", "jitter-experts")):
+        words = f"run bench/scenarios/{name}.yaml"
+        plain = measure_once([GOODPUTSIM, *words.split(), "--no-fold"])
+        yield faster(f"{case}, 2% jitter, against `--no-fold`", goodputsim(words), plain, 10)
+    yield on_two_threads("Context 16, 2% jitter", "run bench/scenarios/jitter-context.yaml", 1.6)
 
 
-def studies() -> Iterator[Row]:
-    yield within("`plan llama3-405b-16k`", goodputsim("plan llama3-405b-16k"), 5, 2000)
-    one, two = (goodputsim(f"sweep bench/scenarios/layouts.yaml --csv --threads {threads}")
-                for threads in (1, 2))
-    yield within("A sweep of 1,000 layouts on 1,024 ranks", one, 2)
-    yield Row("The same on two threads", f"{one.wall_s / two.wall_s:.2f} times as fast",
-              "1.7 times", one.wall_s >= 1.7 * two.wall_s)
+def on_two_threads(case: str, words: str, times: float) -> Row:
+    one, two = (goodputsim(f"{words} --threads {threads}") for threads in (1, 2))
+    return Row(f"{case}, on two threads", f"{one.wall_s / two.wall_s:.2f} times as fast",
+               f"{times} times, the same bytes",
+               one.wall_s >= times * two.wall_s and one.output == two.output)
+
+
+def plans() -> Iterator[Row]:
+    for scenario, share in (("llama3-405b-16k", 1 / 8), ("deepseek-v3-2k", 1),
+                            ("bench/scenarios/trillion-moe.yaml", 1),
+                            ("bench/scenarios/small-moe.yaml", 1)):
+        yield within(f"`plan {scenario}`", goodputsim(f"plan {scenario}"), share, 2000)
+
+
+def sweeps() -> Iterator[Row]:
+    words = "sweep bench/scenarios/layouts.yaml --csv"
+    yield within("A sweep of 1,000 layouts on 1,024 ranks", goodputsim(f"{words} --threads 1"), 2)
+    yield on_two_threads("The same", words, 1.7)
+    few, many = (measure_once([GOODPUTSIM, "sweep", "bench/scenarios/measured-step.yaml", "--csv",
+                               "--vary", f"seed=1..{points}:1"]) for points in (1000, 10_000))
+    yield Row("From 1,000 to 10,000 points, `--csv`", f"{few.peak_mb:.0f} to {many.peak_mb:.0f} MB",
+              "A fifth more", many.peak_mb <= 1.2 * few.peak_mb)
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
-    for group in (ring, all_to_all, flows, engine, runs, scale, imperfect, studies)
+    for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
+                  plans, sweeps)
 }

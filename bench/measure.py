@@ -40,8 +40,16 @@ def measure_once(command: Sequence[str]) -> Cost:
 
 
 def measure(*command: str) -> Cost:
-    """The median by CPU time of five runs, or a single run if it takes over two seconds."""
+    """The median by CPU time of five runs, or of three if they take over two seconds."""
     costs = [measure_once(command)]
-    while len(costs) < 5 and costs[0].cpu_s < 2:
+    while len(costs) < (5 if costs[0].cpu_s < 2 else 3):
         costs.append(measure_once(command))
     return sorted(costs, key=lambda cost: cost.cpu_s)[len(costs) // 2]
+
+
+def count_instructions(*command: str) -> int:
+    """For ratios that the clock is too noisy for, or that the size of the caches would decide."""
+    with tempfile.NamedTemporaryFile("r") as counts:
+        measure_once(["valgrind", "--tool=cachegrind", "--cache-sim=no",
+                      f"--cachegrind-out-file={counts.name}", *command])
+        return int(counts.read().rsplit("summary:", 1)[1])

@@ -1,5 +1,3 @@
-extends: llama.yaml
-description: No two ranks alike, on hashed routes through a thin top tier.
-cluster:
-  fabric: {routing: ecmp, oversubscription: [1, 7]}
+extends: llama3-405b-16k
+description: No two ranks alike.
 conditions: {jitter: 2%}

@@ -36,7 +36,8 @@ LoneFlows::LoneFlows(const FlowSystem& system) : words_(system.route_count() / k
     return complete;
   };
   for (uint32_t route = 0; route < system.route_count(); ++route) {
-    if (!list_rivals(route) || 2 * rivals_.size() > system.shares(MakeId<RouteId>(route)).size())
+    if (!list_rivals(route) ||
+        rivals_.size() > 1 + system.shares(MakeId<RouteId>(route)).size() / 2)
       words_[route / kBits].crowded |= BitOf(route);
     rivals_.clear();
   }

@@ -56,8 +56,9 @@ class Cluster {
   std::span<const sim::Link> links() const;
   // "scale-up", "nic", "leaf-spine", ...: the names of the tiers, and the tier of a link.
   const std::vector<std::string>& tier_names() const;
+  bool IsScaleUp(LinkId link) const { return link < first_nic_link_; }
   int TierOf(LinkId link) const {
-    return link < first_nic_link_ ? 0 : link < first_fabric_link_ ? 1 : PlaceOf(link).tier;
+    return IsScaleUp(link) ? 0 : link < first_fabric_link_ ? 1 : PlaceOf(link).tier;
   }
   std::string LinkName(LinkId link) const;
   LinkPlace PlaceOf(LinkId link) const;

@@ -1,5 +1,6 @@
 #include "topology/hardware/faults.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "sim/base/status.h"
@@ -9,6 +10,8 @@ namespace {
 
 // Adds, for each fault on a switch, the cables that end on it.
 void AddSwitchCables(const Wiring& wiring, std::vector<Fault>& faults) {
+  if (std::ranges::all_of(faults, [](const Fault& fault) { return fault.switches.empty(); }))
+    return;
   std::vector<std::vector<Fault*>> faults_by_switch(wiring.switches.size());
   for (Fault& fault : faults) {
     for (const int index : fault.switches) faults_by_switch[index].push_back(&fault);

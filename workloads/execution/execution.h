@@ -34,7 +34,7 @@ struct ExecutionOptions {
   // For RouteTraffic: a timeline may come to watch links, so those that cannot matter are kept too.
   bool watches_links = false;
   // After folding, a step of more events than this may be run in gangs, to within 0.5%.
-  double most_exact_events = 2e7;
+  double most_exact_events = 1e7;
   // For PreparedStep: only the step's time is wanted, to within 0.5%, and not the links' bytes.
   bool rough = false;
 };

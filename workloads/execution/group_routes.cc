@@ -4,14 +4,6 @@
 
 namespace goodputsim::workloads {
 
-absl::StatusOr<Duration> GroupRoutes::Route(const Edge& edge, double weight,
-                                            std::vector<sim::LinkShare>& payload) const {
-  if (edge.from == edge.to) return Duration();
-  ASSIGN_OR_RETURN(const Duration wire, cluster_.Route(members_[edge.from], members_[edge.to],
-                                                       edge.channel, weight, payload));
-  return wire + HopOverhead(LeavesIsland(edge.from, edge.to));
-}
-
 absl::StatusOr<Duration> GroupRoutes::RouteExchange(double share,
                                                     std::vector<sim::LinkShare>& payload) const {
   std::vector<double> send;

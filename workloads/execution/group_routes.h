@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "sim/base/status.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 #include "sim/program/program.h"
@@ -35,16 +36,18 @@ class GroupRoutes {
 
   // Appends `weight` of payload on the edge's links. Returns the wires' and protocol's latency.
   absl::StatusOr<Duration> Route(const Edge& edge, double weight,
-                                 std::vector<sim::LinkShare>& payload) const;
+                                 std::vector<sim::LinkShare>& payload) const {
+    if (edge.from == edge.to) return Duration();
+    ASSIGN_OR_RETURN(const Duration wire, cluster_.Route(members_[edge.from], members_[edge.to],
+                                                         edge.channel, weight, payload));
+    return wire + HopOverhead(LeavesIsland(edge.from, edge.to));
+  }
   // The same for all pairs at once, each link once. Returns the largest latency.
   absl::StatusOr<Duration> RouteExchange(double share, std::vector<sim::LinkShare>& payload) const;
 
   // The share of a link's capacity that carries payload.
   double Efficiency(LinkId link) const {
-    constexpr int kScaleUpTier = 0;
-    if (costs_.scale_up_efficiency == costs_.network_efficiency) return costs_.network_efficiency;
-    return cluster_.TierOf(link) == kScaleUpTier ? costs_.scale_up_efficiency
-                                                 : costs_.network_efficiency;
+    return cluster_.IsScaleUp(link) ? costs_.scale_up_efficiency : costs_.network_efficiency;
   }
 
  private:
@@ -55,7 +58,7 @@ class GroupRoutes {
     return skew_ == sim::Transfer::Skew::kByReceiverLoad ? loads_[member] : 1;
   }
   Duration HopOverhead(bool leaves_island) const {
-    return Duration::Seconds(leaves_island ? costs_.network_hop_s : costs_.scale_up_hop_s);
+    return leaves_island ? network_hop_ : scale_up_hop_;
   }
 
   const topology::Cluster& cluster_;
@@ -63,6 +66,8 @@ class GroupRoutes {
   std::span<const AcceleratorId> members_;
   sim::Transfer::Skew skew_;
   std::span<const double> loads_;
+  Duration network_hop_ = Duration::Seconds(costs_.network_hop_s);
+  Duration scale_up_hop_ = Duration::Seconds(costs_.scale_up_hop_s);
 };
 
 }  // namespace goodputsim::workloads
