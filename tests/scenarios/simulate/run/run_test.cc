@@ -123,7 +123,8 @@ TEST(Run, RunsOfOneStepShareItsDegradedStepsAndGiveTheSameResult) {
   const schema::RunResult first = SimulateFromStep(resolve("1 s"), step, {})->result.run();
   ASSERT_GT(first.degraded_steps_simulated(), 0);
   const schema::Result second = SimulateFromStep(resolve("9 s"), step, {})->result;
-  EXPECT_EQ(std::ssize(step.degraded->entries()), first.degraded_steps_simulated());
+  // One more is the step without faults, which they are compared with.
+  EXPECT_EQ(std::ssize(step.degraded->entries()), first.degraded_steps_simulated() + 1);
   EXPECT_EQ(ToJson(second), ToJson(Simulate(resolve("9 s").scenario, {}).value()));
 }
 
