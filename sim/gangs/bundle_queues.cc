@@ -21,6 +21,7 @@ BundleQueues::BundleQueues(const Workload& workload, const Usage& usage, const G
     for (uint32_t strand = 0; strand < strands; ++strand) {
       Carrier& carrier = carriers_[queue.carriers.begin + strand % queue.carriers.size()];
       carrier.bundle = bundle;
+      ++carrier.strands;
       const uint32_t group = gangs.groups[gangs.bundles[bundle].groups.begin + strand];
       for (const Member& member : workload.MembersOf(group)) {
         carrier.members += workload.ranks[Index(member.rank)].count;
@@ -133,14 +134,25 @@ void BundleQueues::Release(uint32_t bundle) {
     Begin(index, queue);
 }
 
+// `start_if_alone` is when the transfer would have had to start, to end as it did without rivals.
+inline void BundleQueues::CountDoubt(const Carrier& carrier, Queue& queue, double start_if_alone) {
+  const double delay = start_if_alone - carrier.start;
+  if (delay <= 0) return;
+  if (carrier.on_trial) tried_ticks_ += carrier.members * delay;
+  const LanePair* const starts = queue.finish(carrier.finished);
+  double sum = 0;
+  for (uint32_t strand = 0; strand < carrier.strands; ++strand) sum += LaneOf(starts, strand);
+  skewed_ticks_[Index(carrier.activity)] +=
+      carrier.members * std::min(delay, carrier.start - sum / carrier.strands);
+}
+
 bool BundleQueues::Advance() {
   const std::span<const SlottedNetwork::Ended> ended = network_.Next();
   for (const auto [index, time] : ended) {
     Queue& queue = queues_[carriers_[index].bundle];
     Carrier& carrier = carriers_[index];
     carrier.under_way = false;
-    if (carrier.on_trial)
-      tried_ticks_ += carrier.members * (time - carrier.start - network_.alone(index));
+    if (carrier.strands > 1) CountDoubt(carrier, queue, time - network_.alone(index));
     Finish(index, queue, time);
     Begin(index, queue);
   }

@@ -82,6 +82,9 @@ class BundleQueues {
   double late_ticks() const { return late_ticks_; }
   // Likewise, by how much other traffic has delayed the carriers that are on trial.
   double tried_ticks() const { return tried_ticks_; }
+  // Likewise, the delays of flows of several strands, as far as the mean strand started before the
+  // last. Each would really have met its rivals at another moment.
+  double skewed_ticks(Activity activity) const { return skewed_ticks_[Index(activity)]; }
   double now() const { return network_.now(); }
   int64_t flows() const { return network_.flows(); }
 
@@ -91,6 +94,7 @@ class BundleQueues {
     int32_t finished = 0;
     uint32_t bundle = 0;
     int32_t members = 0;
+    uint32_t strands = 0;
     Activity activity = Activity::kOtherComm;
     bool under_way = false;
     bool on_trial = false;
@@ -101,6 +105,7 @@ class BundleQueues {
   void MakeRoom(uint32_t bundle);
   void Begin(uint32_t carrier, Queue& queue);
   void Finish(uint32_t carrier, Queue& queue, double time);
+  void CountDoubt(const Carrier& carrier, Queue& queue, double start_if_alone);
 
   SlottedNetwork network_;
   std::vector<Queue> queues_;
@@ -108,6 +113,7 @@ class BundleQueues {
   std::vector<Carrier> carriers_;
   std::vector<uint32_t> woken_;
   std::array<double, kActivityCount> busy_ticks_{};
+  std::array<double, kActivityCount> skewed_ticks_{};
   double late_ticks_ = 0;
   double tried_ticks_ = 0;
 };

@@ -150,7 +150,7 @@ class Bundler {
 }  // namespace
 
 std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usage,
-                                     const Gangs& gangs, const Traffic& traffic, bool tries) {
+                                     const Gangs& gangs, const Traffic& traffic, Merging merging) {
   Bundler bundler(traffic);
   BundledTraffic bundled;
   Surroundings surroundings(gangs, traffic);
@@ -159,7 +159,7 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
     // A group without members is a bundle of its own.
     if (groups.size() == 1) return true;
     if (surroundings.MeetNobody(groups)) return bundler.AreAlike(groups, 0);
-    if (!bundler.AreAlike(groups, kAlike)) return false;
+    if (merging == Merging::kNone || !bundler.AreAlike(groups, kAlike)) return false;
     const auto is_in_step = [&](Gangs::End end) { return gangs.gangs[end.gang].in_step; };
     if (!std::ranges::all_of(bundle.ends.Of(gangs.ends), is_in_step)) return false;
     const Member first = workload.MembersOf(groups.front()).front();
@@ -170,7 +170,7 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
   const auto may_try = [&](const Gangs::Bundle& bundle) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
     const Member first = workload.MembersOf(groups.front()).front();
-    return tries && bundle.ends.size() == 1 &&
+    return merging == Merging::kOnTrial && bundle.ends.size() == 1 &&
            workload.PortOf(first).activity == Activity::kTensorComm &&
            bundler.AreAlike(groups, 0) && !surroundings.MeetEachOther(groups);
   };

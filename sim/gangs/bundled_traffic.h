@@ -34,6 +34,6 @@ struct BundledTraffic {
 
 // Empty if a bundle's strands carry different transfers. `traffic` has no connections.
 std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usage,
-                                     const Gangs& gangs, const Traffic& traffic, bool tries);
+                                     const Gangs& gangs, const Traffic& traffic, Merging merging);
 
 }  // namespace goodputsim::sim

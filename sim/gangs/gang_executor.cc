@@ -12,9 +12,9 @@
 namespace goodputsim::sim {
 namespace {
 
-// Shares of the step, for the mean rank: see BundleQueues::late_ticks and tried_ticks. The step
-// moves by a small part of either.
-constexpr double kMostLateShare = 0.005;
+// Shares of the step, for the mean rank: see GangExecutor::DoubtfulTicks and
+// BundleQueues::tried_ticks. The step moves by about the first, and by a small part of the second.
+constexpr double kMostDoubtfulShare = 0.004;
 constexpr double kMostTriedShare = 0.03;
 
 class GangExecutor {
@@ -49,6 +49,9 @@ class GangExecutor {
     } while (queues_.Advance());
     return Finish();
   }
+
+  // Whether nothing but the carriers on trial has put the step in doubt.
+  bool FailedOnlyTheTrial() const { return IsInDoubt(queues_.now()) && !IsTooRough(queues_.now()); }
 
  private:
   using Kind = GangOperation::Kind;
@@ -95,11 +98,23 @@ class GangExecutor {
   }
   void AddFixedParts(const Gangs::Gang& gang);
   // The step takes at least `least_ticks`, and at least as long as the mean rank works.
+  double LeastRankTicks(double least_ticks) const {
+    return std::max(std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0),
+                    ranks_ * least_ticks);
+  }
+  // A layer waits for its context and expert traffic, gradients are partly hidden, and the skew of
+  // sends evens out. The weights come from comparing random layouts with the plain executor.
+  double DoubtfulTicks() const {
+    return 2 * queues_.late_ticks() + queues_.skewed_ticks(Activity::kContextComm) +
+           2 * queues_.skewed_ticks(Activity::kExpertComm) +
+           queues_.skewed_ticks(Activity::kDataComm) / 2;
+  }
+  bool IsTooRough(double least_ticks) const {
+    return DoubtfulTicks() > kMostDoubtfulShare * LeastRankTicks(least_ticks);
+  }
   bool IsInDoubt(double least_ticks) const {
-    const double work = std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0);
-    const double step = std::max(work, ranks_ * least_ticks);
-    return queues_.late_ticks() > kMostLateShare * step ||
-           queues_.tried_ticks() > kMostTriedShare * step;
+    return IsTooRough(least_ticks) ||
+           queues_.tried_ticks() > kMostTriedShare * LeastRankTicks(least_ticks);
   }
   std::optional<Outcome> Finish();
 
@@ -324,6 +339,7 @@ std::optional<Outcome> GangExecutor::Finish() {
   }
   outcome.events = operations_ + queues_.flows();
   outcome.simulated_ranks = std::ssize(workload_.ranks);
+  outcome.approximate = queues_.flows() > 0;
   return outcome;
 }
 
@@ -335,14 +351,16 @@ std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usa
   const auto is_too_long = [](const ProgramUsage& one) { return one.operations > INT32_MAX / 4.0; };
   if (!traffic.connections.empty() || std::ranges::any_of(usage.programs, is_too_long))
     return std::nullopt;
-  const std::optional<Gangs> gangs = FindGangs(workload);
-  if (!gangs) return std::nullopt;
-  for (const bool tries : {true, false}) {
-    const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, tries);
+  bool skip = false;
+  for (const Merging merging : {Merging::kOnTrial, Merging::kMirrored, Merging::kNone}) {
+    if (std::exchange(skip, false)) continue;
+    const std::optional<Gangs> gangs = FindGangs(workload, merging);
+    if (!gangs) break;
+    const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, merging);
     if (!bundled) break;
-    std::optional<Outcome> outcome =
-        GangExecutor(workload, usage, *gangs, *bundled).Execute(progress);
-    if (outcome || bundled->on_trial.empty()) return outcome;
+    GangExecutor executor(workload, usage, *gangs, *bundled);
+    if (std::optional<Outcome> outcome = executor.Execute(progress)) return outcome;
+    skip = merging == Merging::kOnTrial && !executor.FailedOnlyTheTrial();
   }
   return std::nullopt;
 }

@@ -2,7 +2,8 @@
 // sim/executor/executor.h, but an operation is decoded once for all the ranks of a gang.
 //
 // What transfers do to one another is approximate: see bundled_traffic.h and slotted_network.h.
-// Where none meets another, the step's time and its breakdown are exact.
+// Where none meets another, the step's time and its breakdown are exact. A run estimates its own
+// error as it goes, and starts again with less merging if that is too large.
 #pragma once
 
 #include <functional>

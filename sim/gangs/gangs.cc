@@ -56,8 +56,8 @@ class GangFinder {
   explicit GangFinder(const Workload& workload)
       : workload_(workload), gangs_(workload.ranks.size()), lane_of_(workload.ranks.size()) {}
 
-  std::optional<Gangs> Find() && {
-    ListGangs();
+  std::optional<Gangs> Find(Merging merging) && {
+    ListGangs(merging);
     ListBundles();
     for (uint32_t bundle = 0; bundle < found_.bundles.size(); ++bundle) {
       if (!Connect(bundle)) return std::nullopt;
@@ -87,9 +87,9 @@ class GangFinder {
     return largest;
   }
 
-  void ListGangs() {
+  void ListGangs(Merging merging) {
     bool by_data = false;  // Without a pipeline, the whole job can be one gang.
-    if (Tie(Activity::kTensorComm) < kLargeGang) {
+    if (Tie(Activity::kTensorComm) < kLargeGang && merging != Merging::kNone) {
       const size_t largest = std::max(Tie(Activity::kContextComm), Tie(Activity::kExpertComm));
       by_data = largest == 0 && workload_.programs.size() == 1;
       if (by_data) Tie(Activity::kDataComm);
@@ -154,13 +154,13 @@ class GangFinder {
 
 }  // namespace
 
-std::optional<Gangs> FindGangs(const Workload& workload) {
+std::optional<Gangs> FindGangs(const Workload& workload, Merging merging) {
   const auto is_one_stream = [](const Program& program) {
     return program.streams.size() == 1 && program.semaphores == 0 &&
            program.ports.size() <= UINT16_MAX;
   };
   if (!std::ranges::all_of(workload.programs, is_one_stream)) return std::nullopt;
-  return GangFinder(workload).Find();
+  return GangFinder(workload).Find(merging);
 }
 
 }  // namespace goodputsim::sim

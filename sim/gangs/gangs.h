@@ -45,8 +45,15 @@ struct Gangs {
   std::vector<End> ends;
 };
 
+// How much is run as one, from the fastest way to the safest.
+enum class Merging : uint8_t {
+  kOnTrial,   // As kMirrored, and a gang's tensor groups travel as one flow on trial.
+  kMirrored,  // Strands with the same surroundings travel as one flow.
+  kNone,      // Only tensor groups make gangs, and each strand is a flow.
+};
+
 // Empty unless each program is one stream, each port is in one group, and every group of a bundle
 // reaches all of that bundle's ends.
-std::optional<Gangs> FindGangs(const Workload& workload);
+std::optional<Gangs> FindGangs(const Workload& workload, Merging merging);
 
 }  // namespace goodputsim::sim

@@ -74,6 +74,7 @@ struct Outcome {
   std::vector<AlgorithmUse> algorithms;
   int64_t events = 0;           // Operations and flows simulated, after folding.
   int64_t simulated_ranks = 0;  // After folding.
+  bool approximate = false;     // Run in gangs, whose transfers met one another.
   Timeline timeline;
 };
 

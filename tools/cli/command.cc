@@ -21,7 +21,7 @@ Flag CommonFlag(Common which) {
     case Common::kThreads:
       return {.name = "threads", .value = "N", .help = "Use this many threads, not one per core"};
     case Common::kNoFold:
-      return {.name = "no-fold", .help = "Simulate every rank and flow separately"};
+      return {.name = "no-fold", .help = "Simulate every rank and flow exactly, without shortcuts"};
     case Common::kPerMessage:
       return {.name = "per-message", .help = "Simulate every message of a collective"};
     case Common::kReport:

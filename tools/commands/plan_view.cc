@@ -36,10 +36,14 @@ std::string WinnerHeadline(const schema::PlanResult& plan) {
   const schema::Summary& summary = plan.candidates(0).summary();
   const scenarios::Metric& objective = *FindMetric(plan.objective());
   const double gap = plan.search().gap_fraction();
+  const bool untuned = plan.search().intervals_left();
   return absl::StrCat(
-      gap > 0 ? "Best layout so far by " : "Best layout by ", objective.label, ": ",
+      gap > 0 || untuned ? "Best layout so far by " : "Best layout by ", objective.label, ": ",
       objective.Format(summary), summary.has_goodput() ? "" : " a step",
-      gap > 0 ? absl::StrCat("; none is more than ", FormatPercent(gap), " better") : "");
+      gap > 0 ? absl::StrCat("; none is more than ", FormatPercent(gap), " better") : "",
+      !untuned  ? ""
+      : gap > 0 ? " at Daly's interval"
+                : "; another checkpoint interval may do better");
 }
 
 std::string FiguresOf(const schema::Summary& summary) {

@@ -110,6 +110,10 @@ std::string FiguresTable(const schema::StepResult& step, const Style& style) {
                absl::StrCat("mean of ", FormatCount(step.sampled_steps()),
                             " steps, standard deviation ", FormatSeconds(step.time_stddev_s()))});
   }
+  if (step.approximate()) {
+    table.Add({"contention", "simulated to about 0.5% of the step; --no-fold is exact but slower"},
+              Tone::kDim);
+  }
   if (step.dropped_token_fraction() > 0) {
     table.Add({"dropped tokens", FormatPercent(step.dropped_token_fraction())});
   }

@@ -125,7 +125,7 @@ void WarnOfSearch(const SearchOutcome& outcome, double first_score, schema::Plan
     plan.add_warnings(absl::StrCat(
         "The search stopped after ", FormatCount(simulations),
         simulations == 1 ? " simulation" : " simulations", ", with ", FormatCount(counts.left()),
-        " layouts left. ",
+        " layouts of this cluster left. ",
         gap > 0 ? absl::StrCat("None of them beats the first by more than ", FormatPercent(gap))
                 : "None of them beats the first, but some may belong among the others",
         outcome.stopped_by == StopReason::kMaxSimulations ? ". Raise --max-simulations"
@@ -208,9 +208,13 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   }
   if (leaders.empty()) return plan;
   WarnOfSearch(outcome, first_score, plan);
-  if (untuned)
+  if (untuned) {
+    plan.mutable_search()->set_intervals_left(true);
     plan.add_warnings(
-        "The plan stopped before it had tried other checkpoint intervals for every leader.");
+        "The plan stopped before it had tried other checkpoint intervals for every leader. A "
+        "better interval may gain more than a better layout. Let it run longer, or pin "
+        "checkpoint.interval.");
+  }
   plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
   for (const Trial& trial : leaders)
     *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);

@@ -42,7 +42,7 @@ Rig TwoStages(int second_send_link) {
 }
 
 TEST(Gangs, TensorGroupsAreGangsAndTheirSendsABundle) {
-  const Gangs gangs = FindGangs(TwoStages(3).workload).value_or(Gangs());
+  const Gangs gangs = FindGangs(TwoStages(3).workload, Merging::kMirrored).value_or(Gangs());
   ASSERT_EQ(gangs.gangs.size(), 2);
   ASSERT_EQ(gangs.bundles.size(), 3);
   EXPECT_THAT(gangs.bundles[2].groups.Of(gangs.groups), testing::ElementsAre(2, 3));

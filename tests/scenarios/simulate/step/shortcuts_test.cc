@@ -95,6 +95,35 @@ TEST(Gangs, KeepAStepUnderJitterWithinTheStatedBound) {
   EXPECT_GE(in_gangs, 60);
 }
 
+// Here the rails of a node meet their rivals at moments that differ enough to matter.
+TEST(Gangs, KeepTheBoundWhereLayersShareLinksWithGradients) {
+  constexpr char kTwoDimensions[] = R"(
+cluster: {accelerator: h100-sxm, nodes: 8}
+job: {model: mixtral-8x22b, sequence_length: 8192, microbatches: 4}
+conditions: {jitter: 5%, sampled_steps: 2})";
+  for (const Texts& settings : std::vector<Texts>{
+           {"job.parallelism={tensor: 4, context: 2, expert: 4, pipeline: 2, zero: 3}",
+            "job.routing.imbalance=10%"},
+           {"job.parallelism={tensor: 8, context: 2, expert: 2, zero: 2}",
+            "job.routing.imbalance=30%"},
+           {"job.parallelism={tensor: 4, context: 4, pipeline: 2}", "job.model=llama3-70b"}}) {
+    SCOPED_TRACE(settings.front());
+    const PreparedStep step = Prepared(kTwoDimensions, settings, true);
+    const double plain_s = SampleSteps(step, {.fold = false}, 1)->mean.time_s;
+    EXPECT_NEAR(SampleSteps(step, {.most_exact_events = 0}, 1)->mean.time_s, plain_s,
+                kStatedBound * plain_s);
+  }
+}
+
+TEST(Gangs, SayThatContentionIsApproximate) {
+  const Texts settings = {"cluster.nodes=32",           "job.global_batch=512",
+                          "job.parallelism.tensor=4",   "job.parallelism.pipeline=4",
+                          "conditions.sampled_steps=16", "conditions.jitter=2%"};
+  EXPECT_TRUE(StepOf(kSmallModel, settings).result.approximate());
+  EXPECT_FALSE(StepOf(kSmallModel, settings, {.fold = false}).result.approximate());
+  EXPECT_FALSE(StepOf(kSmallModel).result.approximate());
+}
+
 TEST(Gangs, GiveTheSameBytesOnAnyThreads) {
   const Texts settings = {"cluster.nodes=32",         "job.global_batch=512",
                           "job.parallelism.tensor=4", "job.parallelism.pipeline=4",

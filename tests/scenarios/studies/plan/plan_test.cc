@@ -158,6 +158,13 @@ TEST(Plan, WhenStoppedGivesALayoutAndHowFarFromTheBestItCanBe) {
   }
 }
 
+TEST(Plan, WhenStoppedSaysThatIntervalsAreLeft) {
+  const PlanRequest stopped = {.stop = [] { return StopReason::kInterrupt; }};
+  EXPECT_TRUE(Plan(Tiny(kUnderFailures), stopped, {})->search().intervals_left());
+  EXPECT_FALSE(Plan(Tiny(), stopped, {})->search().intervals_left());
+  EXPECT_FALSE(Plan(Tiny(kUnderFailures), {}, {})->search().intervals_left());
+}
+
 TEST(RunUnlessStopped, AbandonsASimulationThatIsUnderWay) {
   for (const bool stops : {false, true}) {
     bool begun = false;
