@@ -47,6 +47,12 @@ void BundleQueues::AddEnds(const Gangs& gangs, const Gangs::Gang& gang, const Pr
     if (in_order) end.strands = End::Strands::kInOrder;
     if (gangs.bundles[bundle].groups.size() == 1) end.strands = End::Strands::kOne;
     if (!end.receives_only) ++queues_[bundle].senders;
+    if (program.ports[port].activity != Activity::kDataComm) continue;
+    const Gangs::Bundle& whole = gangs.bundles[bundle];
+    for (uint32_t c = queues_[bundle].carriers.begin; c < queues_[bundle].carriers.end; ++c) {
+      carriers_[c].other_lanes = gang.lanes.size() / whole.groups.size() - 1;
+      doubt_.Expect(carriers_[c], whole.ends.size());
+    }
   }
 }
 
@@ -122,8 +128,11 @@ inline void BundleQueues::Begin(uint32_t index, Queue& queue) {
     const std::optional<double> end =
         network_.Begin(index, queue.at(carrier.finished).transfer, carrier.start);
     carrier.under_way = !end;
-    if (!end) late_ticks_ += carrier.members * std::max(0.0, network_.now() - carrier.start);
-    if (end) Finish(index, queue, *end);
+    if (end) {
+      Finish(index, queue, *end);
+    } else {
+      doubt_.Begin(carrier, network_.now() - carrier.start);
+    }
   }
 }
 
@@ -134,16 +143,12 @@ void BundleQueues::Release(uint32_t bundle) {
     Begin(index, queue);
 }
 
-// `start_if_alone` is when the transfer would have had to start, to end as it did without rivals.
-inline void BundleQueues::CountDoubt(const Carrier& carrier, Queue& queue, double start_if_alone) {
-  const double delay = start_if_alone - carrier.start;
-  if (delay <= 0) return;
-  if (carrier.on_trial) tried_ticks_ += carrier.members * delay;
+inline double BundleQueues::SkewOf(const Carrier& carrier, Queue& queue) {
+  if (carrier.strands == 1) return 0;
   const LanePair* const starts = queue.finish(carrier.finished);
   double sum = 0;
   for (uint32_t strand = 0; strand < carrier.strands; ++strand) sum += LaneOf(starts, strand);
-  skewed_ticks_[Index(carrier.activity)] +=
-      carrier.members * std::min(delay, carrier.start - sum / carrier.strands);
+  return carrier.start - sum / carrier.strands;
 }
 
 bool BundleQueues::Advance() {
@@ -152,7 +157,7 @@ bool BundleQueues::Advance() {
     Queue& queue = queues_[carriers_[index].bundle];
     Carrier& carrier = carriers_[index];
     carrier.under_way = false;
-    if (carrier.strands > 1) CountDoubt(carrier, queue, time - network_.alone(index));
+    doubt_.End(carrier, time - carrier.start - network_.alone(index), SkewOf(carrier, queue));
     Finish(index, queue, time);
     Begin(index, queue);
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/gangs/bundled_traffic.h"
+#include "sim/gangs/doubt.h"
 #include "sim/gangs/gangs.h"
 #include "sim/gangs/lanes.h"
 #include "sim/gangs/slotted_network.h"
@@ -76,28 +77,17 @@ class BundleQueues {
 
   // The sum over the members of transfers that the network or a queue has seen, by activity.
   const std::array<double, kActivityCount>& busy_ticks() const { return busy_ticks_; }
-  // Likewise, by how much transfers entered the network late. A gang waits for the last of its
-  // strands, and what its other ranks post meanwhile can then no longer meet the traffic of its
-  // time.
-  double late_ticks() const { return late_ticks_; }
-  // Likewise, by how much other traffic has delayed the carriers that are on trial.
-  double tried_ticks() const { return tried_ticks_; }
-  // Likewise, the delays of flows of several strands, as far as the mean strand started before the
-  // last. Each would really have met its rivals at another moment.
-  double skewed_ticks(Activity activity) const { return skewed_ticks_[Index(activity)]; }
+  const Doubt& doubt() const { return doubt_; }
   double now() const { return network_.now(); }
   int64_t flows() const { return network_.flows(); }
 
  private:
-  struct Carrier {
+  struct Carrier : Doubt::Flow {
     double start = 0;
     int32_t finished = 0;
     uint32_t bundle = 0;
-    int32_t members = 0;
     uint32_t strands = 0;
-    Activity activity = Activity::kOtherComm;
     bool under_way = false;
-    bool on_trial = false;
   };
 
   void AddEnds(const Gangs& gangs, const Gangs::Gang& gang, const Program& program,
@@ -105,7 +95,8 @@ class BundleQueues {
   void MakeRoom(uint32_t bundle);
   void Begin(uint32_t carrier, Queue& queue);
   void Finish(uint32_t carrier, Queue& queue, double time);
-  void CountDoubt(const Carrier& carrier, Queue& queue, double start_if_alone);
+  // By how much its mean strand started before the last.
+  static double SkewOf(const Carrier& carrier, Queue& queue);
 
   SlottedNetwork network_;
   std::vector<Queue> queues_;
@@ -113,9 +104,7 @@ class BundleQueues {
   std::vector<Carrier> carriers_;
   std::vector<uint32_t> woken_;
   std::array<double, kActivityCount> busy_ticks_{};
-  std::array<double, kActivityCount> skewed_ticks_{};
-  double late_ticks_ = 0;
-  double tried_ticks_ = 0;
+  Doubt doubt_;
 };
 
 }  // namespace goodputsim::sim

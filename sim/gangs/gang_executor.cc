@@ -12,11 +12,6 @@
 namespace goodputsim::sim {
 namespace {
 
-// Shares of the step, for the mean rank: see GangExecutor::DoubtfulTicks and
-// BundleQueues::tried_ticks. The step moves by about the first, and by a small part of the second.
-constexpr double kMostDoubtfulShare = 0.004;
-constexpr double kMostTriedShare = 0.03;
-
 class GangExecutor {
  public:
   GangExecutor(const Workload& workload, const Usage& usage, const Gangs& gangs,
@@ -51,7 +46,10 @@ class GangExecutor {
   }
 
   // Whether nothing but the carriers on trial has put the step in doubt.
-  bool FailedOnlyTheTrial() const { return IsInDoubt(queues_.now()) && !IsTooRough(queues_.now()); }
+  bool FailedOnlyTheTrial() const {
+    const double step = LeastRankTicks(queues_.now());
+    return queues_.doubt().FailsTrial(step) && !queues_.doubt().IsTooLarge(step);
+  }
 
  private:
   using Kind = GangOperation::Kind;
@@ -102,19 +100,9 @@ class GangExecutor {
     return std::max(std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0),
                     ranks_ * least_ticks);
   }
-  // A layer waits for its context and expert traffic, gradients are partly hidden, and the skew of
-  // sends evens out. The weights come from comparing random layouts with the plain executor.
-  double DoubtfulTicks() const {
-    return 2 * queues_.late_ticks() + queues_.skewed_ticks(Activity::kContextComm) +
-           2 * queues_.skewed_ticks(Activity::kExpertComm) +
-           queues_.skewed_ticks(Activity::kDataComm) / 2;
-  }
-  bool IsTooRough(double least_ticks) const {
-    return DoubtfulTicks() > kMostDoubtfulShare * LeastRankTicks(least_ticks);
-  }
   bool IsInDoubt(double least_ticks) const {
-    return IsTooRough(least_ticks) ||
-           queues_.tried_ticks() > kMostTriedShare * LeastRankTicks(least_ticks);
+    const double step = LeastRankTicks(least_ticks);
+    return queues_.doubt().IsTooLarge(step) || queues_.doubt().FailsTrial(step);
   }
   std::optional<Outcome> Finish();
 

@@ -3,7 +3,7 @@
 //
 // What transfers do to one another is approximate: see bundled_traffic.h and slotted_network.h.
 // Where none meets another, the step's time and its breakdown are exact. A run estimates its own
-// error as it goes, and starts again with less merging if that is too large.
+// error as it goes (doubt.h), and starts again with less merging if that is too large.
 #pragma once
 
 #include <functional>

@@ -106,6 +106,7 @@ conditions: {jitter: 5%, sampled_steps: 2})";
             "job.routing.imbalance=10%"},
            {"job.parallelism={tensor: 8, context: 2, expert: 2, zero: 2}",
             "job.routing.imbalance=30%"},
+           {"job.parallelism={context: 4, pipeline: 2, zero: 2}", "job.model=llama3-70b"},
            {"job.parallelism={tensor: 4, context: 4, pipeline: 2}", "job.model=llama3-70b"}}) {
     SCOPED_TRACE(settings.front());
     const PreparedStep step = Prepared(kTwoDimensions, settings, true);
