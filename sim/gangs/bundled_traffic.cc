@@ -14,8 +14,8 @@ namespace {
 // Strands whose times differ by less than this share are alike.
 constexpr double kAlike = 0.002;
 // A slot is at most so small a part of the mean flow, and of all the flows of the mean group.
-constexpr double kSlotsPerFlow = 32;
-constexpr double kSlotsPerGroup = 4096;
+constexpr double kSlotsPerFlow = 128;
+constexpr double kSlotsPerGroup = 16384;
 
 // Sets what follows from the number of transfers and their times alone.
 void CountTransfers(const Workload& workload, const Usage& usage, const Traffic& traffic,

@@ -58,7 +58,7 @@ class Doubt {
   static constexpr double kMostShare = 0.004;
   // The step moves by a small part of the delays of tensor groups on trial.
   static constexpr double kMostTriedShare = 0.03;
-  static constexpr double kLateWeight = 2;
+  static constexpr double kLateWeight = 3;
 
   // A layer waits for its experts at once, and for its context in part. Gradients are mostly
   // hidden, and the errors of short transfers even out.
