@@ -39,6 +39,8 @@ class Doubt {
     if (flow.other_lanes > 0) --spanning_flows_;
     if (delay <= 0) return;
     if (flow.on_trial) tried_ticks_ += flow.members * delay;
+    if (flow.activity == Activity::kContextComm || flow.activity == Activity::kExpertComm)
+      layer_delay_ticks_ += flow.members * delay;
     spanning_ticks_ += flow.members * delay * flow.other_lanes;
     const double skewed = flow.members * std::min(delay, skew);
     ticks_ += SkewWeight(flow.activity) * skewed;
@@ -46,16 +48,26 @@ class Doubt {
       missed_ticks_ += missed_sends_ * skewed;
   }
 
+  // From the mildest to the gravest.
+  enum class Verdict : uint8_t {
+    kSound,
+    kTrialFailed,
+    kTooRough,
+    // Layers hold one another up so much that any rounding changes which of them meet later.
+    kChaotic,
+  };
   // `step` is the step's time, or a lower bound, times the ranks.
-  bool IsTooLarge(double step) const {
+  Verdict Judge(double step) const {
+    if (layer_delay_ticks_ > kMostLayerDelayShare * step) return Verdict::kChaotic;
     const double missed =
         SkewWeight(Activity::kDataComm) * std::min(spanning_ticks_, missed_ticks_);
-    return ticks_ + missed > kMostShare * step;
+    if (ticks_ + missed > kMostShare * step) return Verdict::kTooRough;
+    return tried_ticks_ > kMostTriedShare * step ? Verdict::kTrialFailed : Verdict::kSound;
   }
-  bool FailsTrial(double step) const { return tried_ticks_ > kMostTriedShare * step; }
 
  private:
   static constexpr double kMostShare = 0.004;
+  static constexpr double kMostLayerDelayShare = 0.02;
   // The step moves by a small part of the delays of tensor groups on trial.
   static constexpr double kMostTriedShare = 0.03;
   static constexpr double kLateWeight = 3;
@@ -70,6 +82,7 @@ class Doubt {
 
   double ticks_ = 0;
   double tried_ticks_ = 0;
+  double layer_delay_ticks_ = 0;
   // Two bounds on what flows with other lanes have missed: from their delays, and from the sends'.
   double spanning_ticks_ = 0;
   double missed_ticks_ = 0;

@@ -45,11 +45,7 @@ class GangExecutor {
     return Finish();
   }
 
-  // Whether nothing but the carriers on trial has put the step in doubt.
-  bool FailedOnlyTheTrial() const {
-    const double step = LeastRankTicks(queues_.now());
-    return queues_.doubt().FailsTrial(step) && !queues_.doubt().IsTooLarge(step);
-  }
+  Doubt::Verdict verdict() const { return verdict_; }
 
  private:
   using Kind = GangOperation::Kind;
@@ -96,13 +92,10 @@ class GangExecutor {
   }
   void AddFixedParts(const Gangs::Gang& gang);
   // The step takes at least `least_ticks`, and at least as long as the mean rank works.
-  double LeastRankTicks(double least_ticks) const {
-    return std::max(std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0),
-                    ranks_ * least_ticks);
-  }
-  bool IsInDoubt(double least_ticks) const {
-    const double step = LeastRankTicks(least_ticks);
-    return queues_.doubt().IsTooLarge(step) || queues_.doubt().FailsTrial(step);
+  bool IsInDoubt(double least_ticks) {
+    const double work = std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0);
+    verdict_ = queues_.doubt().Judge(std::max(work, ranks_ * least_ticks));
+    return verdict_ != Doubt::Verdict::kSound;
   }
   std::optional<Outcome> Finish();
 
@@ -117,6 +110,7 @@ class GangExecutor {
   std::vector<LanePair> weights_;  // Neighbours with the same share them.
   std::array<LanePair, kActivityCount> waited_{};
   Outcome sums_;  // Over all ranks, in ticks.
+  Doubt::Verdict verdict_ = Doubt::Verdict::kSound;
   double ranks_ = 0;
   int64_t operations_ = 0;
   int64_t calls_made_ = 0;
@@ -339,16 +333,16 @@ std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usa
   const auto is_too_long = [](const ProgramUsage& one) { return one.operations > INT32_MAX / 4.0; };
   if (!traffic.connections.empty() || std::ranges::any_of(usage.programs, is_too_long))
     return std::nullopt;
-  bool skip = false;
-  for (const Merging merging : {Merging::kOnTrial, Merging::kMirrored, Merging::kNone}) {
-    if (std::exchange(skip, false)) continue;
+  for (Merging merging = Merging::kOnTrial;;) {
     const std::optional<Gangs> gangs = FindGangs(workload, merging);
     if (!gangs) break;
     const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, merging);
     if (!bundled) break;
     GangExecutor executor(workload, usage, *gangs, *bundled);
     if (std::optional<Outcome> outcome = executor.Execute(progress)) return outcome;
-    skip = merging == Merging::kOnTrial && !executor.FailedOnlyTheTrial();
+    if (executor.verdict() == Doubt::Verdict::kChaotic || merging == Merging::kNone) break;
+    merging =
+        executor.verdict() == Doubt::Verdict::kTrialFailed ? Merging::kMirrored : Merging::kNone;
   }
   return std::nullopt;
 }

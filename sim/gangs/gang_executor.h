@@ -16,8 +16,8 @@
 
 namespace goodputsim::sim {
 
-// Empty if the plain executor is needed: the workload has no gangs, does not run to its end, or has
-// ranks that would run far ahead of their gangs. `progress` is told the share done, now and then.
+// Empty if the plain executor is needed: the workload has no gangs, does not run to its end, or
+// stays in doubt. `progress` is told the share done, now and then.
 std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usage,
                                       const Traffic& traffic,
                                       const std::function<void(double)>& progress);
