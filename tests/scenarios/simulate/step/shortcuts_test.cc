@@ -117,9 +117,9 @@ conditions: {jitter: 5%, sampled_steps: 2})";
 }
 
 TEST(Gangs, SayThatContentionIsApproximate) {
-  const Texts settings = {"cluster.nodes=32",           "job.global_batch=512",
-                          "job.parallelism.tensor=4",   "job.parallelism.pipeline=4",
-                          "conditions.sampled_steps=16", "conditions.jitter=2%"};
+  const Texts settings = {
+      "cluster.nodes=32",           "job.global_batch=512",        "job.parallelism.tensor=4",
+      "job.parallelism.pipeline=4", "conditions.sampled_steps=16", "conditions.jitter=2%"};
   EXPECT_TRUE(StepOf(kSmallModel, settings).result.approximate());
   EXPECT_FALSE(StepOf(kSmallModel, settings, {.fold = false}).result.approximate());
   EXPECT_FALSE(StepOf(kSmallModel).result.approximate());
