@@ -95,21 +95,22 @@ TEST(Gangs, KeepAStepUnderJitterWithinTheStatedBound) {
   EXPECT_GE(in_gangs, 60);
 }
 
-// Here the rails of a node meet their rivals at moments that differ enough to matter.
-TEST(Gangs, KeepTheBoundWhereLayersShareLinksWithGradients) {
-  constexpr char kTwoDimensions[] = R"(
+// Expert traffic under prefetches, sends under a gradient ring, and context rings on shared cables.
+TEST(Gangs, KeepTheBoundWhereSmallShiftsOfTrafficMatter) {
+  constexpr char kLayered[] = R"(
 cluster: {accelerator: h100-sxm, nodes: 8}
 job: {model: mixtral-8x22b, sequence_length: 8192, microbatches: 4}
 conditions: {jitter: 5%, sampled_steps: 2})";
   for (const Texts& settings : std::vector<Texts>{
            {"job.parallelism={tensor: 4, context: 2, expert: 4, pipeline: 2, zero: 3}",
             "job.routing.imbalance=10%"},
-           {"job.parallelism={tensor: 8, context: 2, expert: 2, zero: 2}",
-            "job.routing.imbalance=30%"},
-           {"job.parallelism={context: 4, pipeline: 2, zero: 2}", "job.model=llama3-70b"},
-           {"job.parallelism={tensor: 4, context: 4, pipeline: 2}", "job.model=llama3-70b"}}) {
+           {"job.parallelism={context: 4, pipeline: 4, zero: 2}", "job.model=llama3-405b",
+            "cluster.nodes=64", "job.microbatches=16",
+            "cluster.fabric={kind: fat_tree, oversubscription: 3}"},
+           {"job.parallelism={tensor: 4, context: 8, pipeline: 4}", "job.model=llama3-70b",
+            "cluster.nodes=64", "job.sequence_length=32768", "cluster.fabric.kind=dragonfly"}}) {
     SCOPED_TRACE(settings.front());
-    const PreparedStep step = Prepared(kTwoDimensions, settings, true);
+    const PreparedStep step = Prepared(kLayered, settings, true);
     const double plain_s = SampleSteps(step, {.fold = false}, 1)->mean.time_s;
     EXPECT_NEAR(SampleSteps(step, {.most_exact_events = 0}, 1)->mean.time_s, plain_s,
                 kStatedBound * plain_s);
