@@ -11,6 +11,7 @@ struct Options {
   bool per_message = false;
   int threads = 0;  // 0: one per core.
   ProgressCallback progress = nullptr;
+  bool sketch = false;  // Accepts a step that is `optimistic`, where that is quicker.
 };
 
 }  // namespace goodputsim::scenarios

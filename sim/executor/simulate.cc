@@ -69,7 +69,7 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
   }
   std::optional<Outcome> in_gangs;
   if (options.fold && events > options.most_exact_events) {
-    in_gangs = ExecuteInGangs(simulated, usage, traffic, [&](double share) {
+    in_gangs = ExecuteInGangs(simulated, usage, traffic, options.sketch, [&](double share) {
       if (options.progress) options.progress("Simulating", share);
     });
     if (in_gangs && !recording) return *std::move(in_gangs);

@@ -157,7 +157,9 @@ bool BundleQueues::Advance() {
     Queue& queue = queues_[carriers_[index].bundle];
     Carrier& carrier = carriers_[index];
     carrier.under_way = false;
-    doubt_.End(carrier, time - carrier.start - network_.alone(index), SkewOf(carrier, queue));
+    const double delay = time - carrier.start - network_.alone(index);
+    doubt_.End(carrier);
+    if (delay >= 1) doubt_.AddDelay(carrier, delay, SkewOf(carrier, queue));
     Finish(index, queue, time);
     Begin(index, queue);
   }

@@ -33,11 +33,13 @@ class Doubt {
     if (flow.other_lanes > 0) ++spanning_flows_;
   }
 
+  void End(const Flow& flow) {
+    if (flow.other_lanes > 0) --spanning_flows_;
+  }
+
   // Rivals held the flow up by `delay`. Its mean strand started `skew` before the last, and would
   // have met them that much earlier.
-  void End(const Flow& flow, double delay, double skew) {
-    if (flow.other_lanes > 0) --spanning_flows_;
-    if (delay <= 0) return;
+  void AddDelay(const Flow& flow, double delay, double skew) {
     if (flow.on_trial) tried_ticks_ += flow.members * delay;
     if (flow.activity == Activity::kContextComm || flow.activity == Activity::kExpertComm)
       layer_delay_ticks_ += flow.members * delay;
@@ -56,12 +58,13 @@ class Doubt {
     // Layers hold one another up so much that any rounding changes which of them meet later.
     kChaotic,
   };
-  // `step` is the step's time, or a lower bound, times the ranks.
-  Verdict Judge(double step) const {
+  // `step` is the step's time, or a lower bound, times the ranks. A sketch may miss sends, which
+  // only makes it too fast.
+  Verdict Judge(double step, bool sketch) const {
     if (layer_delay_ticks_ > kMostLayerDelayShare * step) return Verdict::kChaotic;
     const double missed =
         SkewWeight(Activity::kDataComm) * std::min(spanning_ticks_, missed_ticks_);
-    if (ticks_ + missed > kMostShare * step) return Verdict::kTooRough;
+    if (ticks_ + (sketch ? 0 : missed) > kMostShare * step) return Verdict::kTooRough;
     return tried_ticks_ > kMostTriedShare * step ? Verdict::kTrialFailed : Verdict::kSound;
   }
 

@@ -15,13 +15,14 @@ namespace {
 class GangExecutor {
  public:
   GangExecutor(const Workload& workload, const Usage& usage, const Gangs& gangs,
-               const BundledTraffic& bundled)
+               const BundledTraffic& bundled, bool sketch)
       : workload_(workload),
         usage_(usage),
         gangs_(gangs),
         bundled_(bundled),
         programs_(CompileForGangs(workload, usage, gangs, bundled)),
-        queues_(workload, usage, gangs, bundled) {
+        queues_(workload, usage, gangs, bundled),
+        sketch_(sketch) {
     for (const Gangs::Gang& gang : gangs.gangs) AddActor(gang);
     for (const Rank& rank : workload.ranks) ranks_ += rank.count;
     for (const Gangs::Gang& gang : gangs.gangs) AddFixedParts(gang);
@@ -94,7 +95,7 @@ class GangExecutor {
   // The step takes at least `least_ticks`, and at least as long as the mean rank works.
   bool IsInDoubt(double least_ticks) {
     const double work = std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0);
-    verdict_ = queues_.doubt().Judge(std::max(work, ranks_ * least_ticks));
+    verdict_ = queues_.doubt().Judge(std::max(work, ranks_ * least_ticks), sketch_);
     return verdict_ != Doubt::Verdict::kSound;
   }
   std::optional<Outcome> Finish();
@@ -105,6 +106,7 @@ class GangExecutor {
   const BundledTraffic& bundled_;
   const std::vector<GangProgram> programs_;
   BundleQueues queues_;
+  bool sketch_;
   std::vector<Actor> actors_;
   std::vector<LanePair> rows_;
   std::vector<LanePair> weights_;  // Neighbours with the same share them.
@@ -321,6 +323,7 @@ std::optional<Outcome> GangExecutor::Finish() {
   }
   outcome.events = operations_ + queues_.flows();
   outcome.simulated_ranks = std::ssize(workload_.ranks);
+  outcome.optimistic = queues_.doubt().Judge(ranks_ * last.first, false) != Doubt::Verdict::kSound;
   outcome.approximate = queues_.flows() > 0;
   return outcome;
 }
@@ -328,7 +331,7 @@ std::optional<Outcome> GangExecutor::Finish() {
 }  // namespace
 
 std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usage,
-                                      const Traffic& traffic,
+                                      const Traffic& traffic, bool sketch,
                                       const std::function<void(double)>& progress) {
   const auto is_too_long = [](const ProgramUsage& one) { return one.operations > INT32_MAX / 4.0; };
   if (!traffic.connections.empty() || std::ranges::any_of(usage.programs, is_too_long))
@@ -338,7 +341,7 @@ std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usa
     if (!gangs) break;
     const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, merging);
     if (!bundled) break;
-    GangExecutor executor(workload, usage, *gangs, *bundled);
+    GangExecutor executor(workload, usage, *gangs, *bundled, sketch);
     if (std::optional<Outcome> outcome = executor.Execute(progress)) return outcome;
     if (executor.verdict() == Doubt::Verdict::kChaotic || merging == Merging::kNone) break;
     merging =

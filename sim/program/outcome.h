@@ -75,6 +75,7 @@ struct Outcome {
   int64_t events = 0;           // Operations and flows simulated, after folding.
   int64_t simulated_ranks = 0;  // After folding.
   bool approximate = false;     // Run in gangs, whose transfers met one another.
+  bool optimistic = false;      // A sketch that may be too fast by more than gangs claim.
   Timeline timeline;
 };
 

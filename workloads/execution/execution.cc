@@ -57,7 +57,7 @@ absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Routed
                                      const ExecutionOptions& options) {
   return sim::Simulate(workload, routed.usage, routed.traffic,
                        {options.fold, options.max_events, options.timeline, options.progress,
-                        options.most_exact_events});
+                        options.most_exact_events, options.sketch});
 }
 
 absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Network& network,

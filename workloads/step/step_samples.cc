@@ -91,8 +91,12 @@ StepTimes StepTimes::Of(const sim::Outcome& outcome) {
   const auto sum = [](const auto& parts) {
     return std::accumulate(parts.begin(), parts.end(), 0.0);
   };
-  return {outcome.time.seconds(), outcome.activity_s, outcome.critical_path_comm.seconds(),
-          sum(outcome.transfer_s), sum(outcome.uncontended_transfer_s)};
+  return {outcome.time.seconds(),
+          outcome.activity_s,
+          outcome.critical_path_comm.seconds(),
+          sum(outcome.transfer_s),
+          sum(outcome.uncontended_transfer_s),
+          outcome.optimistic};
 }
 
 void StepTimes::Add(const StepTimes& other, double weight) {
@@ -101,6 +105,7 @@ void StepTimes::Add(const StepTimes& other, double weight) {
   critical_comm_s += weight * other.critical_comm_s;
   transfer_s += weight * other.transfer_s;
   uncontended_transfer_s += weight * other.uncontended_transfer_s;
+  optimistic = optimistic || other.optimistic;
 }
 
 double StepTimes::compute_s() const {

@@ -21,6 +21,7 @@ struct StepTimes {
   double critical_comm_s = 0;
   double transfer_s = 0;
   double uncontended_transfer_s = 0;
+  bool optimistic = false;
 };
 
 struct StepSamples {

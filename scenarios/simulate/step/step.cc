@@ -105,6 +105,7 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
                                            const sim::TimelineRequest& timeline) {
   workloads::ExecutionOptions execution = ExecutionOf(options);
   execution.timeline = timeline;
+  execution.sketch = options.sketch;
   ASSIGN_OR_RETURN(workloads::StepSamples samples,
                    SampleSteps(prepared, execution, options.threads));
   SimulatedStep step = {std::move(prepared)};
@@ -113,6 +114,7 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   step.ranks = job.layout().ranks();
   step.result = ExplainStep(step.prepared, samples, resolved.job());
   step.outcome = std::move(samples.first);
+  step.optimistic = samples.mean.optimistic || samples.healthy.optimistic;
   const double busy_s = samples.mean.compute_s() - step.result.breakdown_s().slow_devices();
   step.busy_fraction = samples.mean.time_s > 0 ? busy_s / samples.mean.time_s : 0;
   step.memory = MemoryOf(job, step.prepared.conditions(), site.placement);

@@ -28,6 +28,7 @@ struct SimulatedStep {
 
   workloads::CheckpointBytes checkpoint_bytes = {};  // All 0 for a job without a model.
   double busy_fraction = 0;  // The share of the step in which an accelerator computes.
+  bool optimistic = false;   // Its time is good only as a lower bound.
   std::shared_ptr<workloads::SharedDegradedSteps> degraded =
       std::make_shared<workloads::SharedDegradedSteps>();
 };

@@ -13,6 +13,8 @@ namespace {
 
 // How many branches a dive follows from each level but the last.
 constexpr std::array<size_t, 4> kDiveWidths = {256, 2048, 64, 16};
+// A sketch is too slow by no more than gangs may be.
+constexpr double kSketchError = 0.005;
 
 }  // namespace
 
@@ -26,6 +28,13 @@ BranchQueue::BranchQueue(StepBounds& bounds, const ScoreBound& scores,
 
 ScoredBranch BranchQueue::Scored(const Branch& branch) const {
   return {branch, scores_.WithoutFailures(branch.bound, branch.layout.ranks())};
+}
+
+void BranchQueue::PushSketched(Branch branch, double step_s) {
+  branch.bound.time_s = std::max(branch.bound.time_s, (1 - kSketchError) * step_s);
+  ScoredBranch scored = Scored(branch);
+  scored.sketched = true;
+  queue_.push(scored);
 }
 
 ScoredBranch BranchQueue::Pop() {

@@ -26,6 +26,7 @@ struct ScoredBranch : Branch {
   bool costly() const { return level >= BoundLevel::kLayout; }
 
   double score = 0;  // Without failures.
+  bool sketched = false;
 };
 
 class BranchQueue {
@@ -38,6 +39,8 @@ class BranchQueue {
   const ScoredBranch& front() const { return queue_.top(); }
   ScoredBranch Pop();
   void Push(const ScoredBranch& branch) { queue_.push(branch); }
+  // Queues a ready branch again, with the bound that a sketch of its step has given.
+  void PushSketched(Branch branch, double step_s);
 
   // Their branches of the next level, which are not queued yet. None of `batch` may be ready.
   std::vector<ScoredBranch> Tighten(std::span<const ScoredBranch> batch);

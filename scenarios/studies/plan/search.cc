@@ -155,15 +155,15 @@ class BranchAndBound {
   }
 
   // A search that has no leader yet sees its first simulation through, even if it is to stop.
-  StopCheck StopFor(size_t place) const {
-    return leaders_.empty() && place == 0 ? nullptr : goal_.stop;
-  }
+  bool MustFinish(size_t place) const { return leaders_.empty() && place == 0; }
+  StopCheck StopFor(size_t place) const { return MustFinish(place) ? nullptr : goal_.stop; }
 
   void SimulateBatch(const std::vector<ScoredBranch>& batch) {
     const Options alone = progress_.ForTask();
     std::vector<std::optional<absl::StatusOr<TriedStep>>> steps(batch.size());
     ParallelFor(batch.size(), threads_, [&](size_t i) {
-      RunUnlessStopped(StopFor(i), alone, [&](const Options& options) {
+      RunUnlessStopped(StopFor(i), alone, [&](Options options) {
+        options.sketch = !batch[i].sketched && !MustFinish(i);
         steps[i] = TryStep(space_.ScenarioOf(batch[i].layout), options);
       });
     });
@@ -173,6 +173,8 @@ class BranchAndBound {
         queue_.Push(batch[i]);
       } else if (!steps[i]->ok()) {
         Record(batch[i], steps[i]->status());
+      } else if ((*steps[i])->step.optimistic) {
+        queue_.PushSketched(batch[i], (*steps[i])->step.result.time_s());
       } else if (const double step_s = (*steps[i])->step.result.time_s();
                  CannotLead(batch[i], {step_s, batch[i].bound.compute_s})) {
         outcome_.counts.set_simulated(outcome_.counts.simulated() + 1);
