@@ -30,10 +30,12 @@ class Doubt {
   // network `late`, and can no longer meet the traffic of its time.
   void Begin(const Flow& flow, double late) {
     if (late > 0) ticks_ += kLateWeight * flow.members * late;
+    if (flow.activity == Activity::kDataComm) ++gradient_flows_;
     if (flow.other_lanes > 0) ++spanning_flows_;
   }
 
   void End(const Flow& flow) {
+    if (flow.activity == Activity::kDataComm) --gradient_flows_;
     if (flow.other_lanes > 0) --spanning_flows_;
   }
 
@@ -77,12 +79,13 @@ class Doubt {
 
   // A layer waits for its experts at once, and for its context in part. Gradients are mostly
   // hidden, and the errors of short transfers even out.
-  static double SkewWeight(Activity activity) {
+  double SkewWeight(Activity activity) const {
     if (activity == Activity::kExpertComm) return 2;
-    if (activity == Activity::kContextComm) return 1;
+    if (activity == Activity::kContextComm) return gradient_flows_ > 0 ? 1 : 0.5;
     return activity == Activity::kDataComm ? 0.5 : 0;
   }
 
+  int64_t gradient_flows_ = 0;  // Under way.
   double ticks_ = 0;
   double tried_ticks_ = 0;
   double layer_delay_ticks_ = 0;

@@ -29,7 +29,8 @@ class GangExecutor {
   }
 
   std::optional<Outcome> Execute(const std::function<void(double)>& progress) {
-    constexpr int64_t kOperationsPerReport = 1 << 18;
+    constexpr int64_t kOperationsPerReport = 1 << 13;
+    constexpr double kRoomForWaits = 1.5;  // The step may yet prove longer than is known.
     int64_t next_report = kOperationsPerReport;
     for (int32_t gang = 0; gang < std::ssize(actors_); ++gang) Run(gang);
     do {
@@ -39,7 +40,7 @@ class GangExecutor {
         while (waiter != kNone) Run(std::exchange(waiter, actors_[waiter].next_waiter));
         if (operations_ < next_report) continue;
         next_report = operations_ + kOperationsPerReport;
-        if (IsInDoubt(queues_.now())) return std::nullopt;
+        if (IsInDoubt(queues_.now(), kRoomForWaits)) return std::nullopt;
         progress(static_cast<double>(calls_made_) / calls_);
       }
     } while (queues_.Advance());
@@ -93,9 +94,9 @@ class GangExecutor {
   }
   void AddFixedParts(const Gangs::Gang& gang);
   // The step takes at least `least_ticks`, and at least as long as the mean rank works.
-  bool IsInDoubt(double least_ticks) {
+  bool IsInDoubt(double least_ticks, double room = 1) {
     const double work = std::accumulate(sums_.activity_s.begin(), sums_.activity_s.end(), 0.0);
-    verdict_ = queues_.doubt().Judge(std::max(work, ranks_ * least_ticks), sketch_);
+    verdict_ = queues_.doubt().Judge(room * std::max(work, ranks_ * least_ticks), sketch_);
     return verdict_ != Doubt::Verdict::kSound;
   }
   std::optional<Outcome> Finish();

@@ -117,6 +117,24 @@ conditions: {jitter: 5%, sampled_steps: 2})";
   }
 }
 
+TEST(Gangs, SketchALowerBoundWhereSendsAreMissed) {
+  const PreparedStep step = Prepared(R"(
+cluster: {accelerator: h100-sxm, nodes: 16}
+job:
+  model: llama3-405b
+  sequence_length: 8192
+  microbatches: 16
+  parallelism: {context: 4, pipeline: 4, zero: 2}
+conditions: {jitter: 5%, sampled_steps: 2})",
+                                     {}, true);
+  const workloads::StepTimes sketch =
+      SampleSteps(step, {.most_exact_events = 0, .sketch = true}, 1)->mean;
+  const workloads::StepTimes full = SampleSteps(step, {.most_exact_events = 0}, 1)->mean;
+  EXPECT_TRUE(sketch.optimistic);
+  EXPECT_FALSE(full.optimistic);
+  EXPECT_LE((1 - kStatedBound) * sketch.time_s, SampleSteps(step, {.fold = false}, 1)->mean.time_s);
+}
+
 TEST(Gangs, SayThatContentionIsApproximate) {
   const Texts settings = {
       "cluster.nodes=32",           "job.global_batch=512",        "job.parallelism.tensor=4",
