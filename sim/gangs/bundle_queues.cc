@@ -30,6 +30,7 @@ BundleQueues::BundleQueues(const Workload& workload, const Usage& usage, const G
     }
   }
   for (const uint32_t carrier : bundled.on_trial) carriers_[carrier].on_trial = true;
+  for (const uint32_t carrier : bundled.crowded) carriers_[carrier].crowded = true;
   for (const Gangs::Gang& gang : gangs.gangs)
     AddEnds(gangs, gang, workload.programs[gang.program], usage.programs[gang.program]);
 }

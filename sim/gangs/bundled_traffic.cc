@@ -153,7 +153,7 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
                                      const Gangs& gangs, const Traffic& traffic, Merging merging) {
   Bundler bundler(traffic);
   BundledTraffic bundled;
-  Surroundings surroundings(gangs, traffic);
+  Surroundings surroundings(workload, gangs, traffic);
   const auto travels_as_one = [&](const Gangs::Bundle& bundle) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
     // A group without members is a bundle of its own.
@@ -179,6 +179,11 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
     if (!bundler.CarrySameTransfers(groups)) return std::nullopt;
     const uint32_t first = bundler.carriers();
     if (travels_as_one(bundle)) {
+      if (groups.size() > 1 &&
+          workload.PortOf(workload.MembersOf(groups.front()).front()).activity ==
+              Activity::kContextComm &&
+          surroundings.MeetOtherContexts(groups))
+        bundled.crowded.push_back(first);
       bundler.AddCarrier(groups);
     } else if (may_try(bundle)) {
       bundled.on_trial.push_back(first);

@@ -28,6 +28,7 @@ struct BundledTraffic {
   Traffic traffic;
   std::vector<Range> carriers;     // By bundle.
   std::vector<uint32_t> on_trial;  // Carriers.
+  std::vector<uint32_t> crowded;   // Those of context groups that meet other bundles of them.
   double slot_ticks = 1;           // For slotted_network.h: a small share of the mean flow's time.
   std::array<double, kActivityCount> uncontended_ticks{};  // The sum over ranks, by activity.
 };

@@ -19,6 +19,7 @@ class Doubt {
     uint32_t other_lanes = 0;
     Activity activity = Activity::kOtherComm;
     bool on_trial = false;
+    bool crowded = false;
   };
 
   // Tells of a flow that will run, and of the gangs that it reaches.
@@ -47,7 +48,7 @@ class Doubt {
       layer_delay_ticks_ += flow.members * delay;
     spanning_ticks_ += flow.members * delay * flow.other_lanes;
     const double skewed = flow.members * std::min(delay, skew);
-    ticks_ += SkewWeight(flow.activity) * skewed;
+    ticks_ += (flow.crowded ? kCrowdedWeight : SkewWeight(flow.activity)) * skewed;
     if (flow.activity == Activity::kPipelineComm && spanning_flows_ > 0)
       missed_ticks_ += missed_sends_ * skewed;
   }
@@ -76,6 +77,8 @@ class Doubt {
   // The step moves by a small part of the delays of tensor groups on trial.
   static constexpr double kMostTriedShare = 0.03;
   static constexpr double kLateWeight = 3;
+  // Context rings on the same cables are the most sensitive to when they meet.
+  static constexpr double kCrowdedWeight = 8;
 
   // A layer waits for its experts at once, and for its context in part. Gradients are mostly
   // hidden, and the errors of short transfers even out.

@@ -15,13 +15,15 @@ namespace goodputsim::sim {
 
 class Surroundings {
  public:
-  Surroundings(const Gangs& gangs, const Traffic& traffic)
+  Surroundings(const Workload& workload, const Gangs& gangs, const Traffic& traffic)
       : traffic_(traffic), links_(traffic.system.links().size()) {
     for (size_t bundle = 0; bundle < gangs.bundles.size(); ++bundle) {
       const uint64_t hash = StableHash(bundle);
       for (const uint32_t group : gangs.bundles[bundle].groups.Of(gangs.groups)) {
         ForEachShare(group, [&](const LinkShare& share) {
           LinkUsers& users = links_[Index(share.link)];
+          if (workload.PortOf(workload.MembersOf(group).front()).activity == Activity::kContextComm)
+            ++users.context_routes;
           users.bundles += hash;
           users.loads += Scramble(hash + HashOf(share));
         });
@@ -50,6 +52,26 @@ class Surroundings {
     });
   }
 
+  // For context groups: whether others of that kind use their links.
+  bool MeetOtherContexts(std::span<const uint32_t> groups) {
+    const auto add = [&](int32_t count) {
+      for (const uint32_t group : groups) {
+        ForEachShare(group, [&](const LinkShare& share) {
+          links_[Index(share.link)].context_routes += count;
+        });
+      }
+    };
+    add(-1);
+    bool meet = false;
+    for (const uint32_t group : groups) {
+      ForEachShare(group, [&](const LinkShare& share) {
+        meet = meet || links_[Index(share.link)].context_routes > 0;
+      });
+    }
+    add(1);
+    return meet;
+  }
+
   bool MeetEachOther(std::span<const uint32_t> groups) {
     bool meet = false;
     for (const uint32_t group : groups) {
@@ -67,6 +89,7 @@ class Surroundings {
   struct LinkUsers {
     uint64_t bundles = 0;
     uint64_t loads = 0;
+    int32_t context_routes = 0;
     // The last that MeetEachOther saw here. A bundle is known by its first group.
     uint32_t bundle = UINT32_MAX;
     uint32_t group = 0;

@@ -107,6 +107,9 @@ conditions: {jitter: 5%, sampled_steps: 2})";
            {"job.parallelism={context: 4, pipeline: 4, zero: 2}", "job.model=llama3-405b",
             "cluster.nodes=64", "job.microbatches=16",
             "cluster.fabric={kind: fat_tree, oversubscription: 3}"},
+           {"job.parallelism={tensor: 4, context: 4, pipeline: 8}", "job.model=llama3-405b",
+            "cluster.nodes=64", "job.sequence_length=4096", "cluster.fabric.kind=dragonfly",
+            "job.schedule=zero_bubble", "conditions.jitter=2%"},
            {"job.parallelism={tensor: 4, context: 8, pipeline: 4}", "job.model=llama3-70b",
             "cluster.nodes=64", "job.sequence_length=32768", "cluster.fabric.kind=dragonfly"}}) {
     SCOPED_TRACE(settings.front());
