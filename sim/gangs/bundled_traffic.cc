@@ -14,8 +14,10 @@ namespace {
 // Strands whose times differ by less than this share are alike.
 constexpr double kAlike = 0.002;
 // A slot is at most so small a part of the mean flow, and of all the flows of the mean group.
-constexpr double kSlotsPerFlow = 128;
-constexpr double kSlotsPerGroup = 16384;
+constexpr double kSlotsPerFlow = 32;
+constexpr double kSlotsPerGroup = 4096;
+// Traffic within layers follows other transfers so closely that it would often enter late.
+constexpr double kFinerForLayers = 4;
 
 // Sets what follows from the number of transfers and their times alone.
 void CountTransfers(const Workload& workload, const Usage& usage, const Traffic& traffic,
@@ -23,6 +25,7 @@ void CountTransfers(const Workload& workload, const Usage& usage, const Traffic&
   double flows = 0;
   double flow_ticks = 0;
   double groups = 0;
+  double finer = 1;
   for (size_t group = 0; group < workload.group_count(); ++group) {
     double ticks = 0;
     const double flows_before = flows;
@@ -37,11 +40,15 @@ void CountTransfers(const Workload& workload, const Usage& usage, const Traffic&
     }
     if (flows > flows_before) ++groups;
     for (const Member& member : workload.MembersOf(group)) {
-      bundled.uncontended_ticks[Index(workload.PortOf(member).activity)] +=
+      const Activity activity = workload.PortOf(member).activity;
+      bundled.uncontended_ticks[Index(activity)] +=
           workload.ranks[Index(member.rank)].count * ticks;
+      if (flows > flows_before && activity != Activity::kPipelineComm &&
+          activity != Activity::kDataComm)
+        finer = kFinerForLayers;
     }
   }
-  const double slots = std::max({1.0, flows * kSlotsPerFlow, groups * kSlotsPerGroup});
+  const double slots = finer * std::max({1.0, flows * kSlotsPerFlow, groups * kSlotsPerGroup});
   bundled.slot_ticks = std::max(1.0, flow_ticks / slots);
 }
 
