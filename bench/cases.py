@@ -116,41 +116,41 @@ def runs() -> Iterator[Row]:
               f"within {100 * error:.2g}%", "1%", error <= 0.01)
 
 
-def llama(ranks: int, words: str = "") -> str:
-    return f"run {LLAMA} --set cluster.nodes={ranks // 8} {words}"
-
-
-def ten_times(case: str, ranks: int, words: str, most: float = 12) -> Row:
-    """Where the clock shows a miss, instructions decide: a large run falls out of the cache."""
-    commands = [[GOODPUTSIM, *llama(size, words).split()] for size in (ranks, 10 * ranks)]
-    one, ten = map(measure_once, commands)
-    work, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
-    measured = f"{work:.1f} times the time"
-    if work > most:
-        work = count_instructions(*commands[1]) / count_instructions(*commands[0])
-        measured += f", {work:.1f} times the instructions"
-    return Row(f"From {ranks:,} to {10 * ranks:,} ranks, {case}",
-               f"{measured}, {memory:.1f} times the memory", f"{most:.3g} times",
-               max(work, memory) <= most)
+@cache
+def llama(ranks: int, words: str = "") -> Cost:
+    return goodputsim(f"run {LLAMA} --set cluster.nodes={ranks // 8} {words}")
 
 
 def scale() -> Iterator[Row]:
-    yield within("Llama 3 405B, 131,072 ranks", goodputsim(llama(131_072)), 1 / 8, 600)
-    yield within("Llama 3 405B, 1,048,576 ranks", goodputsim(llama(1_048_576)), 1 / 30, 300)
-    yield ten_times("folded", 102_400, "")
-    yield ten_times("`--no-fold`", 10_240, "--no-fold")
+    yield within("Llama 3 405B, 131,072 ranks", llama(131_072), 1 / 8, 600)
+    yield within("Llama 3 405B, 1,048,576 ranks", llama(1_048_576), 1 / 30, 300)
+    for case, small, words in (("folded", 102_400, ""), ("`--no-fold`", 10_240, "--no-fold")):
+        one, ten = llama(small, words), llama(10 * small, words)
+        time, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
+        yield Row(f"From {small:,} to {10 * small:,} ranks, {case}",
+                  f"{time:.1f} times the time, {memory:.1f} times the memory", "12 times",
+                  max(time, memory) <= 12)
 
 
 def fabrics() -> Iterator[Row]:
-    """A torus is allowed its longer paths, the cube root of ten."""
+    """From 10,240 to 102,400 ranks. A torus is allowed its longer paths, the cube root of ten."""
     kinds = ("single_switch", "fat_tree", "rail_optimized", "rail_only", "dragonfly", "torus")
     for kind, routing, jitter in product(kinds, ("adaptive", "ecmp"), ("0", "2%")):
-        words = " ".join(f"--set {setting}" for setting in (
-            f"cluster.fabric.kind={kind}", f"cluster.fabric.routing={routing}",
-            f"conditions.jitter={jitter}", "conditions.sampled_steps=2",
-            "job.parallelism.virtual_stages=1"))
-        yield ten_times(f"{kind}, {routing}, jitter {jitter}", 10_240, words,
-                        12 * (10 ** (1 / 3) if kind == "torus" else 1))
+        commands = [[GOODPUTSIM, "run", LLAMA, *(word for setting in (
+            f"cluster.nodes={nodes}", f"cluster.fabric.kind={kind}",
+            f"cluster.fabric.routing={routing}", f"conditions.jitter={jitter}",
+            "conditions.sampled_steps=2", "job.parallelism.virtual_stages=1",
+        ) for word in ("--set", setting))] for nodes in (1280, 12_800)]
+        one, ten = map(measure_once, commands)
+        most = 12 * (10 ** (1 / 3) if kind == "torus" else 1)
+        work, memory = ten.cpu_s / one.cpu_s, ten.peak_mb / one.peak_mb
+        measured = f"{work:.1f} times the time"
+        if work > most:
+            work = count_instructions(*commands[1]) / count_instructions(*commands[0])
+            measured += f", {work:.1f} times the instructions"
+        yield Row(f"Ten times the ranks: {kind}, {routing}, jitter {jitter}",
+                  f"{measured}, {memory:.1f} times the memory", f"{most:.3g} times",
+                  max(work, memory) <= most)
 
 
 def imperfect() -> Iterator[Row]:
