@@ -160,7 +160,7 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
                                      const Gangs& gangs, const Traffic& traffic, Merging merging) {
   Bundler bundler(traffic);
   BundledTraffic bundled;
-  Surroundings surroundings(workload, gangs, traffic);
+  Surroundings surroundings(gangs, traffic);
   const auto travels_as_one = [&](const Gangs::Bundle& bundle) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
     // A group without members is a bundle of its own.
@@ -169,26 +169,22 @@ std::optional<BundledTraffic> Bundle(const Workload& workload, const Usage& usag
     if (merging == Merging::kNone || !bundler.AreAlike(groups, kAlike)) return false;
     const auto is_in_step = [&](Gangs::End end) { return gangs.gangs[end.gang].in_step; };
     if (!std::ranges::all_of(bundle.ends.Of(gangs.ends), is_in_step)) return false;
-    const Member first = workload.MembersOf(groups.front()).front();
-    return workload.PortOf(first).activity == Activity::kPipelineComm
+    return bundle.activity == Activity::kPipelineComm
                ? surroundings.HaveSameRivals(groups) && !bundler.SlowEachOther(groups)
                : surroundings.HaveSameLoads(groups) && !surroundings.MeetEachOther(groups);
   };
   const auto may_try = [&](const Gangs::Bundle& bundle) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
-    const Member first = workload.MembersOf(groups.front()).front();
     return merging == Merging::kOnTrial && bundle.ends.size() == 1 &&
-           workload.PortOf(first).activity == Activity::kTensorComm &&
-           bundler.AreAlike(groups, 0) && !surroundings.MeetEachOther(groups);
+           bundle.activity == Activity::kTensorComm && bundler.AreAlike(groups, 0) &&
+           !surroundings.MeetEachOther(groups);
   };
   for (const Gangs::Bundle& bundle : gangs.bundles) {
     const std::span<const uint32_t> groups = bundle.groups.Of(gangs.groups);
     if (!bundler.CarrySameTransfers(groups)) return std::nullopt;
     const uint32_t first = bundler.carriers();
     if (travels_as_one(bundle)) {
-      if (groups.size() > 1 &&
-          workload.PortOf(workload.MembersOf(groups.front()).front()).activity ==
-              Activity::kContextComm &&
+      if (groups.size() > 1 && bundle.activity == Activity::kContextComm &&
           surroundings.MeetOtherContexts(groups))
         bundled.crowded.push_back(first);
       bundler.AddCarrier(groups);

@@ -134,6 +134,7 @@ class GangFinder {
         if (std::exchange(last_group_[PortIndex(member)], group) != group) ++ends;
         if (std::exchange(port.bundle, index) == kUnset) {
           if (strand > 0) return false;
+          if (bundle.ends.empty()) bundle.activity = workload_.PortOf(member).activity;
           found_.ends.push_back({gangs_.SetOf(Index(member.rank)), member.port});
           ++bundle.ends.end;
         }

@@ -29,6 +29,7 @@ struct Gangs {
   struct Bundle {
     Range groups;  // Its strands.
     Range ends;
+    Activity activity = Activity::kOtherComm;  // Of its first end.
   };
   // A gang's port in a bundle.
   struct End {

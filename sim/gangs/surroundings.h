@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/base/hash.h"
@@ -15,15 +16,15 @@ namespace goodputsim::sim {
 
 class Surroundings {
  public:
-  Surroundings(const Workload& workload, const Gangs& gangs, const Traffic& traffic)
+  Surroundings(const Gangs& gangs, const Traffic& traffic)
       : traffic_(traffic), links_(traffic.system.links().size()) {
-    for (size_t bundle = 0; bundle < gangs.bundles.size(); ++bundle) {
+    for (uint32_t bundle = 0; bundle < gangs.bundles.size(); ++bundle) {
       const uint64_t hash = StableHash(bundle);
+      const bool is_context = gangs.bundles[bundle].activity == Activity::kContextComm;
       for (const uint32_t group : gangs.bundles[bundle].groups.Of(gangs.groups)) {
         ForEachShare(group, [&](const LinkShare& share) {
           LinkUsers& users = links_[Index(share.link)];
-          if (workload.PortOf(workload.MembersOf(group).front()).activity == Activity::kContextComm)
-            ++users.context_routes;
+          if (is_context && std::exchange(users.last_context, bundle) != bundle) ++users.contexts;
           users.bundles += hash;
           users.loads += Scramble(hash + HashOf(share));
         });
@@ -53,22 +54,13 @@ class Surroundings {
   }
 
   // For context groups: whether others of that kind use their links.
-  bool MeetOtherContexts(std::span<const uint32_t> groups) {
-    const auto add = [&](int32_t count) {
-      for (const uint32_t group : groups) {
-        ForEachShare(group, [&](const LinkShare& share) {
-          links_[Index(share.link)].context_routes += count;
-        });
-      }
-    };
-    add(-1);
+  bool MeetOtherContexts(std::span<const uint32_t> groups) const {
     bool meet = false;
     for (const uint32_t group : groups) {
       ForEachShare(group, [&](const LinkShare& share) {
-        meet = meet || links_[Index(share.link)].context_routes > 0;
+        meet = meet || links_[Index(share.link)].contexts > 1;
       });
     }
-    add(1);
     return meet;
   }
 
@@ -89,7 +81,8 @@ class Surroundings {
   struct LinkUsers {
     uint64_t bundles = 0;
     uint64_t loads = 0;
-    int32_t context_routes = 0;
+    int32_t contexts = 0;  // Bundles of context groups.
+    uint32_t last_context = UINT32_MAX;
     // The last that MeetEachOther saw here. A bundle is known by its first group.
     uint32_t bundle = UINT32_MAX;
     uint32_t group = 0;
