@@ -18,6 +18,11 @@ absl::Status MeasureSteps(const Options& options, schema::Validation& validation
 absl::Status MeasureScale(const Options& options, schema::Validation& validation);
 absl::Status MeasureKernels(const Options& options, schema::Validation& validation);
 absl::Status MeasureMemory(const Options& options, schema::Validation& validation);
+// Each of these is in the file of its name.
+absl::Status MeasureRecovery(const Options& options, schema::Validation& validation);
+absl::Status MeasureFineTuning(const Options& options, schema::Validation& validation);
+absl::Status MeasureExpertTraffic(const Options& options, schema::Validation& validation);
+absl::Status MeasurePower(const Options& options, schema::Validation& validation);
 
 // On the table's first slice.
 void SetTargets(double median, double p90, schema::Accuracy& accuracy);

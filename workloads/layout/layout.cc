@@ -1,6 +1,7 @@
 #include "workloads/layout/layout.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace goodputsim::workloads {
 
@@ -14,6 +15,13 @@ std::vector<int> Layout::PeerOffsets() const {
   }
   if (context_stride > data_stride) std::sort(offsets.begin(), offsets.end());
   return offsets;
+}
+
+int Layout::GroupSpan() const {
+  const int group = expert * expert_tensor;
+  const int adjacent = Stride(Axis::kPipeline);  // Ranks of a stage lie in runs of this length.
+  const int expert_span = adjacent % group == 0 ? group : std::lcm(group, adjacent) * pipeline;
+  return std::lcm(TensorSpan(), expert_span);
 }
 
 }  // namespace goodputsim::workloads

@@ -43,6 +43,10 @@ struct Layout {
   }
   // The rank's offset from the first of its peers, for each peer in rank order.
   std::vector<int> PeerOffsets() const;
+  // The least n such that every n consecutive ranks, from rank 0, hold whole tensor groups.
+  int TensorSpan() const { return tensor > 1 ? tensor * Stride(Axis::kTensor) : 1; }
+  // The same for tensor and expert groups together.
+  int GroupSpan() const;
 
   int tensor = 1;
   int context = 1;

@@ -27,6 +27,8 @@ struct SimulatedStep {
   Warnings warnings = {};
 
   workloads::CheckpointBytes checkpoint_bytes = {};  // All 0 for a job without a model.
+  // Every so many consecutive ranks have to share a scale-up domain, wherever they move.
+  int block_ranks = 1;
   double busy_fraction = 0;  // The share of the step in which an accelerator computes.
   bool optimistic = false;   // Its time is good only as a lower bound.
   std::shared_ptr<workloads::SharedDegradedSteps> degraded =
