@@ -62,7 +62,7 @@ constexpr auto Spelling(LibraryKind) { return "nccl ideal"; }
 constexpr auto Spelling(MemoryVerdict) { return "fits tight does_not_fit"; }
 constexpr auto Spelling(MixedPrecision) { return "master_copy fsdp autocast"; }
 constexpr auto Spelling(Peers) { return "spread adjacent"; }
-constexpr auto Spelling(PlacementKind) { return "packed random explicit"; }
+constexpr auto Spelling(PlacementKind) { return "packed random explicit aligned"; }
 constexpr auto Spelling(PlanObjective) { return "time cost energy"; }
 constexpr auto Spelling(Precision) { return "fp32 tf32 fp16 bf16 fp8 fp4"; }
 constexpr auto Spelling(Recompute) { return "none selective full"; }

@@ -75,10 +75,10 @@ std::vector<int> LayersByPosition(const schema::Job& job) {
   return workloads::SplitStages(given, virtual_stages);
 }
 
-workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario) {
+workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario,
+                                           workloads::Accelerator accelerator) {
   const schema::Job& job = scenario.job();
   const schema::ExpertRouting& routing = job.routing();
-  workloads::Accelerator accelerator = AcceleratorOf(scenario.cluster().accelerator());
   for (const schema::AcceleratorSpeed& speed : job.framework().accelerator_speeds()) {
     if (speed.name() == scenario.cluster().accelerator().name())
       accelerator.step_speed *= speed.factor();
@@ -235,8 +235,8 @@ std::vector<schema::RecordCounts> ConfigRecords(const schema::Job& settings,
 }  // namespace
 
 JobOr MakeModelJob(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
-  return std::make_shared<ModelJob>(spec, TransformerJobOf(resolved), resolved.seed(),
-                                    resolved.job().framework().memory_fit());
+  return std::make_shared<ModelJob>(spec, TransformerJobOf(resolved, spec.accelerator),
+                                    resolved.seed(), resolved.job().framework().memory_fit());
 }
 
 const JobKind kModelJob = {.which = schema::Job::kModel,
