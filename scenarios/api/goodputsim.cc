@@ -3,6 +3,7 @@
 #include "scenarios/files/load.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/simulate/simulate.h"
+#include "scenarios/studies/budget/budget.h"
 #include "sim/base/status.h"
 
 namespace goodputsim {
@@ -15,8 +16,12 @@ absl::StatusOr<schema::Result> RunDocument(
   std::vector<scenarios::Setting> changes;
   for (const auto& [path, value] : settings) changes.push_back({path, value});
   ASSIGN_OR_RETURN(const scenarios::LoadedScenario loaded, document->With(changes));
-  absl::StatusOr<schema::Result> result = scenarios::Simulate(loaded.value, options);
+  const absl::StatusOr<scenarios::SpentBudget> spent =
+      scenarios::SpendBudget(loaded.value, options);
+  if (!spent.ok()) return loaded.places.Locate(spent.status());
+  absl::StatusOr<schema::Result> result = scenarios::Simulate(spent->scenario, options);
   if (!result.ok()) return loaded.places.Locate(result.status());
+  spent->AddTo(*result);
   return result;
 }
 

@@ -1,8 +1,12 @@
 #include "scenarios/simulate/cost.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/cluster/power_limit.h"
+#include "scenarios/simulate/cost_format.h"
 #include "scenarios/simulate/run/forecast.h"
 #include "topology/cluster/bill_of_materials.h"
 
@@ -67,7 +71,10 @@ void AddEnergy(const schema::Scenario& scenario, const Equipment& equipment,
                const Activity& activity, schema::CostResult& result) {
   const schema::PowerDraw& power = scenario.cost().power();
   const double pue = scenario.cost().pue();
-  const double accelerator_w = scenario.cluster().accelerator().power();
+  const schema::Accelerator& accelerator = scenario.cluster().accelerator();
+  const double accelerator_w = UnderPowerLimit(scenario.cluster(), accelerator).busy_w;
+  // A cap does not lower the idle draw, unless it lies below that.
+  const double idle_w = std::min(accelerator_w, accelerator.power() * power.accelerator_idle());
   const double network_w =
       (equipment.switch_ports * power.switch_port() + equipment.optics * power.optic()) *
       equipment.all_nodes() / equipment.nodes;
@@ -79,8 +86,7 @@ void AddEnergy(const schema::Scenario& scenario, const Equipment& equipment,
   schema::CostResult::Energy& parts = *result.mutable_breakdown_j();
   parts.set_accelerators_busy(accelerator_w * accelerator_busy_s);
   parts.set_accelerators_idle(
-      accelerator_w * power.accelerator_idle() *
-      (equipment.all_accelerators() * activity.wall_s - accelerator_busy_s));
+      idle_w * (equipment.all_accelerators() * activity.wall_s - accelerator_busy_s));
   parts.set_hosts(power.host() * std::lerp(host_busy_s, equipment.all_nodes() * activity.wall_s,
                                            power.host_idle()));
   parts.set_network(network_w *
@@ -93,9 +99,31 @@ void AddEnergy(const schema::Scenario& scenario, const Equipment& equipment,
 
   const double accelerators_w = equipment.accelerators_per_node * accelerator_w;
   const double spare_w =
-      accelerators_w * power.accelerator_idle() + power.host() * power.host_idle();
+      equipment.accelerators_per_node * idle_w + power.host() * power.host_idle();
   result.set_peak_power_w(pue * (equipment.nodes * (accelerators_w + power.host()) +
                                  equipment.spare_nodes * spare_w + network_w));
+  result.set_largest_swing_w(pue * ranks * (accelerator_w - idle_w));
+}
+
+void AddCheckpoints(const schema::Cost& cost, const Activity& activity,
+                    schema::CostResult& result) {
+  // Round figures for object storage, and for the wear of flash.
+  constexpr double kUsualKeepPrice = 20;
+  constexpr double kUsualWritePrice = 0.05;
+  constexpr double kSecondsPerMonth = 30 * 86400.0;
+  if (activity.written_bytes == 0) return;
+  schema::CostResult::Checkpoints& checkpoints = *result.mutable_checkpoints();
+  checkpoints.set_written_dollars(
+      activity.written_bytes / 1e12 *
+      (cost.has_checkpoint_write_price() ? cost.checkpoint_write_price() : kUsualWritePrice));
+  checkpoints.set_kept_dollars(
+      activity.kept_bytes / 1e12 * activity.wall_s / kSecondsPerMonth *
+      (cost.has_checkpoint_keep_price() ? cost.checkpoint_keep_price() : kUsualKeepPrice));
+  checkpoints.set_in_total(cost.has_checkpoint_write_price() || cost.has_checkpoint_keep_price());
+  if (checkpoints.in_total()) {
+    result.set_dollars(result.dollars() + checkpoints.written_dollars() +
+                       checkpoints.kept_dollars());
+  }
 }
 
 }  // namespace
@@ -116,7 +144,9 @@ Activity ActivityOf(const StepActivity& step, const schema::RunResult* run) {
           .wall_s = run->wall_time_s().mean(),
           .stepping_s = at_full_speed_s + time.degraded(),
           .computing_s = step.busy_fraction * at_full_speed_s,
-          .useful_flops = step.model_flops * run->steps().mean()};
+          .useful_flops = step.model_flops * run->steps().mean(),
+          .written_bytes = run->storage_bytes_written(),
+          .kept_bytes = run->storage_bytes_kept_mean()};
 }
 
 schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
@@ -148,7 +178,19 @@ schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Clus
                             cost.rental_price());
   result.set_dollars(Is(cost.basis(), CostBasis::kRental) ? result.rental_dollars()
                                                           : result.owned_dollars());
+  AddCheckpoints(cost, activity, result);
   return result;
+}
+
+void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnings) {
+  constexpr double kLargeShare = 0.1;
+  const schema::CostResult::Checkpoints& checkpoints = cost.checkpoints();
+  const double dollars = checkpoints.written_dollars() + checkpoints.kept_dollars();
+  if (checkpoints.in_total() || dollars <= kLargeShare * cost.dollars()) return;
+  warnings.push_back(absl::StrCat(
+      "Storing the checkpoints would add about ", FormatDollars(dollars), " to the run's ",
+      FormatDollars(cost.dollars()),
+      ". Limit them with checkpoint.keep, or count them with cost.checkpoint_keep_price."));
 }
 
 schema::CostForecast ForecastCost(const schema::Result& result) {

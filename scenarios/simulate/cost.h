@@ -15,6 +15,7 @@
 #include "scenarios/schema/cost.pb.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "sim/base/status.h"
 #include "topology/cluster/cluster.h"
 
 namespace goodputsim::scenarios {
@@ -30,6 +31,9 @@ struct Activity {
   double stepping_s = 0;
   double computing_s = 0;  // The mean over ranks.
   double useful_flops = 0;
+  // Of checkpoints in storage: all that were written, and the mean over time of those kept.
+  double written_bytes = 0;
+  double kept_bytes = 0;
 };
 
 // The figures of a simulated step that its cost depends on.
@@ -45,6 +49,8 @@ Activity ActivityOf(const StepActivity& step, const schema::RunResult* run);
 // The purchase price and the peak power do not depend on the activity.
 schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
                           const Activity& activity);
+
+void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnings);
 
 // The cost over the range of the run's or the step's time. Both follow the time in proportion.
 schema::CostForecast ForecastCost(const schema::Result& result);

@@ -1,6 +1,7 @@
 #include "scenarios/simulate/simulate.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,7 +11,10 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/phased_run.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/site_power.h"
+#include "scenarios/simulate/step/alignment.h"
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/memory.h"
@@ -20,15 +24,66 @@
 namespace goodputsim::scenarios {
 namespace {
 
+absl::StatusOr<JobMaker> ResolveJobOn(const topology::Cluster& cluster, schema::Scenario& scenario,
+                                      Warnings& warnings) {
+  const JobKind& kind = KindOf(scenario.job());
+  if (scenario.cluster().has_power_limit() && (&kind == &kSyntheticJob || &kind == &kChakraJob)) {
+    return BadInput("cluster.power_limit", "it slows only a model or a step_time, and this job's ",
+                    "times are given. Remove it, and give the times under that limit.");
+  }
+  ChooseReplicas(scenario, cluster);
+  absl::StatusOr<JobMaker> make = ResolveJob(scenario, warnings);
+  const absl::Status status = make.ok() ? CheckAlignment(scenario, cluster) : make.status();
+  if (status.ok()) return make;
+  const std::string key = KeyOf(status);
+  if (!scenario.cluster().has_site_power_limit() ||
+      (key != "job.parallelism" && key != "cluster.placement")) {
+    return status;
+  }
+  return BadInput(key, status.message(), " Within cluster.site_power_limit it has ",
+                  FormatCount(cluster.nodes()), " nodes.");
+}
+
 absl::StatusOr<Resolved> ResolveSections(schema::Scenario scenario) {
+  if (scenario.has_budget()) {
+    return BadInput("budget", "only run, plan, sweep and compare spend a budget. Remove it, or ",
+                    "take the scenario that `plan --out` writes.");
+  }
   Warnings warnings;
   std::vector<schema::RecordCounts> inputs;
+  RETURN_IF_ERROR(FitClusterToSite(scenario, warnings));
   ASSIGN_OR_RETURN(workloads::Network network, ResolveNetwork(scenario, warnings, &inputs));
-  ASSIGN_OR_RETURN(JobMaker make_job, ResolveJob(scenario, warnings));
+  const JobResolver resolve = std::bind_front(ResolveJobOn, network.cluster);
+  std::vector<ResolvedPhase> phases;
+  JobMaker make_job;
+  if (scenario.job().phases().empty()) {
+    ASSIGN_OR_RETURN(make_job, resolve(scenario, warnings));
+  } else {
+    ASSIGN_OR_RETURN(phases, ResolvePhases(scenario, resolve, warnings));
+    make_job = std::ranges::find_if(phases, &ResolvedPhase::main)->make_job;
+  }
   RETURN_IF_ERROR(ResolveRun(scenario, warnings));
   ResolveCost(scenario);
-  return Resolved{std::move(scenario), std::move(warnings), std::move(network), std::move(make_job),
-                  std::move(inputs)};
+  return Resolved{.scenario = std::move(scenario),
+                  .warnings = std::move(warnings),
+                  .network = std::move(network),
+                  .make_job = std::move(make_job),
+                  .inputs = std::move(inputs),
+                  .phases = std::move(phases)};
+}
+
+absl::Status CheckMemory(const schema::Scenario& resolved, const JobMaker& make,
+                         Warnings& warnings) {
+  ASSIGN_OR_RETURN(const auto job, CreateJob(resolved, make));
+  const schema::MemoryResult memory = MemoryOf(*job, RankConditionsOf(resolved));
+  if (Is(memory.verdict(), MemoryVerdict::kFits)) return absl::OkStatus();
+  warnings.push_back(absl::StrCat(memory.fits() ? "Memory is tight: the job needs about "
+                                                : "The job does not fit in memory: it needs ",
+                                  FormatBinaryBytes(static_cast<double>(memory.peak_bytes())),
+                                  " of ",
+                                  FormatBinaryBytes(static_cast<double>(memory.capacity_bytes())),
+                                  ". `run` says what would make it fit."));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -44,6 +99,7 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
 
 absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
   if (!scenario.has_job()) {
+    RETURN_IF_ERROR(FitClusterToSite(scenario, warnings));
     ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveCluster(scenario, warnings));
     return cluster.CheckConnected();
   }
@@ -53,16 +109,14 @@ absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
   // A cut matters only if the job's traffic crosses it, so that takes routing.
   if (!resolved.network.cluster.CheckConnected().ok())
     RETURN_IF_ERROR(PrepareStep(resolved, {}).status());
-  ASSIGN_OR_RETURN(const auto job, CreateJob(scenario, resolved.make_job));
-  const schema::MemoryResult memory = MemoryOf(*job, RankConditionsOf(scenario));
-  if (!Is(memory.verdict(), MemoryVerdict::kFits)) {
-    warnings.push_back(absl::StrCat(memory.fits() ? "Memory is tight: the job needs about "
-                                                  : "The job does not fit in memory: it needs ",
-                                    FormatBinaryBytes(static_cast<double>(memory.peak_bytes())),
-                                    " of ",
-                                    FormatBinaryBytes(static_cast<double>(memory.capacity_bytes())),
-                                    ". `run` says what would make it fit."));
+  if (resolved.phases.empty()) return CheckMemory(scenario, resolved.make_job, warnings);
+  std::vector<Warnings> by_phase;
+  schema::Scenario in_phase = scenario;
+  for (const ResolvedPhase& phase : resolved.phases) {
+    *in_phase.mutable_job() = phase.job;
+    RETURN_IF_ERROR(CheckMemory(in_phase, phase.make_job, by_phase.emplace_back()));
   }
+  AddPhaseWarnings(by_phase, warnings);
   return absl::OkStatus();
 }
 
@@ -70,8 +124,7 @@ absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
                                                     const Options& options, bool watches_links) {
   const schema::Scenario& scenario = resolved.scenario;
   ASSIGN_OR_RETURN(auto job, CreateJob(scenario, resolved.make_job));
-  ASSIGN_OR_RETURN(auto placement,
-                   PlaceRanks(scenario, resolved.network.cluster, job->layout().ranks()));
+  ASSIGN_OR_RETURN(auto placement, PlaceJob(scenario, resolved.network.cluster, job->layout()));
   workloads::ExecutionOptions execution = ExecutionOf(options);
   execution.watches_links = watches_links;
   return workloads::PreparedStep::Of(std::move(job), resolved.network, std::move(placement),
@@ -102,21 +155,29 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
   *result.mutable_step() = step.result;
   *result.mutable_memory() = step.memory;
   *result.mutable_network() = step.traffic;
+  *result.mutable_placement() = step.placement;
+  simulation.activity = {step.ranks, step.result.time_s(), step.busy_fraction,
+                         step.result.model_flops()};
 
   Warnings warnings = resolved.warnings;
-  warnings.insert(warnings.end(), step.warnings.begin(), step.warnings.end());
-  if (HasRun(scenario)) {
-    warnings.insert(warnings.end(), resolved.trace_warnings.begin(), resolved.trace_warnings.end());
+  if (resolved.phases.empty())
+    warnings.insert(warnings.end(), step.warnings.begin(), step.warnings.end());
+  warnings.insert(warnings.end(), resolved.trace_warnings.begin(), resolved.trace_warnings.end());
+  if (!resolved.phases.empty()) {
+    RETURN_IF_ERROR(SimulatePhases(resolved, step, options, simulation, warnings));
+  } else if (HasRun(scenario)) {
     const FailureTrace* trace = resolved.trace ? &*resolved.trace : nullptr;
     ASSIGN_OR_RETURN(simulation.run,
                      SimulateRun(scenario, trace, step, options, warnings, request));
-    *result.mutable_run() = simulation.run->result;
   }
-  const StepActivity activity = {step.ranks, step.result.time_s(), step.busy_fraction,
-                                 step.result.model_flops()};
-  *result.mutable_cost() = CostOf(scenario, step.prepared.cluster(),
-                                  ActivityOf(activity, result.has_run() ? &result.run() : nullptr));
+  if (simulation.run) *result.mutable_run() = simulation.run->result;
+  if (auto power = DescribePower(scenario, step, options, warnings))
+    *result.mutable_power() = *std::move(power);
+  *result.mutable_cost() =
+      CostOf(scenario, step.prepared.cluster(),
+             ActivityOf(simulation.activity, result.has_run() ? &result.run() : nullptr));
   *result.mutable_cost()->mutable_forecast() = ForecastCost(result);
+  WarnOfUncountedCheckpoints(result.cost(), warnings);
   for (const std::string& warning : warnings) {
     if (std::ranges::count(result.warnings(), warning) == 0) result.add_warnings(warning);
   }

@@ -12,7 +12,9 @@
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/options.h"
+#include "scenarios/simulate/resolve_phases.h"
 #include "scenarios/simulate/run/simulate_run.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/step.h"
@@ -31,8 +33,10 @@ struct Resolved {
   std::vector<schema::RecordCounts> inputs = {};  // Of the cluster's files.
   std::optional<FailureTrace> trace = {};
   Warnings trace_warnings = {};
+  std::vector<ResolvedPhase> phases = {};  // The scenario's job is then the main phase's.
 };
 
+// A budget is not resolved but spent: see studies/budget.
 absl::StatusOr<Resolved> Resolve(schema::Scenario scenario);
 
 // Resolves, and finds what else can be wrong short of simulating: a parted network, a job that does
@@ -52,6 +56,7 @@ absl::StatusOr<SimulatedStep> SimulateOneStep(const Resolved& resolved, const Op
 struct Simulation {
   schema::Result result;
   std::optional<Run> run;
+  StepActivity activity = {};  // Of the average step.
 };
 
 absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const SimulatedStep& step,

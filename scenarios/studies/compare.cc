@@ -7,11 +7,13 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/studies/budget/budget.h"
 #include "scenarios/studies/paired.h"
 #include "scenarios/studies/plan/layout_space.h"
 #include "scenarios/studies/time_parts.h"
@@ -27,7 +29,9 @@ using ComparedDesign = schema::CompareResult::Design;
 absl::StatusOr<Sampled> SimulateDesign(schema::Scenario scenario, const CompareRequest& request,
                                        const Options& options, ComparedDesign& design,
                                        Warnings& warnings) {
-  if (request.plan) {
+  ASSIGN_OR_RETURN(const SpentBudget spent, SpendBudget(scenario, options, request.plan));
+  scenario = spent.scenario;
+  if (request.plan && !spent.result) {
     ASSIGN_OR_RETURN(const schema::PlanResult plan, Plan(scenario, *request.plan, options));
     warnings.assign(plan.warnings().begin(), plan.warnings().end());
     if (plan.candidates().empty()) {
@@ -38,7 +42,8 @@ absl::StatusOr<Sampled> SimulateDesign(schema::Scenario scenario, const CompareR
   }
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
   ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, options));
-  ASSIGN_OR_RETURN(const Simulation simulation, SimulateFromStep(resolved, step, options));
+  ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, step, options));
+  spent.AddTo(simulation.result);
   *design.mutable_result() = simulation.result;
   *design.mutable_summary() = Summarise(simulation.result);
   *design.mutable_layout() = LayoutOfResult(simulation.result);
@@ -51,6 +56,12 @@ absl::StatusOr<Sampled> SimulateDesign(schema::Scenario scenario, const CompareR
 std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
                     const schema::CompareResult::Difference& time) {
   if (!design.summary().fits()) return "It does not fit in memory, so it cannot run.";
+  if (design.summary().has_loss() && first.summary().has_loss()) {
+    const schema::BudgetResult::Design& own = design.result().budget().chosen();
+    return absl::StrFormat("It trains %s parameters on %s tokens, to a loss of %+.4f against %s.",
+                           FormatLargeCount(own.parameters()), FormatLargeCount(own.tokens()),
+                           own.loss() - first.summary().loss(), first.name());
+  }
   if (std::fabs(time.relative()) < 1e-9)
     return absl::StrCat("It takes as long as ", first.name(), ".");
   const double share = std::fabs(time.relative());
@@ -131,18 +142,27 @@ void WarnOfUnlikeJobs(schema::CompareResult& comparison) {
   }
 }
 
+// The share by which the loss falls for a small share of further tokens, over that share.
+double LossPerTokens(const schema::BudgetResult& budget) {
+  const schema::ScalingLaw& law = budget.given().scaling_law();
+  return law.beta() * law.b() / std::pow(budget.chosen().tokens(), law.beta()) /
+         budget.chosen().loss();
+}
+
 // Verdicts speak of time and of the first design, but the best may be another, and by another
 // figure.
 void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
                       schema::CompareResult& comparison) {
-  for (const char* fixed : {"price", "power", "memory", "goodput", "deadline_chance"}) {
+  for (const char* fixed :
+       {"price", "power", "memory", "goodput", "deadline_chance", "accelerators"}) {
     if (&objective == FindMetric(fixed)) return;
   }
   for (const ComparedDesign& other : comparison.designs()) {
     if (other.best() || !other.summary().fits()) continue;
     const double lead =
         std::fabs(std::log(objective.Score(other.summary()) / objective.Score(best.summary())));
-    const double error = ErrorOfDifference(other.result(), best.result());
+    double error = ErrorOfDifference(other.result(), best.result());
+    if (&objective == FindMetric("loss")) error *= LossPerTokens(best.result().budget());
     if (!(lead < error)) continue;
     comparison.add_warnings(absl::StrCat(
         best.name(), " leads ", other.name(), " in ", objective.label,
@@ -156,7 +176,11 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
                                               const CompareRequest& request,
                                               const Options& options) {
   if (designs.size() < 2) return BadInput("", "a comparison needs two designs or more.");
-  const Metric* objective = FindMetric(request.objective);
+  const bool budgets =
+      std::ranges::all_of(designs, [](const Design& one) { return one.loaded.value.has_budget(); });
+  const Metric* objective = FindMetric(!request.objective.empty() ? request.objective
+                                       : budgets                  ? "loss"
+                                                                  : "time");
   if (objective == nullptr) return BadInput("--objective", "there is no such figure. Use time.");
   schema::CompareResult comparison;
   comparison.set_format(kFormatVersion);

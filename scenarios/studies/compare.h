@@ -22,7 +22,7 @@ struct Design {
 };
 
 struct CompareRequest {
-  std::string objective = "time";        // A metric's name.
+  std::string objective = {};            // A metric's name. Empty: loss with budgets, else time.
   std::optional<PlanRequest> plan = {};  // If set, each design first gets its best layout.
 };
 

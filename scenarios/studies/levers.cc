@@ -9,6 +9,7 @@
 #include "scenarios/files/load.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/cluster/power_limit.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/step/job_kind.h"
@@ -16,11 +17,13 @@
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
+#include "topology/cluster/placement.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
-// Without settings, `change` says why the lever does not apply.
+// Without settings, `change` says why the lever does not apply. With neither, it is about something
+// that the scenario does not have, and is not listed.
 struct Improvement {
   void Set(const std::string& path, double value, schema::Unit unit) {
     settings.push_back({path, WriteQuantity(value, unit), "--levers"});
@@ -136,20 +139,54 @@ Improvement AsynchronousCheckpoints(const schema::Scenario& scenario) {
   return {"blocking to async", {{"checkpoint.mode", WordFor(CheckpointMode::kAsync), "--levers"}}};
 }
 
+// With fewer replicas, if alignment strands accelerators.
+Improvement AlignedGroups(const Resolved& resolved, const SimulatedStep& step) {
+  const schema::PlacementResult& placement = step.placement;
+  const workloads::Layout& layout = step.prepared.job().layout();
+  if (placement.crossing_tensor_groups() + placement.crossing_expert_groups() == 0) return {};
+  if (layout.GroupSpan() > topology::LargestDomain(step.prepared.cluster())) return {};
+  Improvement improvement = {absl::StrCat(placement.kind(), " to aligned"),
+                             {{"cluster.placement", "null", "--levers"},
+                              {"cluster.placement", WordFor(PlacementKind::kAligned), "--levers"}},
+                             true};
+  if (layout.ranks() <= topology::RoomFor(step.prepared.cluster(), layout.GroupSpan()).ranks)
+    return improvement;
+  if (!resolved.phases.empty()) return {"It would change the batch of every phase."};
+  improvement.change += ", on fewer replicas with a smaller batch";
+  improvement.settings.push_back({"job.parallelism.data", "null", "--levers"});
+  improvement.Set("job.microbatches", step.prepared.job().strategy().microbatches, schema::PLAIN);
+  return improvement;
+}
+
+Improvement NoPowerLimit(const schema::Scenario& scenario) {
+  const schema::Cluster& cluster = scenario.cluster();
+  if (UnderPowerLimit(cluster, cluster.accelerator()).speed == 1) return {};
+  return {absl::StrCat(FormatPower(cluster.power_limit()), " to none"),
+          {{"cluster.power_limit", "null", "--levers"}},
+          true};
+}
+
+template <Improvement (*kImprove)(const schema::Scenario&)>
+Improvement OfScenario(const Resolved& resolved, const SimulatedStep& /*step*/) {
+  return kImprove(resolved.scenario);
+}
+
 struct LeverKind {
   const char* name;
-  Improvement (*improve)(const schema::Scenario& resolved);
+  Improvement (*improve)(const Resolved& resolved, const SimulatedStep& step);
   bool needs_run;
 };
 
 constexpr LeverKind kLeverKinds[] = {
-    {"NIC bandwidth", FasterNics, false},
-    {"oversubscription", NoOversubscription, false},
-    {"scale-up bandwidth", FasterScaleUp, false},
-    {"storage", FasterStorage, false},
-    {"failure rate", FewerFailures, true},
-    {"restart time", FasterRestart, true},
-    {"asynchronous checkpoints", AsynchronousCheckpoints, true},
+    {"NIC bandwidth", OfScenario<FasterNics>, false},
+    {"oversubscription", OfScenario<NoOversubscription>, false},
+    {"scale-up bandwidth", OfScenario<FasterScaleUp>, false},
+    {"storage", OfScenario<FasterStorage>, false},
+    {"failure rate", OfScenario<FewerFailures>, true},
+    {"restart time", OfScenario<FasterRestart>, true},
+    {"asynchronous checkpoints", OfScenario<AsynchronousCheckpoints>, true},
+    {"aligned placement", AlignedGroups, false},
+    {"power limit", OfScenario<NoPowerLimit>, false},
 };
 
 absl::StatusOr<Sampled> SimulateImproved(const schema::Scenario& scenario,
@@ -168,16 +205,24 @@ absl::StatusOr<Sampled> SimulateImproved(const schema::Scenario& scenario,
   return SamplesOf(simulation, step);
 }
 
-schema::Lever TryLever(const LeverKind& kind, const schema::Scenario& scenario,
-                       const SimulatedStep& step, const Sampled& baseline, const Options& options) {
+schema::Lever TryLever(const LeverKind& kind, const Resolved& resolved, const SimulatedStep& step,
+                       const Sampled& baseline, const Options& options) {
+  const schema::Scenario& scenario = resolved.scenario;
   schema::Lever lever;
   lever.set_name(kind.name);
-  const Improvement improvement = kind.needs_run && !HasRun(scenario)
-                                      ? Improvement{"The job is a single step."}
-                                      : kind.improve(scenario);
+  Improvement improvement = kind.needs_run && !HasRun(scenario)
+                                ? Improvement{"The job is a single step."}
+                                : kind.improve(resolved, step);
   if (improvement.settings.empty()) {
     lever.set_not_tried_because(improvement.change);
     return lever;
+  }
+  // The nodes stay, whatever the improvement draws.
+  if (scenario.cluster().has_site_power_limit()) {
+    improvement.settings.push_back({"cluster.site_power_limit", "null", "--levers"});
+    improvement.Set("cluster.nodes", static_cast<double>(scenario.cluster().nodes()),
+                    schema::PLAIN);
+    if (improvement.changes_step) improvement.change += ", whatever the site's limit";
   }
   absl::StatusOr<Sampled> improved = SimulateImproved(scenario, improvement, step, options);
   if (!improved.ok()) {
@@ -202,10 +247,15 @@ std::vector<schema::Lever> RankLevers(const Resolved& resolved, const SimulatedS
                                       const Simulation& simulation, const Options& options) {
   const Sampled baseline = SamplesOf(simulation, step);
   OuterProgress progress(options, "Trying levers");
+  Options quiet = progress.ForTask();
+  quiet.traces_power = false;
   std::vector<schema::Lever> levers(std::size(kLeverKinds));
   ParallelFor(levers.size(), options.threads, [&](size_t i) {
-    levers[i] = TryLever(kLeverKinds[i], resolved.scenario, step, baseline, progress.ForTask());
+    levers[i] = TryLever(kLeverKinds[i], resolved, step, baseline, quiet);
     progress.FinishOneOf(levers.size());
+  });
+  std::erase_if(levers, [](const schema::Lever& lever) {
+    return lever.settings().empty() && lever.not_tried_because().empty();
   });
   std::ranges::stable_sort(levers, {}, [](const schema::Lever& lever) {
     return std::pair(!lever.not_tried_because().empty(), -lever.saved_s());

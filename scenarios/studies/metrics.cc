@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/forecast.h"
@@ -28,6 +29,9 @@ std::string FormatThroughput(double value, absl::string_view work_unit) {
                               : FormatNumber(value) + " steps/s";
 }
 
+std::string FormatLoss(double loss) { return absl::StrFormat("%.4f", loss); }
+std::string FormatWhole(double count) { return FormatCount(std::llround(count)); }
+
 constexpr Metric kMetrics[] = {
     {"time", "time", "time_s", false, WithoutWorkUnit<FormatSeconds>},
     {"step_time", "step time", "step_time_s", false, WithoutWorkUnit<FormatSeconds>},
@@ -43,6 +47,8 @@ constexpr Metric kMetrics[] = {
     {"power", "peak power", "peak_power_w", false, WithoutWorkUnit<FormatPower>},
     {"memory", "memory", "memory_bytes", false, WithoutWorkUnit<FormatBinaryBytes>},
     {"deadline_chance", "deadline chance", "deadline_chance", true, WithoutWorkUnit<FormatChance>},
+    {"loss", "loss", "loss", false, WithoutWorkUnit<FormatLoss>},
+    {"accelerators", "accelerators", "accelerators", false, WithoutWorkUnit<FormatWhole>},
 };
 
 // A run's length is rounded up to whole steps, so equal jobs on unequal batches differ a little.
@@ -54,8 +60,12 @@ bool Dominates(const std::vector<double>& scores, const std::vector<double>& oth
 
 }  // namespace
 
+const schema::StepResult& MeanStep(const schema::Result& result) {
+  return result.has_mean_step() ? result.mean_step() : result.step();
+}
+
 schema::Summary Summarise(const schema::Result& result) {
-  const schema::StepResult& step = result.step();
+  const schema::StepResult& step = MeanStep(result);
   const schema::RunResult& run = result.run();
   const schema::CostResult& cost = result.cost();
   schema::Summary summary;
@@ -86,6 +96,9 @@ schema::Summary Summarise(const schema::Result& result) {
   if (run.forecast().has_deadline_chance()) {
     summary.set_deadline_chance(run.forecast().deadline_chance());
   }
+  if (result.has_budget()) summary.set_loss(result.budget().chosen().loss());
+  summary.set_accelerators(
+      static_cast<double>(result.ranks() + result.placement().idle_accelerators()));
   return summary;
 }
 

@@ -13,8 +13,12 @@
 #include "absl/strings/string_view.h"
 #include "scenarios/schema/result.pb.h"
 #include "scenarios/schema/study_result.pb.h"
+#include "scenarios/simulate/cost_format.h"
 
 namespace goodputsim::scenarios {
+
+// Of a run in phases, the average step.
+const schema::StepResult& MeanStep(const schema::Result& result);
 
 schema::Summary Summarise(const schema::Result& result);
 bool IsTight(const schema::Summary& summary);
@@ -56,11 +60,5 @@ std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
 
 // A forecast supports no finer figure than "64%" or "over 99%".
 std::string FormatChance(double chance);
-
-// Money, energy, power and carbon as a person would say them.
-std::string FormatDollars(double dollars);  // "$0.0123", "$950", "$41.2M"
-std::string FormatEnergy(double joules);    // "350 J", "12.5 kWh", "1.59 GWh"
-std::string FormatPower(double watts);      // "700 W", "2.21 MW"
-std::string FormatMass(double kilograms);   // "4.20 g", "164 kg", "682 t"
 
 }  // namespace goodputsim::scenarios

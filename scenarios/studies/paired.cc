@@ -20,7 +20,8 @@ std::vector<double> ValuesOf(const Metric& metric, const Sampled& design) {
 
 bool FollowsStepTime(const Metric& metric) {
   const absl::string_view name = metric.name;
-  return name != "goodput" && name != "price" && name != "power" && name != "memory";
+  return name != "goodput" && name != "price" && name != "power" && name != "memory" &&
+         name != "loss" && name != "accelerators";
 }
 
 }  // namespace
@@ -36,14 +37,13 @@ Sampled SamplesOf(const Simulation& simulation, const SimulatedStep& step) {
     sampled.samples = {sampled.mean};
     return sampled;
   }
-  const StepActivity activity = {step.ranks, times.time_s(), step.busy_fraction,
-                                 times.model_flops()};
+  const StepActivity& activity = simulation.activity;
   schema::Result one = simulation.result;
   schema::RunResult& run = *one.mutable_run();
   for (const RunSample& sample : simulation.run->samples) {
     run.mutable_wall_time_s()->set_mean(sample.wall_time_s);
     run.mutable_goodput()->set_mean(sample.goodput);
-    run.mutable_steps()->set_mean(std::round(sample.breakdown.useful.seconds() / times.time_s()));
+    run.mutable_steps()->set_mean(std::round(sample.breakdown.useful.seconds() / activity.time_s));
     for (const auto& [key, part] : sim::kBreakdownKeys)
       SetPart(key, (sample.breakdown.*part).seconds(), *run.mutable_breakdown_s());
     *one.mutable_cost() =

@@ -16,8 +16,8 @@ constexpr size_t kMostPartsInSentence = 3;
 
 void AddResult(const schema::Result& result, double times, std::map<std::string, double>& parts) {
   const schema::RunBreakdown& run = result.run().breakdown_s();
-  const double steps = result.has_run() ? run.useful() / result.step().time_s() : 1;
-  for (const schema::Part& part : PartsOf(result.step().breakdown_s()))
+  const double steps = result.has_run() ? run.useful() / MeanStep(result).time_s() : 1;
+  for (const schema::Part& part : PartsOf(MeanStep(result).breakdown_s()))
     parts[part.name()] += times * steps * part.seconds();
   for (const schema::Part& part : PartsOf(run)) {
     if (part.family() != schema::Part::WORK) parts[part.name()] += times * part.seconds();

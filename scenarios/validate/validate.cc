@@ -22,8 +22,8 @@ absl::Status MeasureCollectives(const Options& options, schema::Validation& vali
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};
-  constexpr std::array kMeasurements = {MeasureCollectives, MeasureSteps, MeasureScale,
-                                        MeasureKernels, MeasureMemory};
+  constexpr std::array kMeasurements = {MeasureCollectives, MeasureSteps,  MeasureScale,
+                                        MeasureKernels,     MeasureMemory, MeasurePower};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;

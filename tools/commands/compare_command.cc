@@ -80,7 +80,7 @@ absl::Status RunCompareCommand(Invocation& call) {
   }
   ASSIGN_OR_RETURN(PlanFlags flags, ReadPlanFlags(call));
   ASSIGN_OR_RETURN(const std::vector<scenarios::Design> designs, LoadDesigns(call, flags.settings));
-  scenarios::CompareRequest request = {.objective = call.Value("objective", "time")};
+  scenarios::CompareRequest request = {.objective = call.Value("objective")};
   if (call.Has("plan")) {
     flags.request.leaders = 1;
     // Each design is tuned for what it is judged by, where a plan can aim at that.
@@ -122,7 +122,7 @@ Command CompareCommand() {
                  .help = "Make a design of each value of this key."},
                 {.name = "objective",
                  .value = "FIGURE",
-                 .help = "What makes a design the best. Default: time.",
+                 .help = "What makes a design the best. Default: time, or loss with a budget.",
                  .choices = scenarios::MetricNames()},
                 {.name = "plan", .help = "First give each design its best layout, as `plan` does."},
                 PinFlag(),

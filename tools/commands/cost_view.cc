@@ -52,8 +52,20 @@ std::string CostView(const schema::Result& result, const Style& style) {
   table.Add({"rented", FormatDollars(cost.rental_dollars()),
              absl::StrCat("at ", FormatDollars(assumed.rental_price()), " an accelerator-hour")},
             tone(scenarios::CostBasis::kRental));
+  if (cost.has_checkpoints()) {
+    const schema::CostResult::Checkpoints& stored = cost.checkpoints();
+    table.Add({"checkpoints", FormatDollars(stored.written_dollars() + stored.kept_dollars()),
+               absl::StrCat(FormatDollars(stored.written_dollars()), " to write and ",
+                            FormatDollars(stored.kept_dollars()), " to keep; ",
+                            stored.in_total() ? "" : "not ", "in the total")},
+              stored.in_total() ? Tone::kPlain : Tone::kDim);
+  }
   table.Add({"purchase", FormatDollars(cost.capital_dollars()), PurchaseDetail(result)});
   table.Add({"energy", FormatEnergy(cost.energy_j()), EnergyDetail(result)});
+  if (result.has_model() && !result.power().has_swing() && cost.largest_swing_w() > 0) {
+    table.Add({"swing", FormatPower(cost.largest_swing_w()),
+               "at most within a step, from all ranks computing to all waiting"});
+  }
   table.Add({"carbon", FormatMass(cost.co2_kg()),
              absl::StrCat("CO2 at ", assumed.carbon_intensity(), " g a kWh, with ",
                           FormatMass(cost.embodied_co2_kg()), " embodied")});

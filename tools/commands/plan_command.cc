@@ -10,6 +10,7 @@
 #include "scenarios/files/text/timestamp.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/calendar.h"
+#include "scenarios/studies/budget/budget.h"
 #include "scenarios/studies/plan/plan.h"
 #include "scenarios/studies/plan/sizing.h"
 #include "sim/base/status.h"
@@ -50,8 +51,18 @@ absl::StatusOr<schema::PlanResult> PlanUntilStopped(const schema::Scenario& scen
     return std::nullopt;
   };
   const bool sizes = limits.deadline_s || limits.max_power_w || limits.max_capital_dollars;
-  return sizes ? scenarios::PlanSize(scenario, request, limits, call.options())
-               : scenarios::Plan(scenario, request, call.options());
+  if (sizes && scenario.has_budget()) {
+    return BadInput("budget", "it chooses the number of nodes itself. Leave out --deadline, ",
+                    "--max-power and --max-price, and give budget.deadline, budget.max_nodes or ",
+                    "cluster.site_power_limit.");
+  }
+  if (sizes) return scenarios::PlanSize(scenario, request, limits, call.options());
+  ASSIGN_OR_RETURN(const scenarios::SpentBudget spent,
+                   scenarios::SpendBudget(scenario, call.options(), request));
+  ASSIGN_OR_RETURN(schema::PlanResult plan,
+                   scenarios::Plan(spent.scenario, request, call.options()));
+  spent.AddTo(plan);
+  return plan;
 }
 
 absl::Status ExecutePlan(Invocation& call) {
@@ -96,7 +107,8 @@ Command PlanCommand() {
       .summary = "Find the layout and checkpoint interval that finish first",
       .description =
           "Searches the parallel degrees, microbatch, schedule, virtual stages, ZeRO stage, "
-          "recomputation and checkpoint interval. What the scenario says of them holds only where "
+          "recomputation, placement and checkpoint interval. What the scenario says of them holds "
+          "only where "
           "it is pinned. With a deadline or a limit, it searches the number of nodes too.",
       .positionals = {ScenarioPositional()},
       .flags = {PinFlag(),

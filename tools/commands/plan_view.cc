@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
@@ -75,24 +76,30 @@ std::string LeadersTable(const schema::PlanResult& plan, const Style& style) {
   TextTable table(without_unused({"", "TP", "CP", "PP", "DP", "EP", "micro", "schedule", "virtual",
                                   "ZeRO", "recompute", "memory", objective.label}),
                   experts ? "lrrrrrrlrrlrr" : "lrrrrrlrrlrr");
+  bool any_aligned = false;
   const auto add = [&](const std::string& name, const Candidate& one, Tone tone) {
     const schema::PlanResult::Layout& layout = one.layout();
-    table.Add(without_unused({name, FormatCount(layout.tensor()), FormatCount(layout.context()),
-                              FormatCount(layout.pipeline()), FormatCount(layout.data()),
-                              FormatCount(layout.expert()), FormatCount(layout.micro_batch()),
-                              layout.pipeline() > 1 ? layout.schedule() : "",
-                              FormatCount(layout.virtual_stages()), FormatCount(layout.zero()),
-                              layout.recompute(),
-                              (scenarios::IsTight(one.summary()) ? "tight " : "") +
-                                  FindMetric("memory")->Format(one.summary()),
-                              objective.Format(one.summary())}),
-              tone);
+    const bool aligned = scenarios::Is(layout.placement(), scenarios::PlacementKind::kAligned);
+    any_aligned |= aligned;
+    table.Add(
+        without_unused(
+            {aligned ? name + "*" : name, FormatCount(layout.tensor()),
+             FormatCount(layout.context()), FormatCount(layout.pipeline()),
+             FormatCount(layout.data()), FormatCount(layout.expert()),
+             FormatCount(layout.micro_batch()), layout.pipeline() > 1 ? layout.schedule() : "",
+             FormatCount(layout.virtual_stages()), FormatCount(layout.zero()), layout.recompute(),
+             (scenarios::IsTight(one.summary()) ? "tight " : "") +
+                 FindMetric("memory")->Format(one.summary()),
+             objective.Format(one.summary())}),
+        tone);
   };
   for (int i = 0; i < plan.candidates_size(); ++i) {
     add(absl::StrCat(i + 1), plan.candidates(i), i == 0 ? Tone::kGood : Tone::kPlain);
   }
   if (plan.has_given()) add("given", plan.given(), Tone::kDim);
-  return table.Render(style);
+  return table.Render(style) +
+         (any_aligned ? Wrap("* With cluster.placement: aligned, which keeps groups whole.", 2)
+                      : "");
 }
 
 std::string Reasons(const schema::PlanResult& plan, const Style& style) {
@@ -153,10 +160,13 @@ std::string PlanView(const schema::PlanResult& plan, const Style& style) {
   const Candidate& winner = plan.candidates(0);
   const bool laid_out = scenarios::KindOf(winner.scenario().job()).derived;
   std::string text = plan.sizes().empty() ? "" : style.Bold(SizeHeadline(plan)) + "\n";
+  if (plan.has_budget()) absl::StrAppend(&text, BudgetView(plan.budget(), style), "\n");
   absl::StrAppend(&text, style.Bold(WinnerHeadline(plan)), "\n", Wrap(winner.layout().label(), 2),
                   Wrap(FiguresOf(winner.summary()), 2));
   if (laid_out) absl::StrAppend(&text, "\n", LeadersTable(plan, style));
   text += Reasons(plan, style);
+  if (winner.result().phases_size() > 0)
+    absl::StrAppend(&text, "\n", PhasesView(winner.result(), style));
   if (!plan.sizes().empty()) text += SizesTable(plan, style);
   if (laid_out) absl::StrAppend(&text, "\n", Wrap(SearchSummary(plan)));
   return text;

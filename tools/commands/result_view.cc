@@ -20,6 +20,14 @@ std::string ResultTitle(const schema::Result& result) {
                       " x ", kind.empty() ? "accelerator" : kind);
 }
 
+// Empty unless it is aligned.
+std::string PlacementHeadline(const schema::PlacementResult& placement) {
+  if (placement.group() == 0) return "";
+  const int64_t stranded = placement.stranded_accelerators();
+  return absl::StrCat("aligned in groups of ", FormatCount(placement.group()), "; ",
+                      stranded == 0 ? "no" : FormatCount(stranded), " accelerators stranded");
+}
+
 std::string InputsView(const schema::Result& result) {
   std::string text;
   for (const schema::RecordCounts& input : result.inputs()) {
@@ -50,11 +58,16 @@ std::string ResultView(const schema::Result& result, const Style& style) {
         {"Run", "one step, in which nothing fails; set job.tokens, steps or duration for a run"},
         Tone::kDim);
   }
-  std::string text = Wrap(ResultTitle(result)) + answers.Render(style);
+  if (const std::string placement = PlacementHeadline(result.placement()); !placement.empty())
+    answers.Add({"Placement", placement});
+  std::string text =
+      absl::StrCat(result.has_budget() ? BudgetView(result.budget(), style) + "\n" : "",
+                   Wrap(ResultTitle(result)), answers.Render(style));
   for (const std::string& section :
-       {StepView(result, style), MemoryView(result, style),
+       {PhasesView(result, style), StepView(result, style), MemoryView(result, style),
         NetworkView(result.network(), "Network", style), RunView(result, style),
-        CostView(result, style), LeversView(result, style), InputsView(result)}) {
+        PowerView(result, style), CostView(result, style), LeversView(result, style),
+        InputsView(result)}) {
     if (!section.empty()) absl::StrAppend(&text, section.front() == '\n' ? "" : "\n", section);
   }
   return text;

@@ -4,6 +4,7 @@
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/step.h"
+#include "scenarios/studies/budget/budget.h"
 #include "scenarios/studies/levers.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
@@ -27,6 +28,10 @@ absl::StatusOr<scenarios::RunRequest> RequestFromFlags(const Invocation& call,
     return BadInput("--events",
                     "one step has no events to log. Set job.tokens, job.steps or job.duration.");
   }
+  if (!resolved.job().phases().empty()) {
+    return BadInput("--events", "a log is of one step time, and job.phases have several. Run the ",
+                    "phase that you want by itself.");
+  }
   request.story_of = 0;
   return request;
 }
@@ -44,7 +49,9 @@ absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& ste
 
 absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
-  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(scenario));
+  ASSIGN_OR_RETURN(const scenarios::SpentBudget spent,
+                   scenarios::SpendBudget(scenario, call.options()));
+  ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(spent.scenario));
   ASSIGN_OR_RETURN(const scenarios::RunRequest request, RequestFromFlags(call, resolved.scenario));
   ASSIGN_OR_RETURN(workloads::PreparedStep prepared,
                    scenarios::PrepareStep(resolved, call.options(), call.Has("trace")));
@@ -67,6 +74,7 @@ absl::Status RunScenario(Invocation& call) {
     }
   }
 
+  spent.AddTo(simulation.result);
   call.WarnAll(simulation.result.warnings());
   if (!call.PrintData(simulation.result)) call.out() << ResultView(simulation.result, call.style());
   return WriteRunFiles(call, step, simulation);
@@ -75,7 +83,8 @@ absl::Status RunScenario(Invocation& call) {
 absl::Status CheckScenario(Invocation& call) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, call.LoadScenario());
   Warnings warnings;
-  RETURN_IF_ERROR(scenarios::Check(scenario, warnings));
+  RETURN_IF_ERROR(scenario.has_budget() ? scenarios::CheckBudget(scenario)
+                                        : scenarios::Check(scenario, warnings));
   call.WarnAll(warnings);
   if (call.PrintData(scenario)) return absl::OkStatus();
   call.out() << Wrap(absl::StrCat(

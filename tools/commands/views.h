@@ -48,6 +48,13 @@ std::string NetworkView(const schema::NetworkResult& network, const std::string&
 // The cost of a run or of a step, with the prices that were assumed.
 std::string CostView(const schema::Result& result, const Style& style);
 
+// These two are empty for a result without phases, or without a limit on power.
+std::string PhasesView(const schema::Result& result, const Style& style);
+std::string PowerView(const schema::Result& result, const Style& style);
+
+// The design that was chosen among those that were tried, and the closed form.
+std::string BudgetView(const schema::BudgetResult& budget, const Style& style);
+
 // A heading, and a line for each lever. Empty without levers.
 std::string LeversView(const schema::Result& result, const Style& style);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "scenarios/files/serialize.h"
+#include "scenarios/simulate/site_power.h"
 #include "tools/report/draw.h"
 #include "tools/report/page.h"
 #include "tools/report/pages.pb.h"
@@ -57,6 +58,12 @@ std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simul
   schema::RunPageData page = GatherSimulation(simulation, kEventsOfRun);
   *page.mutable_timeline() = DrawTimeline(step, kSpansOfRun);
   *page.mutable_fabric() = DrawFabric(step, kCellsOfRun);
+  const schema::Result& result = simulation.result;
+  if (result.power().has_swing()) {
+    *page.mutable_power_swing() = result.power().swing();
+  } else if (const auto swing = scenarios::SwingOf(result.scenario(), step, step.outcome)) {
+    *page.mutable_power_swing() = *swing;
+  }
   return Page("run", page);
 }
 

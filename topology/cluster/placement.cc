@@ -1,5 +1,6 @@
 #include "topology/cluster/placement.h"
 
+#include <algorithm>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <numeric>
 #include <utility>
@@ -54,7 +55,42 @@ absl::StatusOr<std::vector<int>> ChooseNodes(const Cluster& cluster, const Place
   return nodes;
 }
 
+absl::StatusOr<std::vector<AcceleratorId>> PlaceAligned(const Cluster& cluster, int group,
+                                                        int64_t ranks) {
+  const std::vector<int32_t>& starts = cluster.parts().scale_up.starts;
+  std::vector<AcceleratorId> accelerators;
+  accelerators.reserve(ranks);
+  for (size_t domain = 0; domain + 1 < starts.size(); ++domain) {
+    const int end = starts[domain + 1] - (starts[domain + 1] - starts[domain]) % group;
+    for (int at = starts[domain]; at < end && std::ssize(accelerators) < ranks; ++at)
+      accelerators.push_back(MakeId<AcceleratorId>(at));
+  }
+  if (std::ssize(accelerators) == ranks) return accelerators;
+  return BadInput("cluster.placement", "in groups of ", FormatCount(group),
+                  ", the scale-up domains hold ", FormatCount(std::ssize(accelerators)),
+                  " ranks, not ", FormatCount(ranks), ". Use a smaller group, or fewer ranks.");
+}
+
 }  // namespace
+
+AlignedRoom RoomFor(const Cluster& cluster, int group) {
+  const std::vector<int32_t>& starts = cluster.parts().scale_up.starts;
+  AlignedRoom room;
+  for (size_t domain = 0; domain + 1 < starts.size(); ++domain) {
+    const bool unbroken = room.ranks == starts[domain];
+    room.ranks += (starts[domain + 1] - starts[domain]) / group * int64_t{group};
+    if (unbroken) room.like_packed = room.ranks;
+  }
+  return room;
+}
+
+int LargestDomain(const Cluster& cluster) {
+  const std::vector<int32_t>& starts = cluster.parts().scale_up.starts;
+  int largest = 0;
+  for (size_t domain = 0; domain + 1 < starts.size(); ++domain)
+    largest = std::max(largest, starts[domain + 1] - starts[domain]);
+  return largest;
+}
 
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                                                       const PlacementSpec& placement,
@@ -66,6 +102,8 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                     FormatCount(cluster.accelerators()), " accelerators. Use ", FormatCount(needed),
                     " nodes, or fewer ranks.");
   }
+  if (placement.kind == PlacementSpec::Kind::kAligned)
+    return PlaceAligned(cluster, placement.group, ranks);
   ASSIGN_OR_RETURN(const std::vector<int> nodes,
                    ChooseNodes(cluster, placement, ranks, static_cast<int>(needed)));
   std::vector<AcceleratorId> accelerators;

@@ -1,4 +1,6 @@
-// Which accelerator each rank runs on. Ranks fill a node before they take the next.
+// Which accelerator each rank runs on. Ranks fill a node before they take the next. An aligned
+// placement passes over the rest of a scale-up domain that has no room for another group: groups
+// of 16 take 64 of each 72.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +14,21 @@
 namespace goodputsim::topology {
 
 struct PlacementSpec {
-  enum class Kind : uint8_t { kPacked, kRandom, kExplicit };
+  enum class Kind : uint8_t { kPacked, kRandom, kExplicit, kAligned };
   Kind kind = Kind::kPacked;
   uint64_t seed = 1;                    // kRandom.
   std::vector<std::string> nodes = {};  // kExplicit: "3", "node3" or a host name.
+  int group = 1;                        // kAligned: every so many ranks share a domain.
 };
+
+struct AlignedRoom {
+  int64_t ranks = 0;
+  int64_t like_packed = 0;  // So many ranks have the same places as when they are packed.
+};
+AlignedRoom RoomFor(const Cluster& cluster, int group);
+
+// In accelerators, and without faults.
+int LargestDomain(const Cluster& cluster);
 
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                                                       const PlacementSpec& placement,

@@ -124,6 +124,17 @@ double Accelerator::MemoryBoundSeconds(double bytes) const {
   return kernel_latency_s + MemorySeconds(*this, bytes);
 }
 
+Accelerator Accelerator::AtSpeed(double speed) const {
+  Accelerator slower = *this;
+  for (double* efficiency : {&slower.matmul_efficiency, &slower.narrow_matmul_efficiency,
+                             &slower.attention_efficiency, &slower.flash2_attention_efficiency,
+                             &slower.portable_attention_efficiency, &slower.memory_efficiency}) {
+    *efficiency *= speed;
+  }
+  slower.kernel_latency_s /= speed;
+  return slower;
+}
+
 double Accelerator::SlowestOf(int devices) const {
   return 1 + slow_device_delay * (1 - std::pow(1 - slow_device_share, devices));
 }

@@ -66,6 +66,8 @@ struct Accelerator {
   double MemoryBoundSeconds(double bytes) const;
   // The expected factor on kernel times in a job that moves at the pace of its slowest device.
   double SlowestOf(int devices) const;
+  // With every kernel at this share of its speed, as under a power limit. The peaks stay.
+  Accelerator AtSpeed(double speed) const;
 
   std::array<double, kPrecisionCount> peak_flops{};  // 0 where it lacks the format.
   double memory_bytes = 0;

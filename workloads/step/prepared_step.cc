@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/base/status.h"
+#include "workloads/step/busy_shares.h"
 #include "workloads/step/tiled_traffic.h"
 
 namespace goodputsim::workloads {
@@ -132,6 +133,17 @@ absl::StatusOr<sim::Outcome> PreparedStep::RunWith(std::vector<sim::Rank> ranks,
   // Recording must not change the figures, even in their last digits.
   from_tiles->timeline = std::move(outcome.timeline);
   return *std::move(from_tiles);
+}
+
+absl::StatusOr<sim::Outcome> PreparedStep::RecordEachProgram(ExecutionOptions options) const {
+  const auto record = [&](const sim::Workload& workload, const RoutedTraffic& routed) {
+    options.timeline = {RankOfEachProgram(workload), {}};
+    options.most_exact_events = options.max_events;
+    return Run(workload, routed, options);
+  };
+  if (!is_tiled()) return record(whole_->workload, whole_->routed);
+  const ReducedStep reduced = tiled_->Reduce(UnlikeRanks());
+  return record(reduced.workload, reduced.routed);
 }
 
 absl::StatusOr<sim::Outcome> PreparedStep::RunHealthy(const ExecutionOptions& options) const {

@@ -54,6 +54,9 @@ class PreparedStep {
   // With the ranks at other speeds. Nothing is built or routed again.
   absl::StatusOr<sim::Outcome> RunWith(std::vector<sim::Rank> ranks,
                                        const ExecutionOptions& options) const;
+  // As Run, with a timeline of one rank of each program. Where the job is tiled, that is much
+  // quicker than a timeline of chosen ranks, but its rank numbers are not the job's.
+  absl::StatusOr<sim::Outcome> RecordEachProgram(ExecutionOptions options) const;
   // The same programs with no slow rank, on the cluster without its faults.
   absl::StatusOr<sim::Outcome> RunHealthy(const ExecutionOptions& options) const;
 

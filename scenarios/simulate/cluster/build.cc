@@ -135,6 +135,7 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const schema::Scenario& sc
   const schema::Placement& placement = scenario.cluster().placement();
   topology::PlacementSpec spec{ChoiceOf<PlacementKind>(placement.kind()),
                                static_cast<uint64_t>(scenario.seed())};
+  if (placement.has_group()) spec.group = static_cast<int>(placement.group());
   int64_t room = kMaxHostListNames;
   for (const std::string& list : placement.nodes()) {
     ASSIGN_OR_RETURN(const auto names, ExpandKey("cluster.placement.nodes", list, room));

@@ -6,6 +6,7 @@
 #include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/power_limit.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "topology/fabrics/fabrics.h"
@@ -143,11 +144,11 @@ void WarnOfUnusualNodes(const schema::Cluster& cluster, Warnings& warnings) {
 
 void WarnOfWhatIsNotSimulated(const schema::Cluster& cluster, Warnings& warnings) {
   const schema::Accelerator& accelerator = cluster.accelerator();
-  if (accelerator.power() < accelerator.rated_power()) {
+  if (accelerator.power() < accelerator.rated_power() && !cluster.has_power_limit()) {
     warnings.push_back(absl::StrCat(
         "cluster.accelerator.power only prices energy: it is not a power_limit, and steps run as ",
-        "at ", accelerator.rated_power(), " W. A real limit of ", accelerator.power(),
-        " W would slow them. Measure that, and use `calibrate`."));
+        "at ", accelerator.rated_power(),
+        " W. To slow them too, set cluster.power_limit=", accelerator.power(), "W instead."));
   }
   double latency_s = std::max(cluster.nic().latency(), cluster.fabric().hop_latency());
   for (const schema::FabricLink& link : cluster.fabric().links()) {
@@ -164,8 +165,15 @@ void WarnOfWhatIsNotSimulated(const schema::Cluster& cluster, Warnings& warnings
 
 absl::Status ResolvePlacement(schema::Placement& placement) {
   const bool has_list = !placement.nodes().empty();
-  if (!placement.has_kind())
-    placement.set_kind(WordFor(has_list ? PlacementKind::kExplicit : PlacementKind::kPacked));
+  if (!placement.has_kind()) {
+    placement.set_kind(WordFor(has_list                ? PlacementKind::kExplicit
+                               : placement.has_group() ? PlacementKind::kAligned
+                                                       : PlacementKind::kPacked));
+  }
+  if (placement.has_group() && !Is(placement.kind(), PlacementKind::kAligned)) {
+    return BadInput("cluster.placement.group",
+                    "it needs kind: aligned. Change the kind, or remove the group.");
+  }
   if (has_list == (Is(placement.kind(), PlacementKind::kExplicit))) return absl::OkStatus();
   return BadInput(
       "cluster.placement",
@@ -187,6 +195,7 @@ absl::StatusOr<topology::Cluster> ResolveCluster(schema::Scenario& scenario, War
   ResolveLinks(cluster, slurm);
   WarnOfLargeBlocks(cluster, slurm, warnings);
   WarnOfWhatIsNotSimulated(cluster, warnings);
+  RETURN_IF_ERROR(CheckPowerLimit(scenario, warnings));
   RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "scenarios/simulate/cluster/power_limit.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/status.h"
 
@@ -61,7 +62,7 @@ workloads::RankConditions RankConditionsOf(const schema::Scenario& resolved) {
   for (const schema::MixedNodes& mixed : given.mixed_nodes()) {
     conditions.mixed.push_back({Index(mixed.first_node() * per_node),
                                 Index((mixed.first_node() + mixed.nodes()) * per_node),
-                                AcceleratorOf(mixed.accelerator())});
+                                AcceleratorIn(resolved.cluster(), mixed.accelerator())});
   }
   conditions.jitter = given.jitter();
   if (given.has_sampled_steps()) conditions.sampled_steps = static_cast<int>(given.sampled_steps());
@@ -89,6 +90,11 @@ workloads::Accelerator AcceleratorOf(const schema::Accelerator& accelerator) {
       .step_speed = kernels.step_speed(),
       .slow_device_share = kernels.slow_device_share(),
       .slow_device_delay = kernels.slow_device_delay()};
+}
+
+workloads::Accelerator AcceleratorIn(const schema::Cluster& cluster,
+                                     const schema::Accelerator& accelerator) {
+  return AcceleratorOf(accelerator).AtSpeed(UnderPowerLimit(cluster, accelerator).speed);
 }
 
 }  // namespace goodputsim::scenarios

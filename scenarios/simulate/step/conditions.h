@@ -11,5 +11,8 @@ absl::Status CheckRankConditions(const schema::Scenario& scenario, int64_t ranks
 workloads::RankConditions RankConditionsOf(const schema::Scenario& resolved);
 
 workloads::Accelerator AcceleratorOf(const schema::Accelerator& accelerator);
+// The same under the cluster's power limit.
+workloads::Accelerator AcceleratorIn(const schema::Cluster& cluster,
+                                     const schema::Accelerator& accelerator);
 
 }  // namespace goodputsim::scenarios

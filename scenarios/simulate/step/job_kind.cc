@@ -23,7 +23,8 @@ const JobKind& KindOf(const schema::Job& job) {
 
 JobOr CreateJob(const schema::Scenario& resolved, const JobMaker& make) {
   const schema::Job& job = resolved.job();
-  workloads::JobSpec spec = {StrategyOf(job), AcceleratorOf(resolved.cluster().accelerator()), {}};
+  const schema::Cluster& cluster = resolved.cluster();
+  workloads::JobSpec spec = {StrategyOf(job), AcceleratorIn(cluster, cluster.accelerator()), {}};
   if (job.has_input()) {
     const schema::InputPipeline& input = job.input();
     spec.input = {.read_s = SequencesPerStep(job) * input.sample_size() / input.bandwidth(),

@@ -7,10 +7,11 @@
 #include "scenarios/files/text/limits.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
-#include "scenarios/simulate/step/crossing_groups.h"
+#include "scenarios/simulate/cluster/power_limit.h"
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/explanation.h"
 #include "scenarios/simulate/step/memory.h"
+#include "scenarios/simulate/step/placement_summary.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/algorithm.h"
@@ -82,6 +83,21 @@ void DescribeModel(const workloads::ModelFigures& model, Precision precision, Si
                                          model.layers_per_stage.end());
 }
 
+// The error of the power curve, on the part of the step that it slows.
+void WidenForPowerLimit(const schema::Cluster& cluster, SimulatedStep& step) {
+  const double error = UnderPowerLimit(cluster, cluster.accelerator()).error * step.busy_fraction;
+  if (error == 0) return;
+  const LogBand logs = LogBandOf(step.result);
+  const double time_s = step.result.time_s();
+  schema::StepResult::ErrorBand& band = *step.result.mutable_error_band();
+  const double width_s = band.high_s() - band.low_s();
+  band.set_low_s(time_s * std::exp(-std::hypot(logs.below, error)));
+  band.set_high_s(time_s * std::exp(std::hypot(logs.above, error)));
+  const double wider = (band.high_s() - band.low_s()) / width_s;
+  band.set_p90_error(band.p90_error() * wider);
+  band.set_median_error(band.median_error() * wider);
+}
+
 void WarnOfHostWait(const schema::Job& job, const schema::StepResult& step, Warnings& warnings) {
   constexpr double kLargeShare = 1.0 / 3;
   if (step.host_wait_s() < kLargeShare * step.time_s()) return;
@@ -125,10 +141,11 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   if (const std::optional<workloads::ModelFigures> model = job.Figures(site)) {
     DescribeModel(*model, ChoiceOf<Precision>(resolved.job().precision()), step);
     *step.result.mutable_error_band() = ErrorBandOf(resolved, step.result);
+    WidenForPowerLimit(resolved.cluster(), step);
     WarnOfErrorBand(resolved.job().framework(), step.result.error_band(), step.warnings);
-    WarnOfCrossingGroups(step.prepared, step.warnings);
     WarnOfHostWait(resolved.job(), step.result, step.warnings);
   }
+  DescribePlacement(resolved, step);
   WarnOfOtherAlgorithms(step.prepared, step.warnings);
   return step;
 }

@@ -1,12 +1,15 @@
 // Simulates one training step of a resolved scenario, and explains it.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/network_result.pb.h"
 #include "scenarios/schema/scenario.pb.h"
+#include "scenarios/schema/site_result.pb.h"
 #include "scenarios/schema/step_result.pb.h"
 #include "scenarios/simulate/options.h"
 #include "workloads/step/degraded_steps.h"
@@ -24,6 +27,7 @@ struct SimulatedStep {
   schema::StepResult result = {};
   schema::MemoryResult memory = {};
   schema::NetworkResult traffic = {};
+  schema::PlacementResult placement = {};
   Warnings warnings = {};
 
   workloads::CheckpointBytes checkpoint_bytes = {};  // All 0 for a job without a model.
@@ -33,6 +37,13 @@ struct SimulatedStep {
   bool optimistic = false;   // Its time is good only as a lower bound.
   std::shared_ptr<workloads::SharedDegradedSteps> degraded =
       std::make_shared<workloads::SharedDegradedSteps>();
+
+  // Those of a run in phases, by their place in job.phases, once a run has needed them.
+  struct OtherPhases {
+    std::mutex mutex;
+    std::map<size_t, std::shared_ptr<const SimulatedStep>> steps;
+  };
+  std::shared_ptr<OtherPhases> other_phases = std::make_shared<OtherPhases>();
 };
 
 workloads::ExecutionOptions ExecutionOf(const Options& options);

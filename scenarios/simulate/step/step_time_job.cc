@@ -1,8 +1,10 @@
 // job.step_time: a measured step. Every rank computes for that long, so the slowest sets the pace.
-// The degrees of parallelism only say which ranks form a replica.
+// The degrees of parallelism only say which ranks form a replica. The time is taken to be at the
+// accelerator's rated power.
 #include <memory>
 #include <utility>
 
+#include "scenarios/simulate/cluster/power_limit.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/status.h"
@@ -15,7 +17,9 @@ class StepTimeJob final : public workloads::Job {
   StepTimeJob(const workloads::JobSpec& spec, double seconds) : Job(spec), seconds_(seconds) {}
 
   static JobOr Make(const schema::Scenario& resolved, const workloads::JobSpec& spec) {
-    return std::make_shared<StepTimeJob>(spec, resolved.job().step_time());
+    const schema::Cluster& cluster = resolved.cluster();
+    const double speed = UnderPowerLimit(cluster, cluster.accelerator()).speed;
+    return std::make_shared<StepTimeJob>(spec, resolved.job().step_time() / speed);
   }
 
   absl::StatusOr<sim::Workload> Build(const workloads::Site& /*site*/,

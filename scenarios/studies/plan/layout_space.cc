@@ -15,9 +15,11 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/plan/moving_scenario.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "topology/cluster/placement.h"
 #include "workloads/layout/layer_split.h"
 #include "workloads/schedules/schedule.h"
 
@@ -34,15 +36,25 @@ constexpr char kZeroKey[] = "job.parallelism.zero";
 constexpr char kMicroBatchKey[] = "job.micro_batch";
 constexpr char kScheduleKey[] = "job.schedule";
 constexpr char kRecomputeKey[] = "job.recompute";
+constexpr char kPlacementKey[] = "cluster.placement.kind";
 // These suit one layout, so they go back to their defaults unless they are pinned.
 constexpr std::array kKeysOfOneLayout = {
     "job.parallelism.sequence", "job.parallelism.expert_tensor", "job.parallelism.shard_group",
     "job.parallelism.layers_per_stage"};
 
 std::vector<std::string> KeysThatPlansChange() {
-  std::vector<std::string> keys = {
-      kTensorKey, kContextKey,    kPipelineKey, kDataKey,      kExpertKey,           kVirtualKey,
-      kZeroKey,   kMicroBatchKey, kScheduleKey, kRecomputeKey, "checkpoint.interval"};
+  std::vector<std::string> keys = {kTensorKey,
+                                   kContextKey,
+                                   kPipelineKey,
+                                   kDataKey,
+                                   kExpertKey,
+                                   kVirtualKey,
+                                   kZeroKey,
+                                   kMicroBatchKey,
+                                   kScheduleKey,
+                                   kRecomputeKey,
+                                   "checkpoint.interval",
+                                   kPlacementKey};
   keys.insert(keys.end(), kKeysOfOneLayout.begin(), kKeysOfOneLayout.end());
   return keys;
 }
@@ -121,6 +133,7 @@ std::string Pins::FullPath(const std::string& path) {
   for (const std::string& key : KeysThatPlansChange()) {
     if (key == plain || absl::EndsWith(key, "." + plain)) return key;
   }
+  if (plain == "placement") return kPlacementKey;
   return plain == "parallelism" ? "job.parallelism" : path;
 }
 
@@ -150,6 +163,16 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
   if (plain.has_conditions()) plain.mutable_conditions()->clear_slow_ranks();
   ASSIGN_OR_RETURN(Resolved resolved, Resolve(std::move(plain)));
   plain = std::move(resolved.scenario);
+  space.cluster_ = resolved.network.cluster;
+  space.domain_ = topology::LargestDomain(*space.cluster_);
+  const schema::Placement& placement = plain.cluster().placement();
+  const bool aligned = Is(placement.kind(), PlacementKind::kAligned) && !placement.has_group();
+  if (!space.pins_.Holds(kPlacementKey) &&
+      (aligned || Is(placement.kind(), PlacementKind::kPacked))) {
+    space.alignment_ = Alignment::kSearched;
+  } else if (aligned) {
+    space.alignment_ = Alignment::kAlways;
+  }
 
   space.step_scenario_.set_seed(scenario.seed());
   *space.step_scenario_.mutable_cluster() = plain.cluster();
@@ -202,9 +225,10 @@ std::vector<int64_t> LayoutSpace::ValuesOf(const std::string& key, int64_t given
   return pins_.Holds(key) ? std::vector{given} : std::move(searched);
 }
 
-std::vector<LayoutChoice> LayoutSpace::PipelinesOf(int64_t tensor, int64_t context) const {
+std::vector<LayoutChoice> LayoutSpace::PipelinesOf(int64_t tensor, int64_t context,
+                                                   int64_t ranks) const {
   const int64_t layers = on_one_rank_.job().model().layers();
-  const int64_t room = AcceleratorCount(on_one_rank_.cluster()) / (tensor * context);
+  const int64_t room = ranks / (tensor * context);
   const int64_t most = std::min<int64_t>(room, workloads::MostChunks(static_cast<int>(layers)));
   const auto replicas_for = [&](int64_t stages) -> int64_t {
     const auto above = std::ranges::upper_bound(replica_counts_, room / stages);
@@ -225,6 +249,67 @@ std::vector<LayoutChoice> LayoutSpace::PipelinesOf(int64_t tensor, int64_t conte
   return grids;
 }
 
+std::vector<LayoutChoice> LayoutSpace::UnalignedGrids(int64_t tensor, int64_t context) const {
+  if (alignment_ == Alignment::kAlways) return {};
+  const schema::Placement& placement = on_one_rank_.cluster().placement();
+  const int64_t ranks =
+      placement.has_group()
+          ? topology::RoomFor(*cluster_, static_cast<int>(placement.group())).ranks
+          : cluster_->accelerators();
+  const int64_t experts = std::max<int64_t>(on_one_rank_.job().model().experts(), 1);
+  std::vector<LayoutChoice> grids;
+  for (LayoutChoice grid : PipelinesOf(tensor, context, ranks)) {
+    const int64_t shared = std::gcd(experts, grid.ranks() / grid.pipeline);
+    for (const int64_t expert : ValuesOf(kExpertKey, scenario_.job().parallelism().expert(),
+                                         DivisorsUpTo(shared, shared))) {
+      grid.expert = expert;
+      grids.push_back(grid);
+    }
+  }
+  return grids;
+}
+
+// A grid's group follows from its degrees, but those depend on the room that its group leaves. So
+// each size that a group may have is tried, and HasOwnPlacement keeps the right one.
+std::vector<LayoutChoice> LayoutSpace::AlignedGrids(int64_t tensor, int64_t context) const {
+  if (alignment_ == Alignment::kNever) return {};
+  const schema::Parallelism& given = scenario_.job().parallelism();
+  const int64_t experts = std::max<int64_t>(on_one_rank_.job().model().experts(), 1);
+  std::vector<LayoutChoice> grids;
+  for (const int64_t expert :
+       ValuesOf(kExpertKey, given.expert(), DivisorsUpTo(experts, domain_))) {
+    const int64_t least = std::lcm(tensor, expert);
+    const int64_t most = given.order().empty() && !given.has_expert_tensor()
+                             ? std::min<int64_t>(domain_, tensor * expert)
+                             : domain_;
+    for (int64_t group = least; group <= most; group += least) {
+      const topology::AlignedRoom room = topology::RoomFor(*cluster_, static_cast<int>(group));
+      if (alignment_ == Alignment::kSearched && room.like_packed == room.ranks) continue;
+      for (LayoutChoice grid : PipelinesOf(tensor, context, room.ranks)) {
+        if (grid.ranks() / grid.pipeline % expert != 0) continue;
+        grid.expert = expert;
+        grid.aligned_group = static_cast<int>(group);
+        grids.push_back(grid);
+      }
+    }
+  }
+  return grids;
+}
+
+bool LayoutSpace::HasOwnPlacement(const LayoutChoice& grid, const workloads::Layout& layout) const {
+  if (grid.aligned_group == 0) return true;
+  return grid.aligned_group == layout.GroupSpan() &&
+         (alignment_ == Alignment::kAlways ||
+          grid.ranks() > topology::RoomFor(*cluster_, grid.aligned_group).like_packed);
+}
+
+absl::StatusOr<std::vector<AcceleratorId>> LayoutSpace::PlacementOf(
+    const LayoutChoice& grid) const {
+  if (grid.aligned_group == 0) return PlaceRanks(on_one_rank_, *cluster_, grid.ranks());
+  return topology::PlaceRanks(
+      *cluster_, {.kind = PlacementKind::kAligned, .group = grid.aligned_group}, grid.ranks());
+}
+
 std::vector<LayoutChoice> LayoutSpace::Grids() const {
   const schema::Job& job = on_one_rank_.job();
   const schema::Parallelism& given = scenario_.job().parallelism();
@@ -238,14 +323,13 @@ std::vector<LayoutChoice> LayoutSpace::Grids() const {
   MovingScenario scenario(*this);
   for (const int64_t tensor : ValuesOf(kTensorKey, given.tensor(), tensors)) {
     for (const int64_t context : ValuesOf(kContextKey, given.context(), contexts)) {
-      for (LayoutChoice grid : PipelinesOf(tensor, context)) {
-        const int64_t shared =
-            std::gcd(std::max<int64_t>(job.model().experts(), 1), grid.ranks() / grid.pipeline);
-        for (const int64_t expert :
-             ValuesOf(kExpertKey, given.expert(), DivisorsUpTo(shared, shared))) {
-          grid.expert = expert;
+      for (const auto& some : {UnalignedGrids(tensor, context), AlignedGrids(tensor, context)}) {
+        for (const LayoutChoice& grid : some) {
           const std::vector<LayoutChoice> families = FamiliesOf(grid);
-          if (families.empty() || !scenario.Resolves(families.front())) continue;
+          if (families.empty() || !scenario.Resolves(families.front()) ||
+              !HasOwnPlacement(grid, LayoutOf(scenario.current().job()))) {
+            continue;
+          }
           grids.push_back(families.front());
           most_ranks = std::max(most_ranks, grid.ranks());
         }
@@ -338,6 +422,10 @@ int64_t LayoutSpace::LayoutsInFamily(const LayoutChoice& family) const {
 schema::Scenario LayoutSpace::ScenarioOf(const LayoutChoice& layout) const {
   schema::Scenario scenario = scenario_;
   ApplyLayout(layout, *scenario.mutable_job());
+  if (alignment_ == Alignment::kSearched) {
+    scenario.mutable_cluster()->mutable_placement()->set_kind(
+        WordFor(layout.aligned_group > 0 ? PlacementKind::kAligned : PlacementKind::kPacked));
+  }
   return scenario;
 }
 
@@ -363,6 +451,7 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   layout.set_virtual_stages(degrees.virtual_stages());
   layout.set_zero(degrees.zero());
   layout.set_recompute(job.recompute());
+  layout.set_placement(result.placement().kind());
   std::string label;
   const auto add = [&](bool matters, const auto&... words) {
     if (matters) absl::StrAppend(&label, label.empty() ? "" : ", ", words...);
@@ -372,11 +461,14 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   add(layout.pipeline() > 1, "pipeline ", layout.pipeline());
   add(true, "data ", FormatCount(layout.data()));
   add(layout.expert() > 1, "expert ", layout.expert());
+  add(Is(layout.placement(), PlacementKind::kAligned), "aligned");
   add(KindOf(job).derived, "micro_batch ", layout.micro_batch());
   add(layout.pipeline() > 1, layout.schedule());
   add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
   add(KindOf(job).derived, "ZeRO ", layout.zero());
   add(!Is(layout.recompute(), Recompute::kNone), layout.recompute(), " recomputation");
+  if (result.phases_size() > 1)
+    absl::StrAppend(&label, " in the largest of ", result.phases_size(), " phases");
   if (result.run().has_checkpoint_interval_s()) {
     layout.set_checkpoint_interval_s(result.run().checkpoint_interval_s());
     add(true, "a checkpoint every ", FormatSeconds(layout.checkpoint_interval_s()));

@@ -1,6 +1,6 @@
 // The layouts among which a plan chooses, in four levels:
 //
-//   grid     tensor, context, pipeline, data and expert degrees
+//   grid     tensor, context, pipeline, data and expert degrees, and whether groups are aligned
 //   family   a grid with a microbatch size and a kind of recomputation
 //   variant  a family with a schedule and a number of virtual stages
 //   layout   a variant with a ZeRO stage
@@ -10,6 +10,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -18,6 +19,8 @@
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/study_result.pb.h"
+#include "topology/cluster/cluster.h"
+#include "workloads/layout/layout.h"
 #include "workloads/schedules/schedule.h"
 
 namespace goodputsim::scenarios {
@@ -52,6 +55,7 @@ struct LayoutChoice {
   int schedule = 0;
   int64_t virtual_stages = 1;
   int zero = 0;
+  int aligned_group = 0;  // 0: placed as the scenario says or, if that is searched, packed.
 };
 
 // Sets the keys that a layout has.
@@ -73,6 +77,8 @@ class LayoutSpace {
   int64_t LayoutsInVariant(const LayoutChoice& variant) const;
   int64_t MicrobatchesOf(const LayoutChoice& layout) const;
 
+  absl::StatusOr<std::vector<AcceleratorId>> PlacementOf(const LayoutChoice& grid) const;
+
   // The scenario with this layout, to be resolved.
   schema::Scenario ScenarioOf(const LayoutChoice& layout) const;
   // The same with its job resolved and no run, which is much quicker.
@@ -88,7 +94,11 @@ class LayoutSpace {
   std::vector<int64_t> ValuesOf(const std::string& key, int64_t given,
                                 std::vector<int64_t> searched) const;
   void ListValues();
-  std::vector<LayoutChoice> PipelinesOf(int64_t tensor, int64_t context) const;
+  std::vector<LayoutChoice> PipelinesOf(int64_t tensor, int64_t context, int64_t ranks) const;
+  std::vector<LayoutChoice> UnalignedGrids(int64_t tensor, int64_t context) const;
+  std::vector<LayoutChoice> AlignedGrids(int64_t tensor, int64_t context) const;
+  // Whether a grid that resolves to `layout` is placed as it says, and unlike any other grid.
+  bool HasOwnPlacement(const LayoutChoice& grid, const workloads::Layout& layout) const;
   std::span<const int64_t> ZeroStagesOf(const LayoutChoice& grid) const;
   // Calls `visit` with each schedule that the family can have, and its numbers of virtual stages.
   template <typename Visit>
@@ -98,6 +108,10 @@ class LayoutSpace {
   schema::Scenario step_scenario_;
   schema::Scenario on_one_rank_;
   Pins pins_;
+  std::optional<topology::Cluster> cluster_;
+  int domain_ = 1;  // The largest.
+  // Groups are aligned by their own size: as well as packed, or always.
+  enum class Alignment : uint8_t { kNever, kSearched, kAlways } alignment_ = Alignment::kNever;
   // The values that each key may take.
   std::vector<int64_t> replica_counts_;  // Ascending.
   std::vector<int64_t> micro_batches_;

@@ -13,6 +13,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/plan/intervals.h"
+#include "scenarios/studies/plan/phase_layouts.h"
 #include "scenarios/studies/plan/search.h"
 #include "scenarios/studies/time_parts.h"
 #include "sim/base/format.h"
@@ -23,6 +24,8 @@ namespace {
 
 constexpr char kStoppedTooSoon[] =
     "goodputsim plan: it stopped before it had found a layout that runs. Give it longer.";
+
+constexpr char kCloseLeaders[] = "The first two layouts differ by ";
 
 bool SearchesInterval(const schema::Scenario& scenario, const Pins& pins) {
   return HasRun(scenario) && scenario.has_failures() && !pins.Holds("checkpoint.interval");
@@ -140,11 +143,66 @@ void WarnOfSearch(const SearchOutcome& outcome, double first_score, schema::Plan
   }
 }
 
+// `leaders` are in order, and not empty.
+void AddCandidates(const std::vector<Trial>& leaders, const absl::StatusOr<Trial>& given,
+                   const Metric& objective, schema::PlanResult& plan) {
+  plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
+  for (const Trial& trial : leaders)
+    *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);
+  if (plan.candidates_size() > 1 && plan.candidates(1).within_model_error()) {
+    const schema::PlanResult::Candidate& second = plan.candidates(1);
+    plan.add_warnings(absl::StrCat(
+        kCloseLeaders, FormatPercent(std::fabs(second.behind_fraction())),
+        ", which is less than the model's error on that difference, ",
+        FormatPercent(second.model_error_fraction()), ". Measure both before you choose."));
+  }
+  if (given.ok()) *plan.mutable_given() = CandidateOf(*given, leaders[0], objective);
+}
+
+absl::StatusOr<schema::PlanResult> PlanPhases(const schema::Scenario& written,
+                                              const PlanRequest& request, const Options& options) {
+  const Metric& objective = *FindMetric(request.objective);
+  ASSIGN_OR_RETURN(PhaseLayouts layouts, LayOutPhases(written, request, options));
+  std::vector<Trial> leaders;
+  for (const schema::Scenario& scenario : layouts.scenarios) {
+    ASSIGN_OR_RETURN(Trial trial, TryScenario(scenario, objective, options));
+    leaders.push_back(std::move(trial));
+  }
+  const absl::StatusOr<Trial> given = TryScenario(written, objective, options);
+  const auto beats_given = [&](const Trial& trial) {
+    return trial.standing() <= given->standing();
+  };
+  if (given.ok() && given->result.memory().fits() && (request.allows_tight || !given->tight()) &&
+      std::ranges::none_of(leaders, beats_given)) {
+    leaders.push_back(*given);
+  }
+  std::erase_if(leaders, [&](const Trial& trial) {
+    return request.deadline_s && Summarise(trial.result).time_s() > *request.deadline_s;
+  });
+  std::ranges::stable_sort(leaders, {}, &Trial::standing);
+  if (std::ssize(leaders) > request.leaders) leaders.pop_back();
+
+  schema::PlanResult& plan = layouts.of_main;
+  // What it says of the main phase's own leaders no longer holds.
+  const auto outdated = [&](const std::string& warning) {
+    return warning.starts_with(kCloseLeaders) ||
+           (plan.candidates_size() > 0 &&
+            std::ranges::count(plan.candidates(0).result().warnings(), warning) > 0);
+  };
+  auto& warnings = *plan.mutable_warnings();
+  warnings.erase(std::remove_if(warnings.begin(), warnings.end(), outdated), warnings.end());
+  plan.clear_candidates();
+  plan.clear_given();
+  if (!leaders.empty()) AddCandidates(leaders, given, objective, plan);
+  return std::move(plan);
+}
+
 }  // namespace
 
 absl::StatusOr<schema::Scenario> WithGlobalBatch(schema::Scenario scenario, Warnings& warnings) {
-  if (!KindOf(scenario.job()).derived || scenario.job().has_global_batch()) return scenario;
-  if (!scenario.job().has_microbatches()) {
+  const schema::Job& job = scenario.job();
+  if (!KindOf(job).derived || job.has_global_batch() || !job.phases().empty()) return scenario;
+  if (!job.has_microbatches()) {
     return BadInput("job", "a plan needs job.global_batch, which every layout must share. Give it ",
                     "in sequences, such as 1024.");
   }
@@ -161,6 +219,12 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
   if (!FindChoice<PlanObjective>(request.objective)) {
     return BadInput("--objective", "a plan ranks by time, cost or energy.");
   }
+  if (options.traces_power) {
+    Options untraced = options;
+    untraced.traces_power = false;
+    return Plan(written, request, untraced);
+  }
+  if (!written.job().phases().empty()) return PlanPhases(written, request, options);
   const Metric& objective = *FindMetric(request.objective);
   ASSIGN_OR_RETURN(const Pins pins, Pins::Of(request.pins));
   Warnings warnings;
@@ -215,17 +279,7 @@ absl::StatusOr<schema::PlanResult> Plan(const schema::Scenario& written, const P
         "better interval may gain more than a better layout. Let it run longer, or pin "
         "checkpoint.interval.");
   }
-  plan.mutable_warnings()->MergeFrom(leaders[0].result.warnings());
-  for (const Trial& trial : leaders)
-    *plan.add_candidates() = CandidateOf(trial, leaders[0], objective);
-  if (plan.candidates_size() > 1 && plan.candidates(1).within_model_error()) {
-    const schema::PlanResult::Candidate& second = plan.candidates(1);
-    plan.add_warnings(absl::StrCat(
-        "The first two layouts differ by ", FormatPercent(std::fabs(second.behind_fraction())),
-        ", which is less than the model's error on that difference, ",
-        FormatPercent(second.model_error_fraction()), ". Measure both before you choose."));
-  }
-  if (given.ok()) *plan.mutable_given() = CandidateOf(*given, leaders[0], objective);
+  AddCandidates(leaders, given, objective, plan);
   return plan;
 }
 

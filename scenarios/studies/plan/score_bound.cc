@@ -66,6 +66,15 @@ void ScoreBound::Learn(const schema::Result& result) {
   schema::Scenario& easier = easier_.emplace(scenario);
   easier.clear_policies();
   easier.clear_conditions();
+  // Its step has the power limit in it already, and its ranks need not be whole groups.
+  easier.mutable_cluster()->clear_power_limit();
+  easier.mutable_cluster()->clear_site_power_limit();
+  if (Is(scenario.cluster().placement().kind(), PlacementKind::kAligned)) {
+    easier.mutable_cluster()->clear_placement();
+  }
+  // Stranded nodes are spares of their own rack, which another layout may have.
+  if (scenario.cluster().scale_up().domain() > scenario.cluster().accelerators_per_node())
+    easier.mutable_recovery()->clear_spare_nodes();
   easier.clear_job();
   if (scenario.job().has_duration()) {
     easier.mutable_job()->set_duration(scenario.job().duration());

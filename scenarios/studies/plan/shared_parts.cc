@@ -19,7 +19,7 @@ workloads::StagedModel OnOneStage(const schema::Scenario& scenario, int64_t fewe
   workloads::JobSpec spec;
   spec.strategy.layout = layout;
   spec.strategy.schedule = &splitting;
-  spec.accelerator = AcceleratorOf(scenario.cluster().accelerator());
+  spec.accelerator = AcceleratorIn(scenario.cluster(), scenario.cluster().accelerator());
   return MakeModelJob(scenario, spec).value()->Staged(workloads::FreeTransfers);
 }
 

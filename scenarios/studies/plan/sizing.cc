@@ -8,6 +8,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/site_power.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
@@ -257,7 +258,7 @@ absl::Status CheckSizable(const schema::Scenario& scenario, const PlanRequest& r
     return BadInput("--objective",
                     "a deadline or a limit asks for the fastest layouts. Leave it out.");
   }
-  if (limits.deadline_s && !job.has_tokens() && !job.has_steps()) {
+  if (limits.deadline_s && !job.has_tokens() && !job.has_steps() && job.phases().empty()) {
     return BadInput("--deadline", "the job has no end to reach. Give job.tokens or job.steps.");
   }
   const schema::Fabric& fabric = scenario.cluster().fabric();
@@ -280,12 +281,18 @@ absl::StatusOr<schema::PlanResult> PlanSize(const schema::Scenario& written,
   ASSIGN_OR_RETURN(const schema::Scenario scenario, WithGlobalBatch(written, warnings));
   schema::Scenario resolved = scenario;
   Warnings of_this_size;
+  RETURN_IF_ERROR(FitClusterToSite(resolved, of_this_size));
   RETURN_IF_ERROR(ResolveCluster(resolved, of_this_size).status());
+  SizeLimits at_site = limits;
+  if (resolved.cluster().has_site_power_limit()) {
+    const double site_w = resolved.cluster().site_power_limit();
+    at_site.max_power_w = std::min(site_w, limits.max_power_w.value_or(site_w));
+  }
   ASSIGN_OR_RETURN(schema::PlanResult plan,
-                   Sizer(scenario, resolved.cluster(), request, limits, options).Run());
+                   Sizer(scenario, resolved.cluster(), request, at_site, options).Run());
   plan.mutable_warnings()->Add(warnings.begin(), warnings.end());
   if (limits.deadline_s) plan.set_deadline_s(*limits.deadline_s);
-  if (limits.max_power_w) plan.set_max_power_w(*limits.max_power_w);
+  if (at_site.max_power_w) plan.set_max_power_w(*at_site.max_power_w);
   if (limits.max_capital_dollars) plan.set_max_capital_dollars(*limits.max_capital_dollars);
   return plan;
 }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "scenarios/schema/choices.h"
-#include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
@@ -50,6 +49,10 @@ workloads::ExpertLoads LoadsOf(const schema::Scenario& resolved, const LayoutCho
 
 int64_t FewestRanks(const std::vector<LayoutChoice>& grids) {
   return grids.empty() ? 1 : std::ranges::min(grids, {}, &LayoutChoice::ranks).ranks();
+}
+
+std::array<int64_t, 2> PlacementKey(const LayoutChoice& grid) {
+  return {grid.ranks(), grid.aligned_group};
 }
 
 // Lends a model its positions, which take long to copy.
@@ -130,9 +133,8 @@ absl::StatusOr<std::unique_ptr<StepBounds>> StepBounds::Of(const LayoutSpace& sp
                                                            const workloads::Network& network) {
   std::unique_ptr<StepBounds> bounds(new StepBounds(space, network));
   for (const LayoutChoice& grid : bounds->grids_) {
-    if (bounds->placements_.contains(grid.ranks())) continue;
-    ASSIGN_OR_RETURN(bounds->placements_[grid.ranks()],
-                     PlaceRanks(space.on_one_rank(), network.cluster, grid.ranks()));
+    if (bounds->placements_.contains(PlacementKey(grid))) continue;
+    ASSIGN_OR_RETURN(bounds->placements_[PlacementKey(grid)], space.PlacementOf(grid));
   }
   return bounds;
 }
@@ -173,7 +175,7 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
   // A schedule that splits the backward pass needs every kind of pass.
   if (!bidirectional) layout.schedule = IndexOfSchedule(workloads::ZeroBubble().name);
   const auto job = CreateJob(scenario_.MoveTo(layout)).value();
-  const workloads::Site site = {network_, placements_.at(layout.ranks())};
+  const workloads::Site site = {network_, placements_.at(PlacementKey(layout))};
   if (grid == nullptr) {
     workloads::KnownGroups& groups = groups_.try_emplace(KinOf(layout), network_).first->second;
     grid = std::make_unique<Grid>(
@@ -289,7 +291,7 @@ Tightened StepBounds::RunAlone(Branch layout, workloads::GroupTimer& timer) {
   const bool last = layout.level == BoundLevel::kLoneStage || layout.layout.pipeline <= 2;
   if (last) {
     const auto memory = ChoiceOf<MemoryVerdict>(
-        MemoryOf(*job, conditions_, placements_.at(layout.layout.ranks())).verdict());
+        MemoryOf(*job, conditions_, placements_.at(PlacementKey(layout.layout))).verdict());
     if (memory == MemoryVerdict::kDoesNotFit) return {.branches = {}, .too_large = 1};
     layout.tight = memory == MemoryVerdict::kTight;
   }

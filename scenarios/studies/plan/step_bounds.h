@@ -88,9 +88,9 @@ class StepBounds {
   const std::vector<LayoutChoice> grids_;
   const workloads::RankConditions conditions_;
   const double allowance_;
-  std::map<int64_t, std::vector<AcceleratorId>> placements_;         // By the number of ranks.
-  std::vector<std::unique_ptr<Grid>> opened_;                        // By grid.
-  std::map<std::array<int64_t, 2>, workloads::KnownGroups> groups_;  // By kin.
+  std::map<std::array<int64_t, 2>, std::vector<AcceleratorId>> placements_;  // By PlacementKey.
+  std::vector<std::unique_ptr<Grid>> opened_;                                // By grid.
+  std::map<std::array<int64_t, 2>, workloads::KnownGroups> groups_;          // By kin.
   MovingScenario scenario_;
   SharedParts shared_;
 };

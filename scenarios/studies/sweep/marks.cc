@@ -78,9 +78,10 @@ class RunningFront {
 absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::SweepResult& head) {
   const std::vector<schema::Summary> extremes = ExtremesOf(rows);
   const bool same_work = DoTheSameWork(extremes);
-  std::vector<std::string> names = {study.objective().empty() ? "time" : study.objective()};
+  std::vector<std::string> names = {study.objective()};
+  if (names[0].empty()) names[0] = !extremes.empty() && extremes[0].has_loss() ? "loss" : "time";
   names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
-  if (names.size() == 1) names.insert(names.end(), {"time", "cost"});
+  if (names.size() == 1) names.insert(names.end(), {names[0] == "loss" ? "loss" : "time", "cost"});
   std::vector<const Metric*> metrics;
   for (const std::string& name : names) {
     const Metric* metric = FindMetric(name);

@@ -15,6 +15,7 @@
 #include "scenarios/files/text/limits.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
+#include "scenarios/studies/budget/budget.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -29,10 +30,14 @@ std::string StepKey(schema::Scenario scenario) {
   scenario.clear_replications();
   scenario.clear_failures();
   scenario.clear_checkpoint();
-  scenario.clear_recovery();
   scenario.clear_policies();
-  scenario.clear_cost();
-  scenario.mutable_job()->clear_length();
+  // Spares and the power draws decide how many nodes a site feeds.
+  if (!scenario.cluster().has_site_power_limit()) {
+    scenario.clear_recovery();
+    scenario.clear_cost();
+  }
+  // The length decides which phase is the main one.
+  if (scenario.job().phases().empty()) scenario.mutable_job()->clear_length();
   if (!scenario.job().has_input()) scenario.mutable_cluster()->clear_storage();
   return scenario.SerializeAsString();
 }
@@ -116,8 +121,9 @@ class FirstPointsAhead {
 absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTask& task,
                                              const Options& options, std::atomic<int64_t>& steps) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, points.Load(task.point));
-  const std::string key = StepKey(scenario);
-  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
+  ASSIGN_OR_RETURN(SpentBudget spent, SpendBudget(std::move(scenario), options));
+  const std::string key = StepKey(spent.scenario);
+  ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(spent.scenario)));
   const auto simulate_once = [&](SharedStep& shared) -> const SharedStep& {
     std::call_once(shared.once, [&] {
       shared.key = key;
@@ -133,6 +139,7 @@ absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTa
       simulate_once(*task.shared).key == key ? *task.shared->step : *simulate_once(own).step;
   RETURN_IF_ERROR(step.status());
   ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, *step, options));
+  spent.AddTo(simulation.result);
   return std::move(simulation.result);
 }
 

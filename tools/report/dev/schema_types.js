@@ -8,6 +8,12 @@ const here = fileURLToPath(new URL('.', import.meta.url));
 
 /** Any message may be unset. Pages count on the others, and must check for these. */
 const MAY_BE_UNSET = [
+  'Result.budget',
+  'Result.mean_step',
+  'Result.power',
+  'PlanResult.budget',
+  'CostResult.checkpoints',
+  'RunPageData.power_swing',
   'Result.model',
   'Result.run',
   'Result.cost',

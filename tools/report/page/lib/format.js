@@ -94,6 +94,18 @@ export const largeCount = quantity(COUNTS);
 export const plain = quantity([[1, '']]);
 
 /** @type {Quantity} */
+export const loss = Object.assign((/** @type {number} */ value) => value.toFixed(4), {
+  units: plain.units,
+  prefix: '',
+});
+
+/** @type {Quantity} */
+export const whole = Object.assign((/** @type {number} */ value) => count(value), {
+  units: plain.units,
+  prefix: '',
+});
+
+/** @type {Quantity} */
 export const percent = Object.assign(
   (/** @type {number} */ value) =>
     `${value <= -0.0005 ? '−' : ''}${Math.abs(100 * value).toFixed(1)}%`,

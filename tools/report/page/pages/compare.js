@@ -109,7 +109,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
       stackedBars(
         designs.map(({ name, result }) => ({
           label: name,
-          parts: timeByFamily(result.step, result.run),
+          parts: timeByFamily(result.mean_step ?? result.step, result.run),
         })),
         seconds,
       ),

@@ -5,6 +5,7 @@ import { chance, count, counted, dollars, percent, plain, seconds, watts } from 
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
+import { budgetView } from '../views/budget.js';
 import {
   axisOf,
   leadingMetrics,
@@ -16,6 +17,7 @@ import {
   valueOf,
 } from '../views/metrics.js';
 import { timeByFamily } from '../views/parts.js';
+import { phasesView } from '../views/phases.js';
 import { scenarioView } from '../views/scenario.js';
 import { waterfallView } from '../views/waterfall.js';
 
@@ -34,7 +36,7 @@ function leadersView({ candidates, given, search, pinned }, metrics) {
   if (given) rows.push({ ...given, place: 'Given', path: 'given' });
   const bars = rows.map(({ place, layout, result }) => ({
     label: `${place}: ${layout.label}`,
-    parts: timeByFamily(result.step, result.run),
+    parts: timeByFamily(result.mean_step ?? result.step, result.run),
   }));
   return card(
     {
@@ -154,8 +156,10 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
     ),
     metricTiles(leading, winner.summary, 'candidates.0'),
     warningList(plan.warnings),
+    budgetView(plan.budget),
     sizesView(plan, metrics),
     leadersView(plan, leading),
+    phasesView(winner.result, 'candidates.0.result'),
     waterfallView(winner.result, 'candidates.0.result'),
     scenarioView([{ label: 'Show the YAML of the winner', yaml }]),
   );

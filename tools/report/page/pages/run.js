@@ -2,6 +2,7 @@
 import { pair } from '../lib/dom.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js';
+import { budgetView } from '../views/budget.js';
 import { startOn } from '../views/calendar.js';
 import { causesView, policiesView } from '../views/causes.js';
 import { costView } from '../views/cost.js';
@@ -11,6 +12,8 @@ import { fleetLawView } from '../views/fleet_law.js';
 import { intervalView } from '../views/interval.js';
 import { leversView } from '../views/levers.js';
 import { memoryView } from '../views/memory.js';
+import { phasesView } from '../views/phases.js';
+import { powerView } from '../views/power.js';
 import { replayView } from '../views/replay.js';
 import { scenarioView } from '../views/scenario.js';
 import { timelineView } from '../views/timeline.js';
@@ -31,14 +34,17 @@ export function show(page) {
     answerTiles(result),
     bottleneckSentence(result),
     warningList(result.warnings),
+    budgetView(result.budget),
+    phasesView(result),
     waterfallView(result),
     leversView(result.levers),
     timelineView(page.timeline, step),
     fabricView(page.fabric, result.network),
     pair(memoryView(result.memory), page.timeline.lanes.length > 0 && fleetLawView(step)),
     pair(intervalView(page), finishView(page)),
-    run?.causes.length ? replayView(page) : undefined,
+    run?.causes.length && page.stories.length > 0 ? replayView(page) : undefined,
     policiesView(run),
+    powerView(page),
     pair(causesView(run), costView(result.cost)),
     scenarioView([{ label: 'Show the YAML', yaml: page.scenario_yaml }]),
   );

@@ -175,7 +175,7 @@ export function bottleneckSentence(result) {
  * The job and its cluster, in a line.
  * @param {Schema.Result} result
  */
-export function describeJob({ scenario, ranks, model }) {
+export function describeJob({ scenario, ranks, model, placement }) {
   const { cluster, job } = scenario;
   const axes = /** @type {const} */ (['tensor', 'context', 'data', 'pipeline']);
   const degrees = axes
@@ -190,6 +190,7 @@ export function describeJob({ scenario, ranks, model }) {
       degrees.join(' × '),
       experts > 1 && `expert ${experts}`,
     ],
+    placement.group > 0 && `aligned in groups of ${count(placement.group)}`,
   ]
     .flat()
     .filter(Boolean)

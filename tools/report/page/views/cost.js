@@ -48,6 +48,15 @@ export function costView(cost) {
     ' on owned hardware, or ',
     figure('cost.rental_dollars', cost.rental_dollars, dollars),
     ' rented.',
+    ...(cost.checkpoints
+      ? [
+          ' Checkpoints cost ',
+          figure('cost.checkpoints.written_dollars', cost.checkpoints.written_dollars, dollars),
+          ' to write and ',
+          figure('cost.checkpoints.kept_dollars', cost.checkpoints.kept_dollars, dollars),
+          cost.checkpoints.in_total ? ' to keep, on top.' : ' to keep, which no total includes.',
+        ]
+      : []),
   ];
   return card(
     { name: 'Cost', title: 'What it costs', lead },

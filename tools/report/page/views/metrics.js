@@ -6,10 +6,12 @@ import {
   dollars,
   energy,
   largeCount,
+  loss,
   mass,
   percent,
   seconds,
   watts,
+  whole,
 } from '../lib/format.js';
 
 /**
@@ -61,6 +63,8 @@ export function metricsOf(summaries) {
     ['power', 'Peak power', 'peak_power_w', watts],
     ['memory', 'Memory', 'memory_bytes', binaryBytes],
     ['deadline_chance', 'Chance of the deadline', 'deadline_chance', percent],
+    ['loss', 'Loss', 'loss', loss],
+    ['accelerators', 'Accelerators', 'accelerators', whole],
     ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
   return all

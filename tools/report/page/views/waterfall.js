@@ -15,7 +15,9 @@ import { FAMILIES, partsOf, RUN_LOSSES, STEP_PARTS } from './parts.js';
  * @param {Schema.Result} result
  * @param {string} [path] Of the result in the JSON.
  */
-export function waterfallRows({ step, run }, path) {
+export function waterfallRows(result, path) {
+  const { run } = result;
+  const step = result.mean_step ?? result.step;
   const hasModel = step.mfu > 0;
   /** @type {Row[]} */
   const rows = [
@@ -91,7 +93,8 @@ function rowOf({ label, colour, left, loss, path }, totalSeconds) {
  * @param {string} [path] Of the result in the JSON.
  */
 export function waterfallView(result, path) {
-  const { step, run } = result;
+  const { run } = result;
+  const step = result.mean_step ?? result.step;
   if (step.time_s === 0) return undefined;
   const rows = waterfallRows(result, path);
   const useful = rows[rows.length - 1].left;

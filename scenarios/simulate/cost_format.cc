@@ -1,5 +1,4 @@
-// Money, energy, power and carbon as a person would say them.
-#include "scenarios/studies/metrics.h"
+#include "scenarios/simulate/cost_format.h"
 
 #include <cmath>
 #include <initializer_list>
