@@ -193,8 +193,17 @@ def sweeps() -> Iterator[Row]:
               "A fifth more", many.peak_mb <= 1.2 * few.peak_mb)
 
 
+def decisions() -> Iterator[Row]:
+    for case, words in (
+        ("NVL72 against eight-way nodes", "compare trillion-moe-nvl72 trillion-moe-nodes"),
+        ("Five power limits on one site",
+         "sweep site-power --vary cluster.power_limit=300W..700W:100W"),
+    ):
+        yield within(case, goodputsim(words), 1 / 4)
+
+
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
     for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
-                  plans, sweeps)
+                  plans, sweeps, decisions)
 }

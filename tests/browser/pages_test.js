@@ -5,7 +5,7 @@ import { withReport } from './reports.js';
 
 const RUN_FIGURES = ['step.time_s', 'run.wall_time_s.mean', 'run.goodput.mean', 'cost.dollars'];
 const RUN_SECTIONS =
-  'losses timeline fabric memory fleet-law checkpoints finish replay causes cost scenario';
+  'losses timeline fabric memory fleet-law checkpoints finish replay power causes cost scenario';
 
 // A command, some of the figures that its page must show, and its sections.
 const PAGES = [
@@ -52,6 +52,17 @@ const PAGES = [
   ['compare llama3-8b-one-node llama3-70b-fsdp', ['designs.1.summary.time_s'], 'time design-2'],
   // One counts steps, and the other tokens.
   ['compare lesson-bubble llama3-8b-one-node', ['designs.0.summary.dollars_per_work'], 'time'],
+  ['run site-power', ['power.kernel_speed', 'power.accelerators'], 'power'],
+  [
+    'run llama3-405b-16k --set job.phases=[{"tokens":1e11,"global_batch":1024},{}]',
+    ['phases.0.step.mfu', 'phases.1.wall_time_s.mean', 'cost.checkpoints.kept_dollars'],
+    'phases losses causes',
+  ],
+  [
+    'run llama3-8b-one-node --set budget.deadline=3d',
+    ['budget.chosen.loss', 'budget.closed_form.tokens'],
+    'budget losses',
+  ],
   ['validate', ['checks.0.simulated', 'accuracy.0.slices.0.median_error'], 'claims closed-forms'],
 ];
 

@@ -51,7 +51,7 @@ std::string BudgetView(const schema::BudgetResult& budget, const Style& style) {
       Wrap(absl::StrCat("Losses follow ", law.empty() ? "your law" : "the law " + law,
                         ". The closed form spends the chosen design's ",
                         absl::StrFormat("%.3g", form.flops()), " FLOP at 6 a parameter and token",
-                        given.has_mfu() ? "." : ", which leaves out attention."),
+                        given.has_mfu() ? "." : ", whatever the context."),
            2));
 }
 

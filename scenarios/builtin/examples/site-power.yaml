@@ -10,6 +10,7 @@ job:
   sequence_length: 8192
   microbatches: 16  # The batch grows with the cluster.
   parallelism: {tensor: 8, pipeline: 16, virtual_stages: 8}
+  recompute: selective
   tokens: 15T
 failures: llama3
-checkpoint: {extends: async, keep: 3}
+checkpoint: async

@@ -8,8 +8,8 @@ job:
   sequence_length: 4096
   global_batch: 13824
   micro_batch: 2
-  parallelism: {pipeline: 4, virtual_stages: 8, expert: 24}
+  parallelism: {pipeline: 3, virtual_stages: 7, expert: 24, zero: 2}
   recompute: selective
   tokens: 15T
 failures: llama3
-checkpoint: {extends: async, keep: 3}
+checkpoint: async

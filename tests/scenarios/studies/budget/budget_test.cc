@@ -89,7 +89,11 @@ TEST(Budget, TheChosenScenarioKeepsTheBudgetAndIsTheBestTried) {
                 1.817 + 482.01 / std::pow(parameters, 0.3478) +
                     2085.43 / std::pow(run.scenario().job().tokens(), 0.3658),
                 1e-9);
-    EXPECT_LT(budget.closed_form().loss(), budget.chosen().loss());
+    const double peak_flops = 989e12 * static_cast<double>(run.ranks());
+    EXPECT_NEAR(
+        budget.closed_form().flops() /
+            (peak_flops * run.step().mfu() * budget.chosen().goodput() * budget.chosen().time_s()),
+        1, 1e-6);
     for (const auto& other : budget.tried()) {
       EXPECT_TRUE(!other.note().empty() || other.loss() > budget.chosen().loss() - 1e-3);
     }

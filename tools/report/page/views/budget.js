@@ -65,7 +65,7 @@ export function budgetView(budget) {
     ),
     note(
       'The closed form counts 6 FLOP for a parameter and token',
-      given.mfu === undefined ? ', which leaves out attention.' : '.',
+      given.mfu === undefined ? ', whatever the context.' : '.',
       ' The rest of this page is the chosen design.',
     ),
   );

@@ -14,7 +14,11 @@ export function phasesView({ phases }, path) {
   const at = (/** @type {number} */ i) => `${path ? `${path}.` : ''}phases.${i}`;
   const main = phases.find((phase) => phase.main)?.name;
   return card(
-    { name: 'Phases', title: 'The phases of the run', lead: 'One step of each, and then all of it.' },
+    {
+      name: 'Phases',
+      title: 'The phases of the run',
+      lead: 'One step of each, and then all of it.',
+    },
     stackedBars(
       phases.map(({ name, step }) => ({ label: name, parts: timeByFamily(step) })),
       seconds,
