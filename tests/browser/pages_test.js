@@ -59,7 +59,7 @@ const PAGES = [
     'phases losses causes',
   ],
   [
-    'run llama3-8b-one-node --set budget.deadline=3d',
+    'run llama3-8b-one-node --set budget.deadline=3d --set budget.dollars=1k',
     ['budget.chosen.loss', 'budget.closed_form.tokens'],
     'budget losses',
   ],

@@ -1,6 +1,7 @@
 #include "scenarios/studies/budget/budget.h"
 
 #include <algorithm>
+#include <bit>
 #include <boost/math/tools/minima.hpp>
 #include <cmath>
 #include <limits>
@@ -28,6 +29,12 @@ constexpr double kNoLoss = std::numeric_limits<double>::infinity();
 // The loss is not smooth in either size, so a climb goes on past this many designs that are worse.
 constexpr int kPatience = 2;
 
+// Down to four binary digits, since layouts fill round numbers of nodes.
+int64_t Rounded(int64_t count) {
+  const auto unit = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count)) / 8);
+  return count - count % std::max<int64_t>(1, unit);
+}
+
 class BudgetSearch {
  public:
   BudgetSearch(const BudgetDesigns& designs, StopCheck stop, OuterProgress& progress)
@@ -52,13 +59,15 @@ class BudgetSearch {
                              ? nodes * budget_.dollars() / (own.dollars_per_s * budget_.deadline())
                              : nodes;
     auto start = static_cast<int64_t>(std::clamp(guess, 1.0, static_cast<double>(most)));
-    if (start > domain && start < most) start -= start % domain;
+    if (start > domain && start < most) start = domain * Rounded(start / domain);
     std::set<int64_t> sizes = {start, most};
     for (int64_t size = domain; size < most; size *= 2) {
       sizes.insert(size);
       if (3 * size < most) sizes.insert(3 * size);
     }
     TrySize(start);
+    // Again, now that the closed form knows the MFU and goodput.
+    if (best_ && !budget_.has_mfu()) TrySize(start);
     Climb(std::make_reverse_iterator(sizes.find(start)), sizes.rend());
     Climb(sizes.upper_bound(start), sizes.end());
     if (!best_) return NothingRuns();

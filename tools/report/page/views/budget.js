@@ -20,7 +20,8 @@ export function budgetView(budget) {
     marker: markerOf(i),
     points: ran.filter((design) => design.nodes === nodes).map(pointOf),
   }));
-  const limits = [given.deadline && `${given.deadline}`, given.dollars && dollars(given.dollars)];
+  // As they were written.
+  const limits = [given.deadline, given.dollars && `$${given.dollars}`];
   const lead = [
     `Within ${limits.filter(Boolean).join(' and ')}, the lowest loss is `,
     figure('budget.chosen.loss', chosen.loss, loss),
