@@ -25,9 +25,12 @@ namespace goodputsim::scenarios {
 
 using topology::Component;
 using workloads::AttentionKernels;
+using workloads::BasePrecision;
 using workloads::MemoryVerdict;
 using workloads::MixedPrecision;
+using workloads::OptimizerKind;
 using workloads::Precision;
+using workloads::Projection;
 using workloads::Recompute;
 using workloads::RecomputePart;
 using Distribution = sim::TimeDistribution::Family;
@@ -38,8 +41,10 @@ enum class ChakraDependencies : uint8_t { kAuto, kData, kAll };
 enum class CheckpointMode : uint8_t { kBlocking, kAsync, kPeerMemory };
 enum class ContextExchange : uint8_t { kRing, kAllToAll };
 enum class CostBasis : uint8_t { kOwned, kRental };
+enum class DispatchPrecision : uint8_t { kUnquantised, kFp8 };
 enum class GradientPrecision : uint8_t { k16Bit, kFp32 };
 enum class LibraryKind : uint8_t { kNccl, kIdeal };
+enum class Offloaded : uint8_t { kOptimizer, kActivations, kWeights };
 enum class Peers : uint8_t { kSpread, kAdjacent };
 enum class PlanObjective : uint8_t { kTime, kCost, kEnergy };
 enum class WhenEmpty : uint8_t { kWait, kShrink };
@@ -47,12 +52,14 @@ enum class WhenEmpty : uint8_t { kWait, kShrink };
 // Each enum's words, in its order. A test holds them against the schema.
 constexpr auto Spelling(AttentionKernels) { return "native portable flash2 flash3 cudnn sdpa"; }
 constexpr auto Spelling(workloads::Axis) { return "tensor context data pipeline"; }
+constexpr auto Spelling(BasePrecision) { return "unquantised 8-bit 4-bit"; }
 constexpr auto Spelling(ChakraCompute) { return "recorded roofline"; }
 constexpr auto Spelling(ChakraDependencies) { return "auto data all"; }
 constexpr auto Spelling(CheckpointMode) { return "blocking async peer_memory"; }
 constexpr auto Spelling(Component) { return "accelerator node nic link switch rack job"; }
 constexpr auto Spelling(ContextExchange) { return "ring all_to_all"; }
 constexpr auto Spelling(CostBasis) { return "owned rental"; }
+constexpr auto Spelling(DispatchPrecision) { return "unquantised fp8"; }
 constexpr auto Spelling(Distribution) { return "exponential weibull lognormal fixed"; }
 constexpr auto Spelling(sim::Effect) {
   return "crash hang slow link_down flap corruption maintenance preemption";
@@ -61,10 +68,13 @@ constexpr auto Spelling(GradientPrecision) { return "16-bit fp32"; }
 constexpr auto Spelling(LibraryKind) { return "nccl ideal"; }
 constexpr auto Spelling(MemoryVerdict) { return "fits tight does_not_fit"; }
 constexpr auto Spelling(MixedPrecision) { return "master_copy fsdp autocast"; }
+constexpr auto Spelling(Offloaded) { return "optimizer activations weights"; }
+constexpr auto Spelling(OptimizerKind) { return "adam adam_8bit muon sgd"; }
 constexpr auto Spelling(Peers) { return "spread adjacent"; }
 constexpr auto Spelling(PlacementKind) { return "packed random explicit aligned"; }
 constexpr auto Spelling(PlanObjective) { return "time cost energy"; }
 constexpr auto Spelling(Precision) { return "fp32 tf32 fp16 bf16 fp8 fp4"; }
+constexpr auto Spelling(Projection) { return "query key value output gate up down"; }
 constexpr auto Spelling(Recompute) { return "none selective full"; }
 constexpr auto Spelling(RecomputePart) {
   return "attention norms activations expert_activations projections mlp shared_experts experts";

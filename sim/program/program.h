@@ -43,6 +43,8 @@ enum class Activity : uint8_t {
   kBubble,
   // Waiting for other members to reach a collective.
   kStraggler,
+  // Waiting for the host: its link, or its optimizer step.
+  kOffload,
 };
 
 struct ActivityRow {
@@ -69,6 +71,7 @@ inline constexpr ActivityRow kActivities[] = {
     {"other_comm"},
     {"bubble", ActivityRow::kWaits, true},
     {"straggler"},
+    {"offload"},
 };
 inline constexpr int kActivityCount = std::size(kActivities);
 constexpr const char* NameOf(Activity activity) { return kActivities[Index(activity)].key; }
@@ -100,6 +103,10 @@ struct Transfer {
   int32_t streams = 1;
   // The share of the library's usual rate that it reaches outside scale-up domains.
   double network_share = 1;
+  // For kAllToAll, if above 0: `size` holds one copy of a token for each scale-up domain. The
+  // member that gets a copy passes it on within its domain, whose members receive this many times
+  // `size`.
+  double fan_out = 0;
 
   friend auto operator<=>(const Transfer&, const Transfer&) = default;
 };

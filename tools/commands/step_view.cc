@@ -9,6 +9,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/training_method.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 
@@ -39,6 +40,18 @@ std::string RunLengths(const google::protobuf::RepeatedField<int64_t>& values) {
                                     : absl::StrCat(values[first], " on ", end - first, " stages"));
   }
   return absl::StrJoin(runs, ", ");
+}
+
+// Empty for the usual Adam.
+std::string OptimizerLine(const schema::Job& job) {
+  std::vector<std::string> notes;
+  if (job.has_optimizer()) notes.push_back(job.optimizer());
+  if (job.sgd_momentum()) notes.emplace_back("with momentum");
+  if (scenarios::IsPure16Bit(job)) notes.emplace_back("no master weights");
+  if (job.master_remainders()) notes.emplace_back("master weights as remainders");
+  if (job.has_optimizer_precision()) notes.push_back(job.optimizer_precision() + " moments");
+  if (job.optimizer_in_backward()) notes.emplace_back("within the backward pass");
+  return notes.empty() ? "" : "\noptimizer: " + absl::StrJoin(notes, ", ");
 }
 
 std::string LayoutLines(const schema::Result& result) {
@@ -75,11 +88,20 @@ std::string LayoutLines(const schema::Result& result) {
                       FormatLargeCount(static_cast<double>(model.prediction_parameters())),
                       " more for multi-token prediction");
     }
+    if (model.has_trained_parameters()) {
+      absl::StrAppend(&text, "; frozen",
+                      scenarios::ChoiceOf<scenarios::BasePrecision>(job.lora().base_precision()) ==
+                              scenarios::BasePrecision::kUnquantised
+                          ? ""
+                          : absl::StrCat(" and ", job.lora().base_precision()),
+                      ", with ", FormatLargeCount(static_cast<double>(model.trained_parameters())),
+                      " trained in adapters of rank ", job.lora().rank());
+    }
     if (degrees.pipeline() > 1) {
       absl::StrAppend(&text, "; layers per stage: ", RunLengths(result.step().layers_per_stage()));
     }
   }
-  return Wrap(text, 2);
+  return Wrap(text + OptimizerLine(job), 2);
 }
 
 std::string BreakdownTable(const schema::StepResult& step, const Style& style) {
@@ -215,6 +237,14 @@ std::string MemoryView(const schema::Result& result, const Style& style) {
                         " reserved, ", FormatBinaryBytes(memory.peak_bytes()), " with the runtime"),
            2),
       in_flight);
+  if (memory.has_host_bytes()) {
+    absl::StrAppend(
+        &text, Wrap(absl::StrCat("host memory for the offloaded ",
+                                 absl::StrJoin(result.scenario().job().offload(), " and "), ": ",
+                                 FormatBinaryBytes(memory.host_bytes()), " for a rank, up to ",
+                                 FormatBinaryBytes(memory.node_host_bytes()), " on a node"),
+                    2));
+  }
   for (const std::string& remedy : memory.remedies()) {
     absl::StrAppend(&text, Wrap(absl::StrCat("would fit with ", remedy), 2));
   }

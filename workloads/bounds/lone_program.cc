@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "workloads/bounds/least_passes.h"
+#include "workloads/training/host_offload.h"
 #include "workloads/training/stage_program.h"
 
 namespace goodputsim::workloads {
@@ -179,7 +180,8 @@ LoneProgram BarePassesOf(const LoneJob& job, StageRank rank) {
   }
   program.calls.push_back(static_cast<int32_t>(program.blocks.size()));
   const double optimizer_s = pace.slowdown * OptimizerSeconds(job.model, strategy, rank.stage);
-  program.blocks.push_back({{.own_s = optimizer_s + job.model.serial_s}});
+  const double host_s = HostUpdateSeconds(job.model, strategy, rank.stage);
+  program.blocks.push_back({{.own_s = optimizer_s + host_s + job.model.serial_s}});
   return program;
 }
 

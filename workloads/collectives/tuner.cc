@@ -37,9 +37,11 @@ Method Price(const sim::Transfer& transfer, const Shape& shape, const Collective
     const double own_part = transfer.size.value() / shape.members / PassesOf(transfer.collective);
     method.overhead_s += costs.local_copy * own_part / hops.inside.beta_bytes_per_s;
   }
-  method.closed_form_s =
-      method.overhead_s +
-      algorithm.closed_form(transfer.collective, shape, hops).Seconds(transfer.size.value());
+  LinearTime form = algorithm.closed_form(transfer.collective, shape, hops);
+  // Copies are passed on while others still arrive, so the slower of the two legs decides.
+  const double passed_on = transfer.fan_out * (1 - 1.0 / shape.largest_island);
+  form.seconds_per_byte = std::max(form.seconds_per_byte, passed_on / hops.inside.beta_bytes_per_s);
+  method.closed_form_s = method.overhead_s + form.Seconds(transfer.size.value());
   return method;
 }
 
@@ -55,7 +57,8 @@ Method ChooseMethod(const sim::Transfer& transfer, const Shape& shape,
       if (best.algorithm == nullptr || method.closed_form_s < best.closed_form_s) best = method;
     }
   };
-  consider(library.algorithm);
+  // Kernels that relay tokens have one way to do it.
+  consider(transfer.fan_out > 0 ? &kDirect : library.algorithm);
   if (best.algorithm != nullptr) return best;
 
   consider(&kRing);

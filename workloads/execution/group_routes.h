@@ -12,8 +12,15 @@
 #include "topology/cluster/cluster.h"
 #include "workloads/collectives/library.h"
 #include "workloads/collectives/pattern.h"
+#include "workloads/collectives/shape.h"
 
 namespace goodputsim::workloads {
+
+// See relay.h. In use when fan_out > 0.
+struct Relay {
+  double fan_out = 0;
+  const Shape* shape = nullptr;
+};
 
 class GroupRoutes {
  public:
@@ -21,11 +28,18 @@ class GroupRoutes {
   GroupRoutes(const topology::Cluster& cluster, const ProtocolCosts& costs,
               std::span<const AcceleratorId> members,
               sim::Transfer::Skew skew = sim::Transfer::Skew::kEven,
-              std::span<const double> loads = {})
-      : cluster_(cluster), costs_(costs), members_(members), skew_(skew), loads_(loads) {}
+              std::span<const double> loads = {}, Relay relay = {})
+      : cluster_(cluster),
+        costs_(costs),
+        members_(members),
+        skew_(skew),
+        loads_(loads),
+        relay_(relay) {}
 
   int members() const { return static_cast<int>(members_.size()); }
   const topology::Cluster& cluster() const { return cluster_; }
+  AcceleratorId accelerator(int member) const { return members_[member]; }
+  const Relay& relay() const { return relay_; }
   bool LeavesIsland(int from, int to) const {
     return cluster_.ScaleUpDomain(members_[from]) != cluster_.ScaleUpDomain(members_[to]);
   }
@@ -50,7 +64,6 @@ class GroupRoutes {
     return cluster_.IsScaleUp(link) ? costs_.scale_up_efficiency : costs_.network_efficiency;
   }
 
- private:
   double SendFactor(int member) const {
     return skew_ == sim::Transfer::Skew::kBySenderLoad ? loads_[member] : 1;
   }
@@ -61,11 +74,13 @@ class GroupRoutes {
     return leaves_island ? network_hop_ : scale_up_hop_;
   }
 
+ private:
   const topology::Cluster& cluster_;
   ProtocolCosts costs_;
   std::span<const AcceleratorId> members_;
   sim::Transfer::Skew skew_;
   std::span<const double> loads_;
+  Relay relay_;
   Duration network_hop_ = Duration::Seconds(costs_.network_hop_s);
   Duration scale_up_hop_ = Duration::Seconds(costs_.scale_up_hop_s);
 };

@@ -6,6 +6,7 @@
 
 #include "sim/base/format.h"
 #include "sim/base/status.h"
+#include "workloads/execution/relay.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -31,6 +32,7 @@ class MessageLayout {
   absl::Status Add(const PatternPhase& phase) {
     if (phase.exchange == PatternPhase::Exchange::kNone)
       return AddPhase(phase.edges.Of(pattern_.edges()), phase.edges.begin);
+    if (group_routes_.relay().fan_out > 0) return AddPhase(RelayEdges(group_routes_), 0);
     const int members = group_routes_.members();
     std::vector<Edge> edges;
     for (int shift = 1; shift < members; ++shift) {

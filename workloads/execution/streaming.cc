@@ -4,6 +4,7 @@
 #include <span>
 
 #include "sim/base/status.h"
+#include "workloads/execution/relay.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -105,10 +106,18 @@ absl::Status Streamer::StreamEdges(const Pattern& pattern, const PatternPhase& p
 
 absl::Status Streamer::StreamExchange(const PatternPhase& phase, const GroupRoutes& group_routes,
                                       StreamedPhase& streamed) {
-  ASSIGN_OR_RETURN(streamed.latency, group_routes.RouteExchange(phase.share, streamed.payload));
   int remote_peers = 0;
-  for (int member = 1; member < group_routes.members(); ++member)
-    remote_peers += group_routes.LeavesIsland(0, member) ? 1 : 0;
+  if (const Relay& relay = group_routes.relay(); relay.fan_out > 0) {
+    remote_peers = relay.shape->island_count() - 1;
+    sum_.Clear();
+    ASSIGN_OR_RETURN(const Duration wire, RouteRelay(group_routes, sum_));
+    streamed.latency = wire + group_routes.HopOverhead(remote_peers > 0);
+    streamed.payload.assign(sum_.shares().begin(), sum_.shares().end());
+  } else {
+    ASSIGN_OR_RETURN(streamed.latency, group_routes.RouteExchange(phase.share, streamed.payload));
+    for (int member = 1; member < group_routes.members(); ++member)
+      remote_peers += group_routes.LeavesIsland(0, member) ? 1 : 0;
+  }
   streamed.gap_time = group_routes.cluster().nic_gap().Times(remote_peers);
   streamed.connection_share = phase.share;
   return phase.exchange == PatternPhase::Exchange::kInRounds

@@ -122,7 +122,7 @@ absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
     if (is_new) known->second = ChooseMethod(transfer, shape, library_);
     const Method& method = known->second;
     const GroupRoutes group_routes(cluster_, method.costs, group.members, transfer.skew,
-                                   group.loads);
+                                   group.loads, {transfer.fan_out, &shape});
     ASSIGN_OR_RETURN(RoutedPattern* const routed,
                      FindOrRoute(transfer, method, shape, group_routes));
     algorithms_.emplace(transfer.collective, method.algorithm->name);

@@ -40,6 +40,7 @@ HeadWidths WidthsOf(const LayerKind& kind, const LayerWriter& layer) {
 }
 
 void WriteProjections(const LayerKind& kind, const HeadWidths& widths, LayerWriter& layer) {
+  using enum Projection;
   const Transformer& model = layer.model;
   const Precision precision = layer.job.precision;
   const double hidden = model.hidden;
@@ -48,7 +49,11 @@ void WriteProjections(const LayerKind& kind, const HeadWidths& widths, LayerWrit
     const double projections = kind.shares_kv ? 0 : model.HeadsOf(kind).keys_are_values ? 1 : 2;
     const double key_value = widths.key_value * projections / 2;
     const double width = widths.query + gate + key_value;
-    Operator& op = layer.ColumnLinear(hidden, width, precision);
+    const double keys = std::min(key_value, widths.key_value / 2);
+    Operator& op = layer.ColumnLinear(hidden, width, precision,
+                                      {{kQuery, widths.query + gate},
+                                       {projections == 1 ? kKeyAndValue : kKey, keys},
+                                       {kValue, key_value - keys}});
     // Autocast makes a copy of the input for each of queries, keys and values.
     if (layer.autocasts()) op.saved_bytes *= 1 + projections;
     layer.KeepOutput(1 - key_value / 2 / width, layer.tokens() * width, op);
@@ -57,16 +62,18 @@ void WriteProjections(const LayerKind& kind, const HeadWidths& widths, LayerWrit
   if (gate > 0) layer.ColumnLinear(hidden, gate, precision).saved_bytes = 0;
   const LatentAttention& latent = model.latent;
   const double ranks = latent.q_rank + latent.kv_rank + latent.rope_dim;
-  layer.Linear({layer.own_tokens(), hidden, ranks}, precision);
+  layer.Linear({layer.own_tokens(), hidden, ranks}, precision,
+               {{kQuery, 1.0 * latent.q_rank}, {kKeyAndValue, ranks - latent.q_rank}});
   // The heads are far wider than their latents, so selective recomputation expands them again.
-  const auto expand = [&](double in, double out, double kept_width) {
-    Operator& op = layer.ColumnLinear(in, out, precision);
+  const auto expand = [&](Projection role, double in, double out, double kept_width) {
+    Operator& op = layer.ColumnLinear(in, out, precision, {{role, out}});
     op.part = {RecomputePart::kProjections};
     op.freed_bytes = layer.tokens() * kept_width * layer.value_bytes;
     op.saved_bytes += op.freed_bytes;
   };
-  expand(model.query_input(), widths.query, widths.query);
-  expand(latent.kv_rank, widths.key_value - widths.heads * latent.rope_dim, widths.key_value);
+  expand(kQuery, model.query_input(), widths.query, widths.query);
+  expand(kKeyAndValue, latent.kv_rank, widths.key_value - widths.heads * latent.rope_dim,
+         widths.key_value);
 }
 
 // Round a ring, there is a kernel for each rank's keys, and only the rank's own have a mask.
@@ -229,7 +236,7 @@ void WriteAttention(const LayerKind& kind, LayerWriter& layer) {
                .input_gradient = layer.Elementwise(5 * output_bytes),
                .saved_bytes = 2 * output_bytes});
   }
-  layer.RowLinear(widths.output);
+  layer.RowLinear(widths.output, Projection::kOutput);
   layer.Residual();
 }
 

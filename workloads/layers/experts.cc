@@ -2,6 +2,7 @@
 // rank's experts as one grouped matmul, and undo it all.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "workloads/layers/layer_writer.h"
 #include "workloads/models/token_spread.h"
@@ -11,6 +12,8 @@ namespace {
 
 // Scoring, top-k, counting and the auxiliary loss.
 constexpr double kRouterKernels = 6;
+// For each value, with an fp32 scale for every 128.
+constexpr double kFp8DispatchBytes = 1 + 4.0 / 128;
 
 // The share of a token's top_k copies that is sent if each of `places` gets at most one.
 double DistinctShare(const Transformer& model, double places) {
@@ -22,28 +25,39 @@ bool Deduplicates(const TransformerJob& job) {
   return job.routing.deduplicate && !job.routing.is_padded();
 }
 
-// What a rank sends to the experts, if its copies of tokens come to `bytes`.
-Bytes ExchangedBytes(double bytes, const LayerWriter& layer) {
+// What a rank sends to the experts, or gets back from them, for `copies` of its tokens.
+sim::Transfer TokenExchange(double copies, bool to_experts, const LayerWriter& layer) {
+  using Skew = sim::Transfer::Skew;
+  const TransformerJob& job = layer.job;
   const Layout& layout = layer.layout;
-  if (layout.expert == 1 || !Deduplicates(layer.job)) return Bytes::Round(bytes);
-  const double ranks = layout.expert * layout.expert_tensor;
-  const double domains =
-      std::min<double>(layout.expert, std::ceil(ranks / layer.job.scale_up_domain));
-  // The copies that cross between domains, if any do, decide the time.
-  return Bytes::Round(bytes * DistinctShare(layer.model, domains > 1 ? domains : layout.expert));
+  const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
+  sim::Transfer transfer = {sim::Collective::kAllToAll, Bytes()};
+  if (!even) transfer.skew = to_experts ? Skew::kByReceiverLoad : Skew::kBySenderLoad;
+  double bytes = copies * layer.model.expert_input() *
+                 (to_experts && job.routing.fp8_dispatch ? kFp8DispatchBytes : layer.value_bytes);
+  if (Deduplicates(job)) {
+    const double ranks = layout.expert * layout.expert_tensor;
+    const double domains = std::ceil(ranks / job.scale_up_domain);
+    const double to_ranks = DistinctShare(layer.model, layout.expert);
+    const bool relayed = domains > 1 && domains < layout.expert;
+    const double sent = relayed ? DistinctShare(layer.model, domains) : to_ranks;
+    bytes *= sent;
+    if (relayed) transfer.fan_out = to_ranks / sent;
+  }
+  transfer.size = Bytes::Round(bytes);
+  return transfer;
 }
 
 // Sends the tokens to their experts, or with `back` returns them. Gradients go the other way.
-void WriteAllToAll(Bytes size, bool back, LayerWriter& layer) {
-  using Skew = sim::Transfer::Skew;
-  const TransformerJob& job = layer.job;
+void WriteAllToAll(double tokens, double copies, bool back, LayerWriter& layer) {
   if (layer.layout.expert == 1) return;
-  const bool even = job.routing.imbalance == 0 || job.routing.is_padded();
-  const auto exchange = [&](bool to_experts) {
-    const Skew skew = even ? Skew::kEven : to_experts ? Skew::kByReceiverLoad : Skew::kBySenderLoad;
-    return Exchange{Channel::kExpert, {sim::Collective::kAllToAll, size, skew}};
-  };
-  layer.Add({.forward_traffic = {exchange(!back)}, .backward_traffic = {exchange(back)}});
+  Operator& op =
+      layer.Add({.forward_traffic = {{Channel::kExpert, TokenExchange(copies, !back, layer)}},
+                 .backward_traffic = {{Channel::kExpert, TokenExchange(copies, back, layer)}}});
+  // Narrow matmuls have paid for their casts. Others need one before the wire and one after it.
+  if (!layer.job.routing.fp8_dispatch || OperandBytes(layer.job.precision) < 2) return;
+  const double cast_bytes = layer.model.expert_input() * (layer.value_bytes + kFp8DispatchBytes);
+  (back ? op.input_gradient : op.forward) = layer.MemoryBound((tokens + copies) * cast_bytes, 2);
 }
 
 // The ranks that split an expert each need all of its tokens, and each has a part of the output.
@@ -64,7 +78,8 @@ void WriteRoutedMlp(double rows, LayerWriter& layer) {
   const double groups = static_cast<double>(model.experts) / layer.layout.expert;
   const double width = static_cast<double>(model.expert_ffn) / layer.layout.expert_tensor;
   const double hidden = model.expert_input();
-  const double dense_parameters = layer.parameters;
+  // What is written from here on counts for the experts.
+  std::swap(layer.weights, layer.expert_weights);
   const size_t first = layer.operators.size();
   // Tokens arrive by sender, and are sorted by expert and back again. A deduplicating exchange
   // makes its copies on arrival, and so sorts only once.
@@ -75,15 +90,18 @@ void WriteRoutedMlp(double rows, LayerWriter& layer) {
   }
   const Precision precision = layer.job.precision;
   const size_t up = layer.operators.size();
-  layer.Linear({rows / groups, hidden, (model.gated_mlp ? 2 : 1) * width, groups}, precision);
+  const double gate = model.gated_mlp ? width : 0;
+  layer.Linear({rows / groups, hidden, gate + width, groups, {.out = layer.layout.expert_tensor}},
+               precision, {{Projection::kGate, gate}, {Projection::kUp, width}});
   layer.NeedMlpGradients(rows, width);
   layer.Activation(rows, width, RecomputePart::kExpertActivations);
-  Operator& down = layer.Linear({rows / groups, width, hidden, groups}, precision);
+  Operator& down =
+      layer.Linear({rows / groups, width, hidden, groups, {.in = layer.layout.expert_tensor}},
+                   precision, {{Projection::kDown, hidden}});
   if (layer.layout.expert_tensor > 1)
     AddExpertTensorTraffic(rows, layer, layer.operators[up], down);
   for (size_t i = first; i < layer.operators.size(); ++i) layer.operators[i].routed = true;
-  layer.expert_parameters += layer.parameters - dense_parameters;
-  layer.parameters = dense_parameters;
+  std::swap(layer.weights, layer.expert_weights);
 }
 
 }  // namespace
@@ -99,8 +117,9 @@ void WriteExperts(LayerWriter& layer) {
   const double copy_bytes = copies * width * layer.value_bytes;
   layer.Norm();
   const size_t first = layer.operators.size();
-  layer.Linear({tokens, hidden, static_cast<double>(model.experts)},
-               job.accelerator.Wide(job.precision));
+  const double experts = model.experts;
+  layer.Linear({tokens, hidden, experts}, job.accelerator.Wide(job.precision),
+               {{Projection::kScores, experts}});
   // The router has saved its input.
   if (model.expert_latent > 0) layer.Linear({tokens, hidden, width}, job.precision).saved_bytes = 0;
   const Work scoring =
@@ -111,10 +130,9 @@ void WriteExperts(LayerWriter& layer) {
   layer.host_s +=
       job.framework.routing_s + job.framework.expert_launch_s * model.experts / layer.layout.expert;
 
-  const Bytes exchanged = ExchangedBytes(copy_bytes, layer);
-  WriteAllToAll(exchanged, /*back=*/false, layer);
+  WriteAllToAll(tokens, copies, /*back=*/false, layer);
   WriteRoutedMlp(copies * layer.layout.expert_tensor, layer);
-  WriteAllToAll(exchanged, /*back=*/true, layer);
+  WriteAllToAll(tokens, copies, /*back=*/true, layer);
   layer.Add({.forward = permute, .input_gradient = permute});
   if (model.expert_latent > 0) layer.Linear({tokens, width, hidden}, job.precision);
   Operator& merge = layer.operators.back();

@@ -38,7 +38,7 @@ double LayerWriter::vocab() const {
 }
 
 bool LayerWriter::autocasts() const {
-  return job.framework.mixed_precision == MixedPrecision::kAutocast && value_bytes < 4;
+  return job.mixed_precision() == MixedPrecision::kAutocast && value_bytes < 4;
 }
 
 bool LayerWriter::tensor_leaves_domain() const {
@@ -75,7 +75,7 @@ Work LayerWriter::Elementwise(double bytes) const {
 Operator& LayerWriter::Norm() {
   const double bytes = own_stream_bytes();
   const double values = bytes / value_bytes;
-  parameters += model.hidden;
+  Hold(model.hidden);
   // Recomputing it frees the input that the next matmul saves.
   const double output_bytes = values * OperandBytes(job.precision);
   // Unfused, it also keeps the normalised values, in fp32.
@@ -84,7 +84,8 @@ Operator& LayerWriter::Norm() {
               .input_gradient = Elementwise(3 * bytes),
               .saved_bytes = input_bytes() + inner_bytes,
               .part = {RecomputePart::kNorms},
-              .freed_bytes = output_bytes + inner_bytes});
+              .freed_bytes = output_bytes + inner_bytes,
+              .output_bytes = output_bytes});
 }
 
 Operator& LayerWriter::Residual() {
@@ -108,18 +109,21 @@ Operator& LayerWriter::Activation(double rows, double width, RecomputePart part)
               .input_gradient = Elementwise((2 * inputs + 1) * bytes),
               .saved_bytes = inputs * bytes + inner_bytes,
               .part = {part},
-              .freed_bytes = output_bytes + inner_bytes});
+              .freed_bytes = output_bytes + inner_bytes,
+              .output_bytes = output_bytes});
 }
 
-Operator& LayerWriter::Linear(const LinearShape& shape, Precision precision) {
-  const auto [rows, in, out, groups] = shape;
-  const double weights = groups * in * out;
-  parameters += weights;
+Operator& LayerWriter::Linear(const LinearShape& shape, Precision precision, Matrices matrices) {
+  const auto [rows, in, out, groups, split] = shape;
+  const Matrices whole = {{Projection::kOther, out}};
   Operator op = {.forward = Matmul({rows, out, in, groups}, precision),
                  .input_gradient = Matmul({rows, in, out, groups}, precision),
-                 .weight_gradient = Matmul({out, in, rows, groups}, precision) +
-                                    MemoryBound(weights * job.framework.weight_traffic_bytes),
                  .saved_bytes = groups * rows * in * OperandBytes(precision)};
+  if (job.lora.in_use()) {
+    Freeze(shape, matrices.size() > 0 ? matrices : whole, op);
+  } else {
+    Train(shape, precision, matrices.size() > 0 ? matrices : whole, op);
+  }
   if (OperandBytes(precision) < value_bytes) {
     // Inputs and gradients are read, and written narrow both as they are and transposed.
     const double cast_bytes = groups * rows * (value_bytes + 2 * OperandBytes(precision));
@@ -133,9 +137,10 @@ Exchange LayerWriter::TensorExchange(sim::Collective collective, double bytes) c
   return {Channel::kTensor, {collective, Bytes::Round(bytes)}, 1, TensorCover(layout.tensor)};
 }
 
-Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision) {
+Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision,
+                                    Matrices matrices) {
   using enum sim::Collective;
-  Operator& op = Linear({tokens(), in, width}, precision);
+  Operator& op = Linear({tokens(), in, width, 1, {.out = layout.tensor}}, precision, matrices);
   // A fused kernel keeps only its own slice of the input, and plain autograd the gathered whole.
   if (job.framework.fused_kernels) op.saved_bytes *= own_tokens() / tokens();
   if (layout.tensor == 1) return op;
@@ -147,6 +152,7 @@ Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision
     op.forward_traffic = {gather};
     gather.cover = 1;
     op.backward_traffic = {gather, TensorExchange(kReduceScatter, bytes)};
+    if (op.weight_gradient.kernels == 0) op.backward_traffic.erase(op.backward_traffic.begin());
   } else {
     op.backward_traffic = {TensorExchange(kAllReduce, bytes)};
   }
@@ -154,9 +160,11 @@ Operator& LayerWriter::ColumnLinear(double in, double width, Precision precision
   return op;
 }
 
-Operator& LayerWriter::RowLinear(double width) {
+Operator& LayerWriter::RowLinear(double width, Projection role) {
   using enum sim::Collective;
-  Operator& op = Linear({tokens(), width, static_cast<double>(model.hidden)}, job.precision);
+  const double hidden = model.hidden;
+  Operator& op =
+      Linear({tokens(), width, hidden, 1, {.in = layout.tensor}}, job.precision, {{role, hidden}});
   if (layout.tensor == 1) return op;
   if (job.sequence_parallel) {
     op.forward_traffic = {TensorExchange(kReduceScatter, whole_stream_bytes())};
@@ -182,12 +190,15 @@ void LayerWriter::Mlp(double ffn, RecomputePart part) {
   const size_t first = operators.size();
   const double width = ffn / layout.tensor;
   const double matrices = model.gated_mlp ? 2 : 1;
-  Operator& up = ColumnLinear(model.hidden, matrices * width, job.precision);
+  Operator& up =
+      ColumnLinear(model.hidden, matrices * width, job.precision,
+                   {{Projection::kGate, (matrices - 1) * width}, {Projection::kUp, width}});
   // Autocast makes a copy of the input for each matrix.
   if (autocasts()) up.saved_bytes *= matrices;
   KeepOutput(1 / matrices, tokens() * matrices * width, up);
   Activation(tokens(), width, RecomputePart::kActivations);
-  KeepOutput(model.gated_mlp ? 1 : 0, own_tokens() * model.hidden, RowLinear(width));
+  KeepOutput(model.gated_mlp ? 1 : 0, own_tokens() * model.hidden,
+             RowLinear(width, Projection::kDown));
   NeedMlpGradients(tokens(), width);
   MarkRun(first, part);
 }

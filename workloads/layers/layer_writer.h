@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <utility>
 #include <vector>
 
@@ -45,6 +46,7 @@ struct Operator {
   // Selective recomputation of `part` runs it again, and then saves this much less.
   RecomputeParts part = {};
   double freed_bytes = 0;
+  double output_bytes = 0;  // The part of that which the next matmul would have saved.
   // The runs of operators that it is in. When one is recomputed, only its input is saved.
   RecomputeParts opens = {};
   RecomputeParts continues = {};
@@ -54,12 +56,33 @@ struct Operator {
   bool routed = false;  // It grows with the tokens that the rank's experts get.
 };
 
+// The ranks among which each dimension of a whole matrix is divided.
+struct MatrixSplit {
+  int in = 1;
+  int out = 1;
+};
+
 // `groups` matmuls of rows x in by in x out.
 struct LinearShape {
   double rows;
   double in;
   double out;
   double groups = 1;
+  MatrixSplit split = {};
+};
+
+// One of the matrices that a matmul applies side by side to one input.
+struct Matrix {
+  Projection role;
+  double out;
+};
+using Matrices = std::initializer_list<Matrix>;
+
+// What a layer holds on this rank, apart from its routed experts or of those alone.
+struct HeldWeights {
+  double trained = 0;
+  double frozen_bytes = 0;
+  double muon_s = 0;
 };
 
 class LayerWriter {
@@ -95,10 +118,13 @@ class LayerWriter {
   Operator& Norm();
   Operator& Residual();
   Operator& Activation(double rows, double width, RecomputePart part);
-  Operator& Linear(const LinearShape& shape, Precision precision);
+  // Without `matrices`, it has one of Projection::kOther.
+  Operator& Linear(const LinearShape& shape, Precision precision, Matrices matrices = {});
   // The first and the last matmul of a tensor-parallel region, with `width` on this rank.
-  Operator& ColumnLinear(double in, double width, Precision precision);
-  Operator& RowLinear(double width);
+  Operator& ColumnLinear(double in, double width, Precision precision, Matrices matrices = {});
+  Operator& RowLinear(double width, Projection role);
+  // Weights that no adapter goes beside: trained, or under LoRA frozen.
+  void Hold(double parameters);
   // With operator checkpoints, the matmul keeps `share` of its output of `values`.
   void KeepOutput(double share, double values, Operator& matmul) const;
   // Makes room for the gradients that pass through an MLP's activation function.
@@ -116,13 +142,20 @@ class LayerWriter {
   const double value_bytes;
 
   std::vector<Operator> operators;
-  double parameters = 0;
-  double expert_parameters = 0;
-  double working_bytes = 0;  // The most that its backward pass needs for a moment.
-  double host_s = 0;         // In the forward pass, on top of launches.
+  HeldWeights weights;
+  HeldWeights expert_weights;
+  double longest_muon_s = 0;
+  double dequantised_bytes = 0;  // Of its largest frozen matmul.
+  double working_bytes = 0;      // The most that its backward pass needs for a moment.
+  double host_s = 0;             // In the forward pass, on top of launches.
 
  private:
   Exchange TensorExchange(sim::Collective collective, double bytes) const;
+  // These are in weights.cc.
+  void Train(const LinearShape& shape, Precision precision, Matrices matrices, Operator& op);
+  void Freeze(const LinearShape& shape, Matrices matrices, Operator& op);
+  void Adapt(const LinearShape& shape, Operator& op);
+  void Orthogonalise(const LinearShape& shape);
 };
 
 void WriteAttention(const LayerKind& kind, LayerWriter& layer);

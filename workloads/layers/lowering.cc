@@ -174,7 +174,8 @@ void CountMemory(const LayerWriter& layer, Recompute recompute, Unit& unit) {
     unit.saved_bytes += kept;
     if (op.routed) unit.routed_bytes += kept;
   }
-  unit.working_bytes = layer.working_bytes + std::max(0.0, all_bytes - unit.saved_bytes);
+  unit.working_bytes =
+      layer.working_bytes + layer.dequantised_bytes + std::max(0.0, all_bytes - unit.saved_bytes);
 }
 
 }  // namespace
@@ -197,8 +198,11 @@ Unit LowerLayer(const LayerWriter& layer, Recompute recompute, const TransferSec
     weights.WeightGradients();
     unit.weight_gradient = weights.Finish();
   }
-  unit.parameters = layer.parameters;
-  unit.expert_parameters = layer.expert_parameters;
+  unit.parameters = layer.weights.trained;
+  unit.expert_parameters = layer.expert_weights.trained;
+  unit.frozen_bytes = layer.weights.frozen_bytes;
+  unit.frozen_expert_bytes = layer.expert_weights.frozen_bytes;
+  unit.muon = {layer.weights.muon_s, layer.expert_weights.muon_s, layer.longest_muon_s};
   CountMemory(layer, recompute, unit);
   return unit;
 }

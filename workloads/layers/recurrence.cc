@@ -85,7 +85,7 @@ void WriteRecurrence(const Recurrence& whole, LayerWriter& layer) {
       layer.ColumnLinear(layer.model.hidden, mixer.input_width(), layer.job.precision);
   layer.KeepOutput(1, layer.tokens() * mixer.input_width(), input);
   const double conv_bytes = bytes * mixer.conv_width();
-  layer.parameters += mixer.conv_width() * mixer.conv;
+  layer.Hold(mixer.conv_width() * mixer.conv);
   layer.Add({.forward = layer.MemoryBound(2 * conv_bytes),
              .input_gradient = layer.MemoryBound((mixer.delta_rule ? 3 : 5) * conv_bytes),
              .saved_bytes = bytes * mixer.input_width()});
@@ -94,7 +94,7 @@ void WriteRecurrence(const Recurrence& whole, LayerWriter& layer) {
   layer.Add({.forward = layer.MemoryBound(3 * output_bytes),
              .input_gradient = layer.MemoryBound(5 * output_bytes),
              .saved_bytes = output_bytes});
-  layer.RowLinear(mixer.value_width());
+  layer.RowLinear(mixer.value_width(), Projection::kOther);
   layer.Residual();
 }
 

@@ -1,10 +1,12 @@
 #include "workloads/layers/transformer_job.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
 
 #include "workloads/layers/layer_writer.h"
+#include "workloads/layers/optimizer_state.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -42,7 +44,7 @@ class UnitMaker {
   int End(void (*write)(LayerWriter&), double shared_parameters) {
     LayerWriter layer(job_, strategy_);
     write(layer);
-    layer.parameters -= shared_parameters;
+    layer.Hold(-shared_parameters);
     return Add(layer, Recompute::kNone);
   }
 
@@ -83,6 +85,7 @@ void AddEnds(const TransformerJob& job, const Strategy& strategy, double table, 
     last.push_back(maker.End(WritePredictionOutput, table));
   }
   last.push_back(maker.End(WriteOutput, model.tied_embeddings && one_stage ? table : 0));
+  if (job.lora.in_use()) return;
   if (copies_embedding || (model.tied_embeddings && !one_stage)) staged.tied_parameters = table;
 }
 
@@ -110,17 +113,14 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
                                        : sizes.own_stream_bytes());
   staged.weight_bytes = StoredBytes(job.precision);
   staged.gradient_bytes = job.fp32_gradients ? 4 : staged.weight_bytes;
-  // Adam's two moments, and a master copy of 16-bit weights.
-  staged.optimizer_bytes = staged.weight_bytes < 4 ? 12 : 8;
-  staged.optimizer_temporary_bytes = job.framework.optimizer_memory_bytes;
-  staged.fp32_weights = job.framework.mixed_precision != MixedPrecision::kMasterCopy;
+  DescribeOptimizer(job, staged);
+  staged.fp32_weights = job.mixed_precision() != MixedPrecision::kMasterCopy;
+  staged.frees_gradients = job.framework.frees_gradients;
+  staged.offload = job.offload;
+  staged.offload.ranks_per_node = std::min(job.offload.ranks_per_node, strategy.layout.ranks());
   // As torch.distributed.pipelining does, which is also what keeps the weights.
   staged.buffers_every_microbatch = job.framework.pipeline_keeps_weights;
   staged.keeps_casts = job.recompute != Recompute::kFull;
-  const double byte_s = job.framework.kernel_time_factor /
-                        (accelerator.memory_bytes_per_s * accelerator.memory_efficiency);
-  staged.optimizer_s = job.framework.optimizer_traffic_bytes * byte_s;
-  staged.upkeep_s = job.framework.gradient_traffic_bytes * byte_s;
   staged.pace = accelerator.SlowestOf(strategy.layout.ranks());
   staged.serial_s =
       job.framework.step_overhead_s + job.framework.sync_s * std::log2(strategy.layout.ranks());
@@ -128,6 +128,19 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
   staged.network_share = job.network_share;
   staged.overlap_slowdown = job.framework.overlap_slowdown;
   return staged;
+}
+
+AdapterParameters AdaptersOf(const TransformerJob& job) {
+  TransformerJob whole = job;
+  whole.layers_by_position = {job.model.layers};
+  whole.model.top_k = std::max(1, job.model.top_k);
+  const Schedule plain = OneForwardOneBackward();
+  Strategy alone;
+  alone.schedule = &plain;
+  const StageParameters held = ParametersOf(
+      StageTransformer(whole, alone, [](Channel, const sim::Transfer&) { return 0.0; }), alone, 0);
+  return {held.total(),
+          held.dense + held.expert * job.model.top_k / std::max(1, job.model.experts)};
 }
 
 }  // namespace goodputsim::workloads

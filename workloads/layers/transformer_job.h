@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "workloads/accelerator/accelerator.h"
+#include "workloads/layers/training_method.h"
 #include "workloads/models/transformer.h"
 #include "workloads/training/channels.h"
 #include "workloads/training/expert_load.h"
@@ -50,6 +51,8 @@ struct Framework {
   double routing_traffic = 1;
   double blocking_s = 0;
   double tensor_network_delay = 0;
+  int loss_chunks = 1;
+  bool frees_gradients = false;
 };
 
 enum class Recompute : uint8_t { kNone, kSelective, kFull };
@@ -82,6 +85,12 @@ class RecomputeParts {
 };
 
 struct TransformerJob {
+  // The framework's, unless the model's fp32 weights are absent from the accelerator.
+  MixedPrecision mixed_precision() const {
+    const bool narrow = lora.in_use() || !optimizer.master_weights || offload.optimizer;
+    return narrow ? MixedPrecision::kMasterCopy : framework.mixed_precision;
+  }
+
   Transformer model;
   Accelerator accelerator;
   Framework framework;
@@ -100,9 +109,19 @@ struct TransformerJob {
   int scale_up_domain = 8;
   double network_share = 1;  // As in StagedModel.
   std::vector<int> layers_by_position;
+  Optimizer optimizer = {};
+  Lora lora = {};
+  Offload offload = {};
 };
 
 StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy,
                              const TransferSeconds& seconds);
+
+// Of the whole model, under LoRA.
+struct AdapterParameters {
+  double total = 0;
+  double active = 0;  // Those that one token meets.
+};
+AdapterParameters AdaptersOf(const TransformerJob& job);
 
 }  // namespace goodputsim::workloads

@@ -1,5 +1,8 @@
 // What works on the vocabulary: embeddings, the output layer with its loss, and the two ends of a
 // multi-token prediction module. Tensor ranks divide the vocabulary.
+#include <algorithm>
+#include <cmath>
+
 #include "workloads/layers/layer_writer.h"
 
 namespace goodputsim::workloads {
@@ -15,17 +18,18 @@ void WriteLookup(double rows, double width, LayerWriter& layer) {
   using enum sim::Collective;
   const double table = rows * width;
   const double bytes = layer.tokens() * width * layer.value_bytes;
-  layer.parameters += table;
+  layer.Hold(table);
   const Work lookup = layer.Elementwise(2 * bytes);
   // The gradient is as large as the table: it is cleared, filled, and added to the running one.
   const double gradient_bytes = layer.value_bytes + layer.job.framework.weight_traffic_bytes;
-  Operator& op = layer.Add(
-      {.forward = lookup, .weight_gradient = lookup + layer.MemoryBound(table * gradient_bytes)});
+  const bool trained = !layer.job.lora.in_use();
+  Operator& op = layer.Add({.forward = lookup});
+  if (trained) op.weight_gradient = lookup + layer.MemoryBound(table * gradient_bytes);
   if (layer.layout.tensor == 1) return;
   const Bytes size = Bytes::Round(bytes);
   const bool scattered = layer.job.sequence_parallel;
   op.forward_traffic = {{Channel::kTensor, {scattered ? kReduceScatter : kAllReduce, size}}};
-  if (scattered) op.backward_traffic = {{Channel::kTensor, {kAllGather, size}}};
+  if (scattered && trained) op.backward_traffic = {{Channel::kTensor, {kAllGather, size}}};
 }
 
 }  // namespace
@@ -49,7 +53,8 @@ void WriteLayerEmbedding(LayerWriter& layer) {
 void WriteOutput(LayerWriter& layer) {
   layer.Norm();
   layer.ColumnLinear(layer.model.hidden, layer.vocab(),
-                     layer.job.accelerator.Wide(layer.job.precision));
+                     layer.job.accelerator.Wide(layer.job.precision),
+                     {{Projection::kScores, layer.vocab()}});
   const double logits = layer.tokens() * layer.vocab();
   const Framework& framework = layer.job.framework;
   const double traffic_bytes =
@@ -61,8 +66,11 @@ void WriteOutput(LayerWriter& layer) {
     const Bytes size = Bytes::Round(layer.tokens() * kLossValueBytes);
     loss.forward_traffic = {{Channel::kTensor, {sim::Collective::kAllReduce, size}, 2}};
   }
-  layer.working_bytes =
-      logits * (framework.fused_loss ? 2 * layer.value_bytes : framework.loss_memory_bytes);
+  // All logits are kept, and what the loss makes of them lasts only for a chunk.
+  const double whole_bytes =
+      framework.fused_loss ? 2 * layer.value_bytes : framework.loss_memory_bytes;
+  layer.working_bytes = logits * std::lerp(std::min(layer.value_bytes, whole_bytes), whole_bytes,
+                                           1.0 / framework.loss_chunks);
 }
 
 // Joins the next token's embedding to the stream.

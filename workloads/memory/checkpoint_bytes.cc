@@ -7,7 +7,7 @@
 
 namespace goodputsim::workloads {
 
-CheckpointBytes CheckpointBytesOf(const StagedModel& model, double parameters,
+CheckpointBytes CheckpointBytesOf(const StagedModel& model, SavedParameters parameters,
                                   const Strategy& strategy, const topology::Cluster& cluster,
                                   std::span<const AcceleratorId> placement) {
   const Layout& layout = strategy.layout;
@@ -22,11 +22,15 @@ CheckpointBytes CheckpointBytesOf(const StagedModel& model, double parameters,
   for (size_t i = 0; i < peers.indices.size(); ++i) {
     peer_number[peers.indices[i]] = static_cast<int>(i % peers.size);
   }
-  CheckpointBytes bytes = {.total = parameters * (model.weight_bytes + model.optimizer_bytes)};
+  CheckpointBytes bytes = {.total = parameters.all * (model.weight_bytes + model.optimizer_bytes) +
+                                    parameters.tables * model.table_extra_bytes};
   const auto per_node = static_cast<size_t>(cluster.accelerators_per_node());
   std::vector<double> by_node(cluster.nodes());
   for (int stage = 0; stage < layout.pipeline; ++stage) {
-    const StageParameters held = ParametersOf(model, strategy, stage);
+    StageParameters held = ParametersOf(model, strategy, stage);
+    // The tables' further state counts as that many more parameters.
+    held.dense +=
+        TableParametersOf(model, strategy, stage) * model.table_extra_bytes / copies / each;
     for (int index = 0; index < layout.ranks_per_stage(); ++index) {
       const bool writes_experts = index / (layout.expert * layout.expert_tensor) < expert_writers;
       const double own = each * ((peer_number[index] < writers ? held.dense / writers : 0) +

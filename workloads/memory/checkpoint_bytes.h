@@ -1,5 +1,5 @@
-// The size of a checkpoint: weights and optimizer state. Each byte is written once, by the first of
-// the ranks that hold it.
+// The size of a checkpoint: trained weights and optimizer state. Each byte is written once, by the
+// first of the ranks that hold it.
 #pragma once
 
 #include <span>
@@ -16,7 +16,13 @@ struct CheckpointBytes {
   double fullest_node = 0;
 };
 
-CheckpointBytes CheckpointBytesOf(const StagedModel& model, double parameters,
+// Trained parameters of the whole model.
+struct SavedParameters {
+  double all = 0;
+  double tables = 0;  // Those of them in the embedding and the output layer.
+};
+
+CheckpointBytes CheckpointBytesOf(const StagedModel& model, SavedParameters parameters,
                                   const Strategy& strategy, const topology::Cluster& cluster,
                                   std::span<const AcceleratorId> placement);
 

@@ -5,6 +5,8 @@
 // On top of these comes the largest of three moments: the loss, a layer's backward pass, and the
 // optimizer step, by which the activations are gone. That is what is allocated. A caching allocator
 // reserves more: blocks that one moment freed seldom have the sizes that the next one asks for.
+//
+// Frozen weights have neither gradients nor state. What is offloaded counts for the host instead.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +37,8 @@ struct MemoryFootprint {
   double allocated_bytes = 0;
   double reserved_bytes = 0;
   PeakMoment moment = PeakMoment::kBackward;
+  double host_bytes = 0;
+  double node_host_bytes = 0;  // If all of a node's ranks are like this one.
 };
 
 // For a rank of `stage` whose experts get `load` times the tokens that they were priced for.

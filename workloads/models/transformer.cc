@@ -178,4 +178,13 @@ double ModelFlopsPerToken(const Transformer& model, int64_t sequence_length) {
   return 3 * forward;
 }
 
+double ActiveMatmulWeights(const Transformer& model) {
+  const double output_weights = static_cast<double>(model.vocab) * model.hidden;
+  double weights = output_weights;
+  for (int layer = 0; layer < model.layers; ++layer)
+    weights += LayerWeights(model, model.KindOf(layer), model.top_k).matrices;
+  return weights + model.prediction_layers *
+                       (PredictionWeights(model, model.top_k).matrices + output_weights);
+}
+
 }  // namespace goodputsim::workloads

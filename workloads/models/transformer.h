@@ -154,5 +154,7 @@ double PredictionParameters(const Transformer& model);
 // sequence, window, chunk or top_k: the causal mask is not deducted, and recomputation is not
 // added. Recurrent states, indexers and multi-token prediction count too.
 double ModelFlopsPerToken(const Transformer& model, int64_t sequence_length);
+// The matmul weights of that count. Two of each one's six FLOPs are for its gradient.
+double ActiveMatmulWeights(const Transformer& model);
 
 }  // namespace goodputsim::workloads

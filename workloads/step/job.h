@@ -51,6 +51,7 @@ struct ModelFigures {
   std::vector<int> layers_per_stage;
   CheckpointBytes checkpoint_bytes;
   double prediction_parameters = 0;
+  double adapter_parameters = 0;  // Under LoRA, the only ones that are trained.
 };
 
 class Job {

@@ -21,11 +21,10 @@ void PackBuckets(const StagedModel& model, const Strategy& strategy, int positio
   for (int i = static_cast<int>(units.size()); i-- > 0;) {
     const Unit& unit = model.units[units[i]];
     const double parameters = channel == Channel::kShard ? unit.parameters : unit.expert_parameters;
-    if (parameters == 0) continue;
-    if (strategy.zero == 3) {
-      buckets.push_back({channel, parameters, i});
-      continue;
-    }
+    const double frozen = channel == Channel::kShard ? unit.frozen_bytes : unit.frozen_expert_bytes;
+    if (strategy.zero == 3 && parameters + frozen > 0)
+      buckets.push_back({channel, parameters, i, 0, frozen});
+    if (strategy.zero == 3 || parameters == 0) continue;
     earliest = i;
     const int pieces = static_cast<int>(
         std::clamp<double>(std::floor(parameters / strategy.BucketParameters()), 1, unit.pieces));
@@ -78,7 +77,7 @@ sim::Transfer Reduction(const StagedModel& model, const Strategy& strategy, cons
 
 sim::Transfer Gather(const StagedModel& model, const Bucket& bucket) {
   return AmongPeers(model, sim::Collective::kAllGather,
-                    Bytes::Round(bucket.parameters * model.weight_bytes));
+                    Bytes::Round(bucket.parameters * model.weight_bytes + bucket.frozen_bytes));
 }
 
 bool IsReplicated(const Strategy& strategy, const Bucket& bucket) {
@@ -106,6 +105,27 @@ std::vector<Item> SharedWeightReduction(const StagedModel& model, const Strategy
   const double parameters = shared.Held(strategy, channel == Channel::kMirror ? 1 : 2);
   const Bytes size = Bytes::Round(parameters * model.gradient_bytes);
   return {Item::Post(channel, {sim::Collective::kAllReduce, size}), Item::Wait(channel)};
+}
+
+std::vector<Item> MuonGathers(const StagedModel& model, const Strategy& strategy, int stage) {
+  std::vector<Item> items;
+  if (!model.orthogonalises) return items;
+  const auto gather = [&](Channel channel, int members, double parameters) {
+    if (members == 1 || parameters <= 0) return;
+    items.push_back(Item::Post(channel, Gather(model, {channel, parameters})));
+    items.push_back(Item::Wait(channel));
+  };
+  const Layout& layout = strategy.layout;
+  StageParameters matrices = ParametersOf(model, strategy, stage);
+  matrices.dense -= TableParametersOf(model, strategy, stage);
+  const int shards = strategy.zero > 0 ? strategy.shards() : 1;
+  const int expert_shards = strategy.zero > 0 ? layout.expert_peers() : 1;
+  gather(Channel::kShard, shards, matrices.dense);
+  gather(Channel::kExpertShard, expert_shards, matrices.expert);
+  gather(Channel::kTensor, layout.tensor, matrices.dense / shards * layout.tensor);
+  gather(Channel::kExpertTensor, layout.expert_tensor,
+         matrices.expert / expert_shards * layout.expert_tensor);
+  return items;
 }
 
 }  // namespace goodputsim::workloads

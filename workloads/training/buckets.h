@@ -20,6 +20,7 @@ struct Bucket {
   // completes its gradients: `fraction` of the way through the position's unit number `unit`.
   int unit = 0;
   double fraction = 0;
+  double frozen_bytes = 0;  // Under ZeRO 3, gathered with its parameters.
 };
 
 // In forward order. Empty where there are no peers.
@@ -40,5 +41,9 @@ sim::Transfer ReplicaReduction(const StagedModel& model, const Strategy& strateg
 // The all-reduce, if any, between this stage and another that holds the same weights.
 std::vector<Item> SharedWeightReduction(const StagedModel& model, const Strategy& strategy,
                                         int stage);
+
+// Muon needs whole matrices, so it gathers the updates first: among peers that shard the optimizer,
+// and then, for the matrices that fall to a rank, among tensor ranks.
+std::vector<Item> MuonGathers(const StagedModel& model, const Strategy& strategy, int stage);
 
 }  // namespace goodputsim::workloads

@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "workloads/training/host_offload.h"
+
 namespace goodputsim::workloads {
 
 // Writes the items of one pass.
@@ -102,6 +104,7 @@ class ChunkPasses::PassWriter {
   }
 
   void Reduce(const Bucket& bucket) {
+    if (bucket.parameters == 0) return;
     const double encode_s = strategy_.compression.encode_s * stage_.CodecShare(bucket);
     Append(Item::Compute(encode_s, sim::Activity::kDataComm), items_);
     if (IsReplicated(strategy_, bucket)) ReduceBetweenReplicas();
@@ -155,6 +158,11 @@ class ChunkPasses::PassWriter {
       done_s += item.seconds;
     }
     while (next_ < end) ReachBucket();
+    if (!model_.offload.any()) return;
+    const Unit& unit = model_.units[units_[TurnOf(turn)]];
+    Append(Item::Delay(HostLinkWaitSeconds(model_, strategy_, unit, role_.kind),
+                       sim::Activity::kOffload),
+           items_);
   }
 
   void ReachBucket() {
@@ -242,8 +250,10 @@ std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
     Append(Item::Compute(reductions * compression.decode_s, sim::Activity::kDataComm), items);
   }
   for (const Item& item : SharedWeightReduction(model_, strategy_, stage_)) Append(item, items);
+  for (const Item& item : MuonGathers(model_, strategy_, stage_)) Append(item, items);
   Append(Item::Compute(OptimizerSeconds(model_, strategy_, stage_), sim::Activity::kOptimizer),
          items);
+  Append(Item::Delay(HostUpdateSeconds(model_, strategy_, stage_), sim::Activity::kOffload), items);
   if ((strategy_.zero == 1 || strategy_.zero == 2) && !gathers_at_start()) {
     for (const Bucket& bucket : whole_) {
       Append(Item::Post(bucket.channel, Gather(model_, bucket)), items);

@@ -23,6 +23,7 @@ struct ExpertRouting {
   double capacity_factor = 0;  // 0: no limit.
   bool pad = true;
   bool deduplicate = false;
+  bool fp8_dispatch = false;
 };
 
 struct ExpertLoads {

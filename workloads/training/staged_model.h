@@ -59,6 +59,13 @@ struct Pass {
   PassCost cost;
 };
 
+// The time that Muon takes to orthogonalise updates.
+struct MuonWork {
+  double dense_s = 0;
+  double expert_s = 0;
+  double longest_s = 0;  // Of one matrix, which no two ranks divide.
+};
+
 struct Unit {
   const Pass& pass(PassKind kind) const;
 
@@ -67,13 +74,28 @@ struct Unit {
   Pass input_gradient;
   Pass weight_gradient;
   // On this rank, before any sharding among peers.
-  double parameters = 0;
+  double parameters = 0;  // Those that are trained.
   double expert_parameters = 0;
+  double frozen_bytes = 0;
+  double frozen_expert_bytes = 0;
+  MuonWork muon = {};
   bool is_layer = false;     // Not the embedding, nor the output layer with its loss.
   int pieces = 1;            // Its gradients come in at most this many parts.
   double saved_bytes = 0;    // Held from a microbatch's forward pass to its backward pass.
   double routed_bytes = 0;   // The part of saved_bytes that grows with the load of the experts.
   double working_bytes = 0;  // Needed on top while a pass runs.
+};
+
+// What lives in the host's memory, and how fast the host is. host_offload.h says what that costs.
+struct Offload {
+  bool any() const { return optimizer || activations || weights; }
+
+  bool optimizer = false;
+  bool activations = false;
+  bool weights = false;
+  double link_bytes_per_s = 1;
+  double memory_bytes_per_s = 1;  // Of a node.
+  int ranks_per_node = 1;
 };
 
 struct StagedModel {
@@ -82,17 +104,24 @@ struct StagedModel {
   Bytes activation;                         // Sent between stages.
   double tied_parameters = 0;               // Held by the first stage and the last.
 
-  // For each parameter.
+  // For each trained parameter.
   double weight_bytes = 2;
   double gradient_bytes = 2;
   double optimizer_bytes = 12;
+  double table_extra_bytes = 0;  // More state outside the layers, which Muon leaves to Adam.
   double optimizer_temporary_bytes = 0;
+  double update_bytes = 0;  // The least that the optimizer step reads and writes.
   double optimizer_s = 0;
   double upkeep_s = 0;  // Once a step, for each gradient that the rank holds.
 
   bool fp32_weights = false;              // The master copy is the only one that lasts.
   bool buffers_every_microbatch = false;  // Of a step, for what comes from each neighbouring stage.
   bool keeps_casts = true;                // Its 16-bit casts are saved for the backward pass.
+  bool updates_16bit = false;             // The optimizer takes weights and gradients as they are.
+  bool frees_gradients = false;           // After each step.
+  bool updates_in_backward = false;       // Which takes a step of one microbatch.
+  bool orthogonalises = false;            // Its units have MuonWork.
+  Offload offload = {};
 
   double pace = 1;              // The factor that slow devices have put on the times of the passes.
   double serial_s = 0;          // Once in each step.
@@ -101,7 +130,7 @@ struct StagedModel {
   double overlap_slowdown = 0;  // Compute time lost for each second of concurrent traffic.
 };
 
-// A stage's parameters on one rank, before any sharding among peers.
+// A stage's trained parameters on one rank, before any sharding among peers.
 struct StageParameters {
   double total() const { return dense + expert; }
   // One rank's part when peers share them out.
@@ -117,7 +146,10 @@ struct StageParameters {
   double expert = 0;
 };
 StageParameters ParametersOf(const StagedModel& model, const Strategy& strategy, int stage);
+// Those of them that lie outside the layers.
+double TableParametersOf(const StagedModel& model, const Strategy& strategy, int stage);
 
+// On the accelerator.
 double OptimizerSeconds(const StagedModel& model, const Strategy& strategy, int stage);
 
 // One microbatch through one position.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "workloads/training/buckets.h"
+#include "workloads/training/host_offload.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -16,6 +17,18 @@ PassCost StageCost(const StagedModel& model, const Strategy& strategy, int stage
              strategy.schedule->bidirectional ? 0.5 : 1);
   }
   return cost;
+}
+
+// The same microbatch's waits for the link to the host.
+double StageHostLinkSeconds(const StagedModel& model, const Strategy& strategy, int stage) {
+  double seconds = 0;
+  for (int chunk = 0; model.offload.any() && chunk < strategy.chunks_per_stage(); ++chunk) {
+    for (const int unit : model.positions[strategy.PositionOf(stage, chunk)]) {
+      for (const PassKind kind : {PassKind::kForward, PassKind::kBackward})
+        seconds += HostLinkWaitSeconds(model, strategy, model.units[unit], kind);
+    }
+  }
+  return strategy.schedule->bidirectional ? seconds / 2 : seconds;
 }
 
 // Traffic, and how much longer it makes the step.
@@ -50,9 +63,11 @@ class PeerTraffic {
       const double codec_s = strategy_.compression.encode_s + strategy_.compression.decode_s;
       traffic.Add(Blocking(codec_s), strategy_.zero >= 2 ? rounds_ : 1);
     }
-    for (const Item& item : SharedWeightReduction(model_, strategy_, 0)) {
-      if (item.kind == Item::Kind::kPost)
-        traffic.Add(Blocking(seconds_(item.channel, item.transfer)));
+    for (const auto blocking : {SharedWeightReduction, MuonGathers}) {
+      for (const Item& item : blocking(model_, strategy_, 0)) {
+        if (item.kind == Item::Kind::kPost)
+          traffic.Add(Blocking(seconds_(item.channel, item.transfer)));
+      }
     }
     return traffic;
   }
@@ -198,6 +213,8 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   PassSeconds pass;
   double slowest_s = 0;
   double optimizer_s = 0;
+  double host_link_s = 0;
+  double host_update_s = 0;
   for (int stage = 0; stage < stages; ++stage) {
     PassCost both = StageCost(model, strategy, stage, PassKind::kForward);
     pass.forward += (both.elapsed_s() + sends.exposed_s / 2) / stages;
@@ -207,10 +224,14 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
     both.exposed_s -= HiddenExpertSeconds(model, strategy, both);
     both.Add(sends);
     mean.Add(both, 1.0 / stages);
-    slowest_s = std::max(slowest_s, both.elapsed_s());
+    const double waits_s = StageHostLinkSeconds(model, strategy, stage);
+    host_link_s += waits_s / stages;
+    host_update_s = std::max(host_update_s, HostUpdateSeconds(model, strategy, stage));
+    slowest_s = std::max(slowest_s, both.elapsed_s() + waits_s);
     optimizer_s += OptimizerSeconds(model, strategy, stage) / stages;
   }
-  pass.input_gradient = mean.elapsed_s() - pass.forward - pass.weight_gradient;
+  const double microbatch_s = mean.elapsed_s() + host_link_s;
+  pass.input_gradient = microbatch_s - pass.forward - pass.weight_gradient;
   const double bubble_s = std::max(0.0, strategy.schedule->bubble_seconds(strategy.shape(), pass));
   // Plain 1F1B has no slack: each round of `stages` microbatches waits for a trip there and back.
   const bool tight = strategy.virtual_stages == 1 && !strategy.schedule->holds_every_microbatch &&
@@ -220,7 +241,7 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   const Traffic peers = PeerTraffic(model, strategy, seconds).Total();
 
   StepEstimate estimate;
-  const double excess_s = std::max(0.0, slowest_s - mean.elapsed_s());
+  const double excess_s = std::max(0.0, slowest_s - microbatch_s);
   estimate.imbalance_s = (m - 1.0 / strategy.virtual_stages) * excess_s;
   estimate.slow_devices_share = 1 - 1 / model.pace;
   const double slow_s = m * mean.compute_s * estimate.slow_devices_share;
@@ -229,8 +250,9 @@ StepEstimate EstimateStep(const StagedModel& model, const Strategy& strategy,
   estimate.law.comm_s = m * mean.comm_s + peers.total_s;
   estimate.law.overlap_s = estimate.law.comm_s - m * mean.exposed_s - peers.exposed_s;
   estimate.pipeline_idle_s = bubble_s + estimate.imbalance_s + travel_s;
-  estimate.law.sync_s = estimate.pipeline_idle_s + slow_s + model.serial_s;
-  if (bubble_s > 0) estimate.bubble_fraction = bubble_s / (bubble_s + m * mean.elapsed_s());
+  estimate.law.sync_s =
+      estimate.pipeline_idle_s + slow_s + model.serial_s + m * host_link_s + host_update_s;
+  if (bubble_s > 0) estimate.bubble_fraction = bubble_s / (bubble_s + m * microbatch_s);
   return estimate;
 }
 

@@ -5,7 +5,7 @@
 //   overlap  For each kind of traffic, the smaller of its time and the compute that can hide it,
 //            less the compute that it slows.
 //   sync     The schedule's bubble form, the slowest stage's excess over the mean, the transfers
-//            that fill and drain the pipeline, slow devices, and serial time.
+//            that fill and drain the pipeline, slow devices, serial time, and waits for offload.
 #pragma once
 
 #include "sim/closed_forms/fleet_law.h"

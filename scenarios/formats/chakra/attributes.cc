@@ -27,6 +27,7 @@ constexpr std::array<absl::string_view, kAttrCount> kAttrNames = {
     "goodputsim_fixed_time",
     "goodputsim_whole_size",
     "goodputsim_skew",
+    "goodputsim_fan_out",
     "goodputsim_ring",
     "goodputsim_ranks",
     "goodputsim_nodes",

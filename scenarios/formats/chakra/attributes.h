@@ -33,6 +33,7 @@ enum class Attr : uint8_t {
   kFixedTime,  // As in ChakraNode.
   kWholeSize,  // Of an all-gather that does not divide among its ranks.
   kSkew,       // A sim::Transfer::Skew.
+  kFanOut,     // As in sim::Transfer.
   kRing,       // This send, and the receive after it, are one rank's part in a kSendRecv.
   // Our own, on the metadata.
   kRanks,

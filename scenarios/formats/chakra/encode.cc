@@ -107,6 +107,7 @@ class RankEncoder {
     if (transfer.skew != sim::Transfer::Skew::kEven) {
       Add(Attr::kSkew).set_as_int32(static_cast<int32_t>(transfer.skew));
     }
+    if (transfer.fan_out > 0) Add(Attr::kFanOut).set_as_double(transfer.fan_out);
   }
 
   void BeginMessage(size_t index, bool sends, int32_t peer, int64_t tag) {

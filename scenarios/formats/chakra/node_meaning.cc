@@ -202,6 +202,13 @@ class NodeInterpreter {
     ASSIGN_OR_RETURN(const int64_t skew,
                      Read(Attr::kSkew, static_cast<int>(sim::Transfer::Skew::kBySenderLoad), 0));
     node_.transfer.skew = static_cast<sim::Transfer::Skew>(skew);
+    // No token has more copies than a job has ranks.
+    constexpr double kMostFanOut = 1e8;
+    const double fan_out = attributes_.Number(Attr::kFanOut).value_or(0);
+    if (!(fan_out >= 0 && fan_out <= kMostFanOut)) {
+      return BadInput("", "has a ", NameOf(Attr::kFanOut), " that is no number of copies.");
+    }
+    node_.transfer.fan_out = fan_out;
     return absl::OkStatus();
   }
 

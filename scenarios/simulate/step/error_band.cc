@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "scenarios/builtin/builtin.h"
+#include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/step_traits.h"
 #include "sim/base/format.h"
 
@@ -20,6 +21,20 @@ constexpr double kLargeMiss = 0.13;
 constexpr double kReachOfMiss = 0.7;
 // The median of a Student-t error with four degrees of freedom, over its 90th percentile.
 constexpr double kMedianOverP90 = 0.7407 / 2.1318;
+
+// A part of the step that no measurement covers may take half as long, or twice.
+constexpr double kUnvalidatedFactor = 2;
+
+LogBand WithUnvalidatedParts(LogBand band, const schema::Job& job, const schema::StepResult& step) {
+  const bool unmeasured_optimizer =
+      Is(job.optimizer(), OptimizerKind::kMuon) || Is(job.optimizer(), OptimizerKind::kSgd);
+  const double part_s =
+      step.breakdown_s().offload() + (unmeasured_optimizer ? step.breakdown_s().optimizer() : 0);
+  if (part_s == 0) return band;
+  const double share = part_s / step.time_s();
+  return {std::hypot(band.below, std::log1p(share * (1 / kUnvalidatedFactor - 1))),
+          std::hypot(band.above, std::log1p(share * (kUnvalidatedFactor - 1)))};
+}
 
 std::string OwnStepName(int index) { return absl::StrCat("your step ", index + 1); }
 
@@ -93,8 +108,10 @@ schema::StepResult::ErrorBand ErrorBandOf(const schema::Scenario& resolved,
   const Neighbourhood own = AmongOwnSteps(resolved.job().framework(), traits);
   const bool calibrated = !own.nearest().empty();
   const Neighbourhood& near = own.distance() <= published.distance() ? own : published;
-  const LogBand logs = calibrated ? CalibratedBand(own, fit.calibrated(), published, fit.usual())
-                                  : published.Band(fit.usual());
+  const LogBand logs = WithUnvalidatedParts(
+      calibrated ? CalibratedBand(own, fit.calibrated(), published, fit.usual())
+                 : published.Band(fit.usual()),
+      resolved.job(), step);
 
   schema::StepResult::ErrorBand band;
   band.set_low_s(step.time_s() * std::exp(-logs.below));

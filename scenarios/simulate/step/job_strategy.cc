@@ -138,6 +138,14 @@ absl::Status RefuseModelKeys(const schema::Job& job, Warnings& warnings) {
            std::pair("job.routing", job.has_routing()),
            std::pair("job.recompute_parts", job.recompute_parts_size() > 0),
            std::pair("job.recompute_layers", job.has_recompute_layers()),
+           std::pair("job.optimizer", job.has_optimizer()),
+           std::pair("job.sgd_momentum", job.has_sgd_momentum()),
+           std::pair("job.master_weights", job.has_master_weights()),
+           std::pair("job.master_remainders", job.has_master_remainders()),
+           std::pair("job.optimizer_precision", job.has_optimizer_precision()),
+           std::pair("job.optimizer_in_backward", job.has_optimizer_in_backward()),
+           std::pair("job.lora", job.has_lora()),
+           std::pair("job.offload", job.offload_size() > 0),
        }) {
     if (given) return BadInput(key, "it applies only to a job with a model. Remove it.");
   }

@@ -44,6 +44,10 @@ schema::MemoryResult MemoryOf(const workloads::Job& job,
   std::pair<MemoryVerdict, double> worst = {MemoryVerdict::kFits, 0};
   for (const workloads::MemoryFootprint& footprint : job.FootprintByStage()) {
     const int stage = memory.stages_size();
+    if (footprint.host_bytes > memory.host_bytes()) {
+      memory.set_host_bytes(std::round(footprint.host_bytes));
+      memory.set_node_host_bytes(std::round(footprint.node_host_bytes));
+    }
     const schema::MemoryResult::Stage& own = *memory.add_stages() =
         StageMemoryOf(footprint, capacities[stage]);
     const std::pair standing(footprint.VerdictFor(own.capacity_bytes()),

@@ -21,7 +21,8 @@ absl::StatusOr<schema::MemoryResult> EstimateMemory(const schema::Scenario& reso
 // What would make the job fit.
 // Each is a change that was tried and fits, as arguments for --set with the peak that it gives:
 // "job.recompute=full (61.2 GiB)". Single changes if any is enough, the least disruptive first;
-// otherwise one combination. Empty if nothing was found.
+// otherwise one combination. Offload and narrower formats come only where nothing else is enough.
+// Empty if nothing was found.
 std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved);
 
 }  // namespace goodputsim::scenarios

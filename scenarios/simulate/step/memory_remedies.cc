@@ -1,6 +1,7 @@
 // What would make a job fit in memory.
 #include "scenarios/simulate/step/memory.h"
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/simulate/step/training_method.h"
 #include "sim/base/format.h"
 #include "workloads/schedules/schedule.h"
 
@@ -91,6 +93,34 @@ std::vector<Ladder> LaddersFor(const schema::Scenario& scenario) {
   return ladders;
 }
 
+Change AlsoOffload(const schema::Job& job, const std::vector<Offloaded>& more) {
+  std::vector<std::string> words;
+  for (const std::string& word : WordsOf<Offloaded>()) {
+    const auto what = ChoiceOf<Offloaded>(word);
+    if (Offloads(job, what) || std::ranges::count(more, what) > 0) words.push_back(word);
+  }
+  const std::string list = absl::StrJoin(words, ",");
+  return {absl::StrCat("job.offload=", words.size() > 1 ? absl::StrCat("[", list, "]") : list),
+          [=](schema::Job& j) { j.mutable_offload()->Assign(words.begin(), words.end()); }};
+}
+
+// These cost much time, or change what is learnt.
+std::vector<Ladder> LastResortsFor(const schema::Job& job) {
+  using enum Offloaded;
+  std::vector<Ladder> ladders = {{AlsoOffload(job, {kActivations}), AlsoOffload(job, {kOptimizer}),
+                                  AlsoOffload(job, {kOptimizer, kActivations})}};
+  if (job.has_lora()) {
+    const std::string& narrow = WordFor(BasePrecision::k4Bit);
+    ladders.push_back({{"job.lora.base_precision=" + narrow,
+                        [=](schema::Job& j) { j.mutable_lora()->set_base_precision(narrow); }}});
+  } else if (ChoiceOf<OptimizerKind>(job.optimizer()) == OptimizerKind::kAdam) {
+    const std::string& narrow = WordFor(OptimizerKind::kAdam8Bit);
+    ladders.push_back(
+        {{"job.optimizer=" + narrow, [=](schema::Job& j) { j.set_optimizer(narrow); }}});
+  }
+  return ladders;
+}
+
 bool SurelyFits(const schema::MemoryResult& memory) {
   return Is(memory.verdict(), MemoryVerdict::kFits);
 }
@@ -142,10 +172,8 @@ std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
   return {};
 }
 
-}  // namespace
-
-std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
-  const std::vector<Ladder> ladders = LaddersFor(resolved);
+std::vector<std::string> SingleChanges(const schema::Scenario& resolved,
+                                       const std::vector<Ladder>& ladders) {
   std::vector<std::string> remedies;
   for (const Ladder& ladder : ladders) {
     for (const Change& change : ladder) {
@@ -156,6 +184,19 @@ std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
     }
     if (remedies.size() == kMostRemedies) break;
   }
+  return remedies;
+}
+
+}  // namespace
+
+std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
+  std::vector<Ladder> ladders = LaddersFor(resolved);
+  std::vector<std::string> remedies = SingleChanges(resolved, ladders);
+  if (remedies.empty()) remedies = CombineChanges(resolved, ladders);
+  if (!remedies.empty()) return remedies;
+  const std::vector<Ladder> last_resorts = LastResortsFor(resolved.job());
+  remedies = SingleChanges(resolved, last_resorts);
+  ladders.insert(ladders.end(), last_resorts.begin(), last_resorts.end());
   return remedies.empty() ? CombineChanges(resolved, ladders) : remedies;
 }
 

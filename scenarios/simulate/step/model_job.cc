@@ -12,6 +12,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/memory_fit.h"
 #include "scenarios/simulate/step/resolve_model_job.h"
+#include "scenarios/simulate/step/training_method.h"
 #include "workloads/layers/transformer_job.h"
 #include "workloads/layout/layer_split.h"
 #include "workloads/memory/footprint.h"
@@ -52,7 +53,9 @@ workloads::Framework FrameworkOf(const schema::Scenario& scenario) {
           .expert_launch_s = framework.expert_launch_time(),
           .routing_traffic = framework.routing_traffic(),
           .blocking_s = framework.blocking_time(),
-          .tensor_network_delay = framework.tensor_network_delay()};
+          .tensor_network_delay = framework.tensor_network_delay(),
+          .loss_chunks = std::max(1, static_cast<int>(framework.loss_chunks())),
+          .frees_gradients = framework.frees_gradients()};
 }
 
 std::vector<int> LayersByPosition(const schema::Job& job) {
@@ -87,25 +90,36 @@ workloads::TransformerJob TransformerJobOf(const schema::Scenario& scenario,
   for (const std::string& part : job.recompute_parts()) parts.Add(ChoiceOf<RecomputePart>(part));
   std::optional<int> recompute_layers;
   if (job.has_recompute_layers()) recompute_layers = static_cast<int>(job.recompute_layers());
-  return {.model = TransformerOf(job.model()),
-          .accelerator = accelerator,
-          .framework = FrameworkOf(scenario),
-          .precision = ChoiceOf<Precision>(job.precision()),
-          .fp32_gradients = Is(job.gradient_precision(), GradientPrecision::kFp32),
-          .sequence_length = static_cast<int>(job.sequence_length()),
-          .micro_batch = static_cast<int>(job.micro_batch()),
-          .sequence_parallel = job.parallelism().sequence(),
-          .ring_attention = Is(job.parallelism().context_exchange(), ContextExchange::kRing),
-          .flash_attention = job.flash_attention(),
-          .dropout = job.dropout(),
-          .recompute = ChoiceOf<Recompute>(job.recompute()),
-          .recompute_parts = parts,
-          .recompute_layers = recompute_layers,
-          .routing = {routing.imbalance(), routing.capacity_factor(), routing.pad(),
-                      routing.deduplicate()},
-          .scale_up_domain = static_cast<int>(scenario.cluster().scale_up().domain()),
-          .network_share = scenario.cluster().nic().transport().step_efficiency(),
-          .layers_by_position = LayersByPosition(job)};
+  return {
+      .model = TransformerOf(job.model()),
+      .accelerator = accelerator,
+      .framework = FrameworkOf(scenario),
+      .precision = ChoiceOf<Precision>(job.precision()),
+      .fp32_gradients = Is(job.gradient_precision(), GradientPrecision::kFp32),
+      .sequence_length = static_cast<int>(job.sequence_length()),
+      .micro_batch = static_cast<int>(job.micro_batch()),
+      .sequence_parallel = job.parallelism().sequence(),
+      .ring_attention = Is(job.parallelism().context_exchange(), ContextExchange::kRing),
+      .flash_attention = job.flash_attention(),
+      .dropout = job.dropout(),
+      .recompute = ChoiceOf<Recompute>(job.recompute()),
+      .recompute_parts = parts,
+      .recompute_layers = recompute_layers,
+      .routing = {routing.imbalance(), routing.capacity_factor(), routing.pad(),
+                  routing.deduplicate(), Is(routing.dispatch_precision(), DispatchPrecision::kFp8)},
+      .scale_up_domain = static_cast<int>(scenario.cluster().scale_up().domain()),
+      .network_share = scenario.cluster().nic().transport().step_efficiency(),
+      .layers_by_position = LayersByPosition(job),
+      .optimizer = OptimizerOf(job),
+      .lora = LoraOf(job),
+      .offload = OffloadOf(scenario)};
+}
+
+// A frozen weight takes 4 FLOPs in place of 6.
+double FlopsOfToken(const workloads::TransformerJob& job) {
+  const double flops = workloads::ModelFlopsPerToken(job.model, job.sequence_length);
+  if (!job.lora.in_use()) return flops;
+  return flops - 2 * ActiveMatmulWeights(job.model) + 6 * AdaptersOf(job).active;
 }
 
 class ModelJob final : public workloads::Job {
@@ -171,14 +185,19 @@ class ModelJob final : public workloads::Job {
     }
     const double parameters = Parameters(job_.model);
     const double predicting = PredictionParameters(job_.model);
-    return workloads::ModelFigures{parameters,
-                                   ActiveParameters(job_.model),
-                                   FlopsPerToken(),
-                                   loads_.dropped_fraction,
-                                   std::move(layers_per_stage),
-                                   CheckpointBytesOf(alone_, parameters + predicting, strategy(),
-                                                     site.network.cluster, site.placement),
-                                   predicting};
+    const double tables = (job_.model.tied_embeddings ? 1.0 : 2.0) * job_.model.vocab;
+    workloads::SavedParameters saved = {
+        parameters + predicting, (tables + job_.model.learned_positions) * job_.model.hidden};
+    if (job_.lora.in_use()) saved = {AdaptersOf(job_).total};
+    return workloads::ModelFigures{
+        parameters,
+        ActiveParameters(job_.model),
+        FlopsPerToken(),
+        loads_.dropped_fraction,
+        std::move(layers_per_stage),
+        CheckpointBytesOf(alone_, saved, strategy(), site.network.cluster, site.placement),
+        predicting,
+        job_.lora.in_use() ? saved.all : 0};
   }
 
   std::vector<workloads::MemoryFootprint> FootprintByStage() const override {
@@ -197,11 +216,9 @@ class ModelJob final : public workloads::Job {
  private:
   // A dropped token skips its expert.
   double FlopsPerToken() const {
-    workloads::Transformer unrouted = job_.model;
-    unrouted.top_k = 0;
-    return std::lerp(workloads::ModelFlopsPerToken(job_.model, job_.sequence_length),
-                     workloads::ModelFlopsPerToken(unrouted, job_.sequence_length),
-                     loads_.dropped_fraction);
+    workloads::TransformerJob unrouted = job_;
+    unrouted.model.top_k = 0;
+    return std::lerp(FlopsOfToken(job_), FlopsOfToken(unrouted), loads_.dropped_fraction);
   }
 
   double ComputeSeconds(const workloads::StagedModel& model, int stage) const {

@@ -10,6 +10,7 @@
 #include "scenarios/files/model_shape.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/training_method.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/layout/layer_split.h"
@@ -58,8 +59,9 @@ absl::Status ResolvePrecision(schema::Scenario& scenario) {
   if (!job.has_gradient_precision()) {
     const bool wide =
         Is(job.precision(), Precision::kFp32) || Is(job.precision(), Precision::kTf32);
-    job.set_gradient_precision(wide ? WordFor(GradientPrecision::kFp32)
-                                    : job.framework().gradient_precision());
+    job.set_gradient_precision(wide               ? WordFor(GradientPrecision::kFp32)
+                               : IsPure16Bit(job) ? WordFor(GradientPrecision::k16Bit)
+                                                  : job.framework().gradient_precision());
   }
   const auto& mixed = scenario.conditions().mixed_nodes();
   for (int i = 0; i < mixed.size(); ++i) {
@@ -223,6 +225,22 @@ absl::Status ResolveExpertDegrees(schema::Job& job) {
   return absl::OkStatus();
 }
 
+void WarnOfTokenExchange(const schema::Scenario& scenario, Warnings& warnings) {
+  const schema::ExpertRouting& routing = scenario.job().routing();
+  const schema::Parallelism& degrees = scenario.job().parallelism();
+  if (Is(routing.dispatch_precision(), DispatchPrecision::kFp8) && degrees.expert() == 1) {
+    warnings.emplace_back(
+        "job.routing.dispatch_precision has no effect unless job.parallelism.expert is above 1.");
+  }
+  const int64_t domain = scenario.cluster().scale_up().domain();
+  if (routing.deduplicate() && degrees.expert() * degrees.expert_tensor() > domain &&
+      domain > scenario.cluster().accelerators_per_node()) {
+    warnings.emplace_back(
+        "Expert traffic between racks is unvalidated: a token is taken to cross once to each rack "
+        "that it visits, as it was measured to do between nodes.");
+  }
+}
+
 absl::Status CheckShardGroup(const schema::Parallelism& degrees) {
   if (!degrees.has_shard_group()) return absl::OkStatus();
   if (degrees.zero() == 0) {
@@ -282,6 +300,8 @@ absl::StatusOr<JobMaker> ResolveModelJob(schema::Scenario& scenario, Warnings& w
   RETURN_IF_ERROR(ResolveExpertDegrees(job));
   RETURN_IF_ERROR(CheckShardGroup(degrees));
   RETURN_IF_ERROR(ResolveSchedule(job));
+  RETURN_IF_ERROR(CheckTrainingMethod(scenario, warnings));
+  WarnOfTokenExchange(scenario, warnings);
   return JobMaker(MakeModelJob);
 }
 

@@ -62,6 +62,9 @@ void AddFeatures(const schema::Scenario& scenario, Traits& traits) {
   note(job.overlap().expert() && degrees.expert() > 1, "overlapped expert traffic");
   note(degrees.has_shard_group(), "HSDP");
   note(job.has_compression(), "gradient compression");
+  note(job.has_lora(), "LoRA");
+  note(Is(job.optimizer(), OptimizerKind::kMuon), "Muon");
+  note(job.offload_size() > 0, "offload");
   note(job.flash_attention() &&
            Is(job.framework().attention_kernels(), AttentionKernels::kFlash3) &&
            traits.architecture() == "hopper",

@@ -135,6 +135,30 @@ TEST_F(Hybrid, DeepSeekV3SendsATokenToAtMostFourOfEightNodes) {
   EXPECT_GT(copies(), 3.5);
 }
 
+// Tokens and gradients go to the experts narrow, and both come back in 16 bits.
+TEST_F(Hybrid, Fp8DispatchSendsAByteAndAScaleForEvery128Values) {
+  job_.model = DeepSeekV3();
+  job_.model.dense_layers = 0;
+  job_.routing.fp8_dispatch = true;
+  strategy_.layout = {.data = 64, .expert = 64};
+  constexpr double kBytes = 8192 * 8 * (7168 + 4 * 56 + 2 * 7168.0);
+  EXPECT_EQ(Posted(Layer().forward, Channel::kExpert), kBytes);
+  EXPECT_EQ(Posted(Layer().backward, Channel::kExpert), kBytes);
+}
+
+// An adapter of rank 64 on the 4,096 x 4,096 queries takes 6 FLOPs for each weight and token, and
+// the frozen matrices 4. Only the adapted matmul and attention still save their inputs.
+TEST_F(Hybrid, FrozenMatricesHaveNoWeightGradientAndSaveNoInput) {
+  const Unit trained = Layer();
+  job_.lora = {.rank = 64, .targets = {Projection::kQuery}};
+  const Unit frozen = Layer();
+  constexpr double kAdapterS = 2 * 8192 * 64 * 8192.0 / 1e15;
+  EXPECT_NEAR(frozen.forward.cost.compute_s, trained.forward.cost.compute_s + kAdapterS, 1e-9);
+  EXPECT_NEAR(frozen.backward.cost.compute_s,
+              trained.backward.cost.compute_s - kMatmulS + 2 * kAdapterS, 1e-9);
+  EXPECT_EQ(trained.saved_bytes - frozen.saved_bytes, 8192 * 2.0 * (4096 + 14336 - 64));
+}
+
 TEST_F(Hybrid, LatentExpertsAreNarrowerAndSoIsTheirTraffic) {
   job_.model.experts = 8;
   job_.model.top_k = 2;

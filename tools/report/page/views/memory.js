@@ -13,6 +13,18 @@ const PARTS = /** @type {const} */ ([
 ]);
 
 /** @param {Schema.MemoryResult} memory */
+function hostMemory({ host_bytes: rank, node_host_bytes: node }) {
+  if (!rank || !node) return [];
+  return [
+    ' What a rank offloads takes ',
+    figure('memory.host_bytes', rank, binaryBytes),
+    " of its host's memory: up to ",
+    figure('memory.node_host_bytes', node, binaryBytes),
+    ' on a node.',
+  ];
+}
+
+/** @param {Schema.MemoryResult} memory */
 export function memoryView(memory) {
   if (memory.peak_bytes === 0) return undefined;
   const stages = memory.stages.length > 0 ? memory.stages : [memory];
@@ -42,6 +54,7 @@ export function memoryView(memory) {
     ' reserved.',
     memory.verdict === 'tight' &&
       ` It is tight: the real need may be ${binaryBytes(memory.low_bytes)} to ${binaryBytes(memory.high_bytes)}.`,
+    ...hostMemory(memory),
   ];
   return card(
     { name: 'Memory', title: 'Memory by stage', lead },

@@ -1,0 +1,16 @@
+// What the optimizer keeps for each trained parameter, and the memory traffic of its step.
+//
+// Beside an fp32 master copy, Adam keeps two moments, Muon and SGD with momentum one, and plain SGD
+// none. A framework's `optimizer_traffic` is that of Adam in fp32. Other optimizers take it in
+// proportion to the bytes that they must read and write: 30 for that Adam, 14 in pure 16 bits.
+#pragma once
+
+#include "workloads/layers/transformer_job.h"
+#include "workloads/training/staged_model.h"
+
+namespace goodputsim::workloads {
+
+// Sets the fields of `staged` that depend on the optimizer.
+void DescribeOptimizer(const TransformerJob& job, StagedModel& staged);
+
+}  // namespace goodputsim::workloads
