@@ -89,6 +89,11 @@ ClusterSize ClusterFlags(FlagReader& flags, const ImportRequest& request, const 
                                   needs.exact ? needs.origin : size.total.origin, ", but ", ranks,
                                   " on the nodes, which was taken"));
   }
+  if (const int64_t segment = flags.For(FlagOwner::kSlurm).CountOr({"--segment"}, 0); segment > 0) {
+    draft.Set("cluster.placement.kind", "aligned", "--segment");
+    draft.Set("cluster.placement.group", SaturatedProduct({segment, per_node}),
+              "--segment x accelerators per node");
+  }
   return {ranks, per_node, !size.nodes.assumed};
 }
 

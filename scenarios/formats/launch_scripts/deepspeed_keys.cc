@@ -33,11 +33,9 @@ class DeepSpeedReader {
     if (Count("pipeline.activation_checkpoint_interval") > 0) {
       Set("job.recompute", "full", "pipeline.activation_checkpoint_interval");
     }
-    const std::string optimizer = Word("optimizer.type").value_or("adam");
-    if (optimizer != "adam" && optimizer != "adamw" && optimizer != "fusedadam") {
-      draft_.NotModelled("DeepSpeed optimizer.type " + Excerpt(optimizer),
-                         "memory, traffic and time", "the optimizer is Adam");
-    }
+    ReadOptimizer();
+    ReadOffload();
+    ReadCpuCheckpointing(flagged);
     ReportOthers(root_, "");
     RETURN_IF_ERROR(status_);
     return records_.counts();
@@ -168,6 +166,79 @@ class DeepSpeedReader {
       draft_.Assume("job.bucket_parameters", "16M", "for auto, the Trainer takes hidden x hidden");
     }
     Copy("job.parallelism.shard_group", section + "mics_shard_size");
+  }
+
+  // An optimizer that the file names replaces the program's.
+  void ReadOptimizer() {
+    if (const std::optional<std::string> type = Word("optimizer.type")) {
+      draft_.Remove("job.optimizer");
+      draft_.Remove("job.sgd_momentum");
+      if (type == "muon" || type == "sgd") {
+        Set("job.optimizer", *type, "optimizer.type");
+      } else if (type != "adam" && type != "adamw" && type != "fusedadam") {
+        draft_.NotModelled("DeepSpeed optimizer.type " + Excerpt(*type), "memory, traffic and time",
+                           "the optimizer is Adam");
+      }
+      const char* path = "optimizer.params.momentum";
+      if (type == "sgd" && ParseNumber(Word(path).value_or("0")).value_or(0) > 0)
+        Set("job.sgd_momentum", "true", path);
+    }
+    const bool narrow_moments = Word("bf16.bf16_optimizer_states") == "true";
+    const bool has_moments =
+        !draft_.Find("job.optimizer") || draft_.Find("job.optimizer") == "muon";
+    for (const std::string format : {"bf16", "fp16"}) {
+      const std::string path = absl::StrCat(format, ".", format, "_master_weights_and_grads");
+      if (Word(path) != "true" || draft_.Find("job.precision") != format) continue;
+      Set("job.master_weights", "false", path);
+      if (!narrow_moments && has_moments)
+        Set("job.optimizer_precision", "fp32", "without bf16_optimizer_states");
+    }
+  }
+
+  // `older` is a switch that says the same as a section with the device "cpu".
+  void Offload(const std::string& what, const std::string& name, const std::string& older,
+               bool applies) {
+    const std::string path = "zero_optimization." + name;
+    const bool switched_on = Word("zero_optimization." + older) == "true";
+    Find(path);
+    const std::string device = Word(path + ".device").value_or(switched_on ? "cpu" : "none");
+    if (device == "none" || !applies) return;
+    const std::string shown = "DeepSpeed " + path;
+    const std::string kind = draft_.Find("job.optimizer").value_or("adam");
+    if (ParseNumber(Word(path + ".ratio").value_or("1")).value_or(1) < 1 ||
+        (what == "optimizer" && kind != "adam" && kind != "sgd")) {
+      return draft_.NotModelled(shown, "memory and time", "it all stays on the accelerator");
+    }
+    AddOffload(what, shown, draft_);
+    if (device != "cpu") {
+      draft_.NotModelled(absl::StrCat(shown, ".device ", Excerpt(device)), "time",
+                         "it lives in the host's memory");
+    } else if (Word(path + ".pin_memory") != "true" &&
+               Word("zero_optimization.cpu_offload_use_pin_memory") != "true") {
+      draft_.NotModelled(shown + " without pin_memory", "time", "copies run at the link's rate");
+    }
+  }
+
+  void ReadOffload() {
+    const int64_t stage = draft_.FindCount("job.parallelism.zero").value_or(2);
+    Offload("optimizer", "offload_optimizer", "cpu_offload", stage > 0);
+    const bool plural = Find("zero_optimization.cpu_offload_params") != nullptr;
+    Offload("weights", "offload_param", plural ? "cpu_offload_params" : "cpu_offload_param",
+            stage == 3);
+  }
+
+  // It acts only where the program calls DeepSpeed's own checkpointing, as the Trainer never does.
+  void ReadCpuCheckpointing(bool flagged) {
+    const char* path = "activation_checkpointing.cpu_checkpointing";
+    if (Word(path) != "true") return;
+    const std::string shown = absl::StrCat("DeepSpeed ", path);
+    if (!flagged && !draft_.Find("job.recompute")) draft_.Assume("job.recompute", "full", shown);
+    const bool megatron = draft_.Find("job.model.layers").has_value();
+    if (!flagged || (megatron && draft_.Find("job.recompute") == "full")) {
+      return AddOffload("activations", shown, draft_);
+    }
+    draft_.NotModelled(shown, "memory and time",
+                       "the program does not seem to call DeepSpeed's checkpointing");
   }
 
   static int64_t CountKeys(const Node& node) {

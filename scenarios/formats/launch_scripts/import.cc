@@ -136,6 +136,7 @@ ClusterSize Translate(FlagReader& flags, const ImportRequest& request, bool deep
     LayoutFlags(flags, size, deepspeed, draft);
     TrainingFlags(flags, deepspeed, draft);
     KernelFlags(flags, deepspeed, draft);
+    OptimizerFlags(flags, draft);
   } else if (tool == TrainingTool::kTorchtitan) {
     TorchtitanModel(flags, draft);
     TorchtitanKeys(flags, size, draft);

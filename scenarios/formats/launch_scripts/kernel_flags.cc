@@ -179,11 +179,26 @@ void ReadDeepSpeedRouting(FlagReader& flags, Draft& draft) {
             absl::StrCat(flag, ", 1 by default"));
 }
 
+// MXFP8 has a byte of scale for every 32 values, which comes to the same as DeepEP's format.
+void ReadDispatchPrecision(FlagReader& flags, Draft& draft) {
+  const char* forward = "--moe-dispatch-fwd-dtype";
+  const char* backward = "--moe-combine-bwd-dtype";
+  const bool tokens = flags.Word({forward}, "bf16") == "mxfp8";
+  const bool gradients = flags.Word({backward}, "bf16") == "mxfp8";
+  if (tokens && gradients) {
+    draft.Set("job.routing.dispatch_precision", "fp8", absl::StrCat(forward, " and ", backward));
+  } else if (tokens || gradients) {
+    flags.NotModelled(tokens ? forward : backward, "traffic and time",
+                      "tokens and gradients both go in 16 bits");
+  }
+}
+
 void ReadRouting(FlagReader& flags, Draft& draft) {
   const std::string flag = "--moe-token-dispatcher-type";
   const std::string dispatcher = flags.Word({flag}, "allgather");
   draft.SetSwitch("job.routing.deduplicate", dispatcher == "flex",
                   flag + (dispatcher == "flex" ? " flex" : " is not flex"));
+  ReadDispatchPrecision(flags, draft);
   const int64_t ranks = draft.FindCount("job.parallelism.expert").value_or(1);
   if (dispatcher == "allgather" && ranks > 1) {
     draft.NotModelled(flag + " allgather, the default", "memory, traffic and time",

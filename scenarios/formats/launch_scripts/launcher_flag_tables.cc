@@ -8,9 +8,9 @@ namespace {
 constexpr FlagGroup kSlurmGroups[] = {
     {kModelled, "",
      "nodes ntasks ntasks-per-node tasks-per-node ntasks-per-gpu gpus gpus-per-node gpus-per-task "
-     "tres-per-task gres constraint partition"},
+     "tres-per-task gres constraint partition segment"},
     {"traffic and time", "see cluster.placement",
-     "segment switches spread-segments consolidate-segments "
+     "switches spread-segments consolidate-segments "
      "distribution=block|block:block|block:cyclic network"},
     {"time", "see cluster.accelerator.power_limit",
      "gpu-freq"},
@@ -76,9 +76,8 @@ constexpr FlagGroup kAccelerateGroups[] = {
      "config-file num-processes num-machines gpu-ids mixed-precision distributed-type "
      "dynamo-backend use-deepspeed use-fsdp deepspeed-config-file zero-stage "
      "gradient-accumulation-steps fsdp-sharding-strategy fsdp-reshard-after-forward "
-     "fsdp-activation-checkpointing"},
-    {"memory, traffic and time", "nothing moves to the host",
-     "offload-optimizer-device offload-param-device fsdp-offload-params"},
+     "fsdp-activation-checkpointing offload-optimizer-device offload-param-device "
+     "fsdp-offload-params"},
     {"memory, traffic and time", "",
      "cpu use-cpu tpu use-megatron-lm use-parallelism-config "
      "fsdp-auto-wrap-policy=transformer_based_wrap"},

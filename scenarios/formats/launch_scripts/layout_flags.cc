@@ -111,6 +111,8 @@ void ReadSharding(FlagReader& flags, std::optional<int64_t> peers, bool deepspee
   draft.Set(key, distributed ? 1 : 0,
             absl::StrCat(distributed ? "" : "no ", "--use-distributed-optimizer"));
   if (flags.Text({"--optimizer"}).value == "dist_muon") draft.Set(key, 1, "--optimizer dist_muon");
+  if (const char* flag = "--use-layer-wise-distributed-optimizer"; flags.Has(flag))
+    draft.Set(key, 1, flag);
   if (flags.Has("--use-torch-fsdp2")) draft.Set(key, 3, "--use-torch-fsdp2");
   const std::string strategy =
       flags.Word({"--data-parallel-sharding-strategy"}, "optim_grads_params");

@@ -20,9 +20,8 @@ constexpr FlagGroup kMegatronGroups[] = {
     {"memory, traffic and time", "a plain training step is simulated",
      "perform-rl-step skip-train freeze-all-layers inference ds-inference kd mos logits-save-dir "
      "logits-load-dir fake-process-group mtp-detach-heads"},
-    {"memory, traffic and time", "nothing moves to the host",
-     "optimizer-cpu-offload cpu-offloading cpu-offloading-num-layers=0 cpu-optimizer "
-     "fine-grained-activation-offloading checkpoint-in-cpu remote-device=none "
+    {"memory, traffic and time", "it moves nothing to the host; see job.offload",
+     "fine-grained-activation-offloading remote-device=none "
      "ds-sequence-parallel-fpdt-offloading moe-paged-stash"},
     {"memory, traffic and time", "the layout is as the other flags give it",
      "outer-dp-sharding-strategy=no_shard enable-full-sharding-in-hsdp "
@@ -30,7 +29,7 @@ constexpr FlagGroup kMegatronGroups[] = {
      "mtp-standalone moe-extended-tp ds-sequence-parallel-fpdt megatron-fsdp-version=1 "
      "microbatch-group-size-per-virtual-pipeline-stage"},
     {"memory, traffic and time", "every step has the full batch and length",
-     "rampup-batch-size decrease-batch-size-if-needed random-ltd "
+     "decrease-batch-size-if-needed random-ltd "
      "data-efficiency-curriculum-learning phase-transition-iterations"},
     {"memory, traffic and time", "weights are held and gathered in 16 bits",
      "fp8-param-gather fp4-param-gather reuse-grad-buf-for-mxfp8-param-ag "
@@ -41,7 +40,7 @@ constexpr FlagGroup kMegatronGroups[] = {
      "use-kitchen-attention fp8-quantizer-factory fp4-quantizer-factory fp8-dot-product-attention "
      "fp8-multi-head-attention"},
     {"memory and time", "optimizer state stays in fp32",
-     "use-precision-aware-optimizer main-params-dtype=fp32 exp-avg-dtype=fp32 "
+     "main-params-dtype=fp32 exp-avg-dtype=fp32 "
      "exp-avg-sq-dtype=fp32 megatron-fsdp-main-params-dtype=fp32"},
     {"memory, traffic and time", "types are as --bf16 or --fp16 gives them",
      "fp32-residual-connection megatron-fsdp-main-grads-dtype=auto "
@@ -84,7 +83,7 @@ constexpr FlagGroup kMegatronGroups[] = {
      "no-tp-comm-split-ag disable-tp-comm-split-ag no-tp-comm-split-rs disable-tp-comm-split-rs "
      "high-priority-a2a-comm-stream high-priority-stream-groups create-all-gather-group "
      "megatron-fsdp-enable-fine-grained-param-gather moe-deepep-num-sms=20 "
-     "moe-hybridep-num-sms=16 moe-flex-dispatcher-num-sms moe-flex-dispatcher-backend=deepep "
+     "moe-hybridep-num-sms=16 moe-flex-dispatcher-num-sms moe-flex-dispatcher-backend=deepep|hybridep "
      "moe-ncclep-zero-copy"},
     {"memory and time", "the usual kernels are fused; see job.framework.elementwise_traffic",
      "no-gradient-accumulation-fusion no-masked-softmax-fusion no-bias-gelu-fusion "
@@ -150,7 +149,9 @@ constexpr FlagGroup kMegatronGroups[] = {
      "use-flash-attn-triton use-flash-attn-v1 use-flash-attn-v2 use-legacy-models "
      "use-megatron-fsdp use-rotary-position-embeddings use-torch-fsdp2 use-tp-pp-dp-mapping "
      "v-head-dim virtual-pipeline-model-parallel-size vocab-file vocab-size window-attn-skip-freq "
-     "window-size world-size yaml-cfg zero-stage no-pipeline-parallel"},
+     "window-size world-size yaml-cfg zero-stage no-pipeline-parallel checkpoint-in-cpu "
+     "cpu-offloading cpu-offloading-num-layers cpu-optimizer optimizer-cpu-offload "
+     "rampup-batch-size use-precision-aware-optimizer"},
     {kHarmless, "",
      "activation-func activation-func-clamp-value activation-offload-fraction adam-beta1 "
      "adam-beta2 adam-eps add-qkv-bias adlr-autoresume adlr-autoresume-interval "

@@ -222,6 +222,29 @@ void ReadTitanCompile(FlagReader& flags, Draft& draft) {
                   covers("loss") && !flags.Has("--training.tensor-parallel-degree"), origin);
 }
 
+void ReadTitanOptimizer(FlagReader& flags, Draft& draft) {
+  const char* flag = "--training.dtype";
+  if (flags.Word({flag}, "float32") == "bfloat16" && draft.Find("job.precision") != "fp32") {
+    draft.SetSwitch("job.master_weights", false, flag);
+    if (!draft.Find("job.gradient_precision")) {
+      draft.NotModelled("the reduction of bf16 gradients in fp32", "traffic and time",
+                        "they are 16-bit both in memory and on the wire");
+    }
+  }
+  const bool pipelined = draft.Find("job.parallelism.pipeline").has_value();
+  if (flag = "--training.enable-cpu-offload"; flags.Switch({flag})) {
+    AddOffload("optimizer", flag, draft);
+    if (draft.Find("job.parallelism.zero") == "3" && !pipelined) AddOffload("weights", flag, draft);
+  }
+  if (flag = "--optimizer.early-step-in-backward"; flags.Switch({flag})) {
+    if (pipelined || draft.Find("job.offload")) {
+      flags.NotModelled(flag, "memory and time", "the optimizer runs after the backward pass");
+    } else {
+      draft.SetSwitch("job.optimizer_in_backward", true, flag);
+    }
+  }
+}
+
 }  // namespace
 
 RankNeeds TorchtitanNeeds(FlagReader& flags) {
@@ -270,6 +293,7 @@ void TorchtitanKeys(FlagReader& flags, ClusterSize size, Draft& draft) {
   ReadTitanPrecision(flags, draft);
   ReadTitanRecompute(flags, chunks, draft);
   ReadTitanCompile(flags, draft);
+  ReadTitanOptimizer(flags, draft);
 }
 
 }  // namespace goodputsim::scenarios

@@ -11,12 +11,17 @@ constexpr FlagGroup kTrainerGroups[] = {
      "attn-implementation bf16 block-size cutoff-len ddp-bucket-cap-mb deepspeed deepspeed-config "
      "fp16 fsdp gradient-accumulation-steps gradient-checkpointing max-length max-seq-length "
      "max-steps model-max-length model-name-or-path optim per-device-train-batch-size tf32 "
-     "no-gradient-checkpointing torch-compile torch-compile-backend use-liger-kernel"},
-    {"memory, traffic and time", "all weights are trained, in full precision",
-     "use-peft use-lora lora-r lora-rank load-in-4bit load-in-8bit bits"},
+     "no-gradient-checkpointing torch-compile torch-compile-backend use-liger-kernel use-peft "
+     "use-lora lora-enable finetuning-type lora-target-modules lora-target dtype torch-dtype "
+     "pure-bf16 activation-offloading"},
+    {"memory, traffic and time", "no flag turns adapters on; see job.lora",
+     "lora-r lora-rank load-in-4bit load-in-8bit bits quantization-bit q-lora"},
+    {"memory and time", "only plain adapters are trained",
+     "use-dora lora-modules-to-save lora-target-parameters additional-target lora-dropout "
+     "lora-bias"},
     {"memory, traffic and time", "",
      "fsdp-config parallelism-config accelerator-config auto-find-batch-size use-cpu no-cuda "
-     "ddp-backend=nccl config-overrides dtype=float32 torch-dtype=float32 activation-offloading"},
+     "ddp-backend=nccl config-overrides"},
     {"memory and time", "",
      "use-cache liger-kernel-config torch-empty-cache-steps torch-compile-mode=default "
      "label-smoothing-factor"},
@@ -53,7 +58,9 @@ constexpr FlagGroup kTrainerGroups[] = {
      "fsdp-transformer-layer-cls-to-wrap config-name tokenizer-name cache-dir use-fast-tokenizer "
      "model-revision token trust-remote-code low-cpu-mem-usage dataset-name dataset-config-name "
      "data-path train-file validation-file validation-split-percentage max-train-samples "
-     "max-eval-samples streaming overwrite-cache preprocessing-num-workers keep-linebreaks"},
+     "max-eval-samples streaming overwrite-cache preprocessing-num-workers keep-linebreaks "
+     "lora-alpha lora-task-type use-rslora bnb-4bit-quant-type bnb-4bit-quant-storage "
+     "use-bnb-nested-quant double-quant quant-type"},
 };
 
 constexpr FlagGroup kTorchtitanGroups[] = {
@@ -80,17 +87,13 @@ constexpr FlagGroup kTorchtitanGroups[] = {
      "training.data-parallel-shard-degree training.enable-float8-linear training.fp8-linear "
      "training.fsdp-reshard-after-forward training.global-batch-size training.local-batch-size "
      "training.mixed-precision-param training.mixed-precision-reduce training.seq-len "
-     "training.steps training.tensor-parallel-degree"},
+     "training.steps training.tensor-parallel-degree training.enable-cpu-offload training.dtype "
+     "optimizer.early-step-in-backward"},
     {"shape, memory, traffic and time", "code of your own is not read",
      "job.custom-config-module experimental.custom-import experimental.custom-args-module "
      "experimental.custom-model-path"},
-    {"memory, traffic and time", "nothing moves to the host",
-     "training.enable-cpu-offload"},
-    {"memory and time", "weights and optimizer state stay in fp32",
-     "training.dtype=float32"},
     {"memory and time", "the optimizer is a fused AdamW",
-     "optimizer.name=adamw|adam optimizer.implementation=fused optimizer.fused=true "
-     "optimizer.early-step-in-backward"},
+     "optimizer.name=adamw|adam optimizer.implementation=fused optimizer.fused=true"},
     {"memory, traffic and time", "the output layer and the loss are split among the tensor ranks",
      "parallelism.disable-loss-parallel training.disable-loss-parallel "
      "training.enable-loss-parallel=true"},
@@ -156,11 +159,8 @@ constexpr FlagGroup kTorchtitanGroups[] = {
 };
 
 constexpr FlagGroup kDeepSpeedGroups[] = {
-    {"memory, traffic and time", "nothing moves to the host",
-     "zero_optimization.offload_param zero_optimization.offload_optimizer "
-     "zero_optimization.cpu_offload zero_optimization.cpu_offload_param "
-     "zero_optimization.cpu_offload_params zero_optimization.zenflow "
-     "activation_checkpointing.cpu_checkpointing"},
+    {"memory, traffic and time", "an offloaded optimizer updates every weight in every step",
+     "zero_optimization.zenflow"},
     {"memory, traffic and time", "there is no second copy of the weights",
      "zero_optimization.zero_hpz_partition_size=0|1"},
     {"traffic and time", "transfers keep their size; see job.compression",
@@ -187,8 +187,7 @@ constexpr FlagGroup kDeepSpeedGroups[] = {
     {"memory and time", "",
      "zero_optimization.contiguous_gradients=true zero_optimization.allgather_bucket_size=5e8 "
      "zero_optimization.sub_group_size=1e9 zero_optimization.memory_efficient_linear=true "
-     "fp16.fp16_master_weights_and_grads bf16.bf16_master_weights_and_grads "
-     "bf16.bf16_optimizer_states amp torch_autocast compile graph_harvesting "
+     "amp torch_autocast compile graph_harvesting "
      "activation_checkpointing.synchronize_checkpoint_boundary"},
     {"memory and traffic", "every rank keeps its own activations",
      "activation_checkpointing.partition_activations"},

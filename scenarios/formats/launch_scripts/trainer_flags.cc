@@ -92,11 +92,6 @@ void ReadTrainerKernels(FlagReader& flags, FlagReader& accelerate, Draft& draft)
   } else if (attention != "sdpa") {
     flags.NotModelled(flag, "time", "see job.framework.attention_kernels");
   }
-  const std::string optimizer = flags.Word({"--optim"}, "adamw_torch");
-  if (optimizer != "adamw_torch" && optimizer != "adamw_torch_fused" &&
-      optimizer != "adamw_apex_fused") {
-    flags.NotModelled("--optim", "memory and time", "the optimizer is Adam, with fp32 state");
-  }
 }
 
 // The Trainer's --fsdp options, or accelerate's strategy. Empty without FSDP.
@@ -131,9 +126,6 @@ void ReadTrainerSharding(FlagReader& flags, FlagReader& accelerate, ClusterSize 
   if (has({"hybrid_shard", "hybrid_shard_zero2", "4", "5"})) {
     draft.Set("job.parallelism.shard_group", size.per_node, "FSDP shards within a node");
   }
-  if (has({"offload"})) {
-    flags.NotModelled("--fsdp", "memory, traffic and time", "nothing moves to the host");
-  }
 }
 
 }  // namespace
@@ -152,12 +144,14 @@ void TrainerFlags(FlagReader& flags, ClusterSize size, bool deepspeed, Draft& dr
   ReadTrainerPrecision(flags, accelerate, draft);
   ReadTrainerKernels(flags, accelerate, draft);
   if (LooksLikeTrl(flags.launch())) AssumeTrlDefaults(flags, draft);
-  if (!deepspeed) return ReadTrainerSharding(flags, accelerate, size, draft);
-  if (const auto stage = accelerate.Count({"--zero-stage"}, 0); stage.value) {
+  if (!deepspeed) {
+    ReadTrainerSharding(flags, accelerate, size, draft);
+  } else if (const auto stage = accelerate.Count({"--zero-stage"}, 0); stage.value) {
     draft.Set("job.parallelism.zero", *stage.value, stage.flag);
   } else {
     draft.Assume("job.parallelism.zero", 2, "no DeepSpeed file gives the stage");
   }
+  FineTuningFlags(flags, deepspeed, draft);
 }
 
 }  // namespace goodputsim::scenarios

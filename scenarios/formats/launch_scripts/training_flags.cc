@@ -1,27 +1,11 @@
-// Megatron's batch, precision and optimizer, and the length of the run.
+// Megatron's batch and precision, and the length of the run.
 #include <string>
 
-#include "absl/strings/numbers.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/formats/launch_scripts/translations.h"
 
 namespace goodputsim::scenarios {
 namespace {
-
-// "0:16 1B:1024" gives the batch from each number of tokens on. Returns whether there is one.
-bool ReadBatchSchedule(FlagReader& flags, Draft& draft) {
-  const char* flag = "--step-batch-size-schedule";
-  const FlagReader::Reading<std::string> schedule = flags.Joined({flag});
-  if (!schedule.given()) return false;
-  flags.NotModelled(flag, "traffic and time", "every step has the last batch");
-  const std::string text = schedule.value.value_or("");
-  if (int64_t last = 0; absl::SimpleAtoi(text.substr(text.rfind(':') + 1), &last)) {
-    draft.Assume("job.global_batch", last, absl::StrCat("the last batch of ", flag));
-  } else {
-    draft.FillIn("job.global_batch", absl::StrCat("the last batch of ", flag));
-  }
-  return true;
-}
 
 void ReadBatchAndLength(FlagReader& flags, Draft& draft) {
   const std::optional<int64_t> sequence = flags.Require(
@@ -29,8 +13,7 @@ void ReadBatchAndLength(FlagReader& flags, Draft& draft) {
   if (!flags.Copy("job.micro_batch", {"--micro-batch-size"}).given()) {
     draft.Assume("job.micro_batch", 1, "there is no --micro-batch-size");
   }
-  if (!ReadBatchSchedule(flags, draft) &&
-      !flags.Copy("job.global_batch", {"--global-batch-size"}).given()) {
+  if (!flags.Copy("job.global_batch", {"--global-batch-size"}).given()) {
     draft.Set("job.microbatches", 1, "no --global-batch-size");
   }
   // A length that cannot be read is no reason to refuse the step.
@@ -88,11 +71,9 @@ void TrainingFlags(FlagReader& flags, bool deepspeed, Draft& draft) {
     draft.Set("job.framework", "megatron_core", "for a release before 2024, use megatron_lm");
   }
   ReadBatchAndLength(flags, draft);
+  BatchSchedule(flags, draft);
   ReadPrecision(flags, deepspeed, draft);
   if (flags.Count({"--eval-iters"}, 0).value == 0) flags.Text({"--eval-interval"});  // Never, then.
-  if (flags.Word({"--optimizer"}, "adam") != "adam") {
-    flags.NotModelled("--optimizer", "memory, traffic and time", "the optimizer is Adam");
-  }
 }
 
 }  // namespace goodputsim::scenarios

@@ -30,6 +30,9 @@ struct ClusterSize {
   bool known = false;  // Otherwise it is assumed.
 };
 
+// Adds a word to job.offload. In optimizer_flags.cc.
+void AddOffload(const std::string& what, const std::string& origin, Draft& draft);
+
 void AcceleratorFlags(FlagReader flags, Draft& draft);
 ClusterSize ClusterFlags(FlagReader& flags, const ImportRequest& request, const RankNeeds& needs,
                          Draft& draft);
@@ -41,9 +44,14 @@ void LayerFlags(FlagReader& flags, bool deepspeed, Draft& draft);
 void LayoutFlags(FlagReader& flags, ClusterSize size, bool deepspeed, Draft& draft);
 void TrainingFlags(FlagReader& flags, bool deepspeed, Draft& draft);
 void KernelFlags(FlagReader& flags, bool deepspeed, Draft& draft);
+void OptimizerFlags(FlagReader& flags, Draft& draft);
+// After the batch and the length of the run.
+void BatchSchedule(FlagReader& flags, Draft& draft);
 
 // The Transformers Trainer, or a program of which less is known, and accelerate.
 void TrainerFlags(FlagReader& flags, ClusterSize size, bool deepspeed, Draft& draft);
+// After its precision and sharding: adapters, the optimizer and offload.
+void FineTuningFlags(FlagReader& flags, bool deepspeed, Draft& draft);
 
 RankNeeds TorchtitanNeeds(FlagReader& flags);  // In torchtitan_keys.cc.
 void TorchtitanModel(FlagReader& flags, Draft& draft);

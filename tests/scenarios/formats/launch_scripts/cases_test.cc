@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <string>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/simulate/simulate.h"
@@ -37,16 +36,29 @@ TEST(LaunchCases, LatentExperts) {
 }
 
 TEST(LaunchCases, WhatIsLeftOutIsReportedAgainByEachRun) {
-  for (const auto& [name, flag] : {std::pair("muon.txt", "--optimizer dist_muon"),
-                                   std::pair("fp8_wgrad.txt", "--no-fp8-wgrad"),
-                                   std::pair("batch_schedule.txt", "--step-batch-size-schedule")}) {
-    const Imported imported = ImportLaunch(Case(name)).value();
-    EXPECT_THAT(imported.notes.not_modelled, ElementsAre(StartsWith(flag)));
-    EXPECT_THAT(imported.notes.not_modelled, ElementsAre(HasSubstr("could change")));
-    EXPECT_THAT(Simulate(ParseScenario(imported.yaml).value(), {}).value().warnings(),
-                Contains(HasSubstr(flag)));
-  }
-  EXPECT_EQ(ImportCase("batch_schedule.txt").job.global_batch(), 1024);
+  const Imported imported = ImportLaunch(Case("fp8_wgrad.txt")).value();
+  EXPECT_THAT(imported.notes.not_modelled, ElementsAre(StartsWith("--no-fp8-wgrad")));
+  EXPECT_THAT(imported.notes.not_modelled, ElementsAre(HasSubstr("could change")));
+  EXPECT_THAT(Simulate(ParseScenario(imported.yaml).value(), {}).value().warnings(),
+              Contains(HasSubstr("--no-fp8-wgrad")));
+}
+
+TEST(LaunchCases, MuonIsModelled) {
+  const Written muon = ImportCase("muon.txt");
+  EXPECT_EQ(muon.job.optimizer(), "muon");
+  EXPECT_EQ(muon.job.parallelism().zero(), 1);
+  EXPECT_THAT(muon.notes.not_modelled, IsEmpty());
+}
+
+// The 7,630th step of 16 x 8,192 tokens is the first to end past a billion.
+TEST(LaunchCases, ABatchScheduleBecomesPhases) {
+  const auto [cluster, job, notes] = ImportCase("batch_schedule.txt");
+  ASSERT_EQ(job.phases_size(), 2);
+  EXPECT_EQ(job.phases(0).tokens(), 7630.0 * 16 * 8192);
+  EXPECT_EQ(job.phases(0).global_batch(), 16);
+  EXPECT_EQ(job.phases(1).global_batch(), 1024);
+  EXPECT_THAT(notes.assumed, Contains(StartsWith("job.tokens")));
+  EXPECT_THAT(notes.not_modelled, IsEmpty());
 }
 
 TEST(LaunchCases, NoRecomputation) {

@@ -69,8 +69,10 @@ TEST(Import, AScriptThatWritesItsDeepSpeedFile) {
   EXPECT_EQ(job.bucket_parameters(), 200'000'000);
   EXPECT_TRUE(job.overlap().gradient());
   EXPECT_EQ(job.tokens(), 2048e6);
-  EXPECT_THAT(notes.not_modelled, ElementsAre(StartsWith("--rampup-batch-size 16 16 100000"),
-                                              HasSubstr("offload_optimizer")));
+  EXPECT_THAT(notes.not_modelled, ElementsAre(HasSubstr("offload_optimizer without pin_memory")));
+  EXPECT_THAT(job.offload(), ElementsAre("optimizer"));
+  ASSERT_GT(job.phases_size(), 1);
+  EXPECT_EQ(job.phases(0).global_batch(), 16);
   EXPECT_THAT(notes.unresolved, Contains(HasSubstr("further flags may come from $@")));
   EXPECT_THAT(notes.unrecognised, ElementsAre(StartsWith("DeepSpeed house_style")));
 }

@@ -122,8 +122,14 @@ TEST(JobSize, ANamedPartIsUsedOrMarkedAsAssumed) {
   }
   const Written neighbour = ImportRunnable(LaunchedBy("srun --gres=gpu:gh200:4 python"));
   EXPECT_THAT(neighbour.job.model().caveats(), Contains(HasSubstr("names gh200")));
-  EXPECT_THAT(ImportRunnable(LaunchedBy("srun --segment=16 python")).notes.not_modelled,
-              Contains(StartsWith("--segment 16")));
+}
+
+TEST(JobSize, ASegmentKeepsItsNodesInOneDomain) {
+  const ImportRequest request =
+      LaunchedBy("srun -N 32 --gres=gpu:gb200:4 --ntasks-per-node 4 --segment=16 python");
+  const schema::Placement placement = ImportRunnable(request).cluster.placement();
+  EXPECT_EQ(placement.kind(), "aligned");
+  EXPECT_EQ(placement.group(), 64);
 }
 
 }  // namespace

@@ -18,11 +18,11 @@ using ::testing::StartsWith;
 
 TEST(MegatronFlags, OnlyAFullNameIsHarmless) {
   const auto [cluster, job, notes] =
-      ImportFlags("--lr 1 --lr-novelty 2 --moe-novelty --no-novelty --optimizer-cpu-offload");
+      ImportFlags("--lr 1 --lr-novelty 2 --moe-novelty --no-novelty --fp8-param-gather");
   EXPECT_THAT(notes.unrecognised, ElementsAre("--lr-novelty 2", "--moe-novelty", "--no-novelty"));
   EXPECT_THAT(notes.not_modelled, ElementsAre(HasSubstr("could change memory, traffic and time")));
   EXPECT_THAT(job.model().caveats(),
-              ElementsAre(HasSubstr("--optimizer-cpu-offload"), HasSubstr("--moe-novelty")));
+              ElementsAre(HasSubstr("--fp8-param-gather"), HasSubstr("--moe-novelty")));
 }
 
 TEST(MegatronFlags, NoFlagIsLostWhereTheProgramHasNoName) {
