@@ -63,6 +63,28 @@ double KernelSeconds(const schema::Result& result) {
   return parts.compute() + parts.recompute() + parts.slow_devices();
 }
 
+TEST(ExportChakra, KeepsRelayedTokensAndWaitsForOffload) {
+  const std::string cluster =
+      "cluster: {accelerator: h800, nodes: 2, scale_up: {bandwidth: 50 GB/s}}\n";
+  const std::string scenario = cluster + R"(
+job:
+  model: {layers: 2, hidden: 1024, heads: 8, vocab: 1024, experts: 32, top_k: 8}
+  sequence_length: 4096
+  microbatches: 2
+  parallelism: {expert: 16, zero: 3}
+  routing: {dispatch_precision: fp8}
+  lora: {rank: 8}
+  offload: [optimizer, activations, weights])";
+  const std::string prefix = FreshFolder() + "job";
+  ASSERT_EQ(ExportText(scenario, prefix), absl::OkStatus());
+  const schema::StepResult before = SimulateText(scenario).value().step();
+  const schema::StepResult after =
+      SimulateText(absl::StrCat(cluster, "job: {chakra: '", prefix, "'}")).value().step();
+  EXPECT_NEAR(after.time_s() / before.time_s(), 1, 1e-6);
+  ASSERT_GT(before.breakdown_s().offload(), 0);
+  EXPECT_NEAR(after.breakdown_s().offload() / before.breakdown_s().offload(), 1, 1e-6);
+}
+
 TEST(ExportChakra, ImportingAgainGivesTheSameStep) {
   for (uint64_t seed = 0; seed < 28; ++seed) {
     const std::string scenario = kTwoNodes + RandomJob(seed);

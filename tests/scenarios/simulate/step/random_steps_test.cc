@@ -50,5 +50,28 @@ TEST(RandomSteps, FoldExactlyAndAddUp) {
   EXPECT_GT(folded_away, 40);
 }
 
+TEST(RandomSteps, FoldExactlyAndAddUpUnderEveryTrainingMethod) {
+  const std::vector<Texts> methods = {
+      {"job.lora={rank: 8}"},
+      {"job.lora={rank: 8, targets: [up], base_precision: 4-bit}", "job.optimizer=muon"},
+      {"job.optimizer=muon", "job.framework=torchtitan"},
+      {"job.offload=[optimizer, activations]", "job.framework=deepspeed"},
+      {"job.offload=[optimizer, weights]", "job.parallelism.zero=3", "job.lora={rank: 8}"},
+      {"job.master_weights=false", "job.framework=torchtune", "job.offload=activations"},
+      {"job.optimizer=sgd", "job.framework=huggingface", "job.offload=optimizer"}};
+  for (int seed = 0; seed < 105; ++seed) {
+    const std::string text = ScenarioDice(seed).Scenario();
+    if (absl::StrContains(text, "synthetic")) continue;
+    SCOPED_TRACE(absl::StrCat("seed ", seed, "\n", text));
+    const Texts& method = methods[seed % methods.size()];
+    const SimulatedStep folded = StepOf(text, method);
+    const double step_s = folded.result.time_s();
+    EXPECT_NEAR(step_s, StepOf(text, method, {.fold = false, .progress = {}}).result.time_s(),
+                1e-6 * step_s);
+    ExpectPartsOfWhole(folded.result.breakdown_s(), step_s);
+    ExpectPartsOfWhole(folded.memory.breakdown_bytes(), folded.memory.peak_bytes());
+  }
+}
+
 }  // namespace
 }  // namespace goodputsim::scenarios
