@@ -11,6 +11,7 @@
 #include "scenarios/calibrate/step_errors.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
+#include "scenarios/simulate/step/alignment.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -91,8 +92,7 @@ absl::Status Anchor(AnchoredStep& step) {
   const schema::Scenario& scenario = step.measured.resolved;
   ASSIGN_OR_RETURN(const workloads::Network network, BuildNetwork(scenario));
   ASSIGN_OR_RETURN(const auto job, CreateJob(scenario));
-  ASSIGN_OR_RETURN(const auto placement,
-                   PlaceRanks(scenario, network.cluster, job->layout().ranks()));
+  ASSIGN_OR_RETURN(const auto placement, PlaceJob(scenario, network.cluster, job->layout()));
   step.library = network.library;
   absl::Status status;
   const double law_s = LawSeconds(*job, [&](auto channel, auto transfer) {
