@@ -73,7 +73,7 @@ job:
   double missed = 1;
   for (int i = 0; i < 8; ++i) missed *= (96.0 - i) / (128 - i);
   // Each byte is counted as it leaves one NIC and as it enters another.
-  const double one_copy = 2 * 4 * 64 * 4096 * 7168 * 2.0 * 7 / 8;
+  const double one_copy = 2.0 * 4 * 64 * 4096 * 7168 * 2.0 * 7 / 8;
   EXPECT_NEAR((nic_bytes("2") - nic_bytes("1")) / one_copy, 4 * (1 - missed), 1e-6);
 }
 
