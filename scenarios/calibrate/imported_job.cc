@@ -29,6 +29,8 @@ absl::StatusOr<ScenarioDocument> DocumentOfImport(const JobImport& job, const Im
   const std::string label = name + " (as imported)";
   ASSIGN_OR_RETURN(const ScenarioDocument parsed, ScenarioDocument::FromText(imported.yaml, label));
   schema::Scenario written = parsed.written();
+  // A log's steady steps have the last batch of a schedule.
+  if (written.job().phases_size() > 0) written.mutable_job()->clear_phases();
   if (job.site) {
     written.clear_cluster();
     written.MergeFrom(job.site->written());

@@ -18,15 +18,37 @@ std::optional<std::string> SettingOf(const ImportRequest& request, absl::string_
   return value;
 }
 
+bool ComesInTrays(const ImportRequest& request, const Draft& draft) {
+  const std::string part = SettingOf(request, "cluster.accelerator")
+                               .value_or(draft.Find("cluster.accelerator").value_or(""));
+  return part == "gb200" || part == "gb300";
+}
+
+// Where a scale-up domain is one node, Slurm's blocks are parts of the fabric instead.
+void ReadSegment(FlagReader slurm, const ImportRequest& request, int64_t per_node, Draft& draft) {
+  const int64_t nodes = slurm.CountOr({"--segment"}, 0);
+  if (nodes == 0) return;
+  const bool has_racks = ComesInTrays(request, draft) ||
+                         std::ranges::any_of(request.settings, [](const Setting& setting) {
+                           return setting.path.starts_with("cluster.scale_up");
+                         });
+  if (!has_racks) {
+    return slurm.NotModelled(
+        "--segment", "traffic and time",
+        "no scale-up domain spans nodes; name a rack's part with --accelerator");
+  }
+  draft.Set("cluster.placement.kind", "aligned", "--segment");
+  draft.Set("cluster.placement.group", SaturatedProduct({nodes, per_node}),
+            "--segment x accelerators per node");
+}
+
 // What a node holds if no launcher says.
 SizeCount UsualPerNode(const ImportRequest& request, const Draft& draft) {
   const std::string given = SettingOf(request, "cluster.accelerators_per_node").value_or("");
   if (int64_t count = 0; absl::SimpleAtoi(given, &count) && count > 0 && count <= kMaxRanks) {
     return {count, "--set"};
   }
-  const std::string part = SettingOf(request, "cluster.accelerator")
-                               .value_or(draft.Find("cluster.accelerator").value_or(""));
-  if (part == "gb200" || part == "gb300") return {4, "a tray has 4", true};
+  if (ComesInTrays(request, draft)) return {4, "a tray has 4", true};
   return {8, "as most nodes have", true};
 }
 
@@ -89,11 +111,7 @@ ClusterSize ClusterFlags(FlagReader& flags, const ImportRequest& request, const 
                                   needs.exact ? needs.origin : size.total.origin, ", but ", ranks,
                                   " on the nodes, which was taken"));
   }
-  if (const int64_t segment = flags.For(FlagOwner::kSlurm).CountOr({"--segment"}, 0); segment > 0) {
-    draft.Set("cluster.placement.kind", "aligned", "--segment");
-    draft.Set("cluster.placement.group", SaturatedProduct({segment, per_node}),
-              "--segment x accelerators per node");
-  }
+  ReadSegment(flags.For(FlagOwner::kSlurm), request, per_node, draft);
   return {ranks, per_node, !size.nodes.assumed};
 }
 

@@ -130,6 +130,8 @@ TEST(JobSize, ASegmentKeepsItsNodesInOneDomain) {
   const schema::Placement placement = ImportRunnable(request).cluster.placement();
   EXPECT_EQ(placement.kind(), "aligned");
   EXPECT_EQ(placement.group(), 64);
+  EXPECT_THAT(ImportRunnable(LaunchedBy("srun --segment=16 python")).notes.not_modelled,
+              Contains(StartsWith("--segment 16")));
 }
 
 }  // namespace
