@@ -16,12 +16,17 @@ CheckpointStore::CheckpointStore(std::span<const TierPolicy> policies,
 void CheckpointStore::CompleteWrite(int tier) {
   Tier& state = tiers_[tier];
   AddCompleted(tier, 1, state.write.saved);
+  if (const int64_t every = policies_[tier].keep_every;
+      every != kEndlessSteps && state.write.saved.step >= NextLastingStep(tier)) {
+    state.newest.lasting = state.write.saved;
+    ++state.newest.lasting_count;
+  }
   for (Corruption& taint : taints_) {
     if (state.write.taken_at <= taint.since) taint.clean[tier] = state.newest;
   }
   if (journal_ != nullptr) {
     journal_->push_back(
-        {state.write.durable_at, tier, state.write.saved.step, state.written - state.journalled});
+        {state.write.durable_at, tier, state.write.saved, state.written - state.journalled});
     state.journalled = state.written;
   }
   state.write.durable_at = RunDuration::Never();
@@ -54,6 +59,12 @@ void CheckpointStore::Purge(int64_t taint) {
   for (int tier = 0; tier < std::ssize(policies_); ++tier) {
     if (clean[tier].number < tiers_[tier].oldest_retained) {
       Erase(tier);
+      if (clean[tier].lasting_count == 0 && tiers_[tier].newest.lasting_count == 0) continue;
+      Numbered& newest = tiers_[tier].newest;
+      newest = {clean[tier].lasting, newest.number, clean[tier].lasting, clean[tier].lasting_count};
+      for (Corruption& other : taints_) {
+        if (other.clean[tier].number > clean[tier].number) other.clean[tier] = newest;
+      }
       continue;
     }
     tiers_[tier].newest = clean[tier];

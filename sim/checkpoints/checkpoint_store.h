@@ -3,6 +3,7 @@
 // A tier remembers only its newest checkpoint, and numbers them. Silent corruption needs older
 // ones, so each corruption notes the newest clean checkpoint of every tier; when it is found, the
 // numbers tell whether that one is still retained: a tier that keeps 2 and is at 7 has lost 5.
+// Beside each checkpoint it notes the newest that is kept for good, to fall back to in that case.
 #pragma once
 
 #include <algorithm>
@@ -20,13 +21,14 @@ namespace goodputsim::sim {
 struct Milestone {
   int64_t step = 0;
   RunDuration compute;  // What the steps up to here took.
+  double missing = 0;   // The sum over those steps of the replicas that were absent.
 };
 
 // A checkpoint whose write has ended, so that it can be restored.
 struct Landing {
   RunDuration time;
   int tier = 0;
-  int64_t step = 0;
+  Milestone saved;
   int64_t count = 1;  // Includes those that Training skipped since the tier's last landing.
 };
 
@@ -39,10 +41,12 @@ class CheckpointStore {
   void BeginWrite(int tier, Milestone saved, RunDuration taken_at, RunDuration durable_at) {
     tiers_[tier].write = {saved, taken_at, durable_at};
   }
-  // `count` checkpoints were begun and completed, the last of them at `newest`.
+  // `count` checkpoints were begun and completed, the last of them at `newest`. They all lie before
+  // NextLastingStep.
   void AddCompleted(int tier, int64_t count, Milestone newest) {
     Tier& state = tiers_[tier];
-    state.newest = {newest, state.newest.number + count};
+    state.newest.at = newest;
+    state.newest.number += count;
     state.oldest_retained =
         std::max(state.oldest_retained, state.newest.number - policies_[tier].keep + 1);
     state.written += count;
@@ -66,11 +70,21 @@ class CheckpointStore {
   // first that is not in memory.
   int TierToRestore() const { return policies_.size() == 1 ? 0 : BestOfTiers(); }
   int64_t written(int tier) const { return tiers_[tier].written; }
+  // Those that corruption deleted do not count.
+  int64_t sound(int tier) const { return tiers_[tier].newest.number; }
+  int64_t lasting(int tier) const { return tiers_[tier].newest.lasting_count; }
+  // The first checkpoint at or past this step will be kept for good.
+  int64_t NextLastingStep(int tier) const {
+    const int64_t every = policies_[tier].keep_every;
+    return (tiers_[tier].newest.lasting.step / every + 1) * every;
+  }
 
  private:
   struct Numbered {
     Milestone at;
     int64_t number = 0;
+    Milestone lasting;  // The newest up to here that is kept for good.
+    int64_t lasting_count = 0;
   };
   struct Write {
     Milestone saved;

@@ -1,7 +1,8 @@
 // When and how one tier of checkpoints is written.
 //
 // Every mode is a stall, then a write behind the job's back, after which the checkpoint counts.
-// A blocking checkpoint is all stall.
+// A blocking checkpoint is all stall. A write that slows training is the same as a longer stall and
+// a shorter write: 60 s at half speed end when, and at the step where, 30 s of each do.
 #pragma once
 
 #include <algorithm>
@@ -35,8 +36,17 @@ struct TierPolicy {
   int64_t keep = kEndlessSteps;
   int copies = 0;  // For a tier in nodes' memory: how many nodes hold a node's state.
   bool adjacent_peers = false;
+  // Under an erasure code `copies` is the number of all shards, and this many restore the state.
+  int data_shards = 1;
+  // What the first save after the processes start takes on top.
+  RunDuration first_stall = {};
+  RunDuration first_background = {};
+  // The first checkpoint at or past each multiple of this many steps outlasts `keep`.
+  int64_t keep_every = kEndlessSteps;
 
   bool in_memory() const { return copies > 0; }
+  bool has_dearer_first() const { return first_stall + first_background > RunDuration(); }
+  bool saves_are_alike() const { return !has_dearer_first() && keep_every == kEndlessSteps; }
 
   // Whole steps: at least one, and enough for a write to end before the next begins.
   int64_t IntervalSteps(RunDuration step_time, double stretch = 1) const {

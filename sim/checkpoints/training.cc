@@ -1,15 +1,19 @@
 #include "sim/checkpoints/training.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace goodputsim::sim {
 
 Training::Training(std::span<const TierPolicy> policies, RunDuration step_time, int64_t total_steps,
-                   Stride stride, std::vector<Landing>* journal)
+                   Stride stride, std::vector<Landing>* journal, int replicas)
     : policies_(policies),
       healthy_step_time_(step_time),
       total_steps_(total_steps),
+      last_step_(total_steps),
+      replicas_(replicas),
       stride_(stride),
       store_(policies, journal),
       step_time_(step_time),
@@ -22,7 +26,9 @@ Training::Training(std::span<const TierPolicy> policies, RunDuration step_time, 
   for (int tier = 0; tier < tiers(); ++tier) {
     interval_steps_[tier] = policies_[tier].IntervalSteps(step_time);
     if (stop_cost(tier) < stop_cost(stop_tier_)) stop_tier_ = tier;
+    saves_are_alike_ = saves_are_alike_ && policies_[tier].saves_are_alike();
   }
+  ForgetSavePlans();
   Resume();
 }
 
@@ -35,14 +41,21 @@ Training::Pause Training::Advance(RunDuration& now, RunDuration until) {
     LandWrites(now);
     if (stall_left_ > RunDuration()) return Pause::kTimeUp;
     if (step_spent_ == RunDuration()) {
-      if (done_.step == total_steps_) return Pause::kFinished;
+      if (done_.step == last_step_) return Pause::kFinished;
+      if (std::exchange(pause_wanted_, false)) return Pause::kAtBoundary;
       if (BeginRequestedWrite(now) || BeginDueWrite(now)) continue;
       if (stop_wanted_) return Pause::kStopped;
-      if (stride_ == Stride::kJump) Jump(now, until);
+      if (stride_ == Stride::kJump && !spoiled_) Jump(now, until);
     }
     if (now == until) {
       LandWrites(now);
       return Pause::kTimeUp;
+    }
+    if (spoiled_ && step_left_ <= until - now) {
+      now += step_left_;
+      step_spent_ += std::exchange(step_left_, RunDuration());
+      LandWrites(now);
+      return Pause::kSpoiled;
     }
     Compute(now, until);
   }
@@ -57,7 +70,16 @@ bool Training::BeginDueWrite(RunDuration now) {
   if (stop_wanted_) return false;
   for (int tier = 0; tier < tiers(); ++tier) {
     if (due_step_[tier] > done_.step) continue;
-    BeginWrite(tier, now, policies_[tier].stall, policies_[tier].background);
+    const TierPolicy& policy = policies_[tier];
+    if (!first_save_due_[tier]) {
+      BeginWrite(tier, now, policy.stall, policy.background);
+      return true;
+    }
+    const RunDuration background = policy.background + policy.first_background;
+    BeginWrite(tier, now, policy.stall + policy.first_stall, background);
+    const int64_t step_ticks = healthy_step_time_.ticks();
+    due_step_[tier] =
+        std::max(due_step_[tier], done_.step + (background.ticks() + step_ticks - 1) / step_ticks);
     return true;
   }
   return false;
@@ -67,7 +89,8 @@ bool Training::BeginDueWrite(RunDuration now) {
 bool Training::BeginRequestedWrite(RunDuration now) {
   if (!stop_wanted_ && save_by_.never()) return false;
   for (int tier = 0; tier < tiers(); ++tier) {
-    const RunDuration write = policies_[tier].stall + policies_[tier].background;
+    const RunDuration write =
+        policies_[tier].stall + policies_[tier].background + FirstSaveExtra(tier);
     const bool for_notice =
         policies_[tier].on_notice && !save_by_.never() && now + write <= save_by_;
     const bool for_stop = stop_wanted_ && tier == stop_tier_;
@@ -82,6 +105,7 @@ bool Training::BeginRequestedWrite(RunDuration now) {
 void Training::BeginWrite(int tier, RunDuration now, RunDuration stall, RunDuration background) {
   store_.BeginWrite(tier, done_, now, now + stall + background);
   stall_left_ = stall;
+  first_save_due_[tier] = false;
   due_step_[tier] = done_.step + interval_steps_[tier];
 }
 
@@ -94,9 +118,10 @@ void Training::Compute(RunDuration& now, RunDuration until) {
     now = until;
     return;
   }
-  int64_t steps = total_steps_ - done_.step;
+  int64_t steps = last_step_ - done_.step;
   for (int tier = 0; tier < tiers(); ++tier) steps = std::min(steps, due_step_[tier] - done_.step);
-  if (stride_ == Stride::kStep || stop_wanted_ || !save_by_.never() || steps < 1) steps = 1;
+  if (stride_ == Stride::kStep || stop_wanted_ || pause_wanted_ || !save_by_.never() || steps < 1)
+    steps = 1;
   RunDuration taken = step_left_ + step_time_.Times(steps - 1);
   RunDuration into_next;
   if (taken > available) {
@@ -104,7 +129,7 @@ void Training::Compute(RunDuration& now, RunDuration until) {
     taken = step_left_ + step_time_.Times(steps - 1);
     into_next = available - taken;
   }
-  done_ = {done_.step + steps, done_.compute + step_spent_ + taken};
+  done_ = After(steps, step_spent_ + taken);
   now += taken + into_next;
   step_spent_ = into_next;
   step_left_ = step_time_ - into_next;
@@ -112,6 +137,21 @@ void Training::Compute(RunDuration& now, RunDuration until) {
 
 int64_t Training::CheckpointsThrough(int tier, int64_t step) const {
   return step < due_step_[tier] ? 0 : (step - due_step_[tier]) / interval_steps_[tier] + 1;
+}
+
+RunDuration Training::FirstSaveExtra(int tier) const {
+  const TierPolicy& policy = policies_[tier];
+  return first_save_due_[tier] ? policy.first_stall + policy.first_background : RunDuration();
+}
+
+// A first save, and one that is kept for good, are left to the plain loop.
+int64_t Training::LastStepOfLikeSaves() const {
+  int64_t unlike = kEndlessSteps;
+  for (int tier = 0; tier < tiers(); ++tier) {
+    const int64_t lasting = std::max(due_step_[tier], store_.NextLastingStep(tier));
+    unlike = std::min(unlike, first_save_due_[tier] ? due_step_[tier] : lasting);
+  }
+  return unlike - 1;
 }
 
 void Training::Jump(RunDuration& now, RunDuration until) {
@@ -128,11 +168,12 @@ void Training::Jump(RunDuration& now, RunDuration until) {
   const auto fitting = static_cast<int64_t>(static_cast<double>(available.ticks()) /
                                             ticks_per_step * kBelowRounding);
   // No checkpoint follows the last step.
-  const int64_t target = std::min(done_.step + fitting, total_steps_ - 1);
+  int64_t target = std::min(done_.step + fitting, last_step_ - 1);
+  if (!saves_are_alike_) target = std::min(target, LastStepOfLikeSaves());
   if (target < first_due) return;
 
   const auto milestone = [&](int64_t step) {
-    return Milestone{step, done_.compute + step_time_.Times(step - done_.step)};
+    return After(step - done_.step, step_time_.Times(step - done_.step));
   };
   std::array<int64_t, kMaxTiers> counts = {};
   for (int tier = 0; tier < tiers(); ++tier) {
@@ -184,21 +225,63 @@ void Training::RequestSaveBy(RunDuration deadline) { save_by_ = std::min(save_by
 
 RunDuration Training::SaveLeadTime() const {
   RunDuration lead = step_time_ - RunDuration::FromTicks(1);
-  for (const TierPolicy& policy : policies_) {
-    if (policy.on_notice) lead += policy.stall + policy.background;
+  for (int tier = 0; tier < tiers(); ++tier) {
+    const TierPolicy& policy = policies_[tier];
+    if (policy.on_notice) lead += policy.stall + policy.background + FirstSaveExtra(tier);
   }
   return lead;
 }
 
-RunDuration Training::RollBack() {
-  store_.AbandonWrites();
-  const Milestone restored = store_.newest(store_.TierToRestore());
-  const RunDuration lost = done_.compute + step_spent_ - restored.compute;
-  done_ = restored;
-  step_spent_ = stall_left_ = RunDuration();
+RunDuration Training::DropStep() {
+  spoiled_ = false;
   step_left_ = step_time_;
+  return std::exchange(step_spent_, RunDuration());
+}
+
+void Training::SetAbsent(int replicas) {
+  absent_ = replicas;
+  FindLastStep();
+}
+
+void Training::FindLastStep() {
+  if (total_steps_ == kEndlessSteps) return;
+  const double shares_left =
+      static_cast<double>(total_steps_ - done_.step) * replicas_ + done_.missing;
+  const double steps_left = std::ceil(shares_left / (replicas_ - absent_));
+  last_step_ = done_.step + static_cast<int64_t>(std::min<double>(steps_left, kEndlessSteps));
+}
+
+int64_t Training::FullSteps(const Milestone& at) const {
+  return std::min(total_steps_, at.step - static_cast<int64_t>(std::ceil(at.missing / replicas_)));
+}
+
+RunDuration Training::UsefulTime() const {
+  const int64_t steps = FullSteps(done_);
+  const double rest = static_cast<double>(done_.step - steps) - done_.missing / replicas_;
+  const RunDuration part = steps == total_steps_ ? RunDuration() : healthy_step_time_.Scaled(rest);
+  return healthy_step_time_.Times(steps) + part;
+}
+
+void Training::ForgetSavePlans() {
+  for (int tier = 0; tier < tiers(); ++tier) {
+    first_save_due_[tier] = policies_[tier].has_dearer_first();
+  }
+}
+
+RunDuration Training::Halt() {
+  store_.AbandonWrites();
+  stall_left_ = RunDuration();
   save_by_ = RunDuration::Never();
-  stop_wanted_ = false;
+  stop_wanted_ = pause_wanted_ = false;
+  return DropStep();
+}
+
+RunDuration Training::RollBack() {
+  const RunDuration unfinished = Halt();
+  const Milestone& restored = store_.newest(store_.TierToRestore());
+  const RunDuration lost = done_.compute + unfinished - restored.compute;
+  done_ = restored;
+  if (replicas_ > 1) FindLastStep();
   return lost;
 }
 
@@ -222,7 +305,7 @@ RunDuration Training::ResumeUntilCrash(RunDuration from, RunDuration until) {
 
 void Training::PutBack(WholeIntervals intervals) {
   const int64_t steps = intervals.landed() * interval_steps_[0];
-  done_ = {done_.step + steps, done_.compute + step_time_.Times(steps)};
+  done_ = After(steps, step_time_.Times(steps));
   stalled_ += intervals.stalled();
   store_.AddCompleted(0, intervals.landed(), done_);
 }

@@ -84,6 +84,10 @@ struct FaultKind {
   RunDuration evict_after = RunDuration::Never();
   // The slowdown of a slow part, or the share of time for which a flapping one is down.
   double severity = 0;
+  // A slow part is slow for an episode, then well for a gap, and so on until its repair.
+  RunDuration episode = RunDuration::Never();
+  RunDuration episode_gap = {};
+  bool of_lemon = false;  // It strikes a position only while the lemon is in it.
 };
 
 struct Fault {

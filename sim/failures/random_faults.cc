@@ -64,7 +64,7 @@ struct PreparedSource {
         unit_choice(source.units),
         is_plain(trigger.family() == TimeDistribution::Family::kExponential && !has_bursts &&
                  !source.schedule && source.notice == RunDuration() &&
-                 source.units == source.parts) {}
+                 source.units == source.parts && source.part_numbers.empty()) {}
 
   FaultSource source;
   TimeDistribution trigger;  // The time until one unit, or the fleet, sets off its next burst.
@@ -134,6 +134,7 @@ class SourceProcess {
     fault.repair = repair_;
     fault.part = static_cast<int32_t>(
         source_.units == source_.parts ? unit_ : unit_ * source_.parts / source_.units);
+    if (!source_.part_numbers.empty()) fault.part = source_.part_numbers[fault.part];
     if (--burst_left_ > 0) {
       unit_ = (unit_ + burst_stride_) % source_.units;
     } else {

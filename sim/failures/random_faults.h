@@ -28,6 +28,7 @@ struct FaultSource {
   std::string name;  // Different for each source.
   int kind = 0;
   int parts = 1;
+  std::vector<int32_t> part_numbers;  // If it strikes only some parts of their sort: which.
   // What fails on its own. Two power supplies in each node are twice as many units as parts.
   int64_t units = 1;
   TimeDistribution lifetime;  // Of one unit.

@@ -1,9 +1,25 @@
 // What each kind of fault does to a job.
 #include <algorithm>
 
+#include "sim/base/hash.h"
 #include "sim/run/job_state.h"
 
 namespace goodputsim::sim {
+
+// The stream has the faults of lemons that are always in service, and of hardware that is always
+// busy. Those that do not come to pass are not logged, so that a replay needs neither.
+bool JobState::Strikes(const Fault& fault) const {
+  const FaultKind& kind = KindOf(fault);
+  if (kind.of_lemon && !history_.HasFirstNode(NodesOf(fault)[0], now_)) return false;
+  if (model_.idle_rate == 1 || IsAnnounced(kind.effect) ||
+      PartsOf(fault).place() == Parts::Place::kWholeJob) {
+    return true;
+  }
+  // A burst is judged as one, by what the hardware did before it.
+  if (interrupted_at_ == now_ || (phase_ >= Phase::kWarmup && Concerns(fault))) return true;
+  const uint64_t draw = StableHash(model_.seed, replication_, fault.time.ticks());
+  return static_cast<double>(draw >> 11) * 0x1p-53 < model_.idle_rate;
+}
 
 void JobState::OnFault(const Fault& fault) {
   const FaultKind& kind = KindOf(fault);
@@ -14,6 +30,7 @@ void JobState::OnFault(const Fault& fault) {
                     .cause = kind.cause};
   });
   ++outcome_.causes[kind.cause].faults;
+  outcome_.recovery.lemon_faults += kind.of_lemon ? 1 : 0;
   switch (kind.effect) {
     case Effect::kCrash:
     case Effect::kHang:
@@ -50,6 +67,13 @@ void JobState::OnTimer(const Timer& timer) {
     case Timer::Action::kHeal:
       Heal(timer.handle);
       break;
+    case Timer::Action::kEpisode:
+      ToggleEpisode(timer.handle);
+      break;
+    case Timer::Action::kRejoin:
+      // A job that is stalled takes the replica when it goes on.
+      if (phase_ == Phase::kTraining) training_.RequestPause();
+      break;
     case Timer::Action::kSave:
       if (Concerns(timer.fault)) {
         training_.RequestSaveBy(timer.fault.time + KindOf(timer.fault).delay);
@@ -58,11 +82,13 @@ void JobState::OnTimer(const Timer& timer) {
     case Timer::Action::kFail:
       FailHardware(timer.fault, RunDuration());
       break;
-    case Timer::Action::kFindCorruption:
+    case Timer::Action::kFindCorruption: {
+      // It has reached every replica with the gradients.
       training_.store().Purge(timer.handle);
-      SendToRepair(timer.fault);
-      Interrupt(KindOf(timer.fault).cause, RunDuration());
+      const int cause = KindOf(timer.fault).cause;
+      Interrupt(cause, RunDuration(), RelaunchAfter(cause, SendToRepair(timer.fault)));
       break;
+    }
     case Timer::Action::kEvict:
       for (DegradedPart& part : degraded_) part.eviction_due |= part.handle == timer.handle;
       break;
@@ -80,60 +106,14 @@ bool JobState::Concerns(const Fault& fault) const {
 
 void JobState::FailHardware(const Fault& fault, RunDuration detection) {
   const bool concerned = Concerns(fault);
-  SendToRepair(fault);
-  if (concerned) Interrupt(KindOf(fault).cause, detection);
-}
-
-void JobState::SendToRepair(const Fault& fault) {
-  const FaultKind& kind = KindOf(fault);
-  if (PartsOf(fault).place() == Parts::Place::kWholeJob) {
-    blocked_until_ = std::max(blocked_until_, now_ + fault.repair);
-    // A crash of the program leaves the hosts' memory alone; giving up the nodes does not.
-    if (!IsAnnounced(kind.effect)) return;
-    for (const auto& [tier, copies] : memory_tiers_) training_.store().Erase(tier);
-    return;
+  const int cause = KindOf(fault).cause;
+  const bool lost_node = SendToRepair(fault);
+  const Relaunch relaunch = RelaunchAfter(cause, lost_node);
+  if (relaunch.in_process && !lost_node) {
+    detection = model_.recovery.causes[cause].detection_in_process.value_or(detection);
   }
-  const std::span<const int32_t> nodes = NodesOf(fault);
-  if (nodes.empty()) {
-    // The job will run around the missing switch or link.
-    if (!Degrades(kind.effect)) Degrade(fault);
-    return;
-  }
-  if (failed_at_ != now_) failed_nodes_.clear();
-  failed_at_ = now_;
-  const auto failed_before = std::ssize(failed_nodes_);
-  for (const int node : nodes) {
-    // A node that dies twice at one instant takes one spare.
-    const auto earlier_end = failed_nodes_.begin() + failed_before;
-    if (pool_.is_empty(node) || std::find(failed_nodes_.begin(), earlier_end, node) != earlier_end)
-      continue;
-    failed_nodes_.push_back(node);
-  }
-  if (std::ssize(failed_nodes_) == failed_before) return;
-  const bool needs_crew = fault.repair > RunDuration() && !IsAnnounced(kind.effect);
-  const RunDuration back = needs_crew ? pool_.BookRepair(now_, fault.repair) : now_ + fault.repair;
-  for (const int node : std::span(failed_nodes_).subspan(failed_before))
-    RemoveNode(node, back, kind.cause);
-}
-
-void JobState::RemoveNode(int node, RunDuration back, int cause) {
-  for (auto& [tier, copies] : memory_tiers_) {
-    if (InUse(node) && copies.Lose(node)) training_.store().Erase(tier);
-  }
-  if (back == now_) return;
-  const bool replaced = pool_.SendAway(node, now_, back);
-  if (!replaced) {
-    shortage_cause_ = cause;
-    if (!in_use_.empty()) in_use_[node] = false;
-  }
-  Log([&] {
-    using Kind = RunEvent::Kind;
-    return RunEvent{.kind = replaced ? Kind::kSwap : Kind::kVacant, .cause = cause, .node = node};
-  });
-  const auto left_with_node = [&](const DegradedPart& part) {
-    return PartsOf(part.fault).place() == Parts::Place::kInNode && NodesOf(part.fault)[0] == node;
-  };
-  if (!degraded_.empty() && std::erase_if(degraded_, left_with_node) > 0) UpdatePace();
+  if (replica_set_) return StrikeReplicas(fault, concerned, detection, relaunch);
+  if (concerned) Interrupt(cause, detection, relaunch);
 }
 
 void JobState::Degrade(const Fault& fault) {
@@ -153,7 +133,9 @@ void JobState::Degrade(const Fault& fault) {
     FailHardware(fatal, model_.recovery.detection);
     return;
   }
-  if (cut_off_ && Degrades(kind.effect)) Interrupt(kind.cause, model_.recovery.detection);
+  if (cut_off_ && Degrades(kind.effect))
+    Interrupt(kind.cause, model_.recovery.detection, FullRelaunch());
+  SetTimer({now_ + kind.episode, Timer::Action::kEpisode, fault, handle});
   SetTimer({now_ + fault.repair, Timer::Action::kHeal, fault, handle});
   if (PartsOf(fault).place() != Parts::Place::kInNode) return;
   SetTimer({now_ + kind.evict_after, Timer::Action::kEvict, fault, handle});
@@ -171,23 +153,40 @@ void JobState::Heal(int64_t handle) {
   UpdatePace();
 }
 
-// Returns whether a node was swapped. It is back when its part would have healed.
-bool JobState::EvictOne() {
-  const auto part = std::find_if(degraded_.begin(), degraded_.end(),
-                                 [](const DegradedPart& one) { return one.eviction_due; });
-  if (part == degraded_.end() || !pool_.has_spare()) return false;
+void JobState::ToggleEpisode(int64_t handle) {
+  const auto part = std::ranges::find(degraded_, handle, &DegradedPart::handle);
+  if (part == degraded_.end()) return;
+  part->between_episodes = !part->between_episodes;
+  const FaultKind& kind = KindOf(part->fault);
+  SetTimer({now_ + (part->between_episodes ? kind.episode_gap : kind.episode),
+            Timer::Action::kEpisode, part->fault, handle});
+  UpdatePace();
+}
+
+// The node is back when its part would have healed.
+void JobState::Evict(std::vector<DegradedPart>::iterator part) {
   const DegradedPart evicted = *part;
   degraded_.erase(part);
-  RemoveNode(NodesOf(evicted.fault)[0], evicted.heals_at.never() ? now_ : evicted.heals_at,
-             KindOf(evicted.fault).cause);
+  RemoveNodes(NodesOf(evicted.fault), evicted.heals_at.never() ? now_ : evicted.heals_at,
+              KindOf(evicted.fault).cause);
+}
+
+// Returns whether a node was swapped.
+bool JobState::EvictOne() {
+  const auto part =
+      std::ranges::find_if(degraded_, [&](const DegradedPart& one) { return CanEvict(one); });
+  if (part == degraded_.end()) return false;
+  relaunch_ = relaunch_.With(RelaunchAfter(KindOf(part->fault).cause, true));
+  Evict(part);
   return true;
 }
 
 void JobState::ReviewPlannedStop() {
+  if (replica_set_) EvictByReplica();
   bool wanted = growth_due_ && GrowthPays();
   planned_stop_cause_ = shortage_cause_;
   for (const DegradedPart& part : degraded_) {
-    if (!part.eviction_due || !pool_.has_spare() || !Concerns(part.fault)) continue;
+    if (!CanEvict(part) || !Concerns(part.fault)) continue;
     wanted = true;
     planned_stop_cause_ = KindOf(part.fault).cause;
   }
@@ -197,7 +196,10 @@ void JobState::ReviewPlannedStop() {
 void JobState::UpdatePace() {
   impairments_.clear();
   for (const DegradedPart& part : degraded_) {
-    if (Concerns(part.fault)) impairments_.push_back({part.fault.kind, part.fault.part});
+    // A lost link counts in an absent replica too, since that has to reach its peers.
+    const bool felt =
+        Concerns(part.fault) || (replica_set_ && KindOf(part.fault).effect != Effect::kSlow);
+    if (felt && !part.between_episodes) impairments_.push_back({part.fault.kind, part.fault.part});
   }
   const bool healthy = impairments_.empty() && replicas_ == model_.replicas;
   const Pace pace =

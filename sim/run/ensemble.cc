@@ -11,8 +11,12 @@
 namespace goodputsim::sim {
 namespace {
 
-void AddTallies(const std::vector<CauseTally>& causes,
-                const std::array<TierTally, kMaxTiers>& tiers, Ensemble& sum) {
+// `Tallied` is a RunOutcome or an Ensemble.
+template <typename Tallied>
+void AddTallies(const Tallied& from, Ensemble& sum) {
+  const std::vector<CauseTally>& causes = from.causes;
+  const std::array<TierTally, kMaxTiers>& tiers = from.tiers;
+  sum.recovery += from.recovery;
   sum.causes.resize(std::max(sum.causes.size(), causes.size()));
   for (size_t cause = 0; cause < causes.size(); ++cause) {
     sum.causes[cause].faults += causes[cause].faults;
@@ -22,6 +26,8 @@ void AddTallies(const std::vector<CauseTally>& causes,
   for (size_t tier = 0; tier < tiers.size(); ++tier) {
     sum.tiers[tier].written += tiers[tier].written;
     sum.tiers[tier].restores += tiers[tier].restores;
+    sum.tiers[tier].sound += tiers[tier].sound;
+    sum.tiers[tier].lasting += tiers[tier].lasting;
   }
 }
 
@@ -55,7 +61,7 @@ Ensemble SimulateEnsemble(const RunModel& model, int64_t replications, int threa
     for (size_t run = batch * count / batch_count; run < end && batch < first_given_up; ++run) {
       RunOutcome outcome = SimulateReplication(model, run);
       all.runs[run] = outcome.totals;
-      AddTallies(outcome.causes, outcome.tiers, batches[batch]);
+      AddTallies(outcome, batches[batch]);
       if (outcome.ending == RunOutcome::Ending::kFinished) continue;
       batches[batch].given_up = std::move(outcome);
       size_t first = first_given_up;
@@ -66,7 +72,7 @@ Ensemble SimulateEnsemble(const RunModel& model, int64_t replications, int threa
     progress("Simulating the run",
              static_cast<double>(++batches_done) / static_cast<double>(batch_count));
   });
-  for (const Ensemble& batch : batches) AddTallies(batch.causes, batch.tiers, all);
+  for (const Ensemble& batch : batches) AddTallies(batch, all);
   if (first_given_up < batch_count) all.given_up = batches[first_given_up].given_up;
   return all;
 }

@@ -25,6 +25,7 @@ struct Ensemble {
   // Sums over the runs.
   std::vector<CauseTally> causes;
   std::array<TierTally, kMaxTiers> tiers = {};
+  RecoveryTally recovery;
   // The first replication that did not finish. If there is one, the rest is incomplete.
   std::optional<RunOutcome> given_up;
 

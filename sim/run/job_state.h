@@ -1,10 +1,12 @@
 // The state machine behind SimulateReplication. Its phases are in replication.cc, what each kind
-// of fault does is in effects.cc, and the shortcut from crash to crash is in routine_cycles.cc.
+// of fault does is in effects.cc, how nodes come and go is in job_nodes.cc, how replicas do is in
+// job_replicas.cc, and the shortcut from crash to crash is in routine_cycles.cc.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <queue>
 #include <span>
 #include <tuple>
@@ -13,21 +15,32 @@
 
 #include "sim/checkpoints/peer_copies.h"
 #include "sim/checkpoints/training.h"
+#include "sim/run/node_history.h"
 #include "sim/run/node_pool.h"
+#include "sim/run/replica_set.h"
 #include "sim/run/replication.h"
 
 namespace goodputsim::sim {
 
 class JobState {
  public:
-  JobState(const RunModel& model, std::vector<RunEvent>* log);
+  JobState(const RunModel& model, uint64_t replication, std::vector<RunEvent>* log);
   RunOutcome Run(FaultStream& faults) &&;
 
  private:
   enum class Phase : uint8_t { kDetection, kWaiting, kRestart, kLoad, kWarmup, kTraining, kDone };
 
   struct Timer {
-    enum class Action : uint8_t { kHeal, kSave, kFail, kFindCorruption, kEvict, kGrow };
+    enum class Action : uint8_t {
+      kHeal,
+      kEpisode,
+      kRejoin,
+      kSave,
+      kFail,
+      kFindCorruption,
+      kEvict,
+      kGrow
+    };
 
     RunDuration time;
     Action action = Action::kHeal;
@@ -45,6 +58,7 @@ class JobState {
     Fault fault;
     RunDuration heals_at;
     bool eviction_due = false;
+    bool between_episodes = false;
   };
 
   // Phases.
@@ -55,16 +69,23 @@ class JobState {
   void Enter(Phase phase, RunDuration length);
   bool TryRestart();
   void Resume();
-  void Interrupt(int cause, RunDuration detection);
+  // Stops the whole job. With `from_peer`, it keeps the state that a live replica still has.
+  void Interrupt(int cause, RunDuration detection, const Relaunch& relaunch,
+                 bool from_peer = false);
+  void BeginOutage(int cause);
+  Relaunch FullRelaunch() const { return {model_.recovery.restart, model_.recovery.warmup}; }
+  Relaunch RelaunchAfter(int cause, bool lost_node) const;
+  void TallySlowness(RunDuration computed);
   void AdaptIntervals(int64_t interruptions, RunDuration gap);
   RunDuration& TimeIn(Phase phase) { return time_in_phase_[static_cast<size_t>(phase)]; }
   void Finish();
 
   // Routine cycles.
   bool IsInRoutineOutage() const {
-    return phase_ == Phase::kDetection && model_.stride == Stride::kJump && !AwaitsRepairs() &&
-           in_use_.empty() && blocked_until_ <= now_;
+    return phase_ == Phase::kDetection && has_routine_ && !AwaitsRepairs() && in_use_.empty() &&
+           blocked_until_ <= now_;
   }
+  static bool HasRoutine(const RunModel& model);
   // Meets up to `most` faults before `limit`, and returns how many.
   int64_t RunRoutineCycles(FaultStream& faults, RunDuration limit, int64_t most);
   Phase SpendPartOfOutage(int64_t ticks, int64_t detection, int64_t load);
@@ -75,23 +96,49 @@ class JobState {
 
   // Nodes.
   bool AwaitsRepairs() const {
-    return pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr;
+    return pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr || pool_.has_racks();
   }
   void TakeBackNodes();
-  bool InUse(int node) const { return in_use_.empty() ? !pool_.is_empty(node) : in_use_[node]; }
+  void LogMoves(int cause);
+  // Returns whether the job lost a node.
+  bool SendToRepair(const Fault& fault);
+  bool Quarantine(const Fault& fault, RunDuration back);
+  void RemoveNodes(std::span<const int> nodes, RunDuration back, int cause);
+  bool InUse(int node) const {
+    if (replica_set_ && !replica_set_->ServesMember(node)) return false;
+    return in_use_.empty() ? !pool_.is_empty(node) : in_use_[node];
+  }
   bool Concerns(const Fault& fault) const;
   int PossibleReplicas() const;
   bool GrowthPays() const;
   void ChooseNodesInUse();
 
+  // Replicas. All of these need replica_set_.
+  void StrikeReplicas(const Fault& fault, bool concerned, RunDuration detection,
+                      const Relaunch& relaunch);
+  bool OthersGoOn(int cause, std::span<const int> struck) const;
+  void LeaveReplicas(std::span<const int> replicas, int cause, RunDuration detection,
+                     const Relaunch& relaunch);
+  void TradeNodes();
+  void RestartAbsentReplicas();
+  bool GatherReplicas();
+  void JoinReadyReplicas();
+  void DiscardStep();
+  bool EndRegroupingPhase();
+  void EvictByReplica();
+
   // Effects.
+  bool Strikes(const Fault& fault) const;
   void OnFault(const Fault& fault);
   void OnTimer(const Timer& timer);
   void FailHardware(const Fault& fault, RunDuration detection);
-  void SendToRepair(const Fault& fault);
-  void RemoveNode(int node, RunDuration back, int cause);
   void Degrade(const Fault& fault);
   void Heal(int64_t handle);
+  void ToggleEpisode(int64_t handle);
+  bool CanEvict(const DegradedPart& part) const {
+    return part.eviction_due && pool_.has_spare_for(NodesOf(part.fault)[0]);
+  }
+  void Evict(std::vector<DegradedPart>::iterator part);
   bool EvictOne();
   void ReviewPlannedStop();
   void UpdatePace();
@@ -113,6 +160,9 @@ class JobState {
 
   const RunModel& model_;
   const FailureModel& failures_;
+  uint64_t replication_;
+  bool has_routine_;
+  bool tracks_nodes_;
   std::vector<RunEvent>* log_;
   std::vector<Landing> landings_;
   Training training_;
@@ -130,8 +180,18 @@ class JobState {
   RunDuration outage_cost_;
   int outage_cause_ = 0;
   int planned_stop_cause_ = 0;
+  Relaunch relaunch_;  // Of the outage under way.
+
+  std::optional<ReplicaSet> replica_set_;
+  bool regrouping_ = false;  // The phases are a stall of replicas that keep their state.
+  RunDuration noticed_at_;   // The latest loss of a replica.
+  int last_struck_ = -1;     // By a fault that names no node.
+  int64_t fallbacks_ = 0;    // To a checkpoint.
+  RunDuration fell_back_at_;
+  NodeHistory history_;
 
   int replicas_;
+  int launched_replicas_;
   std::vector<bool> in_use_;  // Which positions a shrunken job uses. Empty at full size.
   int shortage_cause_ = 0;
   int64_t launches_ = 0;

@@ -2,25 +2,48 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "sim/run/job_state.h"
 
 namespace goodputsim::sim {
 
-JobState::JobState(const RunModel& model, std::vector<RunEvent>* log)
+RecoveryTally& RecoveryTally::operator+=(const RecoveryTally& other) {
+  from_checkpoint += other.from_checkpoint;
+  from_peer += other.from_peer;
+  in_process += other.in_process;
+  rejoins += other.rejoins;
+  spoiled_steps += other.spoiled_steps;
+  kept_steps += other.kept_steps;
+  missing_replicas += other.missing_replicas;
+  lemon_faults += other.lemon_faults;
+  quarantined += other.quarantined;
+  block_moves += other.block_moves;
+  return *this;
+}
+
+JobState::JobState(const RunModel& model, uint64_t replication, std::vector<RunEvent>* log)
     : model_(model),
       failures_(*model.failures),
+      replication_(replication),
+      has_routine_(HasRoutine(model)),
+      tracks_nodes_(model.recovery.quarantine ||
+                    std::ranges::any_of(failures_.kinds, &FaultKind::of_lemon)),
       log_(log),
       training_(model.tiers, model.step_time, model.steps, model.stride,
-                log != nullptr ? &landings_ : nullptr),
-      pool_(model.nodes, model.recovery.spares, model.recovery.repair_crews),
+                log != nullptr ? &landings_ : nullptr,
+                model.replica_map ? model.replica_map->count() : 1),
+      pool_(model.nodes, model.recovery.spares, model.recovery.repair_crews, model.rack_map.get()),
+      relaunch_(FullRelaunch()),
       replicas_(model.replicas),
+      launched_replicas_(model.replicas),
       slowness_by_cause_(failures_.causes) {
   outcome_.causes.resize(failures_.causes);
+  if (model.replica_map) replica_set_.emplace(*model.replica_map);
   for (int tier = 0; tier < std::ssize(model.tiers); ++tier) {
     const TierPolicy& policy = model.tiers[tier];
     if (!policy.in_memory()) continue;
-    memory_tiers_.emplace_back(tier, PeerCopies(model.nodes, policy.copies, policy.adjacent_peers));
+    memory_tiers_.emplace_back(tier, PeerCopies(model.nodes, policy));
   }
 }
 
@@ -42,8 +65,9 @@ RunOutcome JobState::Run(FaultStream& faults) && {
       const Timer timer = timers_.top();
       timers_.pop();
       OnTimer(timer);
+      met += timer.action == Timer::Action::kEpisode ? 1 : 0;
     } else if (next.time <= now_) {
-      OnFault(next);
+      if (Strikes(next)) OnFault(next);
       faults.Skip(1);
       ++met;
     }
@@ -72,6 +96,10 @@ void JobState::AdvanceTo(RunDuration until) {
     TimeIn(phase_) += spent;
     outage_cost_ += spent;
     now_ += spent;
+    if (regrouping_) {
+      training_.LandWrites(now_);
+      if (log_ != nullptr) RecordLandings();
+    }
     if (now_ < phase_end_ || !EndPhase()) return;
   }
   Train(until);
@@ -80,31 +108,48 @@ void JobState::AdvanceTo(RunDuration until) {
 void JobState::Train(RunDuration until) {
   const RunDuration computed_before = now_ - training_.stalled();
   const Training::Pause pause = training_.Advance(now_, until);
-  if (training_.step_time() > model_.step_time) {
-    const double wasted = 1 - model_.step_time.seconds() / training_.step_time().seconds();
-    slowness_by_cause_[slowness_cause_] +=
-        wasted * (now_ - training_.stalled() - computed_before).seconds();
-  }
+  TallySlowness(now_ - training_.stalled() - computed_before);
   if (log_ != nullptr) RecordLandings();
   if (pause == Training::Pause::kFinished) phase_ = Phase::kDone;
-  if (pause == Training::Pause::kStopped) Interrupt(planned_stop_cause_, RunDuration());
+  if (pause == Training::Pause::kStopped) {
+    Interrupt(planned_stop_cause_, RunDuration(),
+              growth_due_ ? FullRelaunch() : RelaunchAfter(planned_stop_cause_, true));
+  }
+  if (pause == Training::Pause::kAtBoundary) JoinReadyReplicas();
+  if (pause == Training::Pause::kSpoiled) DiscardStep();
+}
+
+void JobState::TallySlowness(RunDuration computed) {
+  if (training_.step_time() == model_.step_time && !replica_set_) return;
+  const double speed = model_.step_time.seconds() / training_.step_time().seconds();
+  if (speed < 1) slowness_by_cause_[slowness_cause_] += (1 - speed) * computed.seconds();
+  if (!replica_set_) return;
+  const double share_s = speed * computed.seconds() / replica_set_->map().count();
+  for (const ReplicaSet::Absence& absence : replica_set_->absences()) {
+    slowness_by_cause_[absence.cause] += share_s;
+  }
 }
 
 // Returns false if NextTimerOrRepair may have changed.
 bool JobState::EndPhase() {
+  if (regrouping_) return EndRegroupingPhase();
   switch (phase_) {
     case Phase::kDetection:
     case Phase::kWaiting:
       return TryRestart();
     case Phase::kRestart:
-      Enter(Phase::kLoad, model_.tiers[training_.store().TierToRestore()].load);
+      Enter(Phase::kLoad, replica_set_ && replica_set_->has_state()
+                              ? model_.recovery.peer_copy
+                              : model_.tiers[training_.store().TierToRestore()].load);
       break;
     case Phase::kLoad:
       for (auto& [tier, copies] : memory_tiers_) copies.Refill();
-      Enter(Phase::kWarmup, model_.recovery.warmup);
+      if (replica_set_ && replica_set_->has_state()) replica_set_->GiveMembersState();
+      Enter(Phase::kWarmup, relaunch_.warmup);
       break;
     default:
       Resume();
+      return !replica_set_;
   }
   return true;
 }
@@ -121,8 +166,9 @@ bool JobState::TryRestart() {
     // The job is down anyway, so this costs nothing.
     while (EvictOne()) evicted = true;
   }
-  const int replicas = PossibleReplicas();
-  if (replicas > 0 && (replicas != model_.replicas || !in_use_.empty() || evicted)) {
+  const int replicas = !replica_set_ ? PossibleReplicas() : GatherReplicas() ? model_.replicas : 0;
+  if (replicas > 0 &&
+      (replicas != model_.replicas || !in_use_.empty() || evicted || replica_set_)) {
     replicas_ = replicas;
     ChooseNodesInUse();
     UpdatePace();
@@ -135,15 +181,32 @@ bool JobState::TryRestart() {
   }
   ++launches_;
   growth_planned_ = growth_due_ = false;
-  Enter(Phase::kRestart, model_.recovery.restart);
-  Log([] { return RunEvent{.kind = RunEvent::Kind::kRestart}; });
+  // A job that changes its size starts anew.
+  if (std::exchange(launched_replicas_, replicas) != replicas)
+    relaunch_ = relaunch_.With(FullRelaunch());
+  if (!relaunch_.in_process) training_.ForgetSavePlans();
+  Enter(Phase::kRestart, relaunch_.restart);
+  Log([&] {
+    return RunEvent{.kind = RunEvent::Kind::kRestart, .in_process = relaunch_.in_process};
+  });
   return !evicted;
 }
 
 void JobState::Resume() {
+  if (!regrouping_) {
+    training_.Resume();
+    const bool from_peer = replica_set_ && replica_set_->has_state();
+    if (!from_peer && training_.step() > 0) {
+      ++outcome_.tiers[training_.store().TierToRestore()].restores;
+    }
+    if (!model_.recovery.causes.empty()) {
+      ++(from_peer ? outcome_.recovery.from_peer : outcome_.recovery.from_checkpoint);
+      outcome_.recovery.in_process += relaunch_.in_process ? 1 : 0;
+    }
+  }
+  if (replica_set_) JoinReadyReplicas();
+  regrouping_ = false;
   phase_ = Phase::kTraining;
-  training_.Resume();
-  if (training_.step() > 0) ++outcome_.tiers[training_.store().TierToRestore()].restores;
   Log([&] {
     RunEvent event = {.kind = RunEvent::Kind::kResume, .cause = outage_cause_};
     event.cost = outage_cost_;
@@ -152,23 +215,45 @@ void JobState::Resume() {
   ReviewPlannedStop();
 }
 
-void JobState::Interrupt(int cause, RunDuration detection) {
-  const int64_t step_before = training_.step();
-  const RunDuration lost = training_.RollBack();
+Relaunch JobState::RelaunchAfter(int cause, bool lost_node) const {
+  if (model_.recovery.causes.empty()) return FullRelaunch();
+  const CauseRecovery& recovery = model_.recovery.causes[cause];
+  return lost_node ? recovery.node_lost : recovery.node_stays;
+}
+
+void JobState::BeginOutage(int cause) {
+  // A replica's loss at this instant has begun it already.
+  if (replica_set_ && interrupted_at_ == now_) return;
+  ++outcome_.totals.interruptions;
+  ++outcome_.causes[cause].interruptions;
+  if (!replica_set_) {
+    AdaptIntervals(outcome_.totals.interruptions,
+                   interrupted_at_.never() ? now_ : now_ - interrupted_at_);
+  }
+  if (outage_cost_ > RunDuration()) outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
+  outage_cause_ = cause;
+  outage_cost_ = RunDuration();
+  interrupted_at_ = now_;
+}
+
+void JobState::Interrupt(int cause, RunDuration detection, const Relaunch& relaunch,
+                         bool from_peer) {
+  if (std::exchange(regrouping_, false)) phase_ = Phase::kTraining;
+  relaunch_ = phase_ == Phase::kTraining ? relaunch : relaunch_.With(relaunch);
+  const int64_t step_before = training_.FullSteps(training_.done());
+  from_peer = from_peer && replica_set_->has_state();
+  const RunDuration lost = from_peer ? training_.Halt() : training_.RollBack();
+  if (replica_set_ && !from_peer) {
+    replica_set_->LoseAllState();
+    if (phase_ == Phase::kTraining || lost > RunDuration()) {
+      AdaptIntervals(++fallbacks_, now_ - std::exchange(fell_back_at_, now_));
+    }
+  }
   outcome_.totals.breakdown.lost_work += lost;
   const bool again = interrupted_at_ == now_ && phase_ == Phase::kDetection;
   const bool counts = !again && phase_ != Phase::kWaiting;
   if (counts) {
-    ++outcome_.totals.interruptions;
-    ++outcome_.causes[cause].interruptions;
-    AdaptIntervals(outcome_.totals.interruptions,
-                   interrupted_at_.never() ? now_ : now_ - interrupted_at_);
-    if (outage_cost_ > RunDuration()) {
-      outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
-    }
-    outage_cause_ = cause;
-    outage_cost_ = RunDuration();
-    interrupted_at_ = now_;
+    BeginOutage(cause);
     Enter(Phase::kDetection, detection);
   } else if (again) {
     // Whichever of the faults is noticed first ends the wait for all.
@@ -177,9 +262,9 @@ void JobState::Interrupt(int cause, RunDuration detection) {
   outage_cost_ += lost;
   if (!counts && lost == RunDuration()) return;
   Log([&] {
-    RunEvent event = {.kind = RunEvent::Kind::kInterrupt, .cause = cause};
-    if (training_.step() > 0) event.tier = training_.store().TierToRestore();
-    event.count = step_before - training_.step();
+    RunEvent event = {.kind = RunEvent::Kind::kInterrupt, .cause = cause, .from_peer = from_peer};
+    if (training_.step() > 0 && !from_peer) event.tier = training_.store().TierToRestore();
+    event.count = step_before - training_.FullSteps(training_.done());
     event.cost = lost;
     return event;
   });
@@ -190,61 +275,14 @@ void JobState::AdaptIntervals(int64_t interruptions, RunDuration gap) {
   training_.AdaptIntervals({interruptions, gap.seconds(), model_.assumed_mtbf_s});
 }
 
-void JobState::TakeBackNodes() {
-  if (!AwaitsRepairs()) return;
-  while (pool_.NextReturn() <= now_) {
-    const int position = pool_.TakeBack();
-    Log([&] { return RunEvent{.kind = RunEvent::Kind::kRepaired, .node = position}; });
-    if (position < 0 || growth_planned_ || phase_ <= Phase::kWaiting) continue;
-    if (!GrowthPays()) continue;
-    growth_planned_ = true;
-    SetTimer({.time = now_ + model_.recovery.grow_after,
-              .action = Timer::Action::kGrow,
-              .handle = launches_});
-  }
-}
-
-// 0 if the job has to wait.
-int JobState::PossibleReplicas() const {
-  if (pool_.vacancies() == 0) return model_.replicas;
-  if (!model_.recovery.shrink) return 0;
-  const int64_t filled = model_.nodes - pool_.vacancies();
-  auto replicas = static_cast<int>(filled * model_.replicas / model_.nodes);
-  replicas -= replicas % model_.replica_multiple;
-  return replicas >= model_.recovery.min_replicas ? replicas : 0;
-}
-
-// More replicas need not be faster, when the batch does not divide among them.
-bool JobState::GrowthPays() const {
-  const int replicas = PossibleReplicas();
-  if (replicas <= replicas_) return false;
-  return model_.paces->PaceOf({}, replicas).step_time <
-         model_.paces->PaceOf({}, replicas_).step_time;
-}
-
-// A shrunken job takes the lowest filled positions, and the others stand idle.
-void JobState::ChooseNodesInUse() {
-  in_use_.clear();
-  if (replicas_ == model_.replicas) return;
-  const int64_t needed =
-      (int64_t{replicas_} * model_.nodes + model_.replicas - 1) / model_.replicas;
-  in_use_.assign(model_.nodes, true);
-  for (const int node : pool_.empty_positions()) in_use_[node] = false;
-  int64_t idle = model_.nodes - pool_.vacancies() - needed;
-  for (int node = model_.nodes - 1; idle > 0; --node) {
-    idle -= in_use_[node] ? 1 : 0;
-    in_use_[node] = false;
-  }
-}
-
 void JobState::Finish() {
   RunTotals& totals = outcome_.totals;
   Breakdown& parts = totals.breakdown;
   totals.wall_time = now_;
-  totals.steps = training_.step();
+  totals.steps = training_.FullSteps(training_.done());
   totals.pool = pool_.UsageUntil(now_);
   totals.corrupt = training_.store().tainted();
-  parts.useful = model_.step_time.Times(training_.step());
+  parts.useful = training_.UsefulTime();
   parts.degraded = training_.kept_compute() - parts.useful;
   parts.checkpoint = training_.stalled();
   parts.lost_work += training_.unfinished_step();
@@ -264,15 +302,20 @@ void JobState::Finish() {
   }
   for (int tier = 0; tier < std::ssize(model_.tiers); ++tier) {
     outcome_.tiers[tier].written = training_.store().written(tier);
+    outcome_.tiers[tier].sound = training_.store().sound(tier);
+    outcome_.tiers[tier].lasting = training_.store().lasting(tier);
   }
+  outcome_.recovery.kept_steps = static_cast<double>(training_.step());
+  outcome_.recovery.missing_replicas = training_.done().missing;
+  outcome_.recovery.block_moves = pool_.block_moves();
   Log([] { return RunEvent{.kind = RunEvent::Kind::kFinish}; });
 }
 
 void JobState::Record(RunEvent event) {
   event.time = now_;
-  event.step = training_.step();
+  event.step = training_.FullSteps(training_.done());
   event.step_time = training_.step_time();
-  event.replicas = replicas_;
+  event.replicas = replica_set_ ? replica_set_->members() : replicas_;
   event.nodes_down = pool_.nodes_down();
   log_->push_back(event);
 }
@@ -285,19 +328,21 @@ void JobState::RecordLandings() {
     const int64_t step_before = log_->back().step;
     const int64_t steps_meanwhile =
         model_.tiers[landing.tier].background.ticks() / training_.step_time().ticks();
+    const int64_t saved_step = training_.FullSteps(landing.saved);
     Record({.kind = RunEvent::Kind::kCheckpoint,
             .tier = landing.tier,
-            .saved_step = landing.step,
+            .saved_step = saved_step,
             .count = landing.count});
     log_->back().time = landing.time;
-    log_->back().step = std::clamp(landing.step + steps_meanwhile, step_before, training_.step());
+    log_->back().step = std::clamp(saved_step + steps_meanwhile, step_before, log_->back().step);
   }
   landings_.clear();
 }
 
 RunOutcome SimulateReplication(const RunModel& model, uint64_t replication,
                                std::vector<RunEvent>* log) {
-  return JobState(model, log).Run(*model.failures->faults->Open(model.seed, replication));
+  return JobState(model, replication, log)
+      .Run(*model.failures->faults->Open(model.seed, replication));
 }
 
 }  // namespace goodputsim::sim

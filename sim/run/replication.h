@@ -4,6 +4,9 @@
 // that stops it, in any phase but waiting, sends it back to detection. What ends at an instant
 // ends before a fault at that instant, and faults at one instant interrupt once.
 //
+// A fault that is recovered by replica takes out only the replicas that it strikes. The others run
+// the step to its end, discard it, stall until they have noticed and regrouped, and go on.
+//
 // Between faults nothing is simulated step by step (see Training), so a replication costs time in
 // proportion to its faults.
 #pragma once
@@ -29,6 +32,25 @@ struct CauseTally {
 struct TierTally {
   int64_t written = 0;
   int64_t restores = 0;
+  int64_t sound = 0;    // Those written that corruption did not delete.
+  int64_t lasting = 0;  // Those kept for good.
+};
+
+// Recoveries from a checkpoint are counted only where there is another way.
+struct RecoveryTally {
+  RecoveryTally& operator+=(const RecoveryTally& other);
+  friend bool operator==(const RecoveryTally&, const RecoveryTally&) = default;
+
+  int64_t from_checkpoint = 0;
+  int64_t from_peer = 0;
+  int64_t in_process = 0;
+  int64_t rejoins = 0;
+  int64_t spoiled_steps = 0;
+  double kept_steps = 0;        // Of any batch.
+  double missing_replicas = 0;  // The sum over those steps.
+  int64_t lemon_faults = 0;
+  int64_t quarantined = 0;
+  int64_t block_moves = 0;
 };
 
 struct RunTotals {
@@ -49,6 +71,7 @@ struct RunOutcome {
   RunTotals totals;
   std::vector<CauseTally> causes;
   std::array<TierTally, kMaxTiers> tiers = {};
+  RecoveryTally recovery;
 };
 
 // Events are appended to `log` in order of time, unless it is null. Logging changes nothing.

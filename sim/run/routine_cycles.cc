@@ -178,6 +178,14 @@ template <typename Tiers>
   return cycles;
 }
 
+// The cycle is the same for every crash only without all of these.
+bool JobState::HasRoutine(const RunModel& model) {
+  return model.stride == Stride::kJump && model.recovery.causes.empty() &&
+         !model.recovery.quarantine && model.idle_rate == 1 && model.replica_map == nullptr &&
+         std::ranges::all_of(model.tiers, &TierPolicy::saves_are_alike) &&
+         std::ranges::none_of(model.failures->kinds, &FaultKind::of_lemon);
+}
+
 int64_t JobState::RunRoutineCycles(FaultStream& faults, RunDuration limit, int64_t most) {
   const TierPolicy& first = model_.tiers[0];
   const bool steady = model_.tiers.size() == 1 && !first.in_memory() && first.adapt == nullptr;

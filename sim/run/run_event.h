@@ -24,13 +24,23 @@ struct RunEvent {
     kSpeed,   // The step time changed while the job ran.
     kHealed,  // A degraded part is well again.
     kFinish,
+    kLeave,    // A replica is out, and the others go on.
+    kDiscard,  // The step that it spoiled has ended.
+    kRejoin,
+    kQuarantine,
+    kMove,   // The node's block has gone to another rack.
+    kTrade,  // The donor's node has taken the empty position.
   };
 
   Kind kind = Kind::kStart;
   Fault fault = {};  // kFault and kNotice; its kind and part also for kHealed.
   int cause = -1;
   int node = -1;  // For kRepaired, the position that it fills, if one was empty.
+  int donor = -1;
   int tier = -1;
+  int replica = -1;         // kLeave and kRejoin.
+  bool from_peer = false;   // kInterrupt: the job keeps the state of a live replica.
+  bool in_process = false;  // kRestart.
   int64_t saved_step = 0;
   int64_t count = 0;  // Of checkpoints, or of steps lost.
   RunDuration cost = {};

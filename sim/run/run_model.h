@@ -11,6 +11,9 @@
 #include "sim/checkpoints/tier_policy.h"
 #include "sim/checkpoints/training.h"
 #include "sim/failures/fault.h"
+#include "sim/run/rack_spares.h"
+#include "sim/run/recovery_policy.h"
+#include "sim/run/replica_set.h"
 
 namespace goodputsim::sim {
 
@@ -32,17 +35,6 @@ class PaceModel {
   virtual ~PaceModel() = default;
   // Called from many threads. The answer must depend on the arguments alone.
   virtual Pace PaceOf(std::span<const Impairment> impairments, int replicas) const = 0;
-};
-
-struct RecoveryPolicy {
-  RunDuration restart;
-  RunDuration warmup;
-  RunDuration detection;  // Of a lost link that cuts the job in two.
-  std::optional<int> spares;
-  std::optional<int> repair_crews;
-  bool shrink = false;
-  int min_replicas = 1;
-  RunDuration grow_after;
 };
 
 struct FailureModel {
@@ -68,7 +60,12 @@ struct RunModel {
   double assumed_mtbf_s = 0;  // Where adaptive tiers start from.
   RecoveryPolicy recovery;
   std::shared_ptr<const FailureModel> failures;
+  double idle_rate = 1;  // The share of faults that strike hardware while it does not train.
   std::shared_ptr<const PaceModel> paces;  // Needed only to degrade or shrink.
+  // Needed only to recover by replica or from a peer.
+  std::shared_ptr<const ReplicaMap> replica_map;
+  // Null: any spare takes any position. Otherwise its free nodes stand for recovery.spares.
+  std::shared_ptr<const RackMap> rack_map;
 
   uint64_t seed = 1;
   Stride stride = Stride::kJump;

@@ -65,7 +65,13 @@ absl::StatusOr<schema::Scenario> LoadReplayScenario(Invocation& call) {
                     "replay needs a trace. Name one after the scenario, such as synthetic-year, ",
                     "or set failures.trace. For random failures, use run.");
   }
-  if (!scenarios::HasRun(scenario)) {
+  const bool has_phases = !scenario.job().phases().empty();
+  if (has_phases && (call.Has("watch") || call.Has("events") || call.Has("report"))) {
+    return BadInput("job.phases",
+                    "a story is of one step time, and phases have several. Leave out --watch, "
+                    "--events and --report, or replay one phase by itself.");
+  }
+  if (!scenarios::HasRun(scenario) && !has_phases) {
     return BadInput("job", "a replay needs a run. Give job.tokens, job.steps or job.duration.");
   }
   return scenario;

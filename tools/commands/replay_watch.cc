@@ -41,8 +41,10 @@ std::string Margin(double time_s, double progress) {
 
 Tone ToneOfEvent(const std::string& kind) {
   if (kind == "fault" || kind == "vacant") return Tone::kBad;
-  if (kind == "notice" || kind == "wait" || kind == "speed") return Tone::kCaution;
-  if (kind == "resume" || kind == "finish") return Tone::kGood;
+  if (kind == "notice" || kind == "wait" || kind == "speed" || kind == "dropout" ||
+      kind == "quarantine")
+    return Tone::kCaution;
+  if (kind == "resume" || kind == "rejoin" || kind == "finish") return Tone::kGood;
   return kind == "checkpoint" || kind == "repaired" ? Tone::kDim : Tone::kPlain;
 }
 

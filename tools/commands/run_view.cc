@@ -81,6 +81,58 @@ std::string TierText(const RunResult& run, const RunResult::Tier& tier) {
                       FormatSeconds(tier.load_s()));
 }
 
+std::string TierBytesText(const RunResult::Tier& tier) {
+  return absl::StrCat(FormatBytes(tier.bytes_written()), " written; ",
+                      FormatBytes(tier.bytes_kept_mean()), " kept on average, ",
+                      FormatBytes(tier.bytes_kept_peak()), " at the end");
+}
+
+void AddTierFacts(const RunResult& run, const RunResult::Tier& tier, TextTable& facts) {
+  facts.Add({"checkpoints", TierText(run, tier)});
+  if (tier.slowed_s() > 0)
+    facts.Add({"", "each write slows training by " + FormatSeconds(tier.slowed_s())});
+  if (tier.bytes_written() > 0) facts.Add({"", TierBytesText(tier)});
+}
+
+void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
+  const RunResult::Recoveries& recoveries = run.recoveries();
+  std::vector<std::string> ways;
+  for (const auto& [mean, way] : {std::pair(recoveries.by_replica(), " by replica"),
+                                  {recoveries.from_peer(), " from a live peer"},
+                                  {recoveries.from_checkpoint(), " from a checkpoint"}}) {
+    if (mean > 0) ways.push_back(MeanCount(mean) + way);
+  }
+  if (!ways.empty()) {
+    facts.Add(
+        {"recoveries", absl::StrCat(absl::StrJoin(ways, ", "),
+                                    recoveries.in_process() > 0
+                                        ? "; " + MeanCount(recoveries.in_process()) + " in process"
+                                        : "")});
+  }
+  if (run.has_replicas()) {
+    const RunResult::Replicas& replicas = run.replicas();
+    facts.Add({"replicas", absl::StrCat(absl::StrFormat("%.2f", replicas.mean_running()), " of ",
+                                        FormatCount(replicas.count()), " run on average, ",
+                                        FormatPercent(replicas.steps_kept()),
+                                        " of steps are kept; a peer's copy takes ",
+                                        FormatSeconds(replicas.peer_copy_s()))});
+  }
+  if (run.has_least_replicas_that_fit()) {
+    facts.Add(
+        {"shrinking", absl::StrCat("to no fewer than ", FormatCount(run.least_replicas_that_fit()),
+                                   " replicas, for memory")});
+  }
+  if (run.has_lemons()) {
+    const RunResult::Lemons& lemons = run.lemons();
+    facts.Add(
+        {"lemons", absl::StrCat(lemons.nodes() > 0
+                                    ? absl::StrCat(FormatCount(lemons.nodes()), " nodes add ",
+                                                   MeanCount(lemons.extra_faults()), " faults; ")
+                                    : "",
+                                MeanCount(lemons.quarantined()), " nodes are quarantined")});
+  }
+}
+
 std::string SparesText(const RunResult& run) {
   const RunResult::Spares& spares = run.spares();
   const std::string mean = FormatNumber(spares.mean_in_use()) + " in use on average";
@@ -118,8 +170,15 @@ std::string FactsView(const RunResult& run, const Style& style) {
   }
   if (!CanFail(run))
     facts.Add({"failures", "none: nothing fails unless the scenario has a failures section"});
-  for (const RunResult::Tier& tier : run.tiers()) facts.Add({"checkpoints", TierText(run, tier)});
+  for (const RunResult::Tier& tier : run.tiers()) AddTierFacts(run, tier, facts);
+  AddRecoveryFacts(run, facts);
   if (run.spares().mean_nodes_down() > 0) facts.Add({"spares", SparesText(run)});
+  if (const RunResult::Spares& spares = run.spares(); spares.has_block_nodes()) {
+    facts.Add({"racks", absl::StrCat(FormatCount(spares.in_racks()),
+                                     " more spares help only their own rack; blocks of ",
+                                     spares.block_nodes(), " nodes move ",
+                                     MeanCount(spares.block_moves()), " times")});
+  }
   if (run.has_effective_flops_per_s()) {
     const RunResult::Factors& factors = run.factors();
     facts.Add({"effective",
@@ -200,7 +259,8 @@ std::string RunView(const schema::Result& result, const Style& style) {
   std::vector<std::string> blocks = {
       absl::StrCat(style.Bold("Run: " + RunHeadline(result)), basis, "\n", TimeView(run, style)),
       FactsView(run, style)};
-  if (run.has_system_mtbf_s()) blocks.push_back(ClosedFormsView(run, style));
+  // The forms know only restarts from a checkpoint.
+  if (run.has_system_mtbf_s() && !run.has_replicas()) blocks.push_back(ClosedFormsView(run, style));
   if (!run.causes().empty()) blocks.push_back(CausesView(run, style));
   if (run.has_trace()) blocks.push_back(FailureTraceView(run.trace(), style));
   if (!run.policies().empty()) blocks.push_back(PoliciesView(run, style));

@@ -67,6 +67,8 @@ void SetEffect(const FailureTrace& trace, const FaultSample& faults, sim::Effect
   }
   if (const auto evict_after_s = mean(&FaultDetails::evict_after_s))
     source.set_evict_after(*evict_after_s);
+  if (const auto episode_s = mean(&FaultDetails::episode_s)) source.set_episode(*episode_s);
+  if (const auto gap_s = mean(&FaultDetails::episode_gap_s)) source.set_episode_gap(*gap_s);
   if (const auto delay_s = mean(&FaultDetails::delay_s)) {
     if (effect == sim::Effect::kHang) source.set_timeout(*delay_s);
     if (effect == sim::Effect::kCorruption) source.set_found_after(*delay_s);

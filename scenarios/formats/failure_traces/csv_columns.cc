@@ -42,6 +42,8 @@ absl::StatusOr<CsvTraceColumns> CsvTraceColumns::Find(const Table& table) {
       {&found.timeout, {"timeout"}, true},
       {&found.found_after, {"found_after"}, true},
       {&found.evict_after, {"evict_after"}, true},
+      {&found.episode, {"episode"}, true},
+      {&found.episode_gap, {"episode_gap"}, true},
       {&found.node, {"node", "host", "hostname", "node_id", "nodelist", "instance_id"}, false},
       {&found.cause, {"cause", "reason"}, false},
       {&found.component, {"component"}, false},

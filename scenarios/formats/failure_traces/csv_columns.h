@@ -22,7 +22,7 @@ struct CsvTraceColumns {
   // Refuses unknown and missing columns.
   static absl::StatusOr<CsvTraceColumns> Find(const Table& table);
 
-  CsvColumn time, duration, notice, timeout, found_after, evict_after, cost;
+  CsvColumn time, duration, notice, timeout, found_after, evict_after, episode, episode_gap, cost;
   CsvColumn node, cause, component, part, effect, slowdown, down_share, event;
 };
 

@@ -131,9 +131,10 @@ class CsvTraceReader {
   // A row of an event log that tells what followed from the faults.
   absl::Status ReadConsequence(const std::string& event) {
     static const std::vector<std::string> kEvents = {
-        "fault",     "notice", "mtbf",   "memory_mtbf", "start",   "checkpoint",
-        "interrupt", "swap",   "vacant", "repaired",    "wait",    "restart",
-        "resume",    "speed",  "healed", "finish",      "interval"};
+        "fault",     "notice",  "mtbf",   "memory_mtbf", "start",    "checkpoint",
+        "interrupt", "swap",    "vacant", "repaired",    "wait",     "restart",
+        "resume",    "speed",   "healed", "finish",      "interval", "state_mtbf",
+        "dropout",   "discard", "rejoin", "quarantine",  "move",     "trade"};
     if (std::find(kEvents.begin(), kEvents.end(), event) == kEvents.end()) {
       return Error(columns_.event, "unknown event '", Excerpt(Cell(columns_.event)),
                    "'. Write fault, or name the column `cause`.");
@@ -144,7 +145,10 @@ class CsvTraceReader {
     ASSIGN_OR_RETURN(const std::optional<double> mtbf_s, Seconds(columns_.duration, INFINITY));
     if (mtbf_s == 0)
       return Error(columns_.duration, "an MTBF cannot be 0. Leave it empty for none.");
-    builder_.SetPlannedMtbf(mtbf_s.value_or(INFINITY), event != "mtbf");
+    builder_.SetPlannedMtbf(event == "mtbf"          ? &FailureTrace::planned_mtbf_s
+                            : event == "memory_mtbf" ? &FailureTrace::planned_memory_mtbf_s
+                                                     : &FailureTrace::planned_state_mtbf_s,
+                            mtbf_s.value_or(INFINITY));
     return absl::OkStatus();
   }
 
@@ -226,6 +230,7 @@ class CsvTraceReader {
         return Error(columns_.down_share, "the share is out of range. Use more than 0, up to 99%.");
       }
     }
+    RETURN_IF_ERROR(ReadEpisodes(details));
     if (sim::Degrades(details.effect)) {
       ASSIGN_OR_RETURN(details.evict_after_s, Seconds(columns_.evict_after));
     } else if (details.effect != Effect::kCrash) {
@@ -235,6 +240,18 @@ class CsvTraceReader {
                                                                        : columns_.notice));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status ReadEpisodes(FaultDetails& details) const {
+    ASSIGN_OR_RETURN(details.episode_s, Seconds(columns_.episode));
+    ASSIGN_OR_RETURN(details.episode_gap_s, Seconds(columns_.episode_gap));
+    if (!details.episode_s && !details.episode_gap_s) return absl::OkStatus();
+    const CsvColumn& given = details.episode_s ? columns_.episode : columns_.episode_gap;
+    if (details.effect != sim::Effect::kSlow) {
+      return Error(given, "only the effect slow has episodes. Leave it empty.");
+    }
+    if (details.episode_s >= 1 && details.episode_gap_s >= 1) return absl::OkStatus();
+    return Error(given, "episodes need both episode and episode_gap. Give at least 1 s for each.");
   }
 
   const Table& table_;

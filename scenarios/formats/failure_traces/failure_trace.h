@@ -27,6 +27,9 @@ struct FaultDetails {
   std::optional<double> severity;  // The slowdown, or a flapping link's share of time down.
   std::optional<double> delay_s;   // The timeout, the time until found, or the notice.
   std::optional<double> evict_after_s;
+  // Of a slow part. Both are set, or neither.
+  std::optional<double> episode_s;
+  std::optional<double> episode_gap_s;
 
   friend auto operator<=>(const FaultDetails&, const FaultDetails&) = default;
 };
@@ -51,6 +54,7 @@ struct FailureTrace {
   // An event log states the MTBFs that its run planned for.
   std::optional<double> planned_mtbf_s;
   std::optional<double> planned_memory_mtbf_s;
+  std::optional<double> planned_state_mtbf_s;
   // And what `interval: best` found, by tier.
   struct SearchedInterval {
     double interval_s = 0;

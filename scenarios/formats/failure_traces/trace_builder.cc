@@ -82,10 +82,6 @@ void FailureTraceBuilder::Cover(int64_t time_us) {
   covered_until_us_ = std::max(covered_until_us_.value_or(time_us), time_us);
 }
 
-void FailureTraceBuilder::SetPlannedMtbf(double seconds, bool of_memory) {
-  (of_memory ? trace_.planned_memory_mtbf_s : trace_.planned_mtbf_s) = seconds;
-}
-
 void FailureTraceBuilder::Add(const RawRecord& record) {
   Cover(record.time_us);
   const auto details = details_.try_emplace(record.details, static_cast<int32_t>(details_.size()));

@@ -63,7 +63,9 @@ class FailureTraceBuilder {
   absl::Status UseClock(bool dated, int line);
   // The trace was being recorded at this time.
   void Cover(int64_t time_us);
-  void SetPlannedMtbf(double seconds, bool of_memory);
+  void SetPlannedMtbf(std::optional<double> FailureTrace::*which, double seconds) {
+    trace_.*which = seconds;
+  }
   void SetSearchedInterval(int64_t tier, FailureTrace::SearchedInterval interval) {
     trace_.searched_intervals[tier] = interval;
   }

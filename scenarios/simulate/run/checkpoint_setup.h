@@ -20,10 +20,17 @@ struct TierSetup {
   sim::CheckpointPolicy rule;  // Named "fixed" if the interval is given as a time.
   sim::TierPolicy policy;
   bool is_fixed = false;
+  // The policy's stall includes what a write in the background slows training by.
+  double slowed_s = 0;
+  double default_stall_s = 0;  // The part of that stall which is a fixed cost by default.
 };
 
 absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenario,
                                                   const JobFigures& job, const FailureRates& rates);
+
+// To copy the state of one of `replicas` to another. `tiers` stand in where no size is known.
+double PeerCopySeconds(const schema::Scenario& scenario, const JobFigures& job, int replicas,
+                       const std::vector<TierSetup>& tiers);
 
 // 0 if neither the scenario nor the model gives it.
 double CheckpointSizeBytes(const schema::Scenario& scenario, const JobFigures& job);

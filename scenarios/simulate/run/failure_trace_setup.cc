@@ -227,10 +227,11 @@ class FailureTraceMapper {
     }
     const bool degrades = sim::Degrades(details.effect);
     if (!fault.repair_us && !degrades && component != Component::kJob &&
-        scenario_.recovery().has_spare_nodes()) {
-      return trace_.Error(fault,
-                          "this record gives no time to repair, which recovery.spare_nodes needs. "
-                          "Add a duration, or set failures.repair.");
+        (scenario_.recovery().has_spare_nodes() || scenario_.recovery().has_in_process())) {
+      return trace_.Error(
+          fault, absl::StrCat("this record gives no time to repair, which recovery.",
+                              scenario_.recovery().has_spare_nodes() ? "spare_nodes" : "in_process",
+                              " needs. Add a duration, or set failures.repair."));
     }
     const int kind = kinds_.Intern(trace_.causes[fault.cause], address->group, details);
     if (IsLateArrival(trace_, fault)) late_arrivals_.insert(kind);
@@ -269,6 +270,7 @@ class FailureTraceMapper {
     }
     rates.mtbf_s = trace_.planned_mtbf_s.value_or(rates.mtbf_s);
     rates.memory_mtbf_s = trace_.planned_memory_mtbf_s;
+    rates.state_mtbf_s = trace_.planned_state_mtbf_s;
     return rates;
   }
 

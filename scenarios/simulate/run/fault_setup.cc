@@ -6,8 +6,9 @@
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/fault_process.h"
+#include "scenarios/simulate/run/lemons.h"
+#include "scenarios/simulate/run/recovery_choices.h"
 #include "sim/base/status.h"
-#include "sim/checkpoints/peer_copies.h"
 #include "sim/failures/random_faults.h"
 
 namespace goodputsim::scenarios {
@@ -16,12 +17,14 @@ namespace {
 // Further causes, such as each ticket's own words in a Slurm log, are counted together.
 constexpr size_t kMaxCauses = 200;
 
-double DefaultDelaySeconds(sim::Effect effect, const schema::Recovery& recovery) {
+double DefaultDelaySeconds(sim::Effect effect, const schema::Recovery& recovery,
+                           const std::string& cause) {
+  const schema::CauseRecovery& own = RecoveryOfCause(recovery, cause);
   switch (effect) {
     case sim::Effect::kCrash:
-      return recovery.detection();
+      return own.has_detection() ? own.detection() : recovery.detection();
     case sim::Effect::kHang:
-      return recovery.hang_timeout();
+      return own.has_detection() ? own.detection() : recovery.hang_timeout();
     case sim::Effect::kCorruption:
     case sim::Effect::kMaintenance:
       return 3600;
@@ -41,6 +44,8 @@ FaultDetails DetailsOf(const schema::FailureSource& source) {
   if (source.has_found_after()) details.delay_s = source.found_after();
   if (source.has_notice()) details.delay_s = source.notice();
   if (source.has_evict_after()) details.evict_after_s = source.evict_after();
+  if (source.has_episode()) details.episode_s = source.episode();
+  if (source.has_episode_gap()) details.episode_gap_s = source.episode_gap();
   return details;
 }
 
@@ -134,15 +139,23 @@ int FaultKinds::Intern(const std::string& cause, int group, const FaultDetails& 
                          .parts = group,
                          .effect = details.effect,
                          .delay = sim::OnFaultClock(details.delay_s.value_or(
-                             DefaultDelaySeconds(details.effect, recovery_)))};
+                             DefaultDelaySeconds(details.effect, recovery_, cause)))};
   const auto [entry, added] =
       kind_numbers_.try_emplace({kind.cause, group, details}, kinds_.size());
   if (!added) return entry->second;
   kind.evict_after = sim::OnFaultClock(details.evict_after_s.value_or(INFINITY));
   kind.severity =
       details.severity.value_or(kind.effect == sim::Effect::kFlap ? kDefaultDownShare : 0);
+  kind.episode = sim::OnFaultClock(details.episode_s.value_or(INFINITY));
+  kind.episode_gap = sim::OnFaultClock(details.episode_gap_s.value_or(0));
   kinds_.push_back(kind);
   return entry->second;
+}
+
+int FaultKinds::AddLemonKind(int kind) {
+  kinds_.push_back(kinds_[kind]);
+  kinds_.back().of_lemon = true;
+  return static_cast<int>(kinds_.size()) - 1;
 }
 
 double FaultKinds::DetectionSeconds(int kind) const {
@@ -173,6 +186,8 @@ absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario,
   double crowded_rate = 0;
   double faults = 0;
   std::string outside;
+  ASSIGN_OR_RETURN(Lemons lemons, Lemons::Of(scenario, hardware.nodes()));
+  std::vector<sim::FaultSource> of_lemons;
   for (int i = 0; i < scenario.failures().sources_size(); ++i) {
     const schema::FailureSource& source = scenario.failures().sources(i);
     ASSIGN_OR_RETURN(const std::vector<int> groups,
@@ -202,46 +217,31 @@ absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario,
       } else {
         memoryless_rate += bursts;
       }
+      const sim::FaultKind kind = kinds[process.kind];
+      if (const int per_node = hardware.group(kind.parts).per_node; lemons.Worsen(kind, per_node)) {
+        sim::FaultSource& extra =
+            of_lemons.emplace_back(lemons.ExtraFaults(process, kind, per_node, factors.in_run));
+        extra.kind = kinds.AddLemonKind(process.kind);
+        faults += LeastExpectedFaults(extra, work_s * factors.in_run);
+      }
       processes.push_back(std::move(process));
     }
   }
+  RETURN_IF_ERROR(lemons.CheckAnyWorsened());
+  if (!of_lemons.empty()) outside = "lemons";
+  // They raise every rate alike.
+  const double with_lemons = rate > 0 ? 1 + lemons.InterruptionsPerSecond(work_s) / rate : 1;
+  processes.insert(processes.end(), of_lemons.begin(), of_lemons.end());
   FaultSetup setup = std::move(kinds).Finish(hardware, sim::MakeRandomFaults(std::move(processes)));
-  if (rate > 0) setup.rates = {.mtbf_s = 1 / rate, .detection_s = detection_rate / rate};
+  if (rate > 0)
+    setup.rates = {.mtbf_s = 1 / (rate * with_lemons), .detection_s = detection_rate / rate};
   if (memoryless_rate > 0) setup.memoryless_mtbf_s = 1 / memoryless_rate;
   if (long_term_rate > 0) setup.rate_over_long_term = rate / long_term_rate;
   if (rate > 0) setup.crowding = crowded_rate / rate;
   setup.expected_faults = faults;
+  setup.lemons = lemons.count();
   setup.outside_closed_forms = outside;
   return setup;
-}
-
-double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
-                             const sim::TierPolicy& memory, double outage_s) {
-  constexpr int kFaultsSampled = 20'000;
-  const std::unique_ptr<sim::FaultStream> stream = model.faults->Open(0, 0);
-  sim::PeerCopies copies(nodes, memory.copies, memory.adjacent_peers);
-  double now_s = 0;
-  int losses = 0;
-  bool lost = false;
-  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
-    const sim::Fault fault = stream->Next();
-    if (fault.time.never()) break;
-    const sim::FaultKind& kind = model.kinds[fault.kind];
-    if (sim::Degrades(kind.effect)) continue;
-    if (fault.time.seconds() > now_s + outage_s) {
-      copies.Refill();
-      lost = false;
-    }
-    now_s = std::max(now_s, fault.time.seconds());
-    const sim::Parts& parts = model.parts[kind.parts];
-    bool loses = kind.effect == sim::Effect::kCorruption ||
-                 (parts.place() == sim::Parts::Place::kWholeJob && sim::IsAnnounced(kind.effect));
-    for (const int node : parts.NodesOf(fault.part)) loses = copies.Lose(node) || loses;
-    if (loses && !lost) ++losses;
-    lost = lost || loses;
-  }
-  // Half a loss stands for those too rare to have been seen.
-  return now_s > 0 ? now_s / std::max(0.5, static_cast<double>(losses)) : INFINITY;
 }
 
 }  // namespace goodputsim::scenarios

@@ -38,6 +38,7 @@ struct FaultSetup {
   // rate that the average one meets over the run's.
   double rate_over_long_term = 1;
   double crowding = 1;
+  int lemons = 0;
   std::string outside_closed_forms;  // What the forms leave out, if anything.
   std::optional<schema::TraceSummary> trace;
   std::map<int, std::string> host_names;  // By position, where a trace gives them.
@@ -52,17 +53,14 @@ absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const Fa
                                       double work_s, topology::JobHardware& hardware,
                                       Warnings& warnings);
 
-// The mean time between outages that checkpoints in memory do not survive. It runs the faults
-// themselves, under a fixed seed, past the tier's groups of peers.
-double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
-                             const sim::TierPolicy& memory, double outage_s);
-
 // Numbers the causes and the kinds of fault as they come up, and fills in their defaults.
 class FaultKinds {
  public:
   explicit FaultKinds(const schema::Recovery& recovery) : recovery_(recovery) {}
 
   int Intern(const std::string& cause, int group, const FaultDetails& details);
+  // The same faults, on a lemon.
+  int AddLemonKind(int kind);
   const sim::FaultKind& operator[](int kind) const { return kinds_[kind]; }
   // Stops the job, sooner or later.
   bool Interrupts(int kind) const { return !sim::Degrades(kinds_[kind].effect); }

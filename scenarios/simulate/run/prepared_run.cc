@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/loss_rates.h"
+#include "scenarios/simulate/run/recovery_setup.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -14,20 +17,6 @@ namespace {
 constexpr double kLeastSensibleGoodput = 1e-3;
 // About five minutes of one core.
 constexpr double kMaxFaultsInAll = 3e9;
-
-sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
-  sim::RecoveryPolicy policy;
-  policy.restart = RunDuration::Seconds(recovery.restart());
-  policy.warmup = RunDuration::Seconds(recovery.warmup());
-  policy.detection = RunDuration::Seconds(recovery.detection());
-  if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
-  if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
-  policy.shrink = Is(recovery.when_empty(), WhenEmpty::kShrink);
-  if (recovery.has_min_replicas()) policy.min_replicas = static_cast<int>(recovery.min_replicas());
-  policy.grow_after =
-      RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
-  return policy;
-}
 
 absl::Status SetLength(PreparedRun& run) {
   const schema::Job& job = run.scenario.job();
@@ -40,12 +29,12 @@ absl::Status SetLength(PreparedRun& run) {
         " is too short for a run, whose clock counts nanoseconds. Make it at least 1 us.");
   }
   // ResolveJob has seen to it that a job whose length is in tokens says how many a step has.
-  run.work_s = job.has_duration() ? job.duration()
-               : job.has_steps()
-                   ? static_cast<double>(job.steps()) * run.job.step_s
-                   : std::ceil(job.tokens() / run.job.tokens_per_step) * run.job.step_s;
-  if (run.work_s > sim::kLongestRun.seconds()) {
-    return BadInput(key, "the run would take ", FormatSeconds(run.work_s),
+  run.job.work_s = job.has_duration() ? job.duration()
+                   : job.has_steps()
+                       ? static_cast<double>(job.steps()) * run.job.step_s
+                       : std::ceil(job.tokens() / run.job.tokens_per_step) * run.job.step_s;
+  if (run.job.work_s > sim::kLongestRun.seconds()) {
+    return BadInput(key, "the run would take ", FormatSeconds(run.job.work_s),
                     " even without failures, and the clock ends at 100 years. Shorten it.");
   }
   run.model.step_time = RunDuration::Seconds(run.job.step_s);
@@ -55,14 +44,35 @@ absl::Status SetLength(PreparedRun& run) {
     return BadInput(key, "it is shorter than one step of ", FormatSeconds(run.job.step_s),
                     ". Lengthen it.");
   }
-  run.model.steps = job.has_steps() ? job.steps() : std::llround(run.work_s / run.job.step_s);
+  run.model.steps = job.has_steps() ? job.steps() : std::llround(run.job.work_s / run.job.step_s);
   return absl::OkStatus();
+}
+
+void SetIdleRate(const FailureTrace* trace, PreparedRun& run, Warnings& warnings) {
+  const schema::Failures& failures = run.scenario.failures();
+  if (trace == nullptr && failures.has_idle_rate()) run.model.idle_rate = failures.idle_rate();
+  // An event log has their effects in it.
+  if (trace == nullptr || trace->planned_mtbf_s) return;
+  for (const auto& [key, given] : {std::pair("failures.idle_rate", failures.has_idle_rate()),
+                                   std::pair("failures.lemons", failures.has_lemons())}) {
+    if (given)
+      warnings.push_back(
+          absl::StrCat(key, " has no effect on a trace, whose faults come as they were recorded."));
+  }
 }
 
 absl::Status SetTiers(PreparedRun& run) {
   const schema::Scenario& scenario = run.scenario;
   FailureRates& rates = run.faults.rates;
   ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
+  if (!run.model.replica_map) {
+    rates.state_mtbf_s.reset();
+  } else {
+    run.model.recovery.peer_copy = RunDuration::Seconds(
+        PeerCopySeconds(scenario, run.job, run.model.replica_map->count(), run.tiers));
+    if (!rates.state_mtbf_s) rates.state_mtbf_s = StateLossMtbfSeconds(run.model);
+    ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
+  }
   const auto memory = std::find_if(run.tiers.begin(), run.tiers.end(),
                                    [](const TierSetup& tier) { return tier.policy.in_memory(); });
   if (memory != run.tiers.end() && run.tiers.size() > 1 && !rates.memory_mtbf_s) {
@@ -73,8 +83,9 @@ absl::Status SetTiers(PreparedRun& run) {
     ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   }
   run.model.tiers.clear();
-  const double assumed_mtbf_s =
-      scenario.failures().has_assumed_mtbf() ? scenario.failures().assumed_mtbf() : rates.mtbf_s;
+  const double assumed_mtbf_s = scenario.failures().has_assumed_mtbf()
+                                    ? scenario.failures().assumed_mtbf()
+                                    : rates.FallbackMtbfSeconds();
   for (const TierSetup& tier : run.tiers) {
     run.model.tiers.push_back(tier.policy);
     if (tier.policy.adapt != nullptr && std::isfinite(assumed_mtbf_s))
@@ -86,7 +97,7 @@ absl::Status SetTiers(PreparedRun& run) {
 // What to change, when failures come too thick for the job to get on.
 absl::Status ExplainTooManyFailures(const PreparedRun& run, const std::string& outlook) {
   const sim::CheckpointProblem problem = run.ProblemOfTier(0);
-  const double interval_s = std::min(run.IntervalSeconds(0), run.work_s);
+  const double interval_s = std::min(run.IntervalSeconds(0), run.job.work_s);
   const std::string failing = absl::StrCat("the run cannot finish: it fails every ",
                                            FormatSeconds(problem.mtbf_s), ", but ");
   const double longest = std::max({run.job.step_s, problem.recovery_s, problem.write_s});
@@ -110,19 +121,22 @@ absl::Status CheckFeasible(const PreparedRun& run) {
     problem.mtbf_s = run.faults.memoryless_mtbf_s;
     problem.recovery_s -= run.faults.rates.detection_s;
     if (run.faults.outside_closed_forms.empty()) problem.recovery_s += run.faults.rates.detection_s;
-    const bool unknown_interval = window || run.tiers[tier].rule.adapt != nullptr;
+    if (!run.model.recovery.causes.empty() || run.model.idle_rate < 1) problem.recovery_s = 0;
+    const bool unknown_interval =
+        window || run.tiers[tier].rule.adapt != nullptr || run.model.replica_map;
     if (unknown_interval) problem.write_s = 0;
     const double interval_s = unknown_interval ? run.job.step_s : run.IntervalSeconds(tier);
-    goodput = std::max(goodput, run.work_s / sim::DalyWallSeconds(problem, interval_s, run.work_s));
+    goodput = std::max(goodput,
+                       run.job.work_s / sim::DalyWallSeconds(problem, interval_s, run.job.work_s));
   }
-  const double wall_s = window ? run.work_s : run.work_s / goodput;
+  const double wall_s = window ? run.job.work_s : run.job.work_s / goodput;
   if (!(goodput >= kLeastSensibleGoodput))
     return ExplainTooManyFailures(run, "Goodput would be below 0.1%.");
   if (wall_s > sim::kLongestRun.seconds())
     return ExplainTooManyFailures(run, "It would take over 100 years.");
   const double faults = wall_s / run.faults.memoryless_mtbf_s;
   // A schedule may be quiet in the time that delays add.
-  const double stretch = run.scenario.failures().schedules().empty() ? wall_s / run.work_s : 1;
+  const double stretch = run.scenario.failures().schedules().empty() ? wall_s / run.job.work_s : 1;
   if (const double all = std::max(faults, run.faults.expected_faults * stretch);
       all > static_cast<double>(run.model.max_faults)) {
     return BadInput("failures", "the run would meet ", FormatLargeCount(all),
@@ -169,7 +183,7 @@ void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
         absl::StrCat("The interval of the ", tier.name, " checkpoint is shorter than its write, ",
                      "so it was raised to ", FormatSeconds(run.IntervalSeconds(i)), "."));
   }
-  if (run.model.recovery.shrink &&
+  if (run.model.recovery.shrink && !run.shrink_limit &&
       run.model.replicas <= std::max(run.model.replica_multiple, run.model.recovery.min_replicas)) {
     warnings.push_back(
         "The job has no data-parallel replica to give up, so it waits for nodes and does not "
@@ -198,15 +212,16 @@ absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const S
              .nodes = hardware.nodes(),
              .checkpoint_bytes = step.checkpoint_bytes};
   RETURN_IF_ERROR(SetLength(run));
-  ASSIGN_OR_RETURN(run.faults, trace == nullptr
-                                   ? SetUpSources(scenario, hardware, run.work_s)
-                                   : SetUpTrace(scenario, *trace, run.work_s, hardware, warnings));
+  ASSIGN_OR_RETURN(run.faults, trace == nullptr ? SetUpSources(scenario, hardware, run.job.work_s)
+                                                : SetUpTrace(scenario, *trace, run.job.work_s,
+                                                             hardware, warnings));
   run.model.nodes = hardware.nodes();
   run.model.replicas = step.prepared.job().layout().data;
   run.model.replica_multiple = step.prepared.job().spec().ReplicaMultiple();
-  run.model.recovery = RecoveryPolicyOf(scenario.recovery());
   run.model.failures = run.faults.model;
   run.model.seed = scenario.seed();
+  SetIdleRate(trace, run, warnings);
+  RETURN_IF_ERROR(SetUpRecovery(run, warnings));
   RETURN_IF_ERROR(SetTiers(run));
   RETURN_IF_ERROR(CheckFeasible(run));
   WarnOfSurprises(run, warnings);
@@ -223,11 +238,25 @@ absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outc
                          " faults")
           : "",
       ", at step ", FormatCount(totals.steps), ".");
+  if (totals.breakdown.waiting.seconds() > wall_s / 2 && run.shrink_limit) {
+    return BadInput("recovery.spare_nodes",
+                    "the run cannot finish: it nearly always waits for repairs, since it does not "
+                    "fit in memory on fewer than ",
+                    FormatCount(run.shrink_limit->least_replicas), " replicas. ", outlook,
+                    " Add spares, or save memory.");
+  }
   if (totals.breakdown.waiting.seconds() > wall_s / 2) {
     return BadInput(
         run.model.recovery.spares ? "recovery.spare_nodes" : "failures",
         "the run cannot finish: it nearly always waits for repairs. ", outlook,
         " Add spares or repair crews, shorten repairs, or set recovery.when_empty to shrink.");
+  }
+  if (std::ranges::any_of(run.faults.model->kinds,
+                          [](const sim::FaultKind& kind) { return !kind.episode.never(); }) &&
+      outcome.ending == sim::RunOutcome::Ending::kTooManyFaults) {
+    return BadInput(
+        "failures", "the run cannot finish. ", outlook,
+        " Each start and end of a slow episode counts as one: lengthen episode or episode_gap.");
   }
   if (std::isinf(run.faults.rates.mtbf_s) || totals.interruptions == 0) {
     return BadInput("failures", "the run cannot finish. ", outlook,

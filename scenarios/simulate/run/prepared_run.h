@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/run/checkpoint_setup.h"
 #include "scenarios/simulate/run/fault_setup.h"
+#include "scenarios/simulate/run/shrink_limit.h"
 #include "scenarios/simulate/step/step.h"
 #include "sim/base/status.h"
 #include "sim/run/ensemble.h"
@@ -20,10 +22,10 @@ struct PreparedRun {
   const SimulatedStep& step;
   const topology::JobHardware& hardware;
   JobFigures job = {};
-  double work_s = 0;  // The failure-free time of the job's steps, or its window.
   FaultSetup faults = {};
   std::vector<TierSetup> tiers = {};  // The policies that count are the model's.
   sim::RunModel model = {};
+  std::optional<ShrinkLimit> shrink_limit = {};
 
   sim::CheckpointProblem ProblemOfTier(size_t tier) const {
     return ProblemOf(model.tiers[tier], scenario.recovery(), faults.rates);

@@ -2,13 +2,14 @@
 
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/document.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/choices.h"
-#include "scenarios/simulate/run/calendar.h"
+#include "scenarios/simulate/run/check_recovery.h"
 #include "scenarios/simulate/run/fault_process.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -44,6 +45,8 @@ absl::Status CheckEffectKeys(const std::string& key, const schema::FailureSource
   using sim::Effect;
   const std::tuple<const char*, bool, bool, const char*> keys[] = {
       {"slowdown", source.has_slowdown(), effect == Effect::kSlow, "slow"},
+      {"episode", source.has_episode(), effect == Effect::kSlow, "slow"},
+      {"episode_gap", source.has_episode_gap(), effect == Effect::kSlow, "slow"},
       {"down_share", source.has_down_share(), effect == Effect::kFlap, "flap"},
       {"evict_after", source.has_evict_after(), sim::Degrades(effect), "slow, link_down or flap"},
       {"timeout", source.has_timeout(), effect == Effect::kHang, "hang"},
@@ -56,6 +59,11 @@ absl::Status CheckEffectKeys(const std::string& key, const schema::FailureSource
   }
   if (effect == Effect::kSlow && !source.has_slowdown()) {
     return BadInput(key + ".slowdown", "a slow part needs it, such as 1.5.");
+  }
+  if (source.has_episode() != source.has_episode_gap()) {
+    return BadInput(
+        key + (source.has_episode() ? ".episode_gap" : ".episode"),
+        "episodes need both a length and a gap, such as episode: 10 min and episode_gap: 1 h.");
   }
   if ((effect == Effect::kLinkDown || effect == Effect::kFlap) && !CarriesTraffic(component)) {
     return BadInput(key + ".component", "the effect ", source.effect(),
@@ -135,20 +143,55 @@ absl::Status ResolveFailures(schema::Failures& failures, Warnings& warnings) {
   return CheckSchedules(failures, warnings);
 }
 
+// A key that would be ignored is an error.
+template <typename Tier>
+absl::Status CheckTierKeys(const std::string& key, const Tier& tier) {
+  const bool blocks = Is(tier.mode(), CheckpointMode::kBlocking);
+  const bool in_memory = Is(tier.mode(), CheckpointMode::kPeerMemory);
+  const bool coded = tier.has_data_shards() || tier.has_parity_shards();
+  constexpr char kBlocks[] =
+      "a blocking checkpoint stalls for its whole write_time. Set mode to async, or remove it.";
+  constexpr char kNeedsMemory[] =
+      "it applies to checkpoints in memory. Set mode to peer_memory, or remove it.";
+  constexpr char kNeedsBoth[] =
+      "an erasure code needs both data_shards and parity_shards, such as 2 and 2.";
+  const std::tuple<const char*, bool, const char*> mistakes[] = {
+      {"stall", blocks && tier.has_stall(), kBlocks},
+      {"fixed_stall", blocks && tier.has_fixed_stall(), kBlocks},
+      {"first_stall", blocks && tier.has_first_stall(), kBlocks},
+      {"slowdown", blocks && tier.has_slowdown(), kBlocks},
+      {"copies", !in_memory && tier.has_copies(), kNeedsMemory},
+      {"peers", !in_memory && tier.has_peers(), kNeedsMemory},
+      {tier.has_data_shards() ? "data_shards" : "parity_shards", !in_memory && coded, kNeedsMemory},
+      {"data_shards", coded && !tier.has_data_shards(), kNeedsBoth},
+      {"parity_shards", coded && !tier.has_parity_shards(), kNeedsBoth},
+      {"copies", coded && tier.has_copies(),
+       "an erasure code takes the place of copies. Remove it, or the shards."},
+      {"fixed_stall", tier.has_fixed_stall() && tier.has_stall(),
+       "stall is the whole pause, with its fixed cost. Remove one of them."},
+      {"fixed_write", tier.has_fixed_write() && tier.has_write_time(),
+       "write_time is the whole write, with its fixed cost. Remove one of them."},
+      {"fixed_load", tier.has_fixed_load() && tier.has_load(),
+       "load is the whole time to restore, with its fixed cost. Remove one of them."},
+      {"keep_every", tier.has_keep_every() && in_memory,
+       "memory keeps nothing for good. Move it to a tier in storage."},
+      {"keep_every", tier.has_keep_every() && !tier.has_keep(),
+       "all checkpoints are kept anyway. Set keep, such as 3, or remove it."}};
+  for (const auto& [name, made, message] : mistakes) {
+    if (made) return BadInput(key + "." + name, message);
+  }
+  return absl::OkStatus();
+}
+
 template <typename Tier>
 absl::Status ResolveTier(const std::string& key, Tier& tier) {
-  const bool has_peers = tier.has_copies() || tier.has_peers();
+  const bool has_peers =
+      tier.has_copies() || tier.has_peers() || tier.has_data_shards() || tier.has_parity_shards();
+  const bool stalls = tier.has_stall() || tier.has_fixed_stall();
   using enum CheckpointMode;
   if (!tier.has_mode())
-    tier.set_mode(WordFor(has_peers ? kPeerMemory : tier.has_stall() ? kAsync : kBlocking));
-  if (Is(tier.mode(), CheckpointMode::kBlocking) && tier.has_stall()) {
-    return BadInput(key + ".stall", "a blocking checkpoint stalls for its whole write_time. ",
-                    "Set mode to async, or remove it.");
-  }
-  if (!Is(tier.mode(), CheckpointMode::kPeerMemory) && has_peers) {
-    return BadInput(key + (tier.has_copies() ? ".copies" : ".peers"),
-                    "it applies to checkpoints in memory. Set mode to peer_memory, or remove it.");
-  }
+    tier.set_mode(WordFor(has_peers ? kPeerMemory : stalls ? kAsync : kBlocking));
+  RETURN_IF_ERROR(CheckTierKeys(key, tier));
   const sim::CheckpointPolicy* rule = sim::FindCheckpointPolicy(tier.interval());
   if (rule != nullptr && rule->saves_only_on_notice() && tier.has_on_notice() &&
       !tier.on_notice()) {
@@ -166,34 +209,6 @@ absl::Status ResolveCheckpoint(const std::string& key, schema::Checkpoint& check
   for (int i = 0; i < checkpoint.tiers_size(); ++i) {
     RETURN_IF_ERROR(
         ResolveTier(absl::StrCat(key, ".tiers[", i, "]"), *checkpoint.mutable_tiers(i)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recovery,
-                           const schema::Scenario& scenario, Warnings& warnings) {
-  const bool shrinks = Is(recovery.when_empty(), WhenEmpty::kShrink);
-  if (!shrinks && (recovery.has_min_replicas() || recovery.has_grow_after())) {
-    warnings.push_back(key +
-                       ".min_replicas and grow_after have no effect unless when_empty is shrink.");
-  }
-  if (shrinks && !recovery.has_spare_nodes()) {
-    warnings.push_back(key + ".when_empty has no effect, since spare_nodes is unlimited.");
-  }
-  if (recovery.has_deadline_date()) {
-    RETURN_IF_ERROR(
-        SecondsUntil(scenario.job(), recovery.deadline_date(), key + ".deadline_date").status());
-  }
-  if ((recovery.has_deadline() || recovery.has_deadline_date()) && scenario.job().has_duration()) {
-    return BadInput(key + ".deadline",
-                    "a job with a duration ends on time. Give it tokens or steps.");
-  }
-  for (int i = 0; recovery.has_spare_nodes() && i < scenario.failures().sources_size(); ++i) {
-    const schema::FailureSource& source = scenario.failures().sources(i);
-    if (source.has_repair() || Is(source.component(), Component::kJob)) continue;
-    return BadInput(absl::StrCat("failures.sources[", i, "].repair"), "with ", key,
-                    ".spare_nodes set, ",
-                    "say how long a repair takes, such as 1 d, or 0 if the node stays.");
   }
   return absl::OkStatus();
 }

@@ -1,11 +1,14 @@
 #include "scenarios/simulate/run/run_summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/forecast.h"
-
-#include <algorithm>
-#include <cmath>
+#include "scenarios/simulate/run/recovery_choices.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -34,7 +37,14 @@ void WidenForJitter(const PreparedRun& run, schema::RunResult& result) {
 }
 
 std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& result) {
+  const schema::Recovery& recovery = run.scenario.recovery();
+  if (RecoversByReplica(recovery)) return "recovery by replica";
+  if (RecoversFromPeer(recovery)) return "state from a peer";
   if (!run.faults.outside_closed_forms.empty()) return run.faults.outside_closed_forms;
+  if (recovery.has_in_process()) return "restarts in process";
+  if (!recovery.causes().empty()) return "recovery by cause";
+  if (run.model.idle_rate < 1) return "the idle failure rate";
+  if (run.model.tiers[0].has_dearer_first()) return "the first saves";
   if (run.tiers.size() > 1) return "the further tiers";
   if (run.tiers[0].rule.adapt != nullptr) return "the changing interval";
   if (run.model.tiers[0].in_memory()) return "the loss of copies in memory";
@@ -47,7 +57,8 @@ std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& 
   // The forms are for a run of many intervals, each with its checkpoint.
   const double interval_s = run.IntervalSeconds(0);
   const double write_s = run.model.tiers[0].stall.seconds();
-  if (interval_s < run.work_s && write_s > 0.003 * run.work_s) return "the end of so short a run";
+  if (interval_s < run.job.work_s && write_s > 0.003 * run.job.work_s)
+    return "the end of so short a run";
   return "";
 }
 
@@ -62,8 +73,8 @@ void AddClosedForms(const PreparedRun& run, schema::RunResult& result) {
     daly.set_interval_s(std::max(sim::DalyInterval(problem), write_s));
   }
   double interval_s = run.IntervalSeconds(0);
-  if (interval_s >= run.work_s) {
-    interval_s = run.work_s;
+  if (interval_s >= run.job.work_s) {
+    interval_s = run.job.work_s;
     problem.write_s = 0;
   }
   young.set_goodput(sim::YoungDalyGoodput(problem, interval_s));
@@ -74,6 +85,23 @@ void AddClosedForms(const PreparedRun& run, schema::RunResult& result) {
                                                                  : daly.note());
   young.set_in_range(young.note().empty());
   daly.set_in_range(daly.note().empty());
+}
+
+// A tier's checkpoints are taken to come at an even pace through the run.
+void SetTierBytes(const sim::TierPolicy& policy, const sim::TierTally& sum, double runs,
+                  double size_bytes, schema::RunResult::Tier& tier) {
+  const double bytes =
+      size_bytes * (policy.in_memory() ? 1.0 * policy.copies / policy.data_shards : 1);
+  const double sound = static_cast<double>(sum.sound) / runs;
+  const double newest = std::min(sound, static_cast<double>(policy.keep));
+  // Of those that have dropped out of the newest, this many are kept for good.
+  const double older =
+      sound > 0 ? static_cast<double>(sum.lasting) / runs * (1 - newest / sound) : 0;
+  // The run has one period more than it has checkpoints. In this share, the newest are complete.
+  const double full = (sound - newest) / (sound + 1);
+  tier.set_bytes_written(bytes * tier.written());
+  tier.set_bytes_kept_peak(bytes * (newest + older));
+  tier.set_bytes_kept_mean(bytes * ((1 - full) * newest / 2 + full * (newest + older / 2)));
 }
 
 void AddTiers(const PreparedRun& run, const sim::Ensemble& ensemble, schema::RunResult& result) {
@@ -88,13 +116,20 @@ void AddTiers(const PreparedRun& run, const sim::Ensemble& ensemble, schema::Run
       tier.set_interval_s(run.IntervalSeconds(i));
       tier.set_interval_steps(policy.IntervalSteps(run.model.step_time));
     }
-    tier.set_stall_s(policy.stall.seconds());
+    const RunDuration slowed = RunDuration::Seconds(run.tiers[i].slowed_s);
+    tier.set_stall_s((policy.stall - slowed).seconds());
+    tier.set_slowed_s(slowed.seconds());
     tier.set_write_s(
-        (run.tiers[i].mode == CheckpointMode::kBlocking ? policy.stall : policy.background)
+        (run.tiers[i].mode == CheckpointMode::kBlocking ? policy.stall : policy.background + slowed)
             .seconds());
     tier.set_load_s(policy.load.seconds());
     tier.set_written(static_cast<double>(ensemble.tiers[i].written) / runs);
     tier.set_restores(static_cast<double>(ensemble.tiers[i].restores) / runs);
+    SetTierBytes(policy, ensemble.tiers[i], runs, CheckpointSizeBytes(run.scenario, run.job), tier);
+    if (policy.in_memory()) continue;
+    result.set_storage_bytes_written(result.storage_bytes_written() + tier.bytes_written());
+    result.set_storage_bytes_kept_mean(result.storage_bytes_kept_mean() + tier.bytes_kept_mean());
+    result.set_storage_bytes_kept_peak(result.storage_bytes_kept_peak() + tier.bytes_kept_peak());
   }
   if (result.tiers(0).has_interval_s())
     result.set_checkpoint_interval_s(result.tiers(0).interval_s());
@@ -120,8 +155,15 @@ void AddCauses(const PreparedRun& run, const sim::Ensemble& ensemble, schema::Ru
 
 schema::RunResult::Spares SummariseSpares(const PreparedRun& run, const sim::Ensemble& ensemble) {
   schema::RunResult::Spares spares;
-  const int pool = run.model.recovery.spares.value_or(INT32_MAX);
+  int pool = run.model.recovery.spares.value_or(INT32_MAX);
   if (run.model.recovery.spares) spares.set_pool(pool);
+  if (const sim::RackMap* racks = run.model.rack_map.get()) {
+    pool = std::accumulate(racks->free_nodes.begin(), racks->free_nodes.end(), 0);
+    spares.set_block_nodes(racks->block_nodes);
+    spares.set_in_racks(pool - spares.pool());
+    spares.set_block_moves(static_cast<double>(ensemble.recovery.block_moves) /
+                           static_cast<double>(ensemble.runs.size()));
+  }
   spares.set_mean_in_use(MeanOf(ensemble, [](const RunTotals& one) {
     return one.pool.spares_in_use / one.wall_time.seconds();
   }));
@@ -135,6 +177,40 @@ schema::RunResult::Spares SummariseSpares(const PreparedRun& run, const sim::Ens
   spares.set_chance_of_running_out(
       MeanOf(ensemble, [](const RunTotals& one) { return one.pool.ran_out; }));
   return spares;
+}
+
+void AddRecoveries(const PreparedRun& run, const sim::Ensemble& ensemble,
+                   schema::RunResult& result) {
+  const sim::RecoveryTally& sum = ensemble.recovery;
+  const auto mean = [&](int64_t count) {
+    return static_cast<double>(count) / static_cast<double>(ensemble.runs.size());
+  };
+  if (!run.model.recovery.causes.empty()) {
+    schema::RunResult::Recoveries& recoveries = *result.mutable_recoveries();
+    recoveries.set_from_checkpoint(mean(sum.from_checkpoint));
+    recoveries.set_from_peer(mean(sum.from_peer));
+    recoveries.set_in_process(mean(sum.in_process));
+    recoveries.set_by_replica(mean(sum.rejoins));
+  }
+  if (run.model.replica_map) {
+    schema::RunResult::Replicas& replicas = *result.mutable_replicas();
+    const int count = run.model.replica_map->count();
+    const double ended = sum.kept_steps + static_cast<double>(sum.spoiled_steps);
+    replicas.set_count(count);
+    replicas.set_mean_running(sum.kept_steps > 0 ? count - sum.missing_replicas / sum.kept_steps
+                                                 : 0);
+    replicas.set_steps_kept(ended > 0 ? sum.kept_steps / ended : 0);
+    replicas.set_peer_copy_s(run.model.recovery.peer_copy.seconds());
+    const double state_mtbf_s = run.faults.rates.FallbackMtbfSeconds();
+    if (std::isfinite(state_mtbf_s)) replicas.set_state_mtbf_s(state_mtbf_s);
+  }
+  if (run.faults.lemons > 0 || run.model.recovery.quarantine) {
+    schema::RunResult::Lemons& lemons = *result.mutable_lemons();
+    lemons.set_nodes(run.faults.lemons);
+    lemons.set_extra_faults(mean(sum.lemon_faults));
+    lemons.set_quarantined(mean(sum.quarantined));
+  }
+  if (run.shrink_limit) result.set_least_replicas_that_fit(run.shrink_limit->least_replicas);
 }
 
 void AddFactors(const PreparedRun& run, const sim::Ensemble& ensemble, schema::RunResult& result) {
@@ -205,6 +281,7 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
   AddClosedForms(run, result);
   AddTiers(run, ensemble, result);
   AddCauses(run, ensemble, result);
+  AddRecoveries(run, ensemble, result);
   AddFactors(run, ensemble, result);
   *result.mutable_forecast() = ForecastOf(run.scenario, run.step.result, ensemble, result);
   return result;

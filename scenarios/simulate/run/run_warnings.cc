@@ -1,24 +1,39 @@
 #include "scenarios/simulate/run/run_warnings.h"
 
 #include <algorithm>
-#include <memory>
+#include <cmath>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
-#include "scenarios/simulate/step/memory.h"
+#include "scenarios/simulate/run/recovery_choices.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
-// With more of the time stopped, the failure rate of a stopped cluster moves goodput by points.
-constexpr double kMuchStoppedShare = 0.25;
-// Published saves stall for at least this long, whatever their size.
-constexpr double kLeastRealStallSeconds = 0.1;
+// An assumption that moves goodput by this much decides the answer.
+constexpr double kDecisiveGoodput = 0.02;
+constexpr int64_t kMostIdleReplications = 20;
 constexpr int kMostShrunkenLayouts = 32;
 
-// Fewer replicas hold larger shards, and may keep more microbatches in flight.
-void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
+void WarnOfShrinkLimit(const PreparedRun& run, const schema::RunResult& result,
+                       Warnings& warnings) {
+  if (!run.shrink_limit || result.breakdown_s().waiting() == 0 ||
+      result.spares().chance_of_running_out() == 0)
+    return;
+  const ShrinkLimit& limit = *run.shrink_limit;
+  warnings.push_back(absl::StrCat(
+      "The job does not shrink below ", FormatCount(limit.least_replicas), " replicas: on ",
+      FormatCount(limit.too_few_replicas), " it DOES NOT FIT in memory, as it needs ",
+      FormatBinaryBytes(limit.memory.peak_bytes()), " of ",
+      FormatBinaryBytes(limit.memory.capacity_bytes()), ". It waits for nodes for ",
+      FormatPercent(1 - result.factors().scheduling()),
+      " of the time. Add spares, or save memory."));
+}
+
+// Of the sizes to which it did shrink.
+void WarnOfTightShrinking(const PreparedRun& run, const sim::Ensemble& ensemble,
                           Warnings& warnings) {
   const sim::RecoveryPolicy& recovery = run.model.recovery;
   if (!recovery.shrink || !recovery.spares || !run.step.model) return;
@@ -26,6 +41,7 @@ void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
   for (const sim::RunTotals& one : ensemble.runs) {
     nodes_short = std::max<int64_t>(nodes_short, one.pool.peak_nodes_down - *recovery.spares);
   }
+  if (run.model.rack_map) nodes_short *= run.model.rack_map->block_nodes;
   nodes_short = std::min<int64_t>(nodes_short, run.model.nodes - 1);
   const int replicas = run.model.replicas;
   const int multiple = run.model.replica_multiple;
@@ -41,8 +57,7 @@ void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
   for (int64_t i = 0; i < tried; ++i) {
     const int64_t given_up = 1 + i * (layouts - 1) / std::max<int64_t>(1, tried - 1);
     const auto fewer = static_cast<int>(replicas - given_up * multiple);
-    const std::unique_ptr<workloads::Job> job = run.step.prepared.job().OnReplicas(fewer);
-    const schema::MemoryResult memory = MemoryOf(*job, run.step.prepared.conditions());
+    const schema::MemoryResult memory = MemoryOnReplicas(run.step, fewer);
     if (Is(memory.verdict(), MemoryVerdict::kFits) || memory.peak_bytes() <= most_bytes) continue;
     most_bytes = memory.peak_bytes();
     warning = absl::StrCat("Shrunk to ", FormatCount(fewer), " replicas, the job ",
@@ -55,21 +70,41 @@ void WarnOfShrunkenMemory(const PreparedRun& run, const sim::Ensemble& ensemble,
   if (!warning.empty()) warnings.push_back(warning);
 }
 
-void WarnOfInstantCheckpoints(const PreparedRun& run, const schema::RunResult& result,
-                              Warnings& warnings) {
-  const schema::Checkpoint& checkpoint = run.scenario.checkpoint();
-  const schema::RunResult::Tier& tier = result.tiers(0);
-  const bool blocks = Is(tier.mode(), CheckpointMode::kBlocking);
-  const bool given = blocks ? checkpoint.has_write_time() : checkpoint.has_stall();
-  if (given || tier.written() == 0 || !result.has_checkpoint_bytes() ||
-      tier.stall_s() >= kLeastRealStallSeconds) {
-    return;
+// A job that waits for nodes hangs on this rate in proportion. A recovery does so only if a second
+// fault comes within it, so those count by the square of their share.
+void WarnOfIdleRate(const PreparedRun& run, const sim::Ensemble& ensemble,
+                    const schema::RunResult& result, int threads, Warnings& warnings) {
+  if (result.has_trace()) return;
+  const double waiting = 1 - result.factors().scheduling();
+  const double recovering = 1 - result.availability().mean() - waiting;
+  const double absent =
+      result.has_replicas()
+          ? 1 - result.replicas().mean_running() / static_cast<double>(result.replicas().count())
+          : 0;
+  const double rate = run.model.idle_rate;
+  if (rate == 1 && waiting + absent + recovering * recovering / 2 < kDecisiveGoodput) return;
+  const int64_t replications = std::min(result.replications(), kMostIdleReplications);
+  double here = 0;
+  for (int64_t i = 0; i < replications; ++i)
+    here += ensemble.runs[i].goodput() / static_cast<double>(replications);
+  std::string others;
+  for (const double other : {0.0, 1.0}) {
+    if (other == rate) continue;
+    sim::RunModel model = run.model;
+    model.idle_rate = other;
+    const sim::Ensemble there = sim::SimulateEnsemble(model, replications, threads);
+    const double change = (there.given_up ? 0 : there.MeanGoodput()) - here;
+    if (std::abs(change) < kDecisiveGoodput) continue;
+    absl::StrAppend(&others, others.empty() ? "" : ", and ", "about ",
+                    std::lround(100 * std::clamp(result.goodput().mean() + change, 0.0, 1.0)),
+                    "% if it ", other == 0 ? "never fails" : "fails as often as busy hardware");
   }
-  warnings.push_back(absl::StrCat(
-      "A checkpoint stalls for only ", FormatSeconds(tier.stall_s()),
-      ", as its times are bytes over bandwidth. The fixed costs of real saves and loads, and the ",
-      "price of what is stored, are not simulated. Set checkpoint.",
-      blocks ? "write_time" : "stall", " and checkpoint.load to what you measure."));
+  if (others.empty()) return;
+  warnings.push_back(
+      absl::StrCat("How often idle hardware fails decides this answer. It is taken to fail ",
+                   rate == 1 ? "as often as" : "at " + FormatPercent(rate) + " of the rate of",
+                   " busy hardware. Goodput would be ", others,
+                   ". Set failures.idle_rate to what you measure."));
 }
 
 void WarnOfIdleTrace(const schema::RunResult& result, Warnings& warnings) {
@@ -86,7 +121,7 @@ void WarnOfIdleTrace(const schema::RunResult& result, Warnings& warnings) {
 }  // namespace
 
 void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
-                   const schema::RunResult& result, Warnings& warnings) {
+                   const schema::RunResult& result, int threads, Warnings& warnings) {
   WarnOfIdleTrace(result, warnings);
   if (result.trace().chance_outlasted() > 0 && result.trace().used() > 0 &&
       !run.scenario.failures().repeat()) {
@@ -99,15 +134,50 @@ void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
         absl::StrCat("In ", FormatPercent(result.chance_of_unfound_corruption()),
                      " of the replications the run ends with corruption not yet found."));
   }
-  if (const double stopped = 1 - result.availability().mean();
-      stopped > kMuchStoppedShare && !result.has_trace()) {
-    warnings.push_back(absl::StrCat("The job is stopped for ", FormatPercent(stopped),
-                                    " of the time, and idle hardware is ",
-                                    "taken to fail as often as busy hardware. If it fails less, "
-                                    "goodput is higher than shown."));
+  WarnOfIdleRate(run, ensemble, result, threads, warnings);
+  WarnOfShrinkLimit(run, result, warnings);
+  WarnOfTightShrinking(run, ensemble, warnings);
+}
+
+void WarnOfUnvalidatedRun(const PreparedRun& run, const schema::RunResult& result,
+                          Warnings& warnings) {
+  const schema::Recovery& recovery = run.scenario.recovery();
+  double fixed_s = 0;
+  for (int i = 0; i < result.tiers_size(); ++i) {
+    fixed_s += run.tiers[i].default_stall_s * result.tiers(i).written();
   }
-  WarnOfShrunkenMemory(run, ensemble, warnings);
-  WarnOfInstantCheckpoints(run, result, warnings);
+  const auto coded = [](const sim::TierPolicy& tier) { return tier.data_shards > 1; };
+  const auto episodic = [](const sim::FaultKind& kind) { return !kind.episode.never(); };
+  const std::tuple<bool, const char*, const char*> mechanisms[] = {
+      {RecoversByReplica(recovery), "Recovery by replica",
+       "its accounting matches published runs, but it has forecast none. A token is taken to be "
+       "worth as much in a smaller batch."},
+      {recovery.has_in_process(), "In-process restart",
+       "no measured run was found, and every fault that leaves its node in place is taken to leave "
+       "the processes alive."},
+      {RecoversFromPeer(recovery), "State from a peer",
+       "no measured run was found, and the replicas that a fault does not strike are taken always "
+       "to keep their state."},
+      {run.faults.lemons > 0, "The model of lemons",
+       "no failure rate of a lemon was found, only their share of two clusters."},
+      {recovery.has_quarantine(), "Quarantine",
+       "it is checked against hand-worked cases only, and a quarantined node is taken to be "
+       "replaced by a sound one."},
+      {run.model.idle_rate < 1, "The failure rate of idle hardware",
+       "no measured ratio to that of busy hardware was found."},
+      {std::ranges::any_of(run.faults.model->kinds, episodic), "The model of slow episodes",
+       "real ones vary in length, and these come on a fixed beat."},
+      {std::ranges::any_of(run.model.tiers, coded), "Erasure coding",
+       "no measured times were found, and encoding is taken to cost none."},
+      {run.model.rack_map != nullptr, "The model of spare trays",
+       "no failure rate of a tray was found, and moving a block is taken to cost no more than a "
+       "restart."},
+      {fixed_s > kDecisiveGoodput * result.wall_time_s().mean(), "The fixed cost of a checkpoint",
+       "its default follows the quickest published systems, and here it takes over 2% of the run. "
+       "Set checkpoint.write_time and stall to what you measure."}};
+  for (const auto& [in_use, name, reason] : mechanisms) {
+    if (in_use) warnings.push_back(absl::StrCat(name, " is unvalidated: ", reason));
+  }
 }
 
 }  // namespace goodputsim::scenarios

@@ -7,7 +7,12 @@
 
 namespace goodputsim::scenarios {
 
+// Where the failure rate of idle hardware may decide the answer, this simulates another.
 void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
-                   const schema::RunResult& result, Warnings& warnings);
+                   const schema::RunResult& result, int threads, Warnings& warnings);
+
+// Names the mechanisms in use that no measurement stands behind.
+void WarnOfUnvalidatedRun(const PreparedRun& run, const schema::RunResult& result,
+                          Warnings& warnings);
 
 }  // namespace goodputsim::scenarios

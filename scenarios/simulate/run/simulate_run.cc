@@ -37,11 +37,12 @@ schema::IntervalCurve SimulateIntervalCurve(const PreparedRun& run, size_t tier,
   schema::IntervalCurve curve;
   if (std::isinf(run.faults.rates.mtbf_s)) return curve;
   sim::CheckpointProblem problem = run.ProblemOfTier(tier);
+  problem.mtbf_s = run.faults.rates.FallbackMtbfSeconds();
   if (run.tiers.size() > 1 && !run.model.tiers[tier].in_memory()) {
     problem.mtbf_s = std::max(problem.mtbf_s, run.faults.rates.memory_mtbf_s.value_or(0));
   }
   const sim::IntervalCurve found = sim::SearchInterval(
-      run.model, {tier, problem, run.job.step_s, run.work_s, run.scenario.replications(),
+      run.model, {tier, problem, run.job.step_s, run.job.work_s, run.scenario.replications(),
                   options.threads, options.progress});
   for (const auto& [interval_s, goodput] : found.goodput_by_interval_s) {
     schema::IntervalCurve::Point& point = *curve.add_points();
@@ -94,8 +95,9 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
   if (request.story_of) run.story = TellStory(prepared, *request.story_of);
   if (request.interval_curve)
     run.interval_curve = SimulateIntervalCurve(prepared, 0, shared.options);
+  WarnOfOutcome(prepared, ensemble, run.result, shared.options.threads, warnings);
+  WarnOfUnvalidatedRun(prepared, run.result, warnings);
   RETURN_IF_ERROR(shared.degraded_steps.status());
-  WarnOfOutcome(prepared, ensemble, run.result, warnings);
   return run;
 }
 

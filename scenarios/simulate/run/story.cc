@@ -9,6 +9,7 @@
 #include "scenarios/files/text/csv_writer.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/recovery_choices.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -20,9 +21,10 @@ using EventKind = sim::RunEvent::Kind;
 constexpr double kMaxCheckpointEvents = 50'000;
 
 // In the order of EventKind.
-constexpr std::array<const char*, 14> kEventWords = {
-    "start",    "checkpoint", "fault",   "notice", "interrupt", "swap",   "vacant",
-    "repaired", "wait",       "restart", "resume", "speed",     "healed", "finish"};
+constexpr std::array<const char*, 20> kEventWords = {
+    "start",    "checkpoint", "fault",   "notice",     "interrupt", "swap",   "vacant",
+    "repaired", "wait",       "restart", "resume",     "speed",     "healed", "finish",
+    "dropout",  "discard",    "rejoin",  "quarantine", "move",      "trade"};
 
 // In the order of sim::Effect.
 constexpr std::array<const char*, 8> kEffectPhrases = {"crashes",
@@ -36,9 +38,10 @@ constexpr std::array<const char*, 8> kEffectPhrases = {"crashes",
 
 const std::vector<std::string>& LogColumns() {
   static const std::vector<std::string> kColumns = {
-      "time_s",        "event",         "node",     "component",  "part",       "cause",
-      "effect",        "duration_s",    "slowdown", "down_share", "notice_s",   "timeout_s",
-      "found_after_s", "evict_after_s", "step",     "cost_s",     "nodes_down", "note"};
+      "time_s",   "event",      "node",          "component",     "part",
+      "cause",    "effect",     "duration_s",    "slowdown",      "down_share",
+      "notice_s", "timeout_s",  "found_after_s", "evict_after_s", "step",
+      "cost_s",   "nodes_down", "note",          "episode_s",     "episode_gap_s"};
   return kColumns;
 }
 
@@ -73,6 +76,7 @@ class Narrator {
     told.set_kind(kEventWords[static_cast<size_t>(event.kind)]);
     told.set_step(event.step);
     if (event.node >= 0) told.add_nodes(event.node);
+    if (event.donor >= 0) told.add_nodes(event.donor);
     if (HasFault(event)) {
       for (const int node : PartsOf(event).NodesOf(event.fault.part)) told.add_nodes(node);
     }
@@ -130,13 +134,20 @@ class Narrator {
     row["duration_s"] = LogSeconds(event.fault.repair);
     row["evict_after_s"] = LogSeconds(kind.evict_after);
     if (kind.effect == sim::Effect::kSlow) row["slowdown"] = WriteNumber(kind.severity);
+    if (!kind.episode.never()) {
+      row["episode_s"] = LogSeconds(kind.episode);
+      row["episode_gap_s"] = LogSeconds(kind.episode_gap);
+    }
     if (kind.effect == sim::Effect::kFlap) row["down_share"] = WriteNumber(kind.severity);
     if (kind.effect == sim::Effect::kCorruption) row["found_after_s"] = LogSeconds(kind.delay);
     if (sim::IsAnnounced(kind.effect))
       row["notice_s"] = LogSeconds(event.fault.time + kind.delay - event.time);
     // The usual timeout is left to the policy under which the log is replayed.
-    if (kind.effect == sim::Effect::kHang &&
-        kind.delay != sim::OnFaultClock(run_.scenario.recovery().hang_timeout())) {
+    const schema::Recovery& recovery = run_.scenario.recovery();
+    const schema::CauseRecovery& own =
+        RecoveryOfCause(recovery, run_.faults.causes[kind.cause].name);
+    const double usual_s = own.has_detection() ? own.detection() : recovery.hang_timeout();
+    if (kind.effect == sim::Effect::kHang && kind.delay != sim::OnFaultClock(usual_s)) {
       row["timeout_s"] = LogSeconds(kind.delay);
     }
   }
@@ -160,9 +171,10 @@ class Narrator {
 
   std::string PaceText(const sim::RunEvent& event) const {
     std::string text = FormatSeconds(event.step_time.seconds()) + " a step";
-    if (event.replicas < run_.model.replicas) {
-      absl::StrAppend(&text, " on ", FormatCount(event.replicas), " of ",
-                      FormatCount(run_.model.replicas), " replicas");
+    const int all = run_.model.replica_map ? run_.model.replica_map->count() : run_.model.replicas;
+    if (event.replicas < all) {
+      absl::StrAppend(&text, " on ", FormatCount(event.replicas), " of ", FormatCount(all),
+                      " replicas");
     }
     return text;
   }
@@ -198,6 +210,10 @@ class Narrator {
       case EventKind::kInterrupt:
         if (event.cost == RunDuration())
           return absl::StrCat("The job stops at step ", step, " and loses no work.");
+        if (event.from_peer) {
+          return absl::StrCat("The job stops at step ", step,
+                              ", which a live replica holds, and loses ", cost, " of work.");
+        }
         return absl::StrCat("The job falls back to ",
                             event.step == 0 ? "the start" : "step " + step, " and loses ", cost,
                             " of work.");
@@ -210,9 +226,10 @@ class Narrator {
                    ? "A repaired node joins the spares."
                    : absl::StrCat("A repaired node takes the place of ", NodeName(event.node), ".");
       case EventKind::kWait:
-        return "The job waits for a repair.";
+        return event.nodes_down > 0 || !run_.model.replica_map ? "The job waits for a repair."
+                                                               : "The job waits.";
       case EventKind::kRestart:
-        return "The job restarts.";
+        return event.in_process ? "The job restarts in process." : "The job restarts.";
       case EventKind::kResume:
         return absl::StrCat("Training resumes at ", PaceText(event), ". The outage cost ", cost,
                             ".");
@@ -220,6 +237,22 @@ class Narrator {
         return absl::StrCat("The job goes on at ", PaceText(event), ".");
       case EventKind::kHealed:
         return PartName(event) + " is well again.";
+      case EventKind::kLeave:
+        return absl::StrCat("Replica ", event.replica, " drops out, which leaves ",
+                            FormatCount(event.replicas), ".");
+      case EventKind::kDiscard:
+        return absl::StrCat("The others discard their step, and lose ", cost, " of work.");
+      case EventKind::kRejoin:
+        return absl::StrCat("Replica ", event.replica, " rejoins with a peer's state.");
+      case EventKind::kQuarantine:
+        return absl::StrCat("N", NodeName(event.node).substr(1),
+                            " has failed too often, and is quarantined.");
+      case EventKind::kMove:
+        return absl::StrCat("The block of ", NodeName(event.node), " moves to another rack.");
+      case EventKind::kTrade:
+        return absl::StrCat("The replica of ", NodeName(event.donor),
+                            " waits anyway, and gives it up to replace ", NodeName(event.node),
+                            ".");
       case EventKind::kFinish:
         break;
     }
@@ -242,7 +275,7 @@ std::string MtbfRow(const char* event, double mtbf_s, const char* note) {
 bool IsPaceOfStoppedJob(const std::vector<sim::RunEvent>& log, size_t index) {
   if (log[index].kind != EventKind::kSpeed) return false;
   for (size_t i = index; i < log.size() && log[i].time == log[index].time; ++i) {
-    if (log[i].kind == EventKind::kInterrupt) return true;
+    if (log[i].kind == EventKind::kInterrupt || log[i].kind == EventKind::kLeave) return true;
   }
   return false;
 }
@@ -253,7 +286,7 @@ RunStory TellStory(const PreparedRun& run, int replication) {
   sim::RunModel model = run.model;
   double checkpoints = 0;
   for (size_t tier = 0; tier < run.tiers.size(); ++tier)
-    checkpoints += run.work_s / run.IntervalSeconds(tier);
+    checkpoints += run.job.work_s / run.IntervalSeconds(tier);
   if (checkpoints <= kMaxCheckpointEvents) model.stride = sim::Stride::kCheckpoint;
   std::vector<sim::RunEvent> log;
   sim::SimulateReplication(model, replication, &log);
@@ -265,6 +298,9 @@ RunStory TellStory(const PreparedRun& run, int replication) {
   if (rates.memory_mtbf_s) {
     story.csv +=
         MtbfRow("memory_mtbf", *rates.memory_mtbf_s, "The same for storage behind memory.");
+  }
+  if (rates.state_mtbf_s) {
+    story.csv += MtbfRow("state_mtbf", *rates.state_mtbf_s, "The same behind live replicas.");
   }
   for (size_t tier = 0; tier < run.tiers.size(); ++tier) {
     if (!run.tiers[tier].rule.searched) continue;

@@ -82,11 +82,53 @@ ScriptedRun RandomCrashes(uint64_t seed) {
   return run;
 }
 
+// Either of the two, with a random choice of the other ways to save and recover.
+ScriptedRun RandomRecovery(uint64_t seed) {
+  RandomStream stream = MakeRandomStream(seed, "recovery", 0);
+  const auto upto = [&](int most) {
+    return boost::random::uniform_int_distribution<int>(0, most)(stream);
+  };
+  ScriptedRun run = upto(1) == 0 ? RandomScript(seed) : RandomCrashes(seed);
+  RecoveryPolicy& recovery = run.model.recovery;
+  for (TierPolicy& tier : run.model.tiers) {
+    tier.first_stall = Sec(upto(1) * upto(9));
+    tier.first_background = Sec(upto(1) * upto(50));
+    if (!tier.in_memory() && upto(1) == 0) tier.keep_every = 1 + upto(60);
+    if (tier.copies > 2) tier.data_shards = 1 + upto(1);
+  }
+  if (upto(2) == 0) run.MapRacks(2, {upto(1), upto(1), upto(1), upto(1), upto(3)});
+  if (upto(2) == 0) run.model.idle_rate = upto(2) / 2.0;
+  if (upto(2) == 0) recovery.quarantine = {1 + upto(3), Sec(upto(900)), Sec(upto(200))};
+  const bool has_peers = upto(3) > 0;
+  if (has_peers) {
+    run.MapReplicas(2 << upto(3));
+    recovery.shrink = false;
+    recovery.starts_short = upto(1) == 0;
+    recovery.min_replicas = 1 + upto(1);
+    recovery.regroup = Sec(upto(1) * upto(5));
+    recovery.peer_copy = Sec(upto(3));
+  }
+  for (FaultKind& kind : run.kinds) {
+    if (kind.effect == Effect::kSlow && upto(1) == 0) {
+      kind.episode = Sec(1 + upto(20));
+      kind.episode_gap = Sec(1 + upto(20));
+    }
+    kind.of_lemon = kind.parts == ScriptedRun::kNode && upto(9) == 0;
+    recovery.causes.push_back({.node_stays = {Sec(upto(3)), Sec(upto(3)), upto(1) == 0},
+                               .node_lost = {Sec(upto(40)), Sec(upto(3))},
+                               .by_replica = has_peers && upto(3) > 0,
+                               .from_peer = has_peers && upto(1) == 0});
+    recovery.causes.back().picks_replica = recovery.causes.back().by_replica && upto(1) == 0;
+  }
+  return run;
+}
+
 void ExpectSameOutcome(const RunOutcome& a, const RunOutcome& b) {
   EXPECT_EQ(a.totals.wall_time, b.totals.wall_time);
   EXPECT_EQ(a.totals.breakdown, b.totals.breakdown);
   EXPECT_EQ(a.totals.interruptions, b.totals.interruptions);
   EXPECT_EQ(a.totals.steps, b.totals.steps);
+  EXPECT_EQ(a.recovery, b.recovery);
   for (size_t cause = 0; cause < a.causes.size(); ++cause) {
     EXPECT_EQ(a.causes[cause].faults, b.causes[cause].faults);
     EXPECT_EQ(a.causes[cause].interruptions, b.causes[cause].interruptions);
@@ -95,6 +137,7 @@ void ExpectSameOutcome(const RunOutcome& a, const RunOutcome& b) {
   for (int tier = 0; tier < kMaxTiers; ++tier) {
     EXPECT_EQ(a.tiers[tier].written, b.tiers[tier].written);
     EXPECT_EQ(a.tiers[tier].restores, b.tiers[tier].restores);
+    EXPECT_EQ(a.tiers[tier].lasting, b.tiers[tier].lasting);
   }
 }
 
@@ -179,6 +222,46 @@ TEST(RandomSchedules, GoFromCrashToCrashExactly) {
   for (uint64_t seed = 0; seed < 1000 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     ExpectSoundAndAsStepByStep(RandomCrashes(seed));
+  }
+}
+
+// Counts the empty positions and the replicas as an auditor would.
+void ExpectLogOfReplicas(const ScriptedRun& run, const std::vector<RunEvent>& log) {
+  using Kind = RunEvent::Kind;
+  std::set<int> empty;
+  for (size_t i = 1; i < log.size(); ++i) {
+    const RunEvent& event = log[i];
+    EXPECT_GE(event.time, log[i - 1].time);
+    EXPECT_GE(event.step, event.kind == Kind::kInterrupt ? 0 : log[i - 1].step);
+    if (event.kind == Kind::kVacant) empty.insert(event.node);
+    if (event.kind == Kind::kSwap || event.kind == Kind::kRepaired || event.kind == Kind::kTrade) {
+      empty.erase(event.node);
+    }
+    if (event.kind == Kind::kTrade) empty.insert(event.donor);
+    if (event.kind != Kind::kResume || !run.model.replica_map) continue;
+    const ReplicaSet set(*run.model.replica_map);
+    const auto lacking = set.ReplicasOn(std::vector<int32_t>(empty.begin(), empty.end()));
+    EXPECT_LE(event.replicas, set.members() - std::ssize(lacking)) << "runs without a node";
+    EXPECT_GE(event.replicas, run.model.recovery.min_replicas);
+  }
+}
+
+TEST(RandomSchedules, HoldTheInvariantsInEveryWayToRecover) {
+  RecoveryTally all;
+  for (uint64_t seed = 0; seed < 4000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    ScriptedRun run = RandomRecovery(seed);
+    const RunOutcome jumping = run.Run();
+    ExpectTimeIsConserved(run, jumping);
+    run.model.stride = Stride::kStep;
+    std::vector<RunEvent> log;
+    ExpectSameOutcome(jumping, run.Run(&log));
+    ExpectLogOfReplicas(run, log);
+    all += jumping.recovery;
+  }
+  for (const int64_t met : {all.from_checkpoint, all.from_peer, all.in_process, all.rejoins,
+                            all.lemon_faults, all.quarantined, all.block_moves}) {
+    EXPECT_GT(met, 100);
   }
 }
 

@@ -67,6 +67,38 @@ struct ScriptedRun {
     Add(Effect::kCrash, time_s, part, repair_s, 5, target);
   }
 
+  // Equal runs of nodes, or equal shares of a node, each hold the whole state.
+  void MapReplicas(int count) {
+    auto map = std::make_shared<ReplicaMap>();
+    map->positions.resize(count);
+    map->replicas.resize(model.nodes);
+    const int shares = std::max(count, model.nodes);
+    for (int share = 0; share < shares; ++share) {
+      map->positions[share * count / shares].push_back(share * model.nodes / shares);
+      map->replicas[share * model.nodes / shares].push_back(share * count / shares);
+    }
+    map->tradable = count * (model.rack_map ? model.rack_map->block_nodes : 1) <= model.nodes;
+    model.replica_map = map;
+  }
+  // Each block has a rack of its own. `free_nodes` may go on to racks without one.
+  void MapRacks(int block_nodes, std::vector<int32_t> free_nodes) {
+    auto map = std::make_shared<RackMap>();
+    map->block_nodes = block_nodes;
+    for (int node = 0; node < model.nodes; ++node) {
+      map->positions.push_back(node);
+      map->block_of_position.push_back(node / block_nodes);
+      if (node % block_nodes == 0) map->rack_of_block.push_back(node / block_nodes);
+    }
+    map->free_nodes = std::move(free_nodes);
+    model.rack_map = map;
+  }
+  // For all the faults so far.
+  void Recover(bool by_replica, bool from_peer) {
+    const Relaunch full = {model.recovery.restart, model.recovery.warmup};
+    model.recovery.causes.assign(kinds.size(), {full, full, {}, by_replica, from_peer});
+    model.recovery.starts_short = by_replica;
+  }
+
   RunOutcome Run(std::vector<RunEvent>* log = nullptr) {
     auto failures = std::make_shared<FailureModel>();
     Parts racks(Parts::Place::kShared);

@@ -118,9 +118,8 @@ TEST(RunWarnings, NameWhatTheAnswerRestsOn) {
   EXPECT_THAT(
       warnings(kTenDays, {often, {"checkpoint.write_time", "5 s"}, {"recovery.restart", "10 min"}}),
       HasSubstr("idle hardware"));
-  EXPECT_THAT(
-      warnings(kTenDays, {{"failures", "llama3"}, {"checkpoint", "{mode: async, size: 1 TB}"}}),
-      HasSubstr("fixed costs"));
+  EXPECT_THAT(warnings(kTenDays, {often, {"checkpoint.size", "1 GB"}}),
+              HasSubstr("fixed cost of a checkpoint is unvalidated: "));
   // One node in place of two holds twice the shard of 16 bytes a weight: 7.5 GiB more.
   const std::vector<Setting> shrinking = {
       often, {"job.parallelism.zero", "3"}, {"recovery", "{spare_nodes: 0, when_empty: shrink}"}};

@@ -151,8 +151,10 @@ TEST(Run, TheLlama3PresetGivesThePublishedCounts) {
 TEST(Run, EveryPresetRuns) {
   for (const char* kind : {"failures", "checkpoint", "recovery"}) {
     for (const std::string& name : CatalogNames(kind)) {
-      const schema::RunResult run = RunWith(
-          kMeasuredJob, {{"failures", "meta-rsc1"}, {kind, name}, {"checkpoint.size", "1 TB"}});
+      const schema::RunResult run = RunWith(kMeasuredJob, {{"failures", "meta-rsc1"},
+                                                           {kind, name},
+                                                           {"checkpoint.size", "1 TB"},
+                                                           {"recovery.replicas", "16"}});
       EXPECT_GT(run.goodput().mean(), 0.8) << name;
     }
   }
@@ -181,13 +183,14 @@ TEST(Run, CheckpointTimesFollowTheSlowestPath) {
                                   {"cluster.nic.bandwidth", "5 GB/s"}})
         .tiers(0);
   };
-  // 10 GB for each rank: 1 s over the host link and 2 s over its NIC.
-  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB}", "100 GB/s").write_s(), 102.4);
-  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB}", "100 TB/s").load_s(), 2);
+  // 10 GB for each rank: 1 s over the host link and 2 s over its NIC. Fixed costs come on top.
+  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB, fixed_write: 0}", "100 GB/s").write_s(), 102.4);
+  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB}", "100 GB/s").write_s(), 8 + 102.4);
+  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB}", "100 TB/s").load_s(), 8 + 2);
   const auto async = tier_with("{size: 10240 GB, mode: async}", "1 GB/s");
-  EXPECT_DOUBLE_EQ(async.stall_s(), 1);
-  EXPECT_EQ(async.interval_s(), 10240);
-  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB, copies: 3}", "1 GB/s").write_s(), 4);
+  EXPECT_DOUBLE_EQ(async.stall_s(), 0.5 + 1);
+  EXPECT_EQ(async.interval_s(), 10250);
+  EXPECT_DOUBLE_EQ(tier_with("{size: 10240 GB, copies: 3}", "1 GB/s").write_s(), 1 + 4);
 }
 
 TEST(Run, TheSearchFindsAnIntervalNoWorseThanTheClosedForms) {

@@ -6,6 +6,7 @@ import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js
 import { bestPolicy, causesView, policiesView } from '../views/causes.js';
 import { finishView } from '../views/finish.js';
 import { intervalView } from '../views/interval.js';
+import { recoveryView } from '../views/recovery.js';
 import { replayView } from '../views/replay.js';
 import { scenarioView } from '../views/scenario.js';
 import { waterfallView } from '../views/waterfall.js';
@@ -40,6 +41,7 @@ export function show(page) {
     policiesView(run),
     waterfallView(result),
     pair(intervalView(page), finishView(page)),
+    recoveryView(run),
     causesView(run),
     scenarioView([{ label: 'Show the YAML', yaml: page.scenario_yaml }]),
   );

@@ -72,6 +72,11 @@ function lossesOf(time) {
   }));
 }
 
+/** @param {{run: Schema.RunResult}} policy */
+function replicasCell({ run: { replicas } }) {
+  return replicas ? `${replicas.mean_running.toFixed(2)} of ${count(replicas.count)}` : 'all';
+}
+
 /** @param {Schema.RunResult} run */
 export function bestPolicy(run) {
   return policiesOf(run).reduce((best, one) =>
@@ -108,6 +113,9 @@ export function policiesView(run) {
           cell: (one) => figure(`${one.path}.wall_time_s.mean`, one.run.wall_time_s.mean, seconds),
         },
         { title: 'Interruptions', cell: (one) => plain(one.run.interruptions.mean) },
+        ...(policies.some((one) => one.run.replicas)
+          ? [{ title: 'Replicas', cell: replicasCell }]
+          : []),
         {
           title: 'Saves every',
           cell: ({ run: one }) =>

@@ -159,7 +159,7 @@ export function replayView({ result: { run }, stories }) {
     name,
     colour: RACER_COLOURS[i % RACER_COLOURS.length],
     story: new Story(stories[i], run.nodes),
-    pool: one.spares.pool,
+    pool: one.spares.pool === undefined ? undefined : one.spares.pool + (one.spares.in_racks ?? 0),
   }));
   const cut = racers.filter((_, i) => stories[i].events_left_out > 0).map(({ story }) => story.end);
   const last = largest(racers.map(({ story }) => story.end));

@@ -1,6 +1,7 @@
 // The progress lines of a replay: they climb, mark their checkpoints and fall back.
 import { largeCount, seconds } from '../lib/format.js';
 import { countUpTo, largest, smallest } from '../lib/numbers.js';
+import { isStop } from './replay_story.js';
 
 /**
  * @typedef {import('./replay_racer.js').Racer} Racer
@@ -52,8 +53,11 @@ function lineBetween(story, from, until) {
  * @returns {import('../lib/plot.js').Plot}
  */
 export function progressPlot(racers, time, [from, to]) {
-  const marksOf = (/** @type {Story} */ story, /** @type {string} */ kind) => {
-    const inSight = eventsBetween(story, from, to).filter((event) => event.kind === kind);
+  const marksOf = (
+    /** @type {Story} */ story,
+    /** @type {(event: import('./replay_story.js').Event) => boolean} */ isMarked,
+  ) => {
+    const inSight = eventsBetween(story, from, to).filter(isMarked);
     const past = inSight.length > MOST_MARKS ? [] : inSight.filter((event) => event.time <= time);
     return {
       radius: inSight.length > MOST_LARGE_MARKS ? 3 : 5,
@@ -96,13 +100,13 @@ export function progressPlot(racers, time, [from, to]) {
         label: 'Interruption',
         colour: 'red',
         marker: /** @type {const} */ ('cross'),
-        ...marksOf(story, 'interrupt'),
+        ...marksOf(story, isStop),
       })),
       ...racers.map(({ story, colour }) => ({
         label: 'Checkpoint',
         colour,
         marker: /** @type {const} */ ('diamond'),
-        ...marksOf(story, 'checkpoint'),
+        ...marksOf(story, (event) => event.kind === 'checkpoint'),
       })),
       // The one key for the checkpoints of every racer.
       { label: 'Checkpoint', colour: 'muted', marker: 'diamond', points: [] },

@@ -17,12 +17,15 @@ import { countUpTo } from '../lib/numbers.js';
  */
 
 const DEGRADING = ['slow', 'link_down', 'flap', 'corruption'];
+/** What a caption tells of a fault's consequences. */
+const TOLD = 'interrupt dropout discard quarantine swap vacant move speed resume'.split(' ');
 
 /** @type {Record<string, string | undefined>} */
 const PHASES = {
   start: 'Training',
   resume: 'Training',
   interrupt: 'Down',
+  discard: 'Regrouping',
   wait: 'Waiting for a repair',
   restart: 'Restarting',
   finish: 'Finished',
@@ -67,6 +70,14 @@ function checkpointsOf({ checkpoints, texts, time_s: times }, others) {
 /** @param {Event} event */
 function isFault({ kind }) {
   return kind === 'fault' || kind === 'notice';
+}
+
+/**
+ * The whole job falls back, or discards the step that a replica's failure spoiled.
+ * @param {Event} event
+ */
+export function isStop({ kind }) {
+  return kind === 'interrupt' || kind === 'discard';
 }
 
 export class Story {
@@ -116,9 +127,13 @@ export class Story {
   apply(event) {
     const { kind, effect, nodes } = event;
     this.phase = PHASES[kind] ?? this.phase;
-    if (kind === 'interrupt') this.interruptions++;
+    if (isStop(event)) this.interruptions++;
     if (kind === 'repaired') this.repairs.push(event.time);
     if (isFault(event)) this.lastFault = this.played;
+    if (kind === 'trade') {
+      [this.nodes[nodes[0]], this.nodes[nodes[1]]] = ['swapped', 'vacant'];
+      this.afterOutage.delete(nodes[1]);
+    }
     for (const node of nodes) {
       const state = this.nodes[node];
       const well = state === 'failed' || state === 'degraded' ? 'healthy' : state;
@@ -163,10 +178,9 @@ export class Story {
     let down = false;
     for (const event of this.events.slice(this.lastFault + 1, this.lastFault + 2000)) {
       if (isFault(event) && !down && event.time > told[0].time) break;
-      down ||= event.kind === 'interrupt' || event.kind === 'restart';
+      down ||= ['interrupt', 'restart', 'dropout'].includes(event.kind);
       const sameKind = told.some(({ kind }) => kind === event.kind);
-      if (!sameKind && ['interrupt', 'swap', 'vacant', 'speed', 'resume'].includes(event.kind))
-        told.push(event);
+      if (!sameKind && TOLD.includes(event.kind)) told.push(event);
       if (event.kind === 'resume') break;
     }
     return told;

@@ -1,0 +1,131 @@
+#include "scenarios/simulate/run/recovery_setup.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "scenarios/files/text/spelling.h"
+#include "scenarios/simulate/run/job_maps.h"
+#include "scenarios/simulate/run/recovery_choices.h"
+#include "sim/base/format.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
+  sim::RecoveryPolicy policy;
+  policy.restart = RunDuration::Seconds(recovery.restart());
+  policy.warmup = RunDuration::Seconds(recovery.warmup());
+  policy.detection = RunDuration::Seconds(recovery.detection());
+  if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
+  if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
+  policy.shrink = Is(recovery.when_empty(), WhenEmpty::kShrink);
+  if (recovery.has_min_replicas() && (policy.shrink || RecoversByReplica(recovery))) {
+    policy.min_replicas = static_cast<int>(recovery.min_replicas());
+  }
+  policy.grow_after =
+      RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
+  policy.starts_short = Is(recovery.scope(), RecoveryScope::kReplica);
+  policy.regroup = RunDuration::Seconds(recovery.regroup());
+  if (!recovery.has_quarantine()) return policy;
+  const schema::Quarantine& keys = recovery.quarantine();
+  policy.quarantine = {.after = static_cast<int>(keys.after())};
+  if (keys.has_within()) policy.quarantine->within = RunDuration::Seconds(keys.within());
+  if (keys.has_duration()) policy.quarantine->duration = RunDuration::Seconds(keys.duration());
+  return policy;
+}
+
+sim::CauseRecovery RecoveryFrom(const FaultCause& cause, const schema::Recovery& recovery,
+                                double step_s) {
+  const schema::CauseRecovery& own = RecoveryOfCause(recovery, cause.name);
+  const sim::Relaunch full = {
+      RunDuration::Seconds(own.has_restart() ? own.restart() : recovery.restart()),
+      RunDuration::Seconds(own.has_warmup() ? own.warmup() : recovery.warmup())};
+  sim::CauseRecovery result = {
+      .node_stays = full,
+      .node_lost = full,
+      .by_replica = Is(own.has_scope() ? own.scope() : recovery.scope(), RecoveryScope::kReplica),
+      .from_peer = Is(own.has_state() ? own.state() : recovery.state(), StateSource::kPeer),
+      .picks_replica = Is(own.scope(), RecoveryScope::kReplica)};
+  if (!recovery.has_in_process() || own.has_restart()) return result;
+  const schema::InProcessRestart& keys = recovery.in_process();
+  result.node_stays = {RunDuration::Seconds(step_s + keys.restart()), full.warmup, true};
+  // A spare has yet to warm up.
+  if (keys.spares()) result.node_lost = result.node_stays;
+  if (keys.has_warmup() && !own.has_warmup()) {
+    result.node_stays.warmup = RunDuration::Seconds(keys.warmup());
+  }
+  if (keys.has_detection() && !own.has_detection() && cause.effect == sim::Effect::kCrash) {
+    result.detection_in_process = RunDuration::Seconds(keys.detection());
+  }
+  return result;
+}
+
+void WarnOfCauses(const PreparedRun& run, Warnings& warnings) {
+  const schema::Recovery& recovery = run.scenario.recovery();
+  for (const schema::CauseRecovery& own : recovery.causes()) {
+    if (std::ranges::count(run.faults.causes, own.name(), &FaultCause::name) > 0) continue;
+    warnings.push_back(absl::StrCat("recovery.causes names ", Excerpt(own.name()),
+                                    ", but no fault of the trace has that cause."));
+  }
+  if (!Is(recovery.scope(), RecoveryScope::kReplica)) return;
+  std::set<std::string> of_job;
+  for (const sim::FaultKind& kind : run.faults.model->kinds) {
+    const std::string& name = run.faults.causes[kind.cause].name;
+    const bool stops = kind.effect == sim::Effect::kCrash || kind.effect == sim::Effect::kHang;
+    if (stops && run.faults.model->parts[kind.parts].place() == sim::Parts::Place::kWholeJob &&
+        !RecoveryOfCause(recovery, name).has_scope()) {
+      of_job.insert(Excerpt(name));
+    }
+  }
+  if (of_job.empty()) return;
+  warnings.push_back(absl::StrCat("Faults of the component job (", absl::StrJoin(of_job, ", "),
+                                  ") stop every replica. If each strikes just one, give its cause "
+                                  "the scope replica in recovery.causes."));
+}
+
+void WarnOfUselessSpares(const PreparedRun& run, Warnings& warnings) {
+  const int block = run.model.rack_map->block_nodes;
+  const int spares = *run.model.recovery.spares;
+  if (spares == 0 || spares >= block) return;
+  warnings.push_back(absl::StrCat("recovery.spare_nodes is ", spares,
+                                  ", too few to take a block of ", block,
+                                  " nodes that must share a rack. They stand in a rack of their "
+                                  "own, so they never help. Use at least ",
+                                  block, ", or 0."));
+}
+
+}  // namespace
+
+absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
+  const schema::Recovery& recovery = run.scenario.recovery();
+  sim::RunModel& model = run.model;
+  model.recovery = RecoveryPolicyOf(recovery);
+  model.rack_map = RackMapOf(recovery, run.step, run.hardware);
+  if (model.rack_map) WarnOfUselessSpares(run, warnings);
+  if (model.recovery.shrink && model.recovery.spares) {
+    run.shrink_limit = FindShrinkLimit(run.step, model.recovery.min_replicas);
+    if (run.shrink_limit) model.recovery.min_replicas = run.shrink_limit->least_replicas;
+  }
+  if (RecoversByReplica(recovery) || RecoversFromPeer(recovery)) {
+    ASSIGN_OR_RETURN(model.replica_map,
+                     ReplicaMapOf(recovery, run.step, run.hardware, model.rack_map.get()));
+    if (model.recovery.min_replicas > model.replica_map->count()) {
+      return BadInput("recovery.min_replicas", "the job has only ",
+                      FormatCount(model.replica_map->count()),
+                      " replicas that each hold the whole state. Use at most as many.");
+    }
+  }
+  if (!model.replica_map && !recovery.has_in_process() && recovery.causes().empty()) {
+    return absl::OkStatus();
+  }
+  for (const FaultCause& cause : run.faults.causes) {
+    model.recovery.causes.push_back(RecoveryFrom(cause, recovery, run.job.step_s));
+  }
+  WarnOfCauses(run, warnings);
+  return absl::OkStatus();
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,14 @@
+// From the `recovery` section to what a run does after each cause of failure.
+#pragma once
+
+#include "absl/status/status.h"
+#include "scenarios/simulate/run/prepared_run.h"
+#include "sim/base/status.h"
+
+namespace goodputsim::scenarios {
+
+// Fills in the model's recovery, but for the time of a peer's copy, and its maps. The run's faults
+// are set up.
+absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings);
+
+}  // namespace goodputsim::scenarios
