@@ -106,6 +106,9 @@ bool JobState::Concerns(const Fault& fault) const {
 
 void JobState::FailHardware(const Fault& fault, RunDuration detection) {
   const bool concerned = Concerns(fault);
+  if (!concerned &&
+      std::ranges::all_of(NodesOf(fault), [&](int node) { return pool_.is_empty(node); }))
+    return;
   const int cause = KindOf(fault).cause;
   const bool lost_node = SendToRepair(fault);
   const Relaunch relaunch = RelaunchAfter(cause, lost_node);

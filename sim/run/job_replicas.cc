@@ -1,6 +1,6 @@
 // How replicas leave a job and rejoin it, and when their state spares it a checkpoint.
 #include <algorithm>
-#include <map>
+#include <utility>
 #include <vector>
 
 #include "sim/run/job_state.h"
@@ -71,19 +71,23 @@ void JobState::LeaveReplicas(std::span<const int> replicas, int cause, RunDurati
 void JobState::TradeNodes() {
   const ReplicaMap& map = replica_set_->map();
   while (map.tradable && pool_.vacancies() > 1) {
-    std::map<int, std::vector<int>> lacking;
-    for (const int position : pool_.UnusablePositions()) {
-      lacking[map.replicas[position][0]].push_back(position);
+    const std::vector<int> unusable = pool_.UnusablePositions();
+    std::vector<int> lacking(map.count());
+    for (const int position : unusable) ++lacking[map.replicas[position][0]];
+    // Of those with something left to give, the one that lacks least and the one that lacks most.
+    int needy = -1;
+    int donor = -1;
+    for (int replica = 0; replica < map.count(); ++replica) {
+      const int count = lacking[replica];
+      if (count == 0 || count == std::ssize(map.positions[replica])) continue;
+      if (needy < 0 || count < lacking[needy]) needy = replica;
+      if (donor < 0 || count >= lacking[donor]) donor = replica;
     }
-    std::erase_if(lacking, [&](const auto& entry) {
-      return entry.second.size() == map.positions[entry.first].size();
-    });
-    if (lacking.size() < 2) return;
-    const auto [needy, donor] = std::ranges::minmax_element(
-        lacking, {}, [](const auto& entry) { return entry.second.size(); });
-    const auto spare = std::ranges::find_if(map.positions[donor->first],
-                                            [&](int one) { return pool_.is_usable(one); });
-    for (const std::pair<int, int>& moved : pool_.Trade(needy->second.front(), *spare)) {
+    if (needy == donor) return;
+    const auto is_usable = [&](int position) { return pool_.is_usable(position); };
+    const int to = *std::ranges::find_if_not(map.positions[needy], is_usable);
+    const int from = *std::ranges::find_if(map.positions[donor], is_usable);
+    for (const std::pair<int, int>& moved : pool_.Trade(to, from)) {
       Log([&] {
         return RunEvent{.kind = RunEvent::Kind::kTrade, .node = moved.first, .donor = moved.second};
       });

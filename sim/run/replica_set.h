@@ -36,7 +36,7 @@ class ReplicaSet {
 
   // The map must outlive it.
   explicit ReplicaSet(const ReplicaMap& map)
-      : map_(&map), absent_(map.count()), stateless_(map.count()) {}
+      : map_(&map), absent_(map.count()), stateless_(map.count()), listed_(map.count()) {}
 
   const ReplicaMap& map() const { return *map_; }
   int members() const { return map_->count() - static_cast<int>(absences_.size()); }
@@ -50,7 +50,7 @@ class ReplicaSet {
   // The replica loses its state, too. If it is absent already, its restart begins again.
   void Leave(const Absence& absence);
   std::span<Absence> absences() { return absences_; }
-  // Returns those that were ready.
+  // Returns those that were ready, and so have joined.
   std::vector<int> JoinReady(RunDuration now);
   // For a restart of the whole job: all take part but these, in ascending order.
   void JoinAllBut(std::span<const int> replicas, const Absence& like);
@@ -67,6 +67,7 @@ class ReplicaSet {
   std::vector<bool> stateless_;
   std::vector<int> without_state_;
   bool all_lost_ = false;
+  mutable std::vector<uint8_t> listed_;  // All 0 outside ReplicasOn.
 };
 
 }  // namespace goodputsim::sim

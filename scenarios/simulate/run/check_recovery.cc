@@ -17,6 +17,11 @@ absl::Status CheckCauseAgainstSource(const std::string& key, const schema::Cause
                                      const schema::FailureSource& source) {
   using sim::Effect;
   const Effect effect = ChoiceOf<Effect>(source.effect());
+  if (effect == Effect::kSlow && !source.has_evict_after()) {
+    return BadInput(key + ".name",
+                    "a slow part that is never evicted needs no recovery. Remove the entry, or set "
+                    "the source's evict_after.");
+  }
   if (own.has_detection() && effect != Effect::kCrash && effect != Effect::kHang) {
     return BadInput(key + ".detection",
                     "it applies to crashes and hangs, and this source's effect is ",

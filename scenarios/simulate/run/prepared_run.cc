@@ -174,7 +174,29 @@ void WarnOfChangingRate(const PreparedRun& run, Warnings& warnings) {
   }
 }
 
+void WarnOfShortRetention(const PreparedRun& run, Warnings& warnings) {
+  double found_after_s = 0;
+  for (const sim::FaultKind& kind : run.faults.model->kinds) {
+    if (kind.effect != sim::Effect::kCorruption) continue;
+    found_after_s = std::max(found_after_s, kind.delay.seconds());
+  }
+  // How far back the checkpoints surely reach.
+  double reach_s = -1;
+  for (size_t i = 0; i < run.tiers.size(); ++i) {
+    const sim::TierPolicy& tier = run.model.tiers[i];
+    if (std::isinf(run.IntervalSeconds(i))) continue;
+    if (tier.keep == sim::kEndlessSteps || tier.keep_every != sim::kEndlessSteps) return;
+    reach_s = std::max(reach_s, static_cast<double>(tier.keep - 1) * run.IntervalSeconds(i));
+  }
+  if (reach_s < 0 || reach_s >= found_after_s) return;
+  warnings.push_back(
+      absl::StrCat("Corruption is found after ", FormatSeconds(found_after_s),
+                   ", and by then every checkpoint that is kept may be corrupt, so that the job "
+                   "starts over. Raise checkpoint.keep, or set keep_every."));
+}
+
 void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
+  WarnOfShortRetention(run, warnings);
   WarnOfChangingRate(run, warnings);
   for (size_t i = 0; i < run.tiers.size(); ++i) {
     const TierSetup& tier = run.tiers[i];

@@ -134,6 +134,15 @@ void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
         absl::StrCat("In ", FormatPercent(result.chance_of_unfound_corruption()),
                      " of the replications the run ends with corruption not yet found."));
   }
+  const schema::Recovery& recovery = run.scenario.recovery();
+  const schema::RunResult::Recoveries& recoveries = result.recoveries();
+  if (recovery.has_in_process() && !recovery.in_process().spares() &&
+      recoveries.in_process() == 0 && recoveries.by_replica() == 0 &&
+      recoveries.from_checkpoint() + recoveries.from_peer() > 0) {
+    warnings.push_back(
+        "No restart was in process, which needs a fault whose node stays (repair: 0). If spares "
+        "stand by in process, set recovery.in_process.spares=true.");
+  }
   WarnOfIdleRate(run, ensemble, result, threads, warnings);
   WarnOfShrinkLimit(run, result, warnings);
   WarnOfTightShrinking(run, ensemble, warnings);

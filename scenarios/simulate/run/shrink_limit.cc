@@ -16,15 +16,13 @@ schema::MemoryResult MemoryOnReplicas(const SimulatedStep& step, int replicas) {
 std::optional<ShrinkLimit> FindShrinkLimit(const SimulatedStep& step, int min_replicas) {
   if (!step.model) return std::nullopt;
   const workloads::Job& job = step.prepared.job();
-  const auto fullness = [](const schema::MemoryResult& memory) {
-    return memory.peak_bytes() / memory.capacity_bytes();
-  };
   constexpr double kSameNeed = 1.01;
-  const double most = fullness(step.memory) > 1 ? kSameNeed * fullness(step.memory) : 1;
   // Sizes count in multiples.
   const int multiple = job.spec().ReplicaMultiple();
   const auto fits = [&](int64_t size) {
-    return fullness(MemoryOnReplicas(step, static_cast<int>(size) * multiple)) <= most;
+    const schema::MemoryResult memory = MemoryOnReplicas(step, static_cast<int>(size) * multiple);
+    return memory.fits() ||
+           (!step.memory.fits() && memory.peak_bytes() <= kSameNeed * step.memory.peak_bytes());
   };
   const int64_t least = (min_replicas + multiple - 1) / multiple;
   int64_t good = job.layout().data / multiple;

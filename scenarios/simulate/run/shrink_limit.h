@@ -16,8 +16,8 @@ struct ShrinkLimit {
   schema::MemoryResult memory;
 };
 
-// Empty if the job fits at every size down to `min_replicas`. One that overflows as it starts may
-// shrink while it needs no more than that.
+// Empty if the job fits, however tightly, at every size down to `min_replicas`. One that overflows
+// as it starts may shrink while it needs no more than that.
 std::optional<ShrinkLimit> FindShrinkLimit(const SimulatedStep& step, int min_replicas);
 
 schema::MemoryResult MemoryOnReplicas(const SimulatedStep& step, int replicas);

@@ -126,7 +126,8 @@ TEST(RunWarnings, NameWhatTheAnswerRestsOn) {
   std::vector<Setting> small = shrinking;
   const double peak = ResultOf(kModelRun, shrinking)->memory().peak_bytes();
   small.push_back({"cluster.accelerator.memory", absl::StrFormat("%.0f B", 1.1 * peak)});
-  EXPECT_THAT(warnings(kModelRun, small), HasSubstr("Shrunk to 8 replicas"));
+  EXPECT_THAT(warnings(kModelRun, small),
+              testing::AllOf(HasSubstr("does not shrink below"), HasSubstr("is TIGHT")));
   EXPECT_THAT(warnings(kModelRun, shrinking), testing::Not(HasSubstr("Shrunk")));
 }
 

@@ -179,13 +179,13 @@ TEST(Recovery, TheLeastSizeThatFitsIsThatOfTheLayoutsThemselves) {
   std::vector<Setting> settings = {{"recovery", "{spare_nodes: 0, when_empty: shrink}"},
                                    {"job.global_batch", "null"},
                                    {"job.microbatches", "4"}};
-  const auto peak_on = [&](int replicas) {
+  const auto least_on = [&](int replicas) {
     std::vector<Setting> fewer = settings;
     fewer.push_back({"job.parallelism.data", absl::StrCat(replicas)});
-    return Played(kSmallModel, fewer).memory().peak_bytes();
+    return Played(kSmallModel, fewer).memory().low_bytes();
   };
   settings.push_back({"cluster.accelerator.memory",
-                      absl::StrCat(std::llround((peak_on(21) + peak_on(20)) / 2), " B")});
+                      absl::StrCat(std::llround((least_on(21) + least_on(20)) / 2), " B")});
   EXPECT_EQ(Played(kSmallModel, settings).run().least_replicas_that_fit(), 21);
 }
 
@@ -247,6 +247,17 @@ TEST(Checkpoints, TheBytesKeptFollowTheRetention) {
   // The third, sixth and ninth stay. The count is right to within half a checkpoint.
   EXPECT_THAT(kept_tb(", keep: 2, keep_every: 3000 s"),
               Pair(DoubleNear(2.4, 0.5), DoubleNear(4, 0.5)));
+}
+
+TEST(Checkpoints, AWarningSaysWhenCorruptionOutlastsThem) {
+  const auto warnings = [](const char* keep) {
+    return WarningsOf(
+        Played(kThirtyNodes,
+               {{"failures.sources", "[{mttf: 1 y, effect: corruption, found_after: 20 min}]"},
+                {"checkpoint.keep", keep}}));
+  };
+  EXPECT_THAT(warnings("2"), HasSubstr("starts over"));
+  EXPECT_THAT(warnings("3"), Not(HasSubstr("starts over")));
 }
 
 // Nine saves. The first stalls 20 s and writes for 436 s, and training runs at half speed
