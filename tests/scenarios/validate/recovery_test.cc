@@ -19,7 +19,6 @@ TEST(MeasureRecovery, MeetsThePublishedRunsAndTheCasesWorkedByHand) {
   for (const schema::Check& check : validation.checks()) {
     EXPECT_TRUE(check.passed()) << check.DebugString();
   }
-  std::cout << validation.DebugString();
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "scenarios/files/serialize.h"
 #include "scenarios/simulate/run/recovery_choices.h"
 #include "scenarios/simulate/simulate.h"
+#include "sim/closed_forms/reliability.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -52,12 +53,12 @@ recovery: {spare_nodes: 96}
 )";
 
 absl::StatusOr<Simulation> Play(const char* text, const std::vector<Setting>& settings,
-                                int threads = 1) {
+                                int threads = 1, const RunRequest& request = {}) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, ParseScenario(text, settings));
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(scenario)));
   const Options options = {.threads = threads};
   ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, options));
-  return SimulateFromStep(resolved, step, options, {.story_of = 0});
+  return SimulateFromStep(resolved, step, options, request);
 }
 
 schema::Result Played(const char* text, const std::vector<Setting>& settings) {
@@ -187,6 +188,39 @@ TEST(Recovery, TheLeastSizeThatFitsIsThatOfTheLayoutsThemselves) {
   settings.push_back({"cluster.accelerator.memory",
                       absl::StrCat(std::llround((least_on(21) + least_on(20)) / 2), " B")});
   EXPECT_EQ(Played(kSmallModel, settings).run().least_replicas_that_fit(), 21);
+}
+
+// Ten racks of 18 trays each hold a block of 16, and 2% of the trays in service are down.
+constexpr char kTenRacks[] = R"(
+replications: 20
+cluster: {extends: gb200-nvl72, nodes: 180, placement: {kind: aligned, group: 64}}
+job: {step_time: 10 s, duration: 4000 d}
+failures: {sources: [{name: tray, mttf: 49 d, repair: 1 d}]}
+checkpoint: {interval: 1 h, write_time: 0}
+recovery: {extends: instant, spare_nodes: 0}
+)";
+
+// Each rack is a pool of its own, and the job runs while all ten are complete.
+TEST(SpareTrays, EachRackRunsOutByItself) {
+  const schema::Result result = Played(kTenRacks, {});
+  EXPECT_EQ(result.run().nodes(), 160);
+  EXPECT_EQ(result.run().spares().in_racks(), 20);
+  const double complete =
+      sim::SolveSparePool({.nodes = 16, .spares = 2, .node_mttf_s = 49, .repair_s = 1})
+          .share_complete;
+  EXPECT_NEAR(result.run().factors().scheduling(), std::pow(complete, 10), 0.003);
+  EXPECT_THAT(WarningsOf(result), HasSubstr("spare trays is unvalidated: "));
+}
+
+TEST(SpareTrays, FurtherSparesHelpOnlyIfTheyCanTakeABlock) {
+  const double waiting_s = Played(kTenRacks, {}).run().breakdown_s().waiting();
+  const schema::Result few = Played(kTenRacks, {{"recovery.spare_nodes", "15"}});
+  EXPECT_EQ(few.run().breakdown_s().waiting(), waiting_s);
+  EXPECT_THAT(WarningsOf(few), HasSubstr("too few to take a block of 16"));
+  const schema::Result rack = Played(kTenRacks, {{"recovery.spare_nodes", "18"}});
+  EXPECT_LT(rack.run().breakdown_s().waiting(), waiting_s / 5);
+  EXPECT_GT(rack.run().spares().block_moves(), 0);
+  EXPECT_EQ(Played(kTenRacks, {{"recovery.spare_nodes", "null"}}).run().breakdown_s().waiting(), 0);
 }
 
 TEST(IdleRate, DecidesTheGoodputOfAJobThatIsShortOfSpares) {
@@ -321,7 +355,7 @@ std::vector<Setting> EveryWayAtOnce() {
 TEST(Recovery, ItsEventLogReplaysToTheSameResult) {
   std::vector<Setting> settings = EveryWayAtOnce();
   settings.push_back({"replications", "1"});
-  const auto original = Play(kThirtyNodes, settings);
+  const auto original = Play(kThirtyNodes, settings, 1, {.story_of = 0});
   ASSERT_TRUE(original.ok()) << original.status();
   const std::string& log = original->run->story.csv;
   for (const char* event : {",dropout,", ",discard,", ",rejoin,", ",quarantine,", ",trade,",
@@ -331,7 +365,7 @@ TEST(Recovery, ItsEventLogReplaysToTheSameResult) {
   const std::string path = testing::TempDir() + "/recovery_events.csv";
   std::ofstream(path) << log;
   settings.push_back({"failures.trace", path});
-  const auto replayed = Play(kThirtyNodes, settings);
+  const auto replayed = Play(kThirtyNodes, settings, 1, {.story_of = 0});
   ASSERT_TRUE(replayed.ok()) << replayed.status();
   EXPECT_EQ(ToJson(replayed->result.run().breakdown_s()),
             ToJson(original->result.run().breakdown_s()));
