@@ -187,10 +187,11 @@ void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnin
   const schema::CostResult::Checkpoints& checkpoints = cost.checkpoints();
   const double dollars = checkpoints.written_dollars() + checkpoints.kept_dollars();
   if (checkpoints.in_total() || dollars <= kLargeShare * cost.dollars()) return;
-  warnings.push_back(absl::StrCat(
-      "Storing the checkpoints would add about ", FormatDollars(dollars), " to the run's ",
-      FormatDollars(cost.dollars()),
-      ". Limit them with checkpoint.keep, or count them with cost.checkpoint_keep_price."));
+  warnings.push_back(
+      absl::StrCat("Storing the checkpoints would add about ", FormatDollars(dollars),
+                   " to the run's ", FormatDollars(cost.dollars()),
+                   ". Thin them out with checkpoint.keep and keep_every, or count them with "
+                   "cost.checkpoint_keep_price."));
 }
 
 schema::CostForecast ForecastCost(const schema::Result& result) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
+#include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/forecast.h"
@@ -111,15 +113,66 @@ void JoinCauses(std::span<const PhaseRun> phases, RunResult& result) {
                    [](const auto& a, const auto& b) { return a.lost_s() > b.lost_s(); });
 }
 
-void JoinCheckpoints(std::span<const PhaseRun> phases, RunResult& result) {
+// Of the checkpoints that a phase leaves, all but the newest `keep` stay through the later phases.
+void JoinKeptBytes(std::span<const PhaseRun> phases, int index, std::optional<int64_t> keep,
+                   RunResult::Tier& tier) {
+  const bool in_memory = Is(tier.mode(), CheckpointMode::kPeerMemory);
+  double lasting = 0;
+  double byte_seconds = 0;
+  for (const PhaseRun& phase : phases) {
+    const RunResult::Tier& own = phase.run.result.tiers(index);
+    byte_seconds += (lasting + own.bytes_kept_mean()) * MeanWallSeconds(phase.run.result);
+    tier.set_bytes_kept_peak(std::max(tier.bytes_kept_peak(), lasting + own.bytes_kept_peak()));
+    const double newest =
+        static_cast<double>(keep.value_or(0)) * phase.run.result.checkpoint_bytes();
+    if (!in_memory) lasting += std::max(0.0, own.bytes_kept_peak() - newest);
+  }
+  tier.set_bytes_kept_mean(byte_seconds / SumOver(phases, MeanWallSeconds));
+}
+
+void JoinCheckpoints(const schema::Checkpoint& checkpoint, std::span<const PhaseRun> phases,
+                     RunResult& result) {
+  const auto keep_of = [](const auto& tier) {
+    return tier.has_keep() ? std::optional<int64_t>(tier.keep()) : std::nullopt;
+  };
+  result.clear_storage_bytes_written();
+  result.clear_storage_bytes_kept_mean();
+  result.clear_storage_bytes_kept_peak();
   for (int i = 0; i < result.tiers_size(); ++i) {
     RunResult::Tier& tier = *result.mutable_tiers(i);
     tier.set_written(SumOver(phases, [&](const RunResult& run) { return run.tiers(i).written(); }));
     tier.set_restores(
         SumOver(phases, [&](const RunResult& run) { return run.tiers(i).restores(); }));
+    tier.set_bytes_written(
+        SumOver(phases, [&](const RunResult& run) { return run.tiers(i).bytes_written(); }));
+    JoinKeptBytes(phases, i, i == 0 ? keep_of(checkpoint) : keep_of(checkpoint.tiers(i - 1)), tier);
+    if (Is(tier.mode(), CheckpointMode::kPeerMemory)) continue;
+    result.set_storage_bytes_written(result.storage_bytes_written() + tier.bytes_written());
+    result.set_storage_bytes_kept_mean(result.storage_bytes_kept_mean() + tier.bytes_kept_mean());
+    result.set_storage_bytes_kept_peak(result.storage_bytes_kept_peak() + tier.bytes_kept_peak());
   }
-  result.set_storage_bytes_written(
-      SumOver(phases, [](const RunResult& run) { return run.storage_bytes_written(); }));
+}
+
+void JoinRecoveries(std::span<const PhaseRun> phases, RunResult& result) {
+  using Recoveries = RunResult::Recoveries;
+  using Lemons = RunResult::Lemons;
+  if (result.has_recoveries()) {
+    const auto sum = [&](double (Recoveries::*count)() const) {
+      return SumOver(phases, [&](const RunResult& run) { return (run.recoveries().*count)(); });
+    };
+    Recoveries& recoveries = *result.mutable_recoveries();
+    recoveries.set_from_checkpoint(sum(&Recoveries::from_checkpoint));
+    recoveries.set_from_peer(sum(&Recoveries::from_peer));
+    recoveries.set_in_process(sum(&Recoveries::in_process));
+    recoveries.set_by_replica(sum(&Recoveries::by_replica));
+  }
+  if (result.has_lemons()) {
+    const auto sum = [&](double (Lemons::*count)() const) {
+      return SumOver(phases, [&](const RunResult& run) { return (run.lemons().*count)(); });
+    };
+    result.mutable_lemons()->set_extra_faults(sum(&Lemons::extra_faults));
+    result.mutable_lemons()->set_quarantined(sum(&Lemons::quarantined));
+  }
 }
 
 void JoinSpares(std::span<const PhaseRun> phases, RunResult::Spares& spares) {
@@ -129,6 +182,10 @@ void JoinSpares(std::span<const PhaseRun> phases, RunResult::Spares& spares) {
       MeanOverTime(phases, [](const RunResult& run) { return run.spares().mean_nodes_down(); }));
   spares.set_chance_of_running_out(ChanceInAny(
       phases, [](const RunResult& run) { return run.spares().chance_of_running_out(); }));
+  if (spares.has_block_moves()) {
+    spares.set_block_moves(
+        SumOver(phases, [](const RunResult& run) { return run.spares().block_moves(); }));
+  }
   const RunResult::Spares& worst = std::ranges::max_element(phases, {}, [](const PhaseRun& phase) {
                                      return phase.run.result.spares().peak_nodes_down().mean();
                                    })->run.result.spares();
@@ -206,7 +263,8 @@ Run JoinRuns(const schema::Scenario& resolved, std::span<const PhaseRun> phases)
   }
   SummariseTimes(resolved, ensemble, result);
   JoinCauses(phases, result);
-  JoinCheckpoints(phases, result);
+  JoinCheckpoints(resolved.checkpoint(), phases, result);
+  JoinRecoveries(phases, result);
   JoinSpares(phases, *result.mutable_spares());
   JoinClosedForm(phases, &RunResult::young_daly, *result.mutable_young_daly());
   JoinClosedForm(phases, &RunResult::daly, *result.mutable_daly());

@@ -194,17 +194,24 @@ absl::Status SimulatePhases(const Resolved& resolved, const SimulatedStep& main,
     schema::Scenario variant = scenario;
     if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
     if (policy.has_recovery()) *variant.mutable_recovery() = policy.recovery();
+    if (const std::optional<double> deadline_s = DeadlineSeconds(scenario);
+        deadline_s && !DeadlineSeconds(variant)) {
+      variant.mutable_recovery()->set_deadline(*deadline_s);
+    }
     ASSIGN_OR_RETURN(const PhaseRuns own, RunPhases(resolved, variant, steps, options, by_phase));
     schema::RunResult::Policy& entry = *run.result.add_policies();
     entry.set_name(policy.name());
-    *entry.mutable_run() =
-        JoinRuns(DeadlineSeconds(variant) ? variant : scenario, own.phases).result;
+    *entry.mutable_run() = JoinRuns(variant, own.phases).result;
   }
   AddPhaseWarnings(by_phase, warnings);
   if (steps.size() > 1 && run.result.spares().chance_of_running_out() > 0) {
     warnings.emplace_back(
         "Each phase starts with healthy nodes and a full pool of spares, so phases that are not "
         "much longer than a repair wait too little.");
+  }
+  if (steps.size() > 1 && scenario.recovery().has_quarantine()) {
+    warnings.emplace_back(
+        "Each phase starts with all its lemons, so quarantine gains less than in one long run.");
   }
 
   schema::Result& result = simulation.result;

@@ -22,8 +22,9 @@ absl::Status MeasureCollectives(const Options& options, schema::Validation& vali
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};
-  constexpr std::array kMeasurements = {MeasureCollectives, MeasureSteps,  MeasureScale,
-                                        MeasureKernels,     MeasureMemory, MeasurePower};
+  constexpr std::array kMeasurements = {MeasureCollectives,   MeasureSteps,  MeasureScale,
+                                        MeasureKernels,       MeasureMemory, MeasureFineTuning,
+                                        MeasureExpertTraffic, MeasurePower,  MeasureRecovery};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;

@@ -70,12 +70,16 @@ void DescribeModel(const workloads::ModelFigures& model, Precision precision, Si
   if (model.prediction_parameters > 0) {
     step.model->set_prediction_parameters(std::llround(model.prediction_parameters));
   }
+  const bool adapted = model.adapter_parameters > 0;
+  if (adapted) step.model->set_trained_parameters(std::llround(model.adapter_parameters));
   step.checkpoint_bytes = model.checkpoint_bytes;
   schema::StepResult& result = step.result;
   result.set_model_flops(result.tokens() * model.flops_per_token);
   result.set_mfu(result.model_flops() / result.time_s() / PeakOfAllRanks(step.prepared, precision));
   result.set_flop_formula(absl::StrCat(
-      "tokens x (6 x active matmul weights + 12 x layers x heads x head_dim x keys), no causal ",
+      "tokens x (",
+      adapted ? "4 x active frozen weights + 6 x active adapter" : "6 x active matmul",
+      " weights + 12 x layers x heads x head_dim x keys), no causal ",
       "discount, no recomputation, ", model.dropped_token_fraction > 0 ? "no dropped tokens, " : "",
       "over the ", WordFor(precision), " peak"));
   result.set_dropped_token_fraction(model.dropped_token_fraction);

@@ -43,6 +43,9 @@ absl::Status CheckSpendable(const schema::Scenario& scenario) {
     return BadInput("budget", "it chooses the model, so the job cannot give its own times. Give ",
                     "job.model, whose proportions are kept, or budget.mfu.");
   }
+  if (job.has_lora()) {
+    return BadInput("job.lora", "a scaling law is for training a whole model. Remove one of them.");
+  }
   if (!job.phases().empty()) {
     return BadInput("job.phases",
                     "a budget chooses the tokens of a run in one phase. Remove them.");

@@ -13,9 +13,12 @@
 #include "scenarios/files/document.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/run/recovery_choices.h"
+#include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/training_method.h"
 #include "scenarios/studies/plan/moving_scenario.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -33,13 +36,14 @@ constexpr char kDataKey[] = "job.parallelism.data";
 constexpr char kExpertKey[] = "job.parallelism.expert";
 constexpr char kVirtualKey[] = "job.parallelism.virtual_stages";
 constexpr char kZeroKey[] = "job.parallelism.zero";
+constexpr char kShardGroupKey[] = "job.parallelism.shard_group";
 constexpr char kMicroBatchKey[] = "job.micro_batch";
 constexpr char kScheduleKey[] = "job.schedule";
 constexpr char kRecomputeKey[] = "job.recompute";
 constexpr char kPlacementKey[] = "cluster.placement.kind";
 // These suit one layout, so they go back to their defaults unless they are pinned.
-constexpr std::array kKeysOfOneLayout = {
-    "job.parallelism.sequence", "job.parallelism.expert_tensor", "job.parallelism.shard_group",
+constexpr std::array<const char*, 4> kKeysOfOneLayout = {
+    "job.parallelism.sequence", "job.parallelism.expert_tensor", kShardGroupKey,
     "job.parallelism.layers_per_stage"};
 
 std::vector<std::string> KeysThatPlansChange() {
@@ -104,6 +108,21 @@ absl::Status Unset(const std::string& path, schema::Scenario& scenario) {
   return MergeSetting({path, "null", "--pin"}, scenario, places);
 }
 
+// The number of replicas that must each hold the whole state, by the scenario's recovery and its
+// policies: 0 if they do not say how many, and nothing if none must.
+std::optional<int64_t> WholeCopiesOf(const schema::Scenario& scenario) {
+  std::optional<int64_t> copies;
+  const auto add = [&](const schema::Recovery& recovery) {
+    if (!RecoversByReplica(recovery) && !RecoversFromPeer(recovery)) return;
+    const int64_t before = copies.value_or(0);
+    copies = before > 0 && recovery.has_replicas() ? std::lcm(before, recovery.replicas())
+                                                   : std::max(before, recovery.replicas());
+  };
+  add(scenario.recovery());
+  for (const schema::Policy& policy : scenario.policies()) add(policy.recovery());
+  return HasRun(scenario) ? copies : std::nullopt;
+}
+
 }  // namespace
 
 void ApplyLayout(const LayoutChoice& layout, schema::Job& job) {
@@ -115,6 +134,7 @@ void ApplyLayout(const LayoutChoice& layout, schema::Job& job) {
   degrees.set_expert(layout.expert);
   degrees.set_virtual_stages(layout.virtual_stages);
   degrees.set_zero(kZeroStages[layout.zero]);
+  if (layout.shard_group > 0) degrees.set_shard_group(layout.shard_group);
   job.set_micro_batch(layout.micro_batch);
   job.set_recompute(WordsOf<Recompute>()[layout.recompute]);
   job.mutable_schedule()->assign(ScheduleOf(layout).name.begin(), ScheduleOf(layout).name.end());
@@ -153,12 +173,18 @@ absl::StatusOr<Pins> Pins::Of(const std::vector<std::string>& paths) {
 absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins) {
   LayoutSpace space;
   schema::Scenario& plain = space.on_one_rank_ = scenario;
+  const std::optional<int64_t> copies = WholeCopiesOf(scenario);
+  const bool keeps_shards = copies == 0 && scenario.job().parallelism().has_shard_group();
+  if (!pins.Holds(kShardGroupKey)) space.whole_copies_ = copies.value_or(0);
   for (const char* key : kKeysOfOneLayout) {
     RETURN_IF_ERROR(Unset(key, plain));
+    if (keeps_shards && absl::string_view(key) == kShardGroupKey) continue;
     if (!pins.Holds(key)) RETURN_IF_ERROR(Unset(key, scenario));
   }
   space.pins_ = std::move(pins);
   ApplyLayout({}, *plain.mutable_job());
+  if (Offloads(plain.job(), Offloaded::kWeights))
+    plain.mutable_job()->mutable_parallelism()->set_zero(3);
   plain.mutable_job()->set_microbatches(1);
   if (plain.has_conditions()) plain.mutable_conditions()->clear_slow_ranks();
   ASSIGN_OR_RETURN(Resolved resolved, Resolve(std::move(plain)));
@@ -190,8 +216,13 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
     std::erase_if(space.replica_counts_,
                   [&](int64_t count) { return count != job.parallelism().data(); });
   }
+  if (space.whole_copies_ > 0) {
+    std::erase_if(space.replica_counts_,
+                  [&](int64_t count) { return count % space.whole_copies_ != 0; });
+  }
   space.scenario_ = std::move(scenario);
   space.ListValues();
+  space.ListZeroStages();
   return space;
 }
 
@@ -206,8 +237,6 @@ void LayoutSpace::ListValues() {
                              IndicesBelow(WordsOf<Recompute>().size()));
   schedules_ = ValuesOf(kScheduleKey, IndexOfSchedule(given.schedule()),
                         IndicesBelow(SchedulesInOrder().size()));
-  zero_stages_ =
-      ValuesOf(kZeroKey, IndexIn(kZeroStages, degrees.zero()), IndicesBelow(kZeroStages.size()));
   const int64_t layers = on_one_rank_.job().model().layers();
   const int64_t slots = workloads::MostChunks(static_cast<int>(layers));
   for (int64_t stages = 0; stages <= slots; ++stages) {
@@ -218,6 +247,21 @@ void LayoutSpace::ListValues() {
     }
     virtual_stages_.push_back(ValuesOf(kVirtualKey, degrees.virtual_stages(), chunks));
   }
+}
+
+void LayoutSpace::ListZeroStages() {
+  const schema::Job& job = scenario_.job();
+  const bool has_shard_group = job.parallelism().has_shard_group() || whole_copies_ > 0;
+  const bool shards_nothing = !has_shard_group && WholeCopiesOf(scenario_).has_value();
+  const bool reduces_late = job.optimizer_in_backward() && !on_one_rank_.job().overlap().gradient();
+  std::vector<int64_t> searched = IndicesBelow(kZeroStages.size());
+  std::erase_if(searched, [&](int64_t index) {
+    const int zero = kZeroStages[index];
+    if (Offloads(job, Offloaded::kWeights)) return zero != 3;
+    if (shards_nothing) return zero != 0;
+    return (has_shard_group && zero == 0) || (reduces_late && zero < 2);
+  });
+  zero_stages_ = ValuesOf(kZeroKey, IndexIn(kZeroStages, job.parallelism().zero()), searched);
 }
 
 std::vector<int64_t> LayoutSpace::ValuesOf(const std::string& key, int64_t given,
@@ -369,8 +413,16 @@ std::vector<LayoutChoice> LayoutSpace::FamiliesOf(const LayoutChoice& grid) cons
   std::vector<LayoutChoice> families;
   LayoutChoice family = grid;
   family.zero = static_cast<int>(zero_stages_[0]);
-  for (const int64_t size : micro_batches_) {
-    if (scenario_.job().global_batch() / grid.data % size != 0) continue;
+  if (whole_copies_ > 0) {
+    // An expert group must not span two copies.
+    const int64_t peers = grid.context * grid.data / whole_copies_;
+    if (grid.tensor * peers % grid.expert != 0) return {};
+    if (kZeroStages[family.zero] > 0) family.shard_group = peers;
+  }
+  const int64_t batch = scenario_.job().global_batch() / grid.data;
+  const bool whole_batch = scenario_.job().optimizer_in_backward() && !pins_.Holds(kMicroBatchKey);
+  for (const int64_t size : whole_batch ? std::span(&batch, 1) : std::span(micro_batches_)) {
+    if (batch % size != 0) continue;
     family.micro_batch = size;
     bool found = false;
     ForSchedulesOf(family, [&](int schedule, std::span<const int64_t> chunks) {
@@ -466,6 +518,7 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   add(layout.pipeline() > 1, layout.schedule());
   add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
   add(KindOf(job).derived, "ZeRO ", layout.zero());
+  add(degrees.has_shard_group(), "shard_group ", degrees.shard_group());
   add(!Is(layout.recompute(), Recompute::kNone), layout.recompute(), " recomputation");
   if (result.phases_size() > 1)
     absl::StrAppend(&label, " in the largest of ", result.phases_size(), " phases");

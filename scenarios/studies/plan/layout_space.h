@@ -55,7 +55,8 @@ struct LayoutChoice {
   int schedule = 0;
   int64_t virtual_stages = 1;
   int zero = 0;
-  int aligned_group = 0;  // 0: placed as the scenario says or, if that is searched, packed.
+  int64_t shard_group = 0;  // 0: the job's own, if it has one.
+  int aligned_group = 0;    // 0: placed as the scenario says or, if that is searched, packed.
 };
 
 // Sets the keys that a layout has.
@@ -94,6 +95,7 @@ class LayoutSpace {
   std::vector<int64_t> ValuesOf(const std::string& key, int64_t given,
                                 std::vector<int64_t> searched) const;
   void ListValues();
+  void ListZeroStages();
   std::vector<LayoutChoice> PipelinesOf(int64_t tensor, int64_t context, int64_t ranks) const;
   std::vector<LayoutChoice> UnalignedGrids(int64_t tensor, int64_t context) const;
   std::vector<LayoutChoice> AlignedGrids(int64_t tensor, int64_t context) const;
@@ -109,7 +111,8 @@ class LayoutSpace {
   schema::Scenario on_one_rank_;
   Pins pins_;
   std::optional<topology::Cluster> cluster_;
-  int domain_ = 1;  // The largest.
+  int64_t whole_copies_ = 0;  // Of the state, if recovery says how many there must be.
+  int domain_ = 1;            // The largest.
   // Groups are aligned by their own size: as well as packed, or always.
   enum class Alignment : uint8_t { kNever, kSearched, kAlways } alignment_ = Alignment::kNever;
   // The values that each key may take.

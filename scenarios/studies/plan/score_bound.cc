@@ -8,6 +8,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/run/recovery_choices.h"
 #include "scenarios/simulate/simulate.h"
 
 namespace goodputsim::scenarios {
@@ -63,6 +64,8 @@ void ScoreBound::Learn(const schema::Result& result) {
       scenario.replications() < kFewestReplicationsForLosses) {
     return;
   }
+  // Such losses depend on the layout's replicas, which a measured step does not have.
+  if (RecoversByReplica(scenario.recovery()) || RecoversFromPeer(scenario.recovery())) return;
   schema::Scenario& easier = easier_.emplace(scenario);
   easier.clear_policies();
   easier.clear_conditions();

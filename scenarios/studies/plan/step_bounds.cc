@@ -13,6 +13,7 @@
 #include "scenarios/simulate/step/memory_fit.h"
 #include "sim/base/status.h"
 #include "workloads/bounds/lone_pipeline.h"
+#include "workloads/training/host_offload.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -277,7 +278,8 @@ Tightened StepBounds::LayoutsOf(const Branch& variant, workloads::GroupTimer& ti
     const double peers_s = PeerTrafficSeconds(
         model, strategy, shared_.OrderOf(strategy, rank.stage), {grid.times, timer, rank});
     const double optimizer_s =
-        units.paces->Of(rank).slowdown * OptimizerSeconds(model, strategy, rank.stage);
+        units.paces->Of(rank).slowdown * OptimizerSeconds(model, strategy, rank.stage) +
+        HostUpdateSeconds(model, strategy, rank.stage);
     const double step_s = std::max(variant.passes_end_s, peers_s) + optimizer_s + model.serial_s;
     layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * step_s);
   }

@@ -53,6 +53,27 @@ TEST(Levers, EachSavesWhatARunWithItsSettingsSaves) {
   }
 }
 
+TEST(Levers, ThoseOfRacksPowerOffloadAndReplicasComeWhereTheyApply) {
+  const std::vector<schema::Lever> levers = LeversOf(R"(
+    replications: 10
+    cluster: {accelerator: h100-sxm, nodes: 6, accelerators_per_node: 4, scale_up: {domain: 12},
+              nic: {bandwidth: 20 Gb/s}, power_limit: 300 W}
+    job:
+      model: {layers: 2, hidden: 1024, heads: 8, vocab: 1024, experts: 8, top_k: 4, expert_ffn: 256}
+      sequence_length: 8192
+      global_batch: 192
+      parallelism: {expert: 8, zero: 0}
+      offload: optimizer
+      tokens: 1T
+    failures: {sources: [{mttf: 10 d}], lemons: {share: 17%, rate_factor: 100}})");
+  for (const char* name : {"aligned placement", "power limit", "FP8 dispatch", "host link",
+                           "recovery by replica", "quarantine"}) {
+    const auto lever = std::ranges::find(levers, name, &schema::Lever::name);
+    ASSERT_NE(lever, levers.end()) << name;
+    EXPECT_GT(lever->saved_s(), 0) << name << ": " << lever->not_tried_because();
+  }
+}
+
 TEST(Levers, FasterStorageHalvesAGivenWriteTime) {
   const std::vector<schema::Lever> levers = LeversOf(R"(
     cluster: {accelerator: h100-sxm, nodes: 1}

@@ -70,6 +70,23 @@ TEST(Phases, EqualPhasesMeetOtherFailuresAndMatchOneLongRun) {
   EXPECT_NEAR(halves.run().wall_time_s().ci95() / expected.ci95(), 1, 0.1);
 }
 
+TEST(Phases, CheckpointsOfEarlierPhasesStayAndArePriced) {
+  const Texts saving = {"checkpoint={interval: 1 h, size: 1 TB}", "cost.checkpoint_keep_price=30"};
+  const schema::Result plain = ResultWith(kSmallModel, {saving[0], saving[1], "job.steps=4M"});
+  const schema::Result halves =
+      ResultWith(kSmallModel, {saving[0], saving[1], "job.phases=[{steps: 2M}, {steps: 2M}]"});
+  EXPECT_NEAR(halves.run().storage_bytes_kept_mean() / plain.run().storage_bytes_kept_mean(), 1,
+              0.02);
+  // Half of all that is written is there on average, at $1 a TB and day.
+  const double terabytes = plain.run().tiers(0).written();
+  const double days = plain.run().wall_time_s().mean() / 86400;
+  EXPECT_NEAR(plain.cost().checkpoints().kept_dollars() / (terabytes / 2 * days), 1, 0.02);
+  EXPECT_NEAR(
+      plain.cost().dollars(),
+      plain.cost().owned_dollars() + plain.cost().checkpoints().kept_dollars() + 0.05 * terabytes,
+      1e-6);
+}
+
 TEST(Phases, ATraceGoesOnFromPhaseToPhase) {
   const Texts traced = {"failures={example_trace: synthetic-year, trace_nodes: 512}",
                         "cluster.nodes=512", "job.global_batch=2048", kKnownTimes};

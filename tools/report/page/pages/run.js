@@ -14,6 +14,7 @@ import { leversView } from '../views/levers.js';
 import { memoryView } from '../views/memory.js';
 import { phasesView } from '../views/phases.js';
 import { powerView } from '../views/power.js';
+import { recoveryView } from '../views/recovery.js';
 import { replayView } from '../views/replay.js';
 import { scenarioView } from '../views/scenario.js';
 import { timelineView } from '../views/timeline.js';
@@ -44,6 +45,7 @@ export function show(page) {
     pair(intervalView(page), finishView(page)),
     run?.causes.length && page.stories.length > 0 ? replayView(page) : undefined,
     policiesView(run),
+    recoveryView(run),
     powerView(page),
     pair(causesView(run), costView(result.cost)),
     scenarioView([{ label: 'Show the YAML', yaml: page.scenario_yaml }]),

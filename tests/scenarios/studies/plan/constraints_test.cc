@@ -69,6 +69,23 @@ TEST(PlanPlacement, ItPacksWhereCrossingCostsLessThanStranding) {
   EXPECT_EQ(plan.candidates(0).layout().placement(), "packed");
 }
 
+TEST(PlanLimits, LayoutsSuitTheOptimizerTheOffloadAndTheRecovery) {
+  const auto winner = [](std::vector<Setting> settings) {
+    settings.push_back({"job.phases", "null"});
+    const schema::PlanResult plan = PlanOfText(kShortThenLong, {}, settings);
+    EXPECT_EQ(plan.search().failed(), 0);
+    return plan.candidates(0).result();
+  };
+  EXPECT_EQ(winner({{"job.optimizer_in_backward", "true"}}).step().microbatches(), 1);
+  EXPECT_EQ(winner({{"job.offload", "weights"}}).scenario().job().parallelism().zero(), 3);
+  const schema::Result by_replica = winner({{"job.steps", "1M"},
+                                            {"replications", "4"},
+                                            {"failures", "{sources: [{mttf: 1 d}]}"},
+                                            {"cluster.nodes", "4"},
+                                            {"recovery", "{scope: replica, replicas: 2}"}});
+  EXPECT_EQ(by_replica.run().replicas().count(), 2);
+}
+
 TEST(PlanPhases, EachPhaseGetsALayoutThatFits) {
   const schema::PlanResult plan = PlanOfText(kShortThenLong, {});
   const schema::Result& winner = plan.candidates(0).result();
