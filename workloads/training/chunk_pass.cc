@@ -26,6 +26,8 @@ class ChunkPasses::PassWriter {
 
   std::vector<Item> Run(const std::vector<Item>& inputs) {
     items_.reserve(UsualItems());
+    if (const Bucket* deferred = stage_.DeferredBucket(role_.follows_chunk))
+      scattered_ = {*deferred, 0};
     if (role_.awaits_weights) CountGathersAtStart();
     // The last pass's gradients must have left before there is room for these.
     if (role_.reduces && strategy_.zero == 2) WaitForAllBuckets();
@@ -33,7 +35,7 @@ class ChunkPasses::PassWriter {
     for (const Item& item : inputs) Append(item, items_);
     if (role_.paired) PostExpertTraffic();
     for (size_t turn = 0; turn < units_.size(); ++turn) RunUnit(static_cast<int>(turn));
-    ReduceBetweenReplicas();
+    if (stage_.DeferredBucket(role_.chunk) == nullptr) ReduceBetweenReplicas();
     if (role_.paired && role_.kind != PassKind::kForward)
       Append(Item::Wait(Channel::kExpert), items_);
     return std::move(items_);
@@ -207,6 +209,14 @@ ChunkPasses::ChunkPasses(const StagedModel& model, const Strategy& strategy,
   }
 }
 
+const Bucket* ChunkPasses::DeferredBucket(int chunk) const {
+  if (chunk < 0 || strategy_.layout.pipeline == 1 || !strategy_.overlap.gradient) return nullptr;
+  const auto found = std::ranges::find_if(buckets_[chunk], [&](const Bucket& bucket) {
+    return bucket.parameters > 0 && IsReplicated(strategy_, bucket);
+  });
+  return found == buckets_[chunk].end() ? nullptr : &*found;
+}
+
 bool ChunkPasses::gathers_at_start() const {
   return (strategy_.zero == 1 || strategy_.zero == 2) && strategy_.overlap.parameter;
 }
@@ -229,7 +239,7 @@ std::vector<Item> ChunkPasses::Build(const PassRole& role, const std::vector<Ite
   return PassWriter(*this, role).Run(inputs);
 }
 
-std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
+std::vector<Item> ChunkPasses::EndOfStep(double reductions, int last_chunk) const {
   std::vector<Item> items;
   const Compression& compression = strategy_.compression;
   if (!reduces_in_passes() && !whole_.empty()) {
@@ -241,9 +251,8 @@ std::vector<Item> ChunkPasses::EndOfStep(double reductions) const {
   for (const Bucket& bucket : whole_) {
     Append(Item::Wait(bucket.channel), items);
     if (!IsReplicated(strategy_, bucket)) continue;
-    if (!reduces_in_passes()) {
-      Append(Item::Post(Channel::kReplica, ReplicaReduction(model_, strategy_, bucket)), items);
-    }
+    if (const Bucket* left = reduces_in_passes() ? DeferredBucket(last_chunk) : &bucket)
+      Append(Item::Post(Channel::kReplica, ReplicaReduction(model_, strategy_, *left)), items);
     Append(Item::Wait(Channel::kReplica), items);
   }
   if (!whole_.empty()) {

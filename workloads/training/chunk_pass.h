@@ -30,6 +30,7 @@ struct PassRole {
   bool awaits_weights = false;
   bool reduces = false;
   bool last_reduction = false;
+  int follows_chunk = -1;  // In a last reduction: the chunk that had its own before, if any.
   // A forward and a backward pass that hide each other's expert traffic.
   bool paired = false;
 };
@@ -47,12 +48,16 @@ class ChunkPasses {
   std::vector<Item> StartOfStep() const;
   // `inputs` waits for what the pass receives; weights are asked for before it.
   std::vector<Item> Build(const PassRole& role, const std::vector<Item>& inputs) const;
-  // What is left of the gradients, then the optimizer. `reductions` counts whole gradients sent.
-  std::vector<Item> EndOfStep(double reductions) const;
+  // What is left of the gradients, then the optimizer. `reductions` counts whole gradients sent,
+  // and `last_chunk` is the one whose last reduction came last.
+  std::vector<Item> EndOfStep(double reductions, int last_chunk) const;
 
  private:
   class PassWriter;
 
+  // The bucket, if any, whose reduction between replicas the chunk's last pass leaves to a later
+  // one. To wait for its reduce-scatter there would hold up every stage before this one.
+  const Bucket* DeferredBucket(int chunk) const;
   double CodecShare(const Bucket& bucket) const { return bucket.parameters / bucketed_parameters_; }
 
   const StagedModel& model_;

@@ -45,6 +45,7 @@ class StageWriter {
     std::vector<int> gradients(forwards.size());
     const int per_chunk = strategy_.microbatches / (strategy_.schedule->bidirectional ? 2 : 1);
     double reductions = 0;
+    int finished_chunk = -1;
     calls().reserve(actions.size() + 3);
     for (size_t i = 0; i < actions.size(); ++i) {
       const Action& action = actions[i];
@@ -53,13 +54,16 @@ class StageWriter {
         role.pass.awaits_weights = forwards[action.chunk]++ == 0 && passes_.gathers_at_start();
       } else if (MakesGradients(action.kind) && passes_.reduces_in_passes()) {
         role.pass.last_reduction = ++gradients[action.chunk] == per_chunk;
+        if (role.pass.last_reduction)
+          role.pass.follows_chunk = std::exchange(finished_chunk, action.chunk);
         role.pass.reduces =
             role.pass.last_reduction || (strategy_.zero >= 2 && EndsRound(actions, i));
         if (role.pass.reduces) reductions += 1.0 / static_cast<double>(forwards.size());
       }
       calls().push_back({BlockFor(role), 1, action.microbatch, action.chunk});
     }
-    CallOnce("optimizer", passes_.EndOfStep(passes_.reduces_in_passes() ? reductions : 1));
+    CallOnce("optimizer",
+             passes_.EndOfStep(passes_.reduces_in_passes() ? reductions : 1, finished_chunk));
     return std::move(result_);
   }
 

@@ -55,6 +55,34 @@ conditions: {links: [{link: node3/nic0, slowdown: 10}]})";
             SecondsOf(text, {"cluster.nic.bandwidth=200 Gb/s"}));
 }
 
+// Replicas add an all-reduce of one shard, 1/4 of the gradients, and the rings of a shard group are
+// shorter. That costs no more than all of its time, and no stage waits for another's.
+TEST(KnownCases, ShardGroupsDoNotHoldUpAPipeline) {
+  const std::string text = R"(
+cluster: {accelerator: h100-sxm, nodes: 64, accelerators_per_node: 1, collective_library: ideal}
+job:
+  model: {layers: 32, hidden: 4096, heads: 32, vocab: 1024}
+  sequence_length: 8192
+  microbatches: 8
+  parallelism: {pipeline: 8, virtual_stages: 4})";
+  const SimulatedStep grouped = StepOf(text, {"job.parallelism.shard_group=4"});
+  const double shard_bytes = 4 * static_cast<double>(grouped.model->parameters()) / 8 / 4;
+  EXPECT_LT(grouped.result.time_s(), SecondsOf(text) + shard_bytes / 50e9);
+  // Every gradient of a stage is still reduced between the groups, once.
+  const sim::Workload& workload = grouped.prepared.executed();
+  double bytes = 0;
+  for (const sim::Program& program : workload.programs) {
+    for (const sim::Call& call : program.streams[0]) {
+      for (const sim::Operation& operation : program.blocks[call.block].operations) {
+        if (operation.kind == sim::Operation::Kind::kPost &&
+            program.ports[operation.target].name == "data replicas")
+          bytes += workload.transfers[operation.argument].size.value();
+      }
+    }
+  }
+  EXPECT_NEAR(bytes, 8 * shard_bytes, 1000);
+}
+
 // A token visits one of its 4 nodes unless all 8 of its experts lie among the other 96 of 128, and
 // 7 of 8 copies leave the node. The second microbatch adds 4 exchanges, and no gradients.
 TEST(KnownCases, NicsCarryATokenToAtMostItsTopGroups) {
