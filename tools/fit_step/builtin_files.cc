@@ -27,6 +27,9 @@ absl::Status ReplaceLine(const PresetValue& value, const std::string& path) {
   const std::regex line("(\n *" + constant.key() + "):[^\n]*");
   ASSIGN_OR_RETURN(const std::string text, scenarios::ReadTextFile(path));
   if (!std::regex_search(text, line)) {
+    // A constant of all presets reaches this one through the preset that it extends.
+    if (constant.presets.empty() && text.find("\nextends:") != std::string::npos)
+      return absl::OkStatus();
     return BadInput("", path, ": add a line for ", constant.key(), ".");
   }
   const std::string written = absl::StrCat(
