@@ -143,6 +143,7 @@ ClusterSize Translate(FlagReader& flags, const ImportRequest& request, bool deep
   } else {
     TrainerFlags(flags, size, deepspeed, draft);
   }
+  RecoveryFlags(flags, size, draft);
   return size;
 }
 

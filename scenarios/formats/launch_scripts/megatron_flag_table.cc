@@ -107,7 +107,7 @@ constexpr FlagGroup kMegatronGroups[] = {
     {"a run's time", "evaluation takes no time",
      "eval-interval"},
     {"a run's time", "see failures and recovery",
-     "inprocess-restart error-injection-rate=0 fault-injector-ranks fault-injector-num-ranks "
+     "error-injection-rate=0 fault-injector-ranks fault-injector-num-ranks "
      "exit-interval exit-duration-in-mins"},
     {kModelled, "",
      "account-for-embedding-in-pipeline-split account-for-loss-in-pipeline-split "
@@ -151,7 +151,7 @@ constexpr FlagGroup kMegatronGroups[] = {
      "v-head-dim virtual-pipeline-model-parallel-size vocab-file vocab-size window-attn-skip-freq "
      "window-size world-size yaml-cfg zero-stage no-pipeline-parallel checkpoint-in-cpu "
      "cpu-offloading cpu-offloading-num-layers cpu-optimizer optimizer-cpu-offload "
-     "rampup-batch-size use-precision-aware-optimizer"},
+     "inprocess-restart rampup-batch-size use-precision-aware-optimizer"},
     {kHarmless, "",
      "activation-func activation-func-clamp-value activation-offload-fraction adam-beta1 "
      "adam-beta2 adam-eps add-qkv-bias adlr-autoresume adlr-autoresume-interval "

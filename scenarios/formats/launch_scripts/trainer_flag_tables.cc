@@ -88,7 +88,8 @@ constexpr FlagGroup kTorchtitanGroups[] = {
      "training.fsdp-reshard-after-forward training.global-batch-size training.local-batch-size "
      "training.mixed-precision-param training.mixed-precision-reduce training.seq-len "
      "training.steps training.tensor-parallel-degree training.enable-cpu-offload training.dtype "
-     "optimizer.early-step-in-backward"},
+     "optimizer.early-step-in-backward fault-tolerance.enable checkpoint.enable "
+     "checkpoint.enable-checkpoint"},
     {"shape, memory, traffic and time", "code of your own is not read",
      "job.custom-config-module experimental.custom-import experimental.custom-args-module "
      "experimental.custom-model-path"},
@@ -102,15 +103,13 @@ constexpr FlagGroup kTorchtitanGroups[] = {
      "experimental.pipeline-parallel-split-points parallelism.pipeline-parallel-schedule-csv "
      "experimental.pipeline-parallel-schedule-csv"},
     {"memory, traffic and time", "a plain training step is simulated",
-     "fault-tolerance.enable comm.mode=default memory-estimation.enable memory-estimation.enabled "
+     "comm.mode=default memory-estimation.enable memory-estimation.enabled "
      "checkpoint.create-seed-checkpoint"},
     {"time", "",
      "compile.backend=inductor parallelism.enable-compiled-autograd "
      "experimental.enable-compiled-autograd parallelism.context-parallel-load-balancer=headtail "
      "debug.deterministic training.deterministic activation-checkpoint.early-stop "
      "activation-checkpoint.debug model.norm-type=rmsnorm"},
-    {"a run's time", "see checkpoint.interval, which takes a time",
-     "checkpoint.enable checkpoint.enable-checkpoint"},
     {"a run's time", "evaluation takes no time",
      "validation.enable validation.enabled"},
     {kHarmless, "",

@@ -57,6 +57,9 @@ RankNeeds TorchtitanNeeds(FlagReader& flags);  // In torchtitan_keys.cc.
 void TorchtitanModel(FlagReader& flags, Draft& draft);
 void TorchtitanKeys(FlagReader& flags, ClusterSize size, Draft& draft);
 
+// After the tool's other flags.
+void RecoveryFlags(FlagReader& flags, ClusterSize size, Draft& draft);
+
 // Reports every flag that none of the others asked for, and counts all, for each file.
 std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, Draft& draft);
 
