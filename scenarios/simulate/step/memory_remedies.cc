@@ -148,8 +148,12 @@ std::string DescribeRemedy(std::vector<std::string> settings, const schema::Scen
   if (data != from.job().parallelism().data()) {
     settings.push_back(absl::StrCat("job.parallelism.data=", data));
   }
+  const std::string on_host =
+      to.memory.has_node_host_bytes()
+          ? absl::StrCat(", with ", FormatBinaryBytes(to.memory.node_host_bytes()), " on a host")
+          : "";
   return absl::StrCat(absl::StrJoin(settings, " and "), " (",
-                      FormatBinaryBytes(to.memory.peak_bytes()), ")");
+                      FormatBinaryBytes(to.memory.peak_bytes()), on_host, ")");
 }
 
 // Takes each ladder in turn as far as it helps, until the job fits.

@@ -55,8 +55,8 @@ conditions: {links: [{link: node3/nic0, slowdown: 10}]})";
             SecondsOf(text, {"cluster.nic.bandwidth=200 Gb/s"}));
 }
 
-// Replicas add an all-reduce of one shard, 1/4 of the gradients, and the rings of a shard group are
-// shorter. That costs no more than all of its time, and no stage waits for another's.
+// A stage's NIC sends three shards to scatter its gradients, and one between the two groups. Stages
+// do so side by side, so shard groups cost at most that time, and not that of all eight stages.
 TEST(KnownCases, ShardGroupsDoNotHoldUpAPipeline) {
   const std::string text = R"(
 cluster: {accelerator: h100-sxm, nodes: 64, accelerators_per_node: 1, collective_library: ideal}
@@ -67,7 +67,7 @@ job:
   parallelism: {pipeline: 8, virtual_stages: 4})";
   const SimulatedStep grouped = StepOf(text, {"job.parallelism.shard_group=4"});
   const double shard_bytes = 4 * static_cast<double>(grouped.model->parameters()) / 8 / 4;
-  EXPECT_LT(grouped.result.time_s(), SecondsOf(text) + shard_bytes / 50e9);
+  EXPECT_LT(grouped.result.time_s(), SecondsOf(text) + 4 * shard_bytes / 50e9);
   // Every gradient of a stage is still reduced between the groups, once.
   const sim::Workload& workload = grouped.prepared.executed();
   double bytes = 0;

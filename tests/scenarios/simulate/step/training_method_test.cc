@@ -145,6 +145,8 @@ job: {model: llama3-70b, framework: pytorch, sequence_length: 4096, global_batch
   EXPECT_FALSE(full.memory.fits());
   ASSERT_FALSE(full.memory.remedies().empty());
   EXPECT_TRUE(Says(full.memory.remedies(0), "job.offload=optimizer"));
+  // 16 bytes for each of 70.55 billion parameters.
+  EXPECT_TRUE(Says(full.memory.remedies(0), "1.03 TiB on a host"));
   const schema::MemoryResult memory = StepOf(text, {"job.lora={rank: 16}"}).memory;
   EXPECT_EQ(memory.verdict(), "fits");
   EXPECT_NEAR(memory.breakdown_bytes().weights(), 2 * 70.55e9 / 8, 0.1e9);
