@@ -124,12 +124,12 @@ void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
   }
   if (run.has_lemons()) {
     const RunResult::Lemons& lemons = run.lemons();
-    facts.Add(
-        {"lemons", absl::StrCat(lemons.nodes() > 0
-                                    ? absl::StrCat(FormatCount(lemons.nodes()), " nodes add ",
-                                                   MeanCount(lemons.extra_faults()), " faults; ")
-                                    : "",
-                                MeanCount(lemons.quarantined()), " nodes are quarantined")});
+    facts.Add({"lemons", absl::StrCat(lemons.nodes() > 0
+                                          ? absl::StrCat(FormatCount(lemons.nodes()), ", with ",
+                                                         MeanCount(lemons.extra_faults()),
+                                                         " further faults; ")
+                                          : "",
+                                      "nodes quarantined: ", MeanCount(lemons.quarantined()))});
   }
 }
 
@@ -175,9 +175,9 @@ std::string FactsView(const RunResult& run, const Style& style) {
   if (run.spares().mean_nodes_down() > 0) facts.Add({"spares", SparesText(run)});
   if (const RunResult::Spares& spares = run.spares(); spares.has_block_nodes()) {
     facts.Add({"racks", absl::StrCat(FormatCount(spares.in_racks()),
-                                     " more spares help only their own rack; blocks of ",
-                                     spares.block_nodes(), " nodes move ",
-                                     MeanCount(spares.block_moves()), " times")});
+                                     " more spares help only their own rack; moves of a ",
+                                     spares.block_nodes(),
+                                     "-node block: ", MeanCount(spares.block_moves()))});
   }
   if (run.has_effective_flops_per_s()) {
     const RunResult::Factors& factors = run.factors();

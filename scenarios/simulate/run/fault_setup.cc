@@ -240,6 +240,7 @@ absl::StatusOr<FaultSetup> SetUpSources(const schema::Scenario& scenario,
   if (rate > 0) setup.crowding = crowded_rate / rate;
   setup.expected_faults = faults;
   setup.lemons = lemons.count();
+  setup.lemon_share = lemons.ShareInService(work_s);
   setup.outside_closed_forms = outside;
   return setup;
 }

@@ -39,6 +39,7 @@ struct FaultSetup {
   double rate_over_long_term = 1;
   double crowding = 1;
   int lemons = 0;
+  double lemon_share = 1;            // About this share of their faults in the stream come to pass.
   std::string outside_closed_forms;  // What the forms leave out, if anything.
   std::optional<schema::TraceSummary> trace;
   std::map<int, std::string> host_names;  // By position, where a trace gives them.

@@ -69,7 +69,8 @@ absl::Status Lemons::CheckAnyWorsened() const {
                   "or remove it.");
 }
 
-double Lemons::InterruptionsPerSecond(double work_s) const {
+double Lemons::ShareInService(double work_s) const {
+  if (rate_ == 0) return 1;
   double rate = rate_ / (1 + repair_load_);
   const schema::Quarantine& quarantine = scenario_->recovery().quarantine();
   const auto after = static_cast<double>(quarantine.after());
@@ -77,7 +78,7 @@ double Lemons::InterruptionsPerSecond(double work_s) const {
       (!quarantine.has_within() || rate * quarantine.within() >= after - 1)) {
     rate = std::min(rate, after / work_s);
   }
-  return rate * count();
+  return rate / rate_;
 }
 
 }  // namespace goodputsim::scenarios

@@ -24,10 +24,13 @@ class Lemons {
   sim::FaultSource ExtraFaults(const sim::FaultSource& sound, const sim::FaultKind& kind,
                                int per_node, double rate_factor);
 
-  // These two are over all calls of ExtraFaults.
+  // These are over all calls of ExtraFaults.
   absl::Status CheckAnyWorsened() const;
-  // An estimate, to plan checkpoints by. A lemon does not fail in repair or after its quarantine.
-  double InterruptionsPerSecond(double work_s) const;
+  // Estimates, to plan checkpoints by. A lemon does not fail in repair or after its quarantine.
+  double ShareInService(double work_s) const;
+  double InterruptionsPerSecond(double work_s) const {
+    return count() * rate_ * ShareInService(work_s);
+  }
 
  private:
   Lemons(const schema::Scenario& scenario, int nodes) : scenario_(&scenario), nodes_(nodes) {}

@@ -11,7 +11,26 @@
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr int kFaultsSampled = 20'000;
+// The first faults of one replication that would stop a job.
+std::vector<sim::Fault> SampleStops(const FaultSetup& faults) {
+  constexpr int kFaultsSampled = 20'000;
+  const std::unique_ptr<sim::FaultStream> stream = faults.model->faults->Open(0, 0);
+  std::vector<sim::Fault> stops;
+  double lemons_due = 0;
+  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
+    const sim::Fault fault = stream->Next();
+    if (fault.time.never()) break;
+    const sim::FaultKind& kind = faults.model->kinds[fault.kind];
+    if (sim::Degrades(kind.effect)) continue;
+    if (kind.of_lemon) {
+      lemons_due += faults.lemon_share;
+      if (lemons_due < 1) continue;
+      lemons_due -= 1;
+    }
+    stops.push_back(fault);
+  }
+  return stops;
+}
 
 // Half a loss stands for those too rare to have been seen.
 double SecondsPerLoss(double sampled_s, int losses) {
@@ -20,18 +39,15 @@ double SecondsPerLoss(double sampled_s, int losses) {
 
 }  // namespace
 
-double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
-                             const sim::TierPolicy& memory, double outage_s) {
-  const std::unique_ptr<sim::FaultStream> stream = model.faults->Open(0, 0);
+double MemoryLossMtbfSeconds(const FaultSetup& faults, int nodes, const sim::TierPolicy& memory,
+                             double outage_s) {
+  const sim::FailureModel& model = *faults.model;
   sim::PeerCopies copies(nodes, memory);
   double now_s = 0;
   int losses = 0;
   bool lost = false;
-  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
-    const sim::Fault fault = stream->Next();
-    if (fault.time.never()) break;
+  for (const sim::Fault& fault : SampleStops(faults)) {
     const sim::FaultKind& kind = model.kinds[fault.kind];
-    if (sim::Degrades(kind.effect)) continue;
     if (fault.time.seconds() > now_s + outage_s) {
       copies.Refill();
       lost = false;
@@ -47,23 +63,20 @@ double MemoryLossMtbfSeconds(const sim::FailureModel& model, int nodes,
   return SecondsPerLoss(now_s, losses);
 }
 
-double StateLossMtbfSeconds(const sim::RunModel& model) {
+double StateLossMtbfSeconds(const FaultSetup& faults, const sim::RunModel& model) {
   const sim::FailureModel& failures = *model.failures;
-  const std::unique_ptr<sim::FaultStream> stream = failures.faults->Open(0, 0);
   const sim::ReplicaSet set(*model.replica_map);
   std::map<int, RunDuration> without_state_until;
   RunDuration now;
+  int picked = 0;
   int losses = 0;
-  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
-    const sim::Fault fault = stream->Next();
-    if (fault.time.never()) break;
+  for (const sim::Fault& fault : SampleStops(faults)) {
     const sim::FaultKind& kind = failures.kinds[fault.kind];
-    if (sim::Degrades(kind.effect)) continue;
     now = std::max(now, fault.time);
     const sim::CauseRecovery& recovery = model.recovery.causes[kind.cause];
     const sim::Parts& parts = failures.parts[kind.parts];
     const bool of_job = parts.place() == sim::Parts::Place::kWholeJob;
-    const std::vector<int> struck = of_job ? std::vector<int>{sampled % set.map().count()}
+    const std::vector<int> struck = of_job ? std::vector<int>{picked++ % set.map().count()}
                                            : set.ReplicasOn(parts.NodesOf(fault.part));
     const sim::Relaunch& relaunch =
         fault.repair > RunDuration() ? recovery.node_lost : recovery.node_stays;

@@ -64,13 +64,13 @@ void SetIdleRate(const FailureTrace* trace, PreparedRun& run, Warnings& warnings
 absl::Status SetTiers(PreparedRun& run) {
   const schema::Scenario& scenario = run.scenario;
   FailureRates& rates = run.faults.rates;
+  // An event log may come from a run with live replicas, and this policy have none.
+  if (!run.model.replica_map) rates.state_mtbf_s.reset();
   ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
-  if (!run.model.replica_map) {
-    rates.state_mtbf_s.reset();
-  } else {
+  if (run.model.replica_map) {
     run.model.recovery.peer_copy = RunDuration::Seconds(
         PeerCopySeconds(scenario, run.job, run.model.replica_map->count(), run.tiers));
-    if (!rates.state_mtbf_s) rates.state_mtbf_s = StateLossMtbfSeconds(run.model);
+    if (!rates.state_mtbf_s) rates.state_mtbf_s = StateLossMtbfSeconds(run.faults, run.model);
     ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   }
   const auto memory = std::find_if(run.tiers.begin(), run.tiers.end(),
@@ -79,7 +79,7 @@ absl::Status SetTiers(PreparedRun& run) {
     const double outage_s = scenario.recovery().detection() + scenario.recovery().restart() +
                             memory->policy.load.seconds();
     rates.memory_mtbf_s =
-        MemoryLossMtbfSeconds(*run.faults.model, run.model.nodes, memory->policy, outage_s);
+        MemoryLossMtbfSeconds(run.faults, run.model.nodes, memory->policy, outage_s);
     ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   }
   run.model.tiers.clear();

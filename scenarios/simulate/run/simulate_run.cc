@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "scenarios/files/text/spelling.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/prepared_run.h"
@@ -114,9 +115,15 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
   }
   Warnings own;
   absl::StatusOr<Run> run = SimulatePolicy(variant, shared, {.story_of = request.story_of}, own);
-  for (std::string& warning : own) {
-    if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end())
-      warnings.push_back(std::move(warning));
+  for (const std::string& warning : own) {
+    const bool known = std::ranges::any_of(
+        warnings, [&](const std::string& other) { return absl::EndsWith(other, warning); });
+    if (known) continue;
+    // A mechanism is unvalidated under any policy. Other warnings give this one's figures.
+    warnings.push_back(
+        absl::StrContains(warning, " is unvalidated: ")
+            ? warning
+            : absl::StrCat("Under the policy ", Excerpt(policy.name()), ": ", warning));
   }
   const std::string key = KeyOf(run.status());
   if (key.empty()) return run;

@@ -370,6 +370,10 @@ TEST(Recovery, ItsEventLogReplaysToTheSameResult) {
   EXPECT_EQ(ToJson(replayed->result.run().breakdown_s()),
             ToJson(original->result.run().breakdown_s()));
   EXPECT_TRUE(replayed->run->story.csv == log);
+  // A policy without replicas plans for every failure, and not for the log's few that none survive.
+  settings.push_back({"policies", "[{name: whole job, recovery: typical}]"});
+  const schema::RunResult whole = Played(kThirtyNodes, settings).run().policies(0).run();
+  EXPECT_NEAR(whole.checkpoint_interval_s(), whole.daly().interval_s(), 5);
 }
 
 TEST(Recovery, IsTheSameOnAnyThreads) {

@@ -66,7 +66,7 @@ function factsOf(run) {
       `Lemons: ${count(lemons.nodes)}, with ${plain(lemons.extra_faults)} further faults.`,
     lemons && `Nodes quarantined: ${plain(lemons.quarantined)}.`,
     spares.block_nodes !== undefined &&
-      `Beside the pool, ${count(spares.in_racks ?? 0)} spares help only their own rack. Blocks of ${count(spares.block_nodes)} nodes move ${plain(spares.block_moves ?? 0)} times.`,
+      `Beside the pool, ${count(spares.in_racks ?? 0)} spares help only their own rack. Moves of a ${count(spares.block_nodes)}-node block: ${plain(spares.block_moves ?? 0)}.`,
   ].filter((fact) => typeof fact === 'string');
 }
 
