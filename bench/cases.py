@@ -196,6 +196,7 @@ def sweeps() -> Iterator[Row]:
 def decisions() -> Iterator[Row]:
     for case, words in (
         ("NVL72 against eight-way nodes", "compare trillion-moe-nvl72 trillion-moe-nodes"),
+        ("Recovery by replica against restart", "run replica-recovery-100k"),
         ("Five power limits on one site",
          "sweep site-power --vary cluster.power_limit=300W..700W:100W"),
     ):

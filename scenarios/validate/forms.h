@@ -15,5 +15,7 @@ absl::StatusOr<std::vector<schema::Check>> CheckCollectiveForms(const Options& o
 absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options);
 // Runs beside the closed forms for goodput, availability, survival and spares.
 absl::StatusOr<std::vector<schema::Check>> CheckRunForms(const Options& options);
+// Budgets beside the optimum of their scaling law.
+absl::StatusOr<std::vector<schema::Check>> CheckBudgetForms(const Options& options);
 
 }  // namespace goodputsim::scenarios

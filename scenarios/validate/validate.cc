@@ -21,7 +21,8 @@ absl::Status MeasureCollectives(const Options& options, schema::Validation& vali
 }  // namespace
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
-  constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms};
+  constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms,
+                                 CheckBudgetForms};
   constexpr std::array kMeasurements = {MeasureCollectives,   MeasureSteps,  MeasureScale,
                                         MeasureKernels,       MeasureMemory, MeasureFineTuning,
                                         MeasureExpertTraffic, MeasurePower,  MeasureRecovery};

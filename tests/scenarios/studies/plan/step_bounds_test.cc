@@ -56,7 +56,12 @@ std::vector<Setting> DrawSettings(RandomStream& random) {
        {"conditions",
         "{mixed_nodes: [{accelerator: {extends: a100-80gb, memory_bandwidth: 1 TB/s}, nodes: 1}], "
         "slow_ranks: [{rank: 4, slowdown: 1.2}]}"}},
-      {{"cluster.accelerator.memory", "80 GiB"}, {"cluster.accelerator.memory", "5 GiB"}}};
+      {{"cluster.accelerator.memory", "80 GiB"}, {"cluster.accelerator.memory", "5 GiB"}},
+      {{"job.optimizer", "adam"},
+       {"job.optimizer", "muon"},
+       {"job.lora", "{rank: 64, base_precision: 4-bit}"},
+       {"job.offload", "[optimizer, activations]"},
+       {"job", "{master_weights: false, optimizer: sgd}"}}};
   std::vector<Setting> settings = {
       {"cluster.nodes", "4"}, {"job.sequence_length", "512"}, {"job.global_batch", "16"}};
   for (const auto& list : choices) settings.push_back(list[random() % list.size()]);
