@@ -83,8 +83,8 @@ constexpr FlagGroup kMegatronGroups[] = {
      "no-tp-comm-split-ag disable-tp-comm-split-ag no-tp-comm-split-rs disable-tp-comm-split-rs "
      "high-priority-a2a-comm-stream high-priority-stream-groups create-all-gather-group "
      "megatron-fsdp-enable-fine-grained-param-gather moe-deepep-num-sms=20 "
-     "moe-hybridep-num-sms=16 moe-flex-dispatcher-num-sms moe-flex-dispatcher-backend=deepep|hybridep "
-     "moe-ncclep-zero-copy"},
+     "moe-hybridep-num-sms=16 moe-flex-dispatcher-num-sms "
+     "moe-flex-dispatcher-backend=deepep|hybridep moe-ncclep-zero-copy"},
     {"memory and time", "the usual kernels are fused; see job.framework.elementwise_traffic",
      "no-gradient-accumulation-fusion no-masked-softmax-fusion no-bias-gelu-fusion "
      "no-bias-swiglu-fusion no-bias-dropout-fusion no-rope-fusion disable-jit-fuser "
