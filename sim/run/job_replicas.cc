@@ -98,9 +98,9 @@ void JobState::TradeNodes() {
 // Starts those that have their nodes.
 void JobState::RestartAbsentReplicas() {
   TradeNodes();
-  const std::vector<int> lacking = replica_set_->ReplicasOn(pool_.empty_positions());
+  const std::vector<bool> lacks_node = replica_set_->AreOn(pool_.empty_positions());
   for (ReplicaSet::Absence& absence : replica_set_->absences()) {
-    if (std::ranges::binary_search(lacking, absence.replica)) {
+    if (lacks_node[absence.replica]) {
       absence.ready_at = RunDuration::Never();
     } else if (absence.ready_at.never()) {
       absence.ready_at = std::max(now_, absence.earliest_start) + absence.relaunch.restart +

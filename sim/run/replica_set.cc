@@ -11,14 +11,20 @@ bool ReplicaSet::ServesMember(int position) const {
 std::vector<int> ReplicaSet::ReplicasOn(std::span<const int32_t> positions) const {
   std::vector<int> replicas;
   for (const int position : positions) {
-    for (const int replica : map_->replicas[position]) {
-      if (listed_[replica] == 0) replicas.push_back(replica);
-      listed_[replica] = 1;
-    }
+    replicas.insert(replicas.end(), map_->replicas[position].begin(),
+                    map_->replicas[position].end());
   }
-  for (const int replica : replicas) listed_[replica] = 0;
   std::ranges::sort(replicas);
+  replicas.erase(std::unique(replicas.begin(), replicas.end()), replicas.end());
   return replicas;
+}
+
+std::vector<bool> ReplicaSet::AreOn(std::span<const int32_t> positions) const {
+  std::vector<bool> are_on(map_->count());
+  for (const int position : positions) {
+    for (const int replica : map_->replicas[position]) are_on[replica] = true;
+  }
+  return are_on;
 }
 
 int ReplicaSet::NextMember(int replica) const {

@@ -36,7 +36,7 @@ class ReplicaSet {
 
   // The map must outlive it.
   explicit ReplicaSet(const ReplicaMap& map)
-      : map_(&map), absent_(map.count()), stateless_(map.count()), listed_(map.count()) {}
+      : map_(&map), absent_(map.count()), stateless_(map.count()) {}
 
   const ReplicaMap& map() const { return *map_; }
   int members() const { return map_->count() - static_cast<int>(absences_.size()); }
@@ -44,6 +44,8 @@ class ReplicaSet {
   bool ServesMember(int position) const;
   // In ascending order.
   std::vector<int> ReplicasOn(std::span<const int32_t> positions) const;
+  // The same as a flag for each replica, which is quicker for many positions.
+  std::vector<bool> AreOn(std::span<const int32_t> positions) const;
   // The first member at or after this one, in a circle.
   int NextMember(int replica) const;
 
@@ -67,7 +69,6 @@ class ReplicaSet {
   std::vector<bool> stateless_;
   std::vector<int> without_state_;
   bool all_lost_ = false;
-  mutable std::vector<uint8_t> listed_;  // All 0 outside ReplicasOn.
 };
 
 }  // namespace goodputsim::sim

@@ -8,6 +8,7 @@
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/recovery_choices.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -85,7 +86,10 @@ absl::Status SetTimes(const std::string& key, const Tier& tier, const schema::Re
   if (!transfer && ever_writes && !(tier.has_write_time() && (blocking || tier.has_stall()))) {
     return BadInput(key + (tier.has_write_time() ? ".stall" : ".write_time"),
                     "the job has no model to size a checkpoint by. Give this time, such as ",
-                    tier.has_write_time() ? "5 s" : "2 min", ", or checkpoint.size.");
+                    tier.has_write_time() ? "5 s" : "2 min", ", or checkpoint.size.",
+                    RecoversByReplica(recovery) || RecoversFromPeer(recovery)
+                        ? " To rely on live replicas alone, set the interval to never."
+                        : "");
   }
   double write_s = tier.write_time();
   double stall_s = tier.stall();

@@ -72,7 +72,8 @@ bool CanTradeNodes(const sim::ReplicaMap& map, const sim::RackMap* racks) {
   if (std::ranges::any_of(map.replicas, [](const auto& on_node) { return on_node.size() > 1; })) {
     return false;
   }
-  if (racks == nullptr) return true;
+  // A replica of one node has none to give up.
+  if (racks == nullptr) return map.positions.size() < map.replicas.size();
   if (racks->positions.size() % racks->block_nodes != 0) return false;
   return std::ranges::all_of(racks->positions, [&](int position) {
     const int first = racks->PositionsOf(racks->block_of_position[position])[0];
