@@ -248,7 +248,8 @@ void Training::FindLastStep() {
   const double shares_left =
       static_cast<double>(total_steps_ - done_.step) * replicas_ + done_.missing;
   const double steps_left = std::ceil(shares_left / (replicas_ - absent_));
-  last_step_ = done_.step + static_cast<int64_t>(std::min<double>(steps_left, kEndlessSteps));
+  last_step_ =
+      done_.step + static_cast<int64_t>(std::min(steps_left, static_cast<double>(kEndlessSteps)));
 }
 
 int64_t Training::FullSteps(const Milestone& at) const {
