@@ -107,19 +107,13 @@ void AddEnergy(const schema::Scenario& scenario, const Equipment& equipment,
 
 void AddCheckpoints(const schema::Cost& cost, const Activity& activity,
                     schema::CostResult& result) {
-  // Round figures for object storage, and for the wear of flash.
-  constexpr double kUsualKeepPrice = 20;
-  constexpr double kUsualWritePrice = 0.05;
   constexpr double kSecondsPerMonth = 30 * 86400.0;
   if (activity.written_bytes == 0) return;
   schema::CostResult::Checkpoints& checkpoints = *result.mutable_checkpoints();
-  checkpoints.set_written_dollars(
-      activity.written_bytes / 1e12 *
-      (cost.has_checkpoint_write_price() ? cost.checkpoint_write_price() : kUsualWritePrice));
-  checkpoints.set_kept_dollars(
-      activity.kept_bytes / 1e12 * activity.wall_s / kSecondsPerMonth *
-      (cost.has_checkpoint_keep_price() ? cost.checkpoint_keep_price() : kUsualKeepPrice));
-  checkpoints.set_in_total(cost.has_checkpoint_write_price() || cost.has_checkpoint_keep_price());
+  checkpoints.set_written_dollars(activity.written_bytes / 1e12 * cost.checkpoint_write_price());
+  checkpoints.set_kept_dollars(activity.kept_bytes / 1e12 * activity.wall_s / kSecondsPerMonth *
+                               cost.checkpoint_keep_price());
+  checkpoints.set_in_total(cost.count_checkpoints());
   if (checkpoints.in_total()) {
     result.set_dollars(result.dollars() + checkpoints.written_dollars() +
                        checkpoints.kept_dollars());
@@ -191,7 +185,7 @@ void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnin
       absl::StrCat("Storing the checkpoints would add about ", FormatDollars(dollars),
                    " to the run's ", FormatDollars(cost.dollars()),
                    ". Thin them out with checkpoint.keep and keep_every, or count them with "
-                   "cost.checkpoint_keep_price."));
+                   "cost.count_checkpoints=true."));
 }
 
 schema::CostForecast ForecastCost(const schema::Result& result) {

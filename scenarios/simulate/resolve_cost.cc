@@ -42,6 +42,13 @@ void ResolveCost(schema::Scenario& scenario) {
   schema::Cost& cost = *scenario.mutable_cost();
   if (!cost.has_basis()) cost.set_basis(cost.has_rental_price() ? "rental" : "owned");
   if (!cost.has_rental_price()) cost.set_rental_price(usual.dollars_per_hour);
+  if (!cost.has_count_checkpoints()) {
+    cost.set_count_checkpoints(cost.has_checkpoint_keep_price() ||
+                               cost.has_checkpoint_write_price());
+  }
+  // Round figures for object storage, and for the wear of flash.
+  if (!cost.has_checkpoint_keep_price()) cost.set_checkpoint_keep_price(20);
+  if (!cost.has_checkpoint_write_price()) cost.set_checkpoint_write_price(0.05);
 
   schema::Prices& prices = *cost.mutable_prices();
   if (!prices.has_accelerator()) prices.set_accelerator(usual.purchase_dollars);

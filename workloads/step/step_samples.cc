@@ -96,7 +96,8 @@ StepTimes StepTimes::Of(const sim::Outcome& outcome) {
           outcome.critical_path_comm.seconds(),
           sum(outcome.transfer_s),
           sum(outcome.uncontended_transfer_s),
-          outcome.optimistic};
+          outcome.optimistic,
+          outcome.approximate};
 }
 
 void StepTimes::Add(const StepTimes& other, double weight) {
@@ -106,6 +107,7 @@ void StepTimes::Add(const StepTimes& other, double weight) {
   transfer_s += weight * other.transfer_s;
   uncontended_transfer_s += weight * other.uncontended_transfer_s;
   optimistic = optimistic || other.optimistic;
+  approximate = approximate || other.approximate;
 }
 
 double StepTimes::compute_s() const {

@@ -22,6 +22,7 @@ struct StepTimes {
   double transfer_s = 0;
   double uncontended_transfer_s = 0;
   bool optimistic = false;
+  bool approximate = false;
 };
 
 struct StepSamples {

@@ -186,7 +186,7 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
   result.set_sampled_steps(samples.count);
   result.set_events(samples.first.events);
   result.set_simulated_ranks(samples.first.simulated_ranks);
-  result.set_approximate(samples.first.approximate);
+  result.set_approximate(samples.mean.approximate);
   for (const sim::AlgorithmUse& use : step.algorithms()) {
     result.add_algorithms(absl::StrCat(sim::NameOf(use.collective), ": ", use.algorithm));
   }

@@ -388,9 +388,11 @@ int64_t LayoutSpace::MicrobatchesOf(const LayoutChoice& layout) const {
   return scenario_.job().global_batch() / layout.data / layout.micro_batch;
 }
 
-// Without peers there is nothing to shard.
+// Without peers there is nothing to shard, but ZeRO 2 moves gradients to an offloaded optimizer.
 std::span<const int64_t> LayoutSpace::ZeroStagesOf(const LayoutChoice& grid) const {
-  return std::span(zero_stages_).first(grid.context * grid.data > 1 ? zero_stages_.size() : 1);
+  const bool matters =
+      grid.context * grid.data > 1 || Offloads(scenario_.job(), Offloaded::kOptimizer);
+  return std::span(zero_stages_).first(matters ? zero_stages_.size() : 1);
 }
 
 template <typename Visit>
