@@ -176,7 +176,14 @@ schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Clus
   return result;
 }
 
-void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnings) {
+void WarnOfUncountedCheckpoints(const schema::Result& result, Warnings& warnings) {
+  const schema::CostResult& cost = result.cost();
+  if (result.scenario().cost().count_checkpoints() && !result.run().has_checkpoint_bytes()) {
+    warnings.emplace_back(result.has_run()
+                              ? "The prices of checkpoints have no effect, since their size is "
+                                "unknown. Give checkpoint.size."
+                              : "The prices of checkpoints have no effect on a single step.");
+  }
   constexpr double kLargeShare = 0.1;
   const schema::CostResult::Checkpoints& checkpoints = cost.checkpoints();
   const double dollars = checkpoints.written_dollars() + checkpoints.kept_dollars();

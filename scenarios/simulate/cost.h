@@ -50,7 +50,7 @@ Activity ActivityOf(const StepActivity& step, const schema::RunResult* run);
 schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
                           const Activity& activity);
 
-void WarnOfUncountedCheckpoints(const schema::CostResult& cost, Warnings& warnings);
+void WarnOfUncountedCheckpoints(const schema::Result& result, Warnings& warnings);
 
 // The cost over the range of the run's or the step's time. Both follow the time in proportion.
 schema::CostForecast ForecastCost(const schema::Result& result);

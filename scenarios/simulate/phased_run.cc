@@ -8,7 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/joined_runs.h"
@@ -137,6 +140,44 @@ absl::StatusOr<PhaseRuns> RunPhases(const Resolved& resolved, const schema::Scen
   return runs;
 }
 
+// Remedies for memory name the job's keys, which would change every phase.
+std::string WithKeysOfPhase(const std::string& text, size_t phase) {
+  std::vector<std::pair<std::string, std::string>> keys;
+  for (const char* key : {"parallelism.", "micro_batch=", "recompute=", "schedule="})
+    keys.emplace_back(absl::StrCat("job.", key), absl::StrCat("job.phases[", phase, "].", key));
+  return absl::StrReplaceAll(text, keys);
+}
+
+void AimRemediesAtPhase(size_t phase, schema::MemoryResult& memory, Warnings& warnings) {
+  for (std::string& warning : warnings) {
+    if (memory.remedies_size() > 0 && absl::StrContains(warning, memory.remedies(0)))
+      warning = WithKeysOfPhase(warning, phase);
+  }
+  for (std::string& remedy : *memory.mutable_remedies()) remedy = WithKeysOfPhase(remedy, phase);
+}
+
+// A phase knows nothing of the nodes that the phases before it have left in repair or quarantine.
+absl::Status CheckFreshStarts(const schema::Scenario& scenario, const schema::RunResult& run,
+                              Warnings& warnings) {
+  const schema::Recovery& recovery = scenario.recovery();
+  if (scenario.job().phases_size() == 1) return absl::OkStatus();
+  if (recovery.has_spare_nodes() && recovery.has_quarantine() &&
+      !recovery.quarantine().has_duration()) {
+    return BadInput("job.phases", "each starts with a full pool of spares, so they cannot follow ",
+                    "one that quarantine drains for good. Give recovery.quarantine.duration.");
+  }
+  if (recovery.has_spare_nodes() && run.spares().mean_nodes_down() > 0) {
+    warnings.emplace_back(
+        "Each phase starts with healthy nodes and a full pool of spares, so phases that are not "
+        "much longer than a repair wait too little.");
+  }
+  if (recovery.has_quarantine() && scenario.failures().has_lemons()) {
+    warnings.emplace_back(
+        "Each phase starts with all its lemons, so quarantine gains less than in one long run.");
+  }
+  return absl::OkStatus();
+}
+
 schema::PhaseResult DescribePhase(const ResolvedPhase& phase, const SimulatedStep& step,
                                   const schema::RunResult& run, double changeover_s) {
   const schema::Parallelism& degrees = phase.job.parallelism();
@@ -190,6 +231,7 @@ absl::Status SimulatePhases(const Resolved& resolved, const SimulatedStep& main,
   for (const SimulatedStep* step : steps) by_phase.push_back(step->warnings);
   ASSIGN_OR_RETURN(const PhaseRuns runs, RunPhases(resolved, scenario, steps, options, by_phase));
   Run& run = simulation.run.emplace(JoinRuns(scenario, runs.phases));
+  RETURN_IF_ERROR(CheckFreshStarts(scenario, run.result, warnings));
   for (const schema::Policy& policy : scenario.policies()) {
     schema::Scenario variant = scenario;
     if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
@@ -202,16 +244,7 @@ absl::Status SimulatePhases(const Resolved& resolved, const SimulatedStep& main,
     schema::RunResult::Policy& entry = *run.result.add_policies();
     entry.set_name(policy.name());
     *entry.mutable_run() = JoinRuns(variant, own.phases).result;
-  }
-  AddPhaseWarnings(by_phase, warnings);
-  if (steps.size() > 1 && run.result.spares().chance_of_running_out() > 0) {
-    warnings.emplace_back(
-        "Each phase starts with healthy nodes and a full pool of spares, so phases that are not "
-        "much longer than a repair wait too little.");
-  }
-  if (steps.size() > 1 && scenario.recovery().has_quarantine()) {
-    warnings.emplace_back(
-        "Each phase starts with all its lemons, so quarantine gains less than in one long run.");
+    RETURN_IF_ERROR(CheckFreshStarts(variant, entry.run(), warnings));
   }
 
   schema::Result& result = simulation.result;
@@ -219,11 +252,22 @@ absl::Status SimulatePhases(const Resolved& resolved, const SimulatedStep& main,
     *result.add_phases() = DescribePhase(resolved.phases[i], *steps[i], runs.phases[i].run.result,
                                          runs.changeovers_s[i]);
   }
+  const auto remedies_of = [](const SimulatedStep* step) {
+    return absl::StrJoin(step->memory.remedies(), "\n");
+  };
+  if (std::ranges::count(steps, remedies_of(steps[0]), remedies_of) < std::ssize(steps)) {
+    for (size_t i = 0; i < steps.size(); ++i) {
+      AimRemediesAtPhase(i, *result.mutable_phases(static_cast<int>(i))->mutable_memory(),
+                         by_phase[i]);
+    }
+  }
+  AddPhaseWarnings(by_phase, warnings);
   *result.mutable_memory() =
-      std::ranges::max(steps, {}, [](const SimulatedStep* step) {
-        return std::pair(ChoiceOf<MemoryVerdict>(step->memory.verdict()),
-                         step->memory.peak_bytes() / step->memory.capacity_bytes());
-      })->memory;
+      std::ranges::max_element(result.phases(), {}, [](const schema::PhaseResult& phase) {
+        const schema::MemoryResult& memory = phase.memory();
+        return std::pair(ChoiceOf<MemoryVerdict>(memory.verdict()),
+                         memory.peak_bytes() / memory.capacity_bytes());
+      })->memory();
   *result.mutable_mean_step() = MeanStepOf(runs.phases);
   simulation.activity = ActivityOfPhases(resolved, steps, result.mean_step());
   return absl::OkStatus();

@@ -177,7 +177,7 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
       CostOf(scenario, step.prepared.cluster(),
              ActivityOf(simulation.activity, result.has_run() ? &result.run() : nullptr));
   *result.mutable_cost()->mutable_forecast() = ForecastCost(result);
-  WarnOfUncountedCheckpoints(result.cost(), warnings);
+  WarnOfUncountedCheckpoints(result, warnings);
   for (const std::string& warning : warnings) {
     if (std::ranges::count(result.warnings(), warning) == 0) result.add_warnings(warning);
   }

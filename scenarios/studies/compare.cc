@@ -58,9 +58,10 @@ std::string Verdict(const ComparedDesign& design, const ComparedDesign& first,
   if (!design.summary().fits()) return "It does not fit in memory, so it cannot run.";
   if (design.summary().has_loss() && first.summary().has_loss()) {
     const schema::BudgetResult::Design& own = design.result().budget().chosen();
-    return absl::StrFormat("It trains %s parameters on %s tokens, to a loss of %+.4f against %s.",
-                           FormatLargeCount(own.parameters()), FormatLargeCount(own.tokens()),
-                           own.loss() - first.summary().loss(), first.name());
+    return absl::StrFormat(
+        "It trains %s parameters on %s tokens. Its loss is %.4f, and that of %s %.4f.",
+        FormatLargeCount(own.parameters()), FormatLargeCount(own.tokens()), own.loss(),
+        first.name(), first.summary().loss());
   }
   if (std::fabs(time.relative()) < 1e-9)
     return absl::StrCat("It takes as long as ", first.name(), ".");
@@ -91,8 +92,11 @@ void AddDifferences(const Sampled& own, const Sampled& base, const ComparedDesig
     if (!metric.Of(own.mean) || !metric.Of(base.mean) || (per_work && !same_unit)) continue;
     *design.add_differences() = PairedDifference(metric, own, base);
   }
-  const std::vector<schema::TimePart> parts = TimeParts(design.result(), first.result());
-  design.mutable_parts()->Add(parts.begin(), parts.end());
+  // Budgets choose different models, whose times for the same tokens say nothing.
+  if (!own.mean.has_loss() && !base.mean.has_loss()) {
+    const std::vector<schema::TimePart> parts = TimeParts(design.result(), first.result());
+    design.mutable_parts()->Add(parts.begin(), parts.end());
+  }
   for (std::string& line : ChangedKeys(first.result().scenario(), design.result().scenario())) {
     design.add_changed_keys(std::move(line));
   }
@@ -211,10 +215,19 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
   if (std::ranges::any_of(summaries, other_unit)) {
     comparison.add_warnings(
         "Some jobs count tokens and some only steps, so their work may differ.");
-  } else if (!DoTheSameWork(summaries)) {
+  } else if (!budgets && !DoTheSameWork(summaries)) {
     objective = &RateFor(*objective);
   }
   comparison.set_objective(objective->name);
+  const auto law_of = [](const ComparedDesign& design) {
+    return design.result().budget().given().scaling_law().SerializeAsString();
+  };
+  if (budgets && objective == FindMetric("loss") &&
+      std::ranges::count(comparison.designs(), law_of(comparison.designs(0)), law_of) <
+          comparison.designs_size()) {
+    comparison.add_warnings(kUnlikeLawsWarning);
+    return comparison;
+  }
   if (const std::optional<size_t> best = BestOf(summaries, *objective)) {
     comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
     WarnOfNarrowLead(comparison.designs(static_cast<int>(*best)), *objective, comparison);

@@ -114,6 +114,10 @@ Improvement FasterRestart(const schema::Scenario& scenario) {
   Improvement improvement = {
       absl::StrCat(FormatSeconds(restart_s), " to ", FormatSeconds(restart_s / 2))};
   improvement.Set("recovery.restart", restart_s / 2, schema::TIME);
+  if (scenario.recovery().has_in_process()) {
+    improvement.Set("recovery.in_process.restart", scenario.recovery().in_process().restart() / 2,
+                    schema::TIME);
+  }
   for (int i = 0; i < scenario.recovery().causes_size(); ++i) {
     const schema::CauseRecovery& cause = scenario.recovery().causes(i);
     if (!cause.has_restart()) continue;

@@ -48,6 +48,8 @@ constexpr Metric kMetrics[] = {
     {"memory", "memory", "memory_bytes", false, WithoutWorkUnit<FormatBinaryBytes>},
     {"deadline_chance", "deadline chance", "deadline_chance", true, WithoutWorkUnit<FormatChance>},
     {"loss", "loss", "loss", false, WithoutWorkUnit<FormatLoss>},
+    {"parameters", "parameters", "parameters", true, WithoutWorkUnit<FormatLargeCount>},
+    {"tokens", "tokens", "tokens", true, WithoutWorkUnit<FormatLargeCount>},
     {"accelerators", "accelerators", "accelerators", false, WithoutWorkUnit<FormatWhole>},
 };
 
@@ -96,7 +98,11 @@ schema::Summary Summarise(const schema::Result& result) {
   if (run.forecast().has_deadline_chance()) {
     summary.set_deadline_chance(run.forecast().deadline_chance());
   }
-  if (result.has_budget()) summary.set_loss(result.budget().chosen().loss());
+  if (result.has_budget()) {
+    summary.set_loss(result.budget().chosen().loss());
+    summary.set_parameters(result.budget().chosen().parameters());
+    summary.set_tokens(result.budget().chosen().tokens());
+  }
   summary.set_accelerators(
       static_cast<double>(result.ranks() + result.placement().idle_accelerators()));
   return summary;

@@ -51,6 +51,9 @@ inline constexpr char kGlobalBatchWarning[] =
     "The global batch varies. It changes how much a model learns from its tokens, which goodputsim "
     "does not model.";
 
+inline constexpr char kUnlikeLawsWarning[] =
+    "None is best, since losses under different scaling laws do not compare.";
+
 // The first of the best, or nullopt if none fits.
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
 

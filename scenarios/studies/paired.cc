@@ -21,7 +21,7 @@ std::vector<double> ValuesOf(const Metric& metric, const Sampled& design) {
 bool FollowsStepTime(const Metric& metric) {
   const absl::string_view name = metric.name;
   return name != "goodput" && name != "price" && name != "power" && name != "memory" &&
-         name != "loss" && name != "accelerators";
+         name != "loss" && name != "parameters" && name != "accelerators";
 }
 
 }  // namespace

@@ -41,6 +41,8 @@ std::vector<const Metric*> ShownMetrics(const schema::CompareResult& comparison)
 
 std::string CompareHeadline(const schema::CompareResult& comparison) {
   const auto best = std::ranges::find_if(comparison.designs(), &Design::best);
+  if (std::ranges::count(comparison.warnings(), scenarios::kUnlikeLawsWarning) > 0)
+    return scenarios::kUnlikeLawsWarning;
   if (best == comparison.designs().end())
     return "No design is best: none fits, or has that figure.";
   const Metric& objective = *FindMetric(comparison.objective());

@@ -201,7 +201,10 @@ std::string MemoryHeadline(const schema::Result& result) {
       : memory.fits()
           ? ": fits"
           : absl::StrCat(": DOES NOT FIT, by ",
-                         FormatBinaryBytes(memory.peak_bytes() - memory.capacity_bytes())));
+                         FormatBinaryBytes(memory.peak_bytes() - memory.capacity_bytes())),
+      memory.has_node_host_bytes()
+          ? absl::StrCat("; each host also needs ", FormatBinaryBytes(memory.node_host_bytes()))
+          : "");
 }
 
 std::string StepView(const schema::Result& result, const Style& style) {

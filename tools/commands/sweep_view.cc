@@ -21,8 +21,9 @@ using scenarios::Metric;
 using Row = schema::SweepResult::Row;
 
 // Shown where they differ between points, as far as there is room.
-constexpr const char* kFurtherMetrics[] = {
-    "deadline_chance", "accelerators", "goodput", "step_time", "mfu", "memory", "price"};
+constexpr const char* kFurtherMetrics[] = {"parameters",   "tokens",  "deadline_chance",
+                                           "accelerators", "goodput", "step_time",
+                                           "mfu",          "memory",  "price"};
 
 // The last word of a key, unless another key ends in it too or it says too little.
 std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {

@@ -57,6 +57,11 @@ absl::StatusOr<std::vector<int>> ChooseNodes(const Cluster& cluster, const Place
 
 absl::StatusOr<std::vector<AcceleratorId>> PlaceAligned(const Cluster& cluster, int group,
                                                         int64_t ranks) {
+  if (group > LargestDomain(cluster)) {
+    return BadInput("cluster.placement.group", FormatCount(group),
+                    " ranks do not fit in a scale-up domain. Use at most ",
+                    FormatCount(LargestDomain(cluster)), ".");
+  }
   const std::vector<int32_t>& starts = cluster.parts().scale_up.starts;
   std::vector<AcceleratorId> accelerators;
   accelerators.reserve(ranks);

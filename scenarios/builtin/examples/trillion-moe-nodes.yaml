@@ -13,3 +13,4 @@ job:
   tokens: 15T
 failures: llama3
 checkpoint: async
+recovery: {spare_nodes: 18}  # As many accelerators as two NVL72 racks.

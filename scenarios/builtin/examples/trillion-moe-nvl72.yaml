@@ -13,3 +13,4 @@ job:
   tokens: 15T
 failures: llama3
 checkpoint: async
+recovery: {spare_nodes: 36}  # Two racks, since the job fills the others.

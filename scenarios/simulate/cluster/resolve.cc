@@ -144,10 +144,13 @@ void WarnOfUnusualNodes(const schema::Cluster& cluster, Warnings& warnings) {
 
 void WarnOfWhatIsNotSimulated(const schema::Cluster& cluster, Warnings& warnings) {
   const schema::Accelerator& accelerator = cluster.accelerator();
-  if (accelerator.power() < accelerator.rated_power() && !cluster.has_power_limit()) {
+  const double limit_w = cluster.has_power_limit()
+                             ? std::min(cluster.power_limit(), accelerator.rated_power())
+                             : accelerator.rated_power();
+  if (accelerator.power() < limit_w) {
     warnings.push_back(absl::StrCat(
-        "cluster.accelerator.power only prices energy: it is not a power_limit, and steps run as ",
-        "at ", accelerator.rated_power(),
+        "cluster.accelerator.power lowers the draw to ", accelerator.power(),
+        " W, but it is not a power_limit, and steps run as at ", limit_w,
         " W. To slow them too, set cluster.power_limit=", accelerator.power(), "W instead."));
   }
   double latency_s = std::max(cluster.nic().latency(), cluster.fabric().hop_latency());

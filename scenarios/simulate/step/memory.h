@@ -7,6 +7,7 @@
 
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/step_result.pb.h"
+#include "topology/cluster/cluster.h"
 #include "workloads/step/rank_conditions.h"
 
 namespace goodputsim::scenarios {
@@ -23,6 +24,7 @@ absl::StatusOr<schema::MemoryResult> EstimateMemory(const schema::Scenario& reso
 // "job.recompute=full (61.2 GiB)". Single changes if any is enough, the least disruptive first;
 // otherwise one combination. Offload and narrower formats come only where nothing else is enough.
 // Empty if nothing was found.
-std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved);
+std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved,
+                                            const topology::Cluster& cluster);
 
 }  // namespace goodputsim::scenarios

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/step/alignment.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/training_method.h"
 #include "sim/base/format.h"
@@ -36,7 +37,7 @@ Ladder DegreeLadder(const schema::Job& job, const std::string& name, int64_t now
         {absl::StrCat("job.parallelism.", name, "=", now * factor), [=](schema::Job& changed) {
            schema::Parallelism& degrees = *changed.mutable_parallelism();
            (degrees.*set)(now * factor);
-           degrees.clear_data();
+           if (name != "expert") degrees.set_data(std::max<int64_t>(1, degrees.data() / factor));
            degrees.clear_expert_tensor();
            if (name == "tensor" && now == 1) degrees.clear_sequence();
          }});
@@ -130,11 +131,14 @@ struct Attempt {
   schema::MemoryResult memory;
 };
 
-std::optional<Attempt> Try(const schema::Scenario& from, const Change& change) {
+std::optional<Attempt> Try(const schema::Scenario& from, const topology::Cluster& cluster,
+                           const Change& change) {
   Attempt attempt = {from, {}};
   change.apply(*attempt.scenario.mutable_job());
   Warnings ignored;
-  if (!ResolveJob(attempt.scenario, ignored).ok()) return std::nullopt;
+  if (!ResolveJob(attempt.scenario, ignored).ok() ||
+      !CheckAlignment(attempt.scenario, cluster).ok())
+    return std::nullopt;
   absl::StatusOr<schema::MemoryResult> memory = EstimateMemory(attempt.scenario);
   if (!memory.ok()) return std::nullopt;
   attempt.memory = *std::move(memory);
@@ -158,6 +162,7 @@ std::string DescribeRemedy(std::vector<std::string> settings, const schema::Scen
 
 // Takes each ladder in turn as far as it helps, until the job fits.
 std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
+                                        const topology::Cluster& cluster,
                                         const std::vector<Ladder>& ladders) {
   Attempt best = {resolved, EstimateMemory(resolved).value_or(schema::MemoryResult())};
   std::vector<std::string> settings;
@@ -165,7 +170,7 @@ std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
     const schema::Scenario from = best.scenario;
     const size_t before = settings.size();
     for (const Change& change : ladder) {
-      std::optional<Attempt> attempt = Try(from, change);
+      std::optional<Attempt> attempt = Try(from, cluster, change);
       if (!attempt || attempt->memory.peak_bytes() >= best.memory.peak_bytes()) continue;
       best = *std::move(attempt);
       settings.resize(before);
@@ -177,11 +182,12 @@ std::vector<std::string> CombineChanges(const schema::Scenario& resolved,
 }
 
 std::vector<std::string> SingleChanges(const schema::Scenario& resolved,
+                                       const topology::Cluster& cluster,
                                        const std::vector<Ladder>& ladders) {
   std::vector<std::string> remedies;
   for (const Ladder& ladder : ladders) {
     for (const Change& change : ladder) {
-      const std::optional<Attempt> attempt = Try(resolved, change);
+      const std::optional<Attempt> attempt = Try(resolved, cluster, change);
       if (!attempt || !SurelyFits(attempt->memory)) continue;
       remedies.push_back(DescribeRemedy({change.setting}, resolved, *attempt));
       break;
@@ -193,15 +199,16 @@ std::vector<std::string> SingleChanges(const schema::Scenario& resolved,
 
 }  // namespace
 
-std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved) {
+std::vector<std::string> FindMemoryRemedies(const schema::Scenario& resolved,
+                                            const topology::Cluster& cluster) {
   std::vector<Ladder> ladders = LaddersFor(resolved);
-  std::vector<std::string> remedies = SingleChanges(resolved, ladders);
-  if (remedies.empty()) remedies = CombineChanges(resolved, ladders);
+  std::vector<std::string> remedies = SingleChanges(resolved, cluster, ladders);
+  if (remedies.empty()) remedies = CombineChanges(resolved, cluster, ladders);
   if (!remedies.empty()) return remedies;
   const std::vector<Ladder> last_resorts = LastResortsFor(resolved.job());
-  remedies = SingleChanges(resolved, last_resorts);
+  remedies = SingleChanges(resolved, cluster, last_resorts);
   ladders.insert(ladders.end(), last_resorts.begin(), last_resorts.end());
-  return remedies.empty() ? CombineChanges(resolved, ladders) : remedies;
+  return remedies.empty() ? CombineChanges(resolved, cluster, ladders) : remedies;
 }
 
 }  // namespace goodputsim::scenarios

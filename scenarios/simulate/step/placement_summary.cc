@@ -10,7 +10,8 @@
 namespace goodputsim::scenarios {
 namespace {
 
-int64_t CountCrossing(const workloads::PreparedStep& step, workloads::Channel channel) {
+int64_t CountCrossing(const workloads::PreparedStep& step, workloads::Channel channel,
+                      bool in_order) {
   const workloads::StageGroups groups = GroupsOf(step.job().strategy(), channel);
   const workloads::Layout& layout = step.job().layout();
   const workloads::Site site = step.site();
@@ -21,7 +22,10 @@ int64_t CountCrossing(const workloads::PreparedStep& step, workloads::Channel ch
           site.placement[layout.RankInStage(stage, groups.indices[i])]);
     };
     for (size_t first = 0; first < groups.indices.size(); first += groups.size) {
-      if (domain_of(first) != domain_of(first + groups.size - 1)) ++crossing;
+      // Where ranks take accelerators in order, the last of a group lies farthest from its first.
+      size_t other = first + (in_order ? groups.size - 1 : 1);
+      while (other < first + groups.size && domain_of(other) == domain_of(first)) ++other;
+      if (other < first + groups.size) ++crossing;
     }
   }
   return crossing;
@@ -68,16 +72,25 @@ void DescribePlacement(const schema::Scenario& resolved, SimulatedStep& step) {
   placement.set_kind(resolved.cluster().placement().kind());
   placement.set_idle_accelerators(cluster.accelerators() - layout.ranks());
   if (step.model) {
+    const bool in_order = Is(placement.kind(), PlacementKind::kPacked) ||
+                          Is(placement.kind(), PlacementKind::kAligned);
     if (layout.tensor > 1) {
       placement.set_crossing_tensor_groups(
-          CountCrossing(step.prepared, workloads::Channel::kTensor));
+          CountCrossing(step.prepared, workloads::Channel::kTensor, in_order));
     }
     if (layout.expert > 1) {
       placement.set_crossing_expert_groups(
-          CountCrossing(step.prepared, workloads::Channel::kExpert));
+          CountCrossing(step.prepared, workloads::Channel::kExpert, in_order));
     }
     const int domain = topology::LargestDomain(cluster);
     WarnOfCrossingGroups(domain, step);
+    if (placement.crossing_expert_groups() > 0 && domain > cluster.accelerators_per_node() &&
+        resolved.job().routing().deduplicate()) {
+      step.warnings.emplace_back(
+          "Expert traffic between racks is unvalidated: a token is taken to cross once to each "
+          "rack "
+          "that it visits, as it was measured to do between nodes.");
+    }
     step.block_ranks = BlockThatStaysTogether(domain, step);
   }
   if (!Is(placement.kind(), PlacementKind::kAligned)) return;

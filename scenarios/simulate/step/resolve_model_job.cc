@@ -232,12 +232,11 @@ void WarnOfTokenExchange(const schema::Scenario& scenario, Warnings& warnings) {
     warnings.emplace_back(
         "job.routing.dispatch_precision has no effect unless job.parallelism.expert is above 1.");
   }
-  const int64_t domain = scenario.cluster().scale_up().domain();
-  if (routing.deduplicate() && degrees.expert() * degrees.expert_tensor() > domain &&
-      domain > scenario.cluster().accelerators_per_node()) {
+  if (routing.deduplicate() && routing.has_capacity_factor() && routing.pad() &&
+      degrees.expert() > 1) {
     warnings.emplace_back(
-        "Expert traffic between racks is unvalidated: a token is taken to cross once to each rack "
-        "that it visits, as it was measured to do between nodes.");
+        "job.routing.deduplicate has no effect, since full buffers are sent to each expert. Set "
+        "job.routing.pad=false to send only tokens.");
   }
 }
 

@@ -21,8 +21,16 @@ namespace {
 
 void WarnOfMemory(const schema::Scenario& resolved, SimulatedStep& step) {
   schema::MemoryResult& memory = step.memory;
+  constexpr double kUsualHostBytes = 2.0 * (int64_t{1} << 40);
+  if (memory.node_host_bytes() > kUsualHostBytes) {
+    step.warnings.push_back(absl::StrCat(
+        "job.offload needs ", FormatBinaryBytes(memory.node_host_bytes()),
+        " of memory in each host, and a usual server has 2 TiB at most. The verdict on memory is "
+        "for the accelerator alone. Add nodes, or offload less."));
+  }
   if (Is(memory.verdict(), MemoryVerdict::kFits)) return;
-  for (const std::string& remedy : FindMemoryRemedies(resolved)) memory.add_remedies(remedy);
+  for (const std::string& remedy : FindMemoryRemedies(resolved, step.prepared.cluster()))
+    memory.add_remedies(remedy);
   const std::string capacity = FormatBinaryBytes(memory.capacity_bytes());
   const std::string finding =
       memory.fits()

@@ -151,6 +151,9 @@ void WarnOfUnvalidatedMethod(const schema::Scenario& scenario, Warnings& warning
        "it is Adam's, in proportion to the bytes that each reads and writes.");
   mark(job.has_lora() && LayoutOf(job).ranks() > 1, "LoRA on several accelerators",
        "the measured runs used one.");
+  mark(job.optimizer_in_backward() && LayoutOf(job).ranks() > 1,
+       "The optimizer within the backward pass of several accelerators",
+       "the measured runs used one.");
   mark(Is(job.lora().base_precision(), BasePrecision::k8Bit), "The time of an 8-bit base model",
        "its weights are taken to be expanded for each matmul, as 4-bit ones are.");
 }

@@ -12,7 +12,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "scenarios/files/places.h"
+#include "absl/strings/str_join.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "scenarios/files/document.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/studies/budget/designs.h"
 #include "scenarios/studies/budget/scaling_law.h"
@@ -179,13 +181,37 @@ class BudgetSearch {
   bool stopped_ = false;
 };
 
+// The keys of the job that are not at their defaults, and that no design keeps.
+std::vector<std::string> ReplacedKeys(const schema::Scenario& written) {
+  const std::set<std::string> always_kept = {"sequence_length", "global_batch", "precision",
+                                             "start_date"};
+  const std::set<std::string> searched = {"parallelism", "micro_batch", "recompute",
+                                          "tokens",      "steps",       "duration"};
+  schema::Job usual;
+  Complete(usual, Places()).IgnoreError();
+  std::vector<std::string> keys;
+  for (int i = 0; i < schema::Job::descriptor()->field_count(); ++i) {
+    const auto* field = schema::Job::descriptor()->field(i);
+    const bool replaced = written.budget().has_mfu() ? !always_kept.contains(field->name())
+                                                     : searched.contains(field->name());
+    if (replaced && !google::protobuf::util::MessageDifferencer().CompareWithFields(
+                        written.job(), usual, {field}, {field})) {
+      keys.push_back("job." + field->name());
+    }
+  }
+  return keys;
+}
+
 Warnings WarningsOf(const schema::Scenario& written, const schema::BudgetResult& result) {
-  const schema::Budget& budget = written.budget();
+  const schema::Budget& budget = result.given();
   Warnings warnings = {
       "The loss is unvalidated: a scaling law holds for the data, tokenizer and sizes that it was "
       "fitted to, and knows nothing of the batch. Compare losses only under one law."};
-  if (written.job().length_case() != schema::Job::LENGTH_NOT_SET) {
-    warnings.emplace_back("The budget chooses the tokens, in place of the job's own length.");
+  if (const std::vector<std::string> keys = ReplacedKeys(written); !keys.empty()) {
+    warnings.push_back(absl::StrCat(
+        budget.has_mfu() ? "With budget.mfu no step is simulated, and these have no effect: "
+                         : "The budget chooses these itself, but for what `plan --pin` holds: ",
+        absl::StrJoin(keys, ", "), "."));
   }
   if (!budget.has_deadline()) {
     warnings.push_back(absl::StrCat(
@@ -211,9 +237,9 @@ absl::StatusOr<SpentBudget> SpendBudget(schema::Scenario scenario, const Options
 
   SpentBudget spent = {std::move(design.scenario)};
   schema::BudgetResult& result = spent.result.emplace();
-  *result.mutable_given() = scenario.budget();
+  *result.mutable_given() = designs.budget();
   *result.mutable_chosen() = design.figures;
-  *result.mutable_closed_form() = OptimumFor(scenario.budget().scaling_law(), design.flops);
+  *result.mutable_closed_form() = OptimumFor(designs.budget().scaling_law(), design.flops);
   result.set_limited_by(design.limited_by);
   for (const auto& [key, figures] : search.tried()) {
     const bool chosen = figures.nodes() == design.figures.nodes() &&

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "scenarios/files/catalog.h"
 #include "scenarios/files/load.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/resolve_model_job.h"
 #include "scenarios/studies/budget/model_family.h"
@@ -36,7 +38,8 @@ double TokensInStep(const schema::Job& job) {
 
 absl::Status CheckSpendable(const schema::Scenario& scenario) {
   const schema::Job& job = scenario.job();
-  if (!scenario.budget().has_deadline() && !scenario.budget().has_dollars()) {
+  const schema::Budget& budget = scenario.budget();
+  if (!budget.has_deadline() && !budget.has_deadline_date() && !budget.has_dollars()) {
     return BadInput("budget", "it has no limit. Add deadline: 90 d, or dollars: 50M, or both.");
   }
   if (job.kind_case() != schema::Job::KIND_NOT_SET && !job.has_model()) {
@@ -64,6 +67,27 @@ absl::Status CheckSpendable(const schema::Scenario& scenario) {
   return absl::OkStatus();
 }
 
+// With its deadline as a time, and a law that bears a preset's name only if it has its figures.
+absl::StatusOr<schema::Budget> ResolveBudget(schema::Budget budget, const schema::Job& job) {
+  if (budget.has_deadline_date()) {
+    ASSIGN_OR_RETURN(const double deadline_s,
+                     SecondsUntil(job, budget.deadline_date(), "budget.deadline_date"));
+    budget.clear_deadline_date();
+    budget.set_deadline(deadline_s);
+  }
+  constexpr char kPresets[] = "scaling_law";
+  if (!budget.has_scaling_law()) {
+    ASSIGN_OR_RETURN(*budget.mutable_scaling_law(),
+                     ParseSection<schema::ScalingLaw>("besiroglu", kPresets));
+  }
+  schema::ScalingLaw& law = *budget.mutable_scaling_law();
+  if (FindInCatalog(kPresets, law.name()) == nullptr) return budget;
+  ASSIGN_OR_RETURN(const auto preset, ParseSection<schema::ScalingLaw>(law.name(), kPresets));
+  if (preset.SerializeAsString() != law.SerializeAsString())
+    law.set_name(law.name() + " with your changes");
+  return budget;
+}
+
 }  // namespace
 
 absl::StatusOr<BudgetDesigns> BudgetDesigns::Of(schema::Scenario scenario, PlanRequest request,
@@ -76,7 +100,7 @@ absl::StatusOr<BudgetDesigns> BudgetDesigns::Of(schema::Scenario scenario, PlanR
   ASSIGN_OR_RETURN(*job.mutable_model(), PatternOfFamily(job.model()));
   job.clear_length();
   BudgetDesigns designs;
-  designs.budget_ = scenario.budget();
+  ASSIGN_OR_RETURN(designs.budget_, ResolveBudget(scenario.budget(), job));
   scenario.clear_budget();
   designs.scenario_ = std::move(scenario);
   request.objective = WordFor(PlanObjective::kTime);

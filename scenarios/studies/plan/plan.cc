@@ -290,7 +290,8 @@ absl::Status CheckHasWinner(const schema::PlanResult& plan) {
   }
   return BadInput("job", "none of ", FormatCount(plan.search().layouts()),
                   " layouts fits in memory. Add nodes, take larger accelerators",
-                  plan.pinned().empty() ? "" : ", pin fewer keys", " or shorten the sequences.");
+                  plan.pinned().empty() ? "" : ", pin fewer keys",
+                  ", shorten the sequences, or try job.offload or job.lora.");
 }
 
 }  // namespace goodputsim::scenarios

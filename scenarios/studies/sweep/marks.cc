@@ -1,5 +1,6 @@
 #include "scenarios/studies/sweep/marks.h"
 
+#include <algorithm>
 #include <limits>
 #include <set>
 #include <span>
@@ -77,9 +78,11 @@ class RunningFront {
 
 absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::SweepResult& head) {
   const std::vector<schema::Summary> extremes = ExtremesOf(rows);
-  const bool same_work = DoTheSameWork(extremes);
+  // A token of one budget's model is not worth that of another's, so totals stay.
+  const bool budgets = !extremes.empty() && extremes[0].has_loss();
+  const bool same_work = budgets || DoTheSameWork(extremes);
   std::vector<std::string> names = {study.objective()};
-  if (names[0].empty()) names[0] = !extremes.empty() && extremes[0].has_loss() ? "loss" : "time";
+  if (names[0].empty()) names[0] = budgets ? "loss" : "time";
   names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
   if (names.size() == 1) names.insert(names.end(), {names[0] == "loss" ? "loss" : "time", "cost"});
   std::vector<const Metric*> metrics;
@@ -91,6 +94,14 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
   const auto front_metrics = std::span(metrics).subspan(1);
   head.set_objective(metrics[0]->name);
   for (const Metric* metric : front_metrics) head.add_pareto_metrics(metric->name);
+
+  const auto of_law = [](const schema::Study::Varied& varied) {
+    return varied.path().starts_with("budget.scaling_law");
+  };
+  if (names[0] == "loss" && std::ranges::any_of(study.varied(), of_law)) {
+    head.add_warnings(kUnlikeLawsWarning);
+    return absl::OkStatus();
+  }
 
   RunningFront front(front_metrics);
   double best_score = std::numeric_limits<double>::infinity();

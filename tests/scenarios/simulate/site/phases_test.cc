@@ -110,6 +110,8 @@ TEST(Phases, TheFullestPhaseDecidesTheMemory) {
   EXPECT_TRUE(result.phases(0).memory().fits());
   EXPECT_FALSE(result.memory().fits());
   EXPECT_TRUE(Says(AllWarnings(result), "Phase 2: The job DOES NOT FIT"));
+  ASSERT_GT(result.memory().remedies_size(), 0);
+  EXPECT_TRUE(Says(result.memory().remedies(0), "job.phases[1]."));
 }
 
 TEST(Phases, TheResolvedScenarioGivesTheSameResult) {
@@ -131,6 +133,10 @@ TEST(Phases, WhatCannotRunIsRefusedByName) {
   EXPECT_TRUE(Says(RefusalOf(kSmallModel, {"job.phases=[{steps: 9}, {}]", "job.steps=9"}),
                    "leaves the last none"));
   EXPECT_TRUE(Says(RefusalOf(kSmallModel, {kTwoPhases, "job.duration=1d"}), "job.duration: "));
+  EXPECT_TRUE(
+      Says(RefusalOf(kSmallModel, {kTwoPhases, "failures={sources: [{mttf: 1 y, repair: 1 d}]}",
+                                   "recovery={spare_nodes: 1, quarantine: {after: 1}}"}),
+           "recovery.quarantine.duration"));
   EXPECT_TRUE(Says(RefusalOf(kSynthetic, {"job.phases=[{steps: 1}]"}), "job.phases: only a job"));
 }
 

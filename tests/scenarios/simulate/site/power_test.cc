@@ -72,6 +72,9 @@ TEST(PowerLimit, WhatCannotApplyIsRefusedByName) {
                    "cluster.power_curve[0]: "));
   EXPECT_TRUE(Says(AllWarnings(ResultWith(kSmallModel, {"cluster.accelerator.power=400W"})),
                    "cluster.power_limit=400W"));
+  EXPECT_TRUE(Says(AllWarnings(ResultWith(kSmallModel, {"cluster.accelerator.power=400W",
+                                                        "cluster.power_limit=500W"})),
+                   "steps run as at 500 W"));
 }
 
 TEST(SiteLimit, ItFeedsAsManyNodesAsTheirPeakAllows) {

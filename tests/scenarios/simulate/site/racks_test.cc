@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <set>
 #include <vector>
 
+#include "absl/strings/str_split.h"
 #include "tests/scenarios/simulate/site/site_fixture.h"
 
 namespace goodputsim::scenarios {
@@ -49,6 +49,26 @@ TEST(Racks, APackedJobCountsItsCrossingGroups) {
   EXPECT_EQ(result.placement().stranded_accelerators(), 0);
   EXPECT_TRUE(Says(AllWarnings(result), "1 of 3 expert groups cross racks"));
   EXPECT_TRUE(Says(AllWarnings(result), "cluster.placement=aligned"));
+}
+
+TEST(Racks, AGroupCrossesWhereverItsMiddleRanksLie) {
+  const schema::Result result = ResultWith(kTwoRacks, {"job.parallelism={expert: 10, data: 10}",
+                                                       "cluster.placement={nodes: [0, 3, 1]}"});
+  EXPECT_EQ(result.placement().crossing_expert_groups(), 1);
+  EXPECT_TRUE(Says(AllWarnings(result), "Expert traffic between racks is unvalidated"));
+}
+
+TEST(Racks, RemediesForMemoryFitTheAlignedRoom) {
+  const Texts full = {"cluster.placement=aligned", "job.parallelism.expert=64",
+                      "job.micro_batch=4"};
+  const schema::Result result = ResultWith(kNvl72, full);
+  ASSERT_GT(result.memory().remedies_size(), 0);
+  for (const std::string& remedy : result.memory().remedies()) {
+    const Texts changes = absl::StrSplit(remedy.substr(0, remedy.find(" (")), " and ");
+    Texts settings = full;
+    settings.insert(settings.end(), changes.begin(), changes.end());
+    EXPECT_EQ(RefusalOf(kNvl72, settings), "accepted") << remedy;
+  }
 }
 
 TEST(Racks, AlignedGroupsStayWholeInAnyOrderAndInPartsOfNodes) {

@@ -55,6 +55,25 @@ TEST(Budget, ASymmetricLawOfYourOwnSplitsEvenly) {
   EXPECT_NEAR(result.chosen().parameters() / std::sqrt(5.76e23 / 6), 1, 0.005);
 }
 
+TEST(Budget, ALawIsWholeAndNamedForWhatItIs) {
+  EXPECT_FALSE(
+      Spend(kChinchilla, {{"budget.scaling_law", "{e: 1, a: 400, b: 400, alpha: 0.3}"}}).ok());
+  EXPECT_EQ(Spent(kChinchilla, {{"budget.scaling_law", "{extends: hoffmann, e: 1}"}})
+                .given()
+                .scaling_law()
+                .name(),
+            "hoffmann with your changes");
+}
+
+TEST(Budget, ItTakesADateAndNamesTheKeysThatItReplaces) {
+  const SpentBudget spent = Spend(kChinchilla, {{"job.start_date", "2027-01-01"},
+                                                {"budget.deadline", "2027-01-31"},
+                                                {"job.optimizer", "sgd"}})
+                                .value();
+  EXPECT_NEAR(spent.result.value_or(schema::BudgetResult()).chosen().time_s(), 30 * 86400, 60);
+  EXPECT_THAT(spent.warnings, testing::Contains(testing::EndsWith("no effect: job.optimizer.")));
+}
+
 TEST(Budget, MoneyAndADeadlineDecideTheCluster) {
   // At $2 an hour, the money lasts 256 nodes exactly until the deadline.
   const schema::BudgetResult result =
@@ -109,6 +128,12 @@ TEST(Budget, AComparisonRanksByLoss) {
       Compare({design("slow", "30%"), design("fast", "50%")}, {}, {}).value();
   EXPECT_EQ(comparison.objective(), "loss");
   EXPECT_TRUE(comparison.designs(1).best());
+  EXPECT_EQ(comparison.designs(1).parts_size(), 0);
+  Design other = design("other law", "30%");
+  *other.loaded.value.mutable_budget()->mutable_scaling_law() =
+      ParseSection<schema::ScalingLaw>("hoffmann", "scaling_law").value();
+  const schema::CompareResult unlike = Compare({design("slow", "30%"), other}, {}, {}).value();
+  EXPECT_FALSE(unlike.designs(0).best() || unlike.designs(1).best());
 }
 
 TEST(Budget, AFamilyComesWithinALayerOfAnySize) {

@@ -64,6 +64,8 @@ export function metricsOf(summaries) {
     ['memory', 'Memory', 'memory_bytes', binaryBytes],
     ['deadline_chance', 'Chance of the deadline', 'deadline_chance', percent],
     ['loss', 'Loss', 'loss', loss],
+    ['parameters', 'Parameters', 'parameters', largeCount],
+    ['tokens', 'Tokens', 'tokens', largeCount],
     ['accelerators', 'Accelerators', 'accelerators', whole],
     ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
@@ -75,7 +77,14 @@ export function metricsOf(summaries) {
       field,
       quantity,
       scale: summaries.some(inTokens) && field.endsWith('_per_work') ? 1e6 : 1,
-      moreIsBetter: ['throughput', 'goodput', 'mfu', 'deadline_chance'].includes(name),
+      moreIsBetter: [
+        'throughput',
+        'goodput',
+        'mfu',
+        'deadline_chance',
+        'parameters',
+        'tokens',
+      ].includes(name),
     }));
 }
 

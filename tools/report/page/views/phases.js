@@ -17,7 +17,7 @@ export function phasesView({ phases }, path) {
     {
       name: 'Phases',
       title: 'The phases of the run',
-      lead: 'Where the time of each one\'s step goes.',
+      lead: "Where the time of each one's step goes.",
     },
     stackedBars(
       phases.map(({ name, step }) => ({ label: name, parts: timeByFamily(step) })),
