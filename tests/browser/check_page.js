@@ -40,7 +40,9 @@ export async function checkPage({ page, json, file }, figures, sections) {
 
   const useful = await checkWaterfall(page);
   if (json.step?.mfu)
-    assert.ok(Math.abs(useful - json.step.mfu * (json.run?.goodput.mean ?? 1)) < 1e-9);
+    assert.ok(
+      Math.abs(useful - (json.mean_step ?? json.step).mfu * (json.run?.goodput.mean ?? 1)) < 1e-9,
+    );
 
   const light = await pictures(page);
   await page.emulateMedia({ colorScheme: 'dark' });
