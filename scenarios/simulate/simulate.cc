@@ -33,7 +33,7 @@ absl::StatusOr<JobMaker> ResolveJobOn(const topology::Cluster& cluster, schema::
   }
   ChooseReplicas(scenario, cluster);
   absl::StatusOr<JobMaker> make = ResolveJob(scenario, warnings);
-  const absl::Status status = make.ok() ? CheckAlignment(scenario, cluster) : make.status();
+  absl::Status status = make.ok() ? CheckAlignment(scenario, cluster) : make.status();
   if (status.ok()) return make;
   const std::string key = KeyOf(status);
   if (!scenario.cluster().has_site_power_limit() ||

@@ -139,7 +139,7 @@ class BudgetSearch {
   }
 
   template <typename Sizes>
-  void Climb(Sizes size, Sizes end) {
+  void Climb(Sizes size, const Sizes& end) {
     for (int worse = 0; size != end && worse < kPatience; ++size) {
       const double before = BestLoss();
       TrySize(*size);
