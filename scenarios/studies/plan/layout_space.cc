@@ -6,11 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "scenarios/files/document.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/run/recovery_choices.h"
@@ -20,7 +15,6 @@
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/simulate/step/training_method.h"
 #include "scenarios/studies/plan/moving_scenario.h"
-#include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "topology/cluster/placement.h"
 #include "workloads/layout/layer_split.h"
@@ -28,40 +22,6 @@
 
 namespace goodputsim::scenarios {
 namespace {
-
-constexpr char kTensorKey[] = "job.parallelism.tensor";
-constexpr char kContextKey[] = "job.parallelism.context";
-constexpr char kPipelineKey[] = "job.parallelism.pipeline";
-constexpr char kDataKey[] = "job.parallelism.data";
-constexpr char kExpertKey[] = "job.parallelism.expert";
-constexpr char kVirtualKey[] = "job.parallelism.virtual_stages";
-constexpr char kZeroKey[] = "job.parallelism.zero";
-constexpr char kShardGroupKey[] = "job.parallelism.shard_group";
-constexpr char kMicroBatchKey[] = "job.micro_batch";
-constexpr char kScheduleKey[] = "job.schedule";
-constexpr char kRecomputeKey[] = "job.recompute";
-constexpr char kPlacementKey[] = "cluster.placement.kind";
-// These suit one layout, so they go back to their defaults unless they are pinned.
-constexpr std::array<const char*, 4> kKeysOfOneLayout = {
-    "job.parallelism.sequence", "job.parallelism.expert_tensor", kShardGroupKey,
-    "job.parallelism.layers_per_stage"};
-
-std::vector<std::string> KeysThatPlansChange() {
-  std::vector<std::string> keys = {kTensorKey,
-                                   kContextKey,
-                                   kPipelineKey,
-                                   kDataKey,
-                                   kExpertKey,
-                                   kVirtualKey,
-                                   kZeroKey,
-                                   kMicroBatchKey,
-                                   kScheduleKey,
-                                   kRecomputeKey,
-                                   "checkpoint.interval",
-                                   kPlacementKey};
-  keys.insert(keys.end(), kKeysOfOneLayout.begin(), kKeysOfOneLayout.end());
-  return keys;
-}
 
 // The plainest first, as are the words of Recompute.
 constexpr std::array kZeroStages = {1, 0, 2, 3};
@@ -103,11 +63,6 @@ int64_t IndexIn(const List& list, const Value& value) {
 
 bool IsPowerOfTwo(int64_t value) { return std::has_single_bit(static_cast<uint64_t>(value)); }
 
-absl::Status Unset(const std::string& path, schema::Scenario& scenario) {
-  Places places;
-  return MergeSetting({path, "null", "--pin"}, scenario, places);
-}
-
 // The number of replicas that must each hold the whole state, by the scenario's recovery and its
 // policies: 0 if they do not say how many, and nothing if none must.
 std::optional<int64_t> WholeCopiesOf(const schema::Scenario& scenario) {
@@ -148,28 +103,6 @@ int IndexOfSchedule(absl::string_view name) {
   return static_cast<int>(IndexIn(SchedulesInOrder(), workloads::FindSchedule(name)));
 }
 
-std::string Pins::FullPath(const std::string& path) {
-  const std::string plain = absl::StrReplaceAll(absl::AsciiStrToLower(path), {{"-", "_"}});
-  for (const std::string& key : KeysThatPlansChange()) {
-    if (key == plain || absl::EndsWith(key, "." + plain)) return key;
-  }
-  if (plain == "placement") return kPlacementKey;
-  return plain == "parallelism" ? "job.parallelism" : path;
-}
-
-absl::StatusOr<Pins> Pins::Of(const std::vector<std::string>& paths) {
-  Pins pins;
-  for (const std::string& given : paths) {
-    const std::string path = FullPath(given);
-    schema::Scenario scratch;
-    RETURN_IF_ERROR(Unset(path, scratch));
-    for (const std::string& key : KeysThatPlansChange()) {
-      if (absl::StartsWithIgnoreCase(key + ".", path + ".")) pins.keys_.insert(key);
-    }
-  }
-  return pins;
-}
-
 absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins) {
   LayoutSpace space;
   schema::Scenario& plain = space.on_one_rank_ = scenario;
@@ -177,9 +110,9 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
   const bool keeps_shards = copies == 0 && scenario.job().parallelism().has_shard_group();
   if (!pins.Holds(kShardGroupKey)) space.whole_copies_ = copies.value_or(0);
   for (const char* key : kKeysOfOneLayout) {
-    RETURN_IF_ERROR(Unset(key, plain));
+    RETURN_IF_ERROR(UnsetKey(key, plain));
     if (keeps_shards && absl::string_view(key) == kShardGroupKey) continue;
-    if (!pins.Holds(key)) RETURN_IF_ERROR(Unset(key, scenario));
+    if (!pins.Holds(key)) RETURN_IF_ERROR(UnsetKey(key, scenario));
   }
   space.pins_ = std::move(pins);
   ApplyLayout({}, *plain.mutable_job());
@@ -489,47 +422,6 @@ absl::StatusOr<schema::Scenario> LayoutSpace::StepScenarioOf(const LayoutChoice&
   Warnings warnings;
   RETURN_IF_ERROR(ResolveJob(scenario, warnings).status());
   return scenario;
-}
-
-schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
-  const schema::Job& job = result.scenario().job();
-  const schema::Parallelism& degrees = job.parallelism();
-  schema::PlanResult::Layout layout;
-  layout.set_tensor(degrees.tensor());
-  layout.set_context(degrees.context());
-  layout.set_pipeline(degrees.pipeline());
-  layout.set_data(degrees.data());
-  layout.set_expert(degrees.expert());
-  layout.set_micro_batch(job.micro_batch());
-  layout.set_schedule(job.schedule());
-  layout.set_virtual_stages(degrees.virtual_stages());
-  layout.set_zero(degrees.zero());
-  layout.set_recompute(job.recompute());
-  layout.set_placement(result.placement().kind());
-  std::string label;
-  const auto add = [&](bool matters, const auto&... words) {
-    if (matters) absl::StrAppend(&label, label.empty() ? "" : ", ", words...);
-  };
-  add(layout.tensor() > 1, "tensor ", layout.tensor());
-  add(layout.context() > 1, "context ", layout.context());
-  add(layout.pipeline() > 1, "pipeline ", layout.pipeline());
-  add(true, "data ", FormatCount(layout.data()));
-  add(layout.expert() > 1, "expert ", layout.expert());
-  add(Is(layout.placement(), PlacementKind::kAligned), "aligned");
-  add(KindOf(job).derived, "micro_batch ", layout.micro_batch());
-  add(layout.pipeline() > 1, layout.schedule());
-  add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");
-  add(KindOf(job).derived, "ZeRO ", layout.zero());
-  add(degrees.has_shard_group(), "shard_group ", degrees.shard_group());
-  add(!Is(layout.recompute(), Recompute::kNone), layout.recompute(), " recomputation");
-  if (result.phases_size() > 1)
-    absl::StrAppend(&label, " in the largest of ", result.phases_size(), " phases");
-  if (result.run().has_checkpoint_interval_s()) {
-    layout.set_checkpoint_interval_s(result.run().checkpoint_interval_s());
-    add(true, "a checkpoint every ", FormatSeconds(layout.checkpoint_interval_s()));
-  }
-  layout.set_label(label);
-  return layout;
 }
 
 }  // namespace goodputsim::scenarios

@@ -11,7 +11,6 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,26 +18,12 @@
 #include "absl/status/statusor.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/schema/study_result.pb.h"
+#include "scenarios/studies/plan/pins.h"
 #include "topology/cluster/cluster.h"
 #include "workloads/layout/layout.h"
 #include "workloads/schedules/schedule.h"
 
 namespace goodputsim::scenarios {
-
-// The keys that keep the scenario's values.
-class Pins {
- public:
-  // Takes a key, a section for all keys within it, or the last word of a key that plans search.
-  static absl::StatusOr<Pins> Of(const std::vector<std::string>& paths);
-  // "tensor" gives "job.parallelism.tensor". Any other path stays as it is.
-  static std::string FullPath(const std::string& path);
-
-  bool Holds(const std::string& key) const { return keys_.contains(key); }
-  const std::set<std::string>& keys() const { return keys_; }
-
- private:
-  std::set<std::string> keys_;
-};
 
 // Of two layouts that are equally good, the lesser is the plainer.
 struct LayoutChoice {
