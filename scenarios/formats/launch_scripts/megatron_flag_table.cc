@@ -102,7 +102,10 @@ constexpr FlagGroup kMegatronGroups[] = {
      "timing-log-level=0 gpu-sniff-test-interval check-weight-hash-across-dp-replicas-interval"},
     {"a run's time", "checkpoint.interval takes a time, so multiply by the step time",
      "save-interval persistent-save-interval non-persistent-save-interval"},
-    {"a run's time", "see checkpoint.mode",
+    {"a run's time and the cost of storage",
+     "all checkpoints are kept; set checkpoint.keep to 1, and keep_every to this many step times",
+     "save-retain-interval"},
+    {kModelled, "",
      "async-save"},
     {"a run's time", "evaluation takes no time",
      "eval-interval"},
@@ -352,7 +355,7 @@ constexpr FlagGroup kMegatronGroups[] = {
      "rope-scaling-factor rope-theta rope-type rotary-base rotary-interleaved rotary-percent "
      "rotary-position-embeddings-theta rotary-scaling-factor rotary-seq-len-interpolation-factor "
      "run-workload-inspector-server s3-cache-path sample-rate save save-activations-interval "
-     "save-dgrads-interval save-params-interval save-retain-interval "
+     "save-dgrads-interval save-params-interval "
      "save-tokens-per-expert-interval save-wgrads-interval seed sft-tokenizer-prompt-format "
      "sgd-momentum sharp-enabled-group short-seq-prob skipped-train-samples softmax-type "
      "special-tokens split squared-relu start-eval-at-iter start-weight-decay "

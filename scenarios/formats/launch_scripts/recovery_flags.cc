@@ -1,7 +1,9 @@
-// How each tool recovers from a failure, and how many checkpoints it keeps.
+// How each tool recovers from a failure, and how it saves and keeps checkpoints.
+#include <algorithm>
 #include <optional>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "scenarios/files/text/limits.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/formats/launch_scripts/translations.h"
@@ -9,12 +11,35 @@
 namespace goodputsim::scenarios {
 namespace {
 
+// With replication, `factor` ranks that lie `jump` apart hold each other's local checkpoints.
+void ReadMegatronLocalCheckpoints(FlagReader& flags, Draft& draft) {
+  constexpr int64_t kMostCopies = 64;
+  const char* type = "--non-persistent-ckpt-type";
+  // The interval is left unread, since it is reported as not modelled.
+  const bool saves = std::ranges::any_of(flags.launch().flags, [](const LaunchFlag& flag) {
+    return flag.name == "--non-persistent-save-interval" && flag.skipped.empty();
+  });
+  if (!saves || flags.Word({type}, "") != "local") return;
+  const int64_t per_node =
+      std::max<int64_t>(1, draft.FindCount("cluster.accelerators_per_node").value_or(8));
+  const bool replicates = flags.Has("--replication");
+  const int64_t factor = replicates ? flags.CountOr({"--replication-factor"}, 2) : 1;
+  const int64_t jump = replicates ? flags.CountOr({"--replication-jump"}, per_node) : per_node;
+  // Copies within one node are lost together.
+  const int64_t nodes = std::min(factor, SaturatedProduct({factor, jump}) / per_node);
+  draft.Set("checkpoint.tiers",
+            absl::StrCat("[{name: local, mode: peer_memory, copies: ",
+                         std::clamp<int64_t>(nodes, 1, kMostCopies),
+                         jump > per_node ? "" : ", peers: adjacent", "}]"),
+            absl::StrCat(type, replicates ? " and --replication" : ", and no --replication"));
+  flags.NotModelled(type, "a run's time",
+                    "local checkpoints go to memory in the background, and not to a disk");
+}
+
 void ReadMegatronRecovery(FlagReader& flags, Draft& draft) {
-  if (const char* flag = "--save-retain-interval"; flags.Has(flag)) {
-    draft.Set("checkpoint.keep", 1, flag);
-    flags.NotModelled(flag, "the cost of storage",
-                      "checkpoint.keep_every takes a time, so multiply by the step time");
-  }
+  if (const char* flag = "--async-save"; flags.Has(flag))
+    draft.Set("checkpoint.mode", "async", flag);
+  ReadMegatronLocalCheckpoints(flags, draft);
   if (!flags.Has("--inprocess-restart")) return;
   draft.Set("recovery", "in-process", "--inprocess-restart");
   // The preset has 96 s for the default of 90.
@@ -69,8 +94,11 @@ void ReadTitanRecovery(FlagReader& flags, ClusterSize size, Draft& draft) {
   if (!flags.Switch(saves)) return;
   flags.NotModelled(flags.Find(saves, 0)->name, "a run's time",
                     "see checkpoint.interval, which takes a time");
+  const char* flag = "--checkpoint.async-mode";
+  if (absl::StartsWith(flags.Word({flag}, "disabled"), "async"))
+    draft.Set("checkpoint.mode", "async", flag);
   // 0 keeps all.
-  const char* flag = "--checkpoint.keep-latest-k";
+  flag = "--checkpoint.keep-latest-k";
   if (const int64_t kept = flags.CountOr({flag}, 0, 0); kept > 0)
     draft.Set("checkpoint.keep", kept, flag);
 }
