@@ -44,23 +44,21 @@ absl::Status MeasureTorchft(const Options& options, schema::Validation& validati
     replications: 40
     cluster: {accelerator: h100-sxm, nodes: 30}
     checkpoint: {interval: never}
-    recovery: {extends: instant, scope: replica, replicas: 30,
-               causes: [{name: injected, scope: replica}]})";
+    recovery: {extends: instant, scope: replica, replicas: 30})";
   struct Published {
     double step_s, gap_s, failures, absence_s, goodput, points;
   };
   // The second run's 19.0% is its steps kept times its mean replicas, without its slower step.
   for (const Published& run :
        {Published{10.9, 60, 1100, 24, 0.812, 3}, {15.46, 15, 1015, 166, 0.190, 6}}) {
-    ASSIGN_OR_RETURN(
-        const schema::RunResult result,
-        RunOfText(kScenario,
-                  {{"job.step_time", absl::StrCat(run.step_s, " s")},
-                   {"job.duration", absl::StrCat(run.failures * run.gap_s, " s")},
-                   {"failures.sources",
-                    absl::StrCat("[{name: injected, component: job, mttf: ", run.gap_s, " s}]")},
-                   {"recovery.restart", absl::StrCat(run.absence_s, " s")}},
-                  options));
+    ASSIGN_OR_RETURN(const schema::RunResult result,
+                     RunOfText(kScenario,
+                               {{"job.step_time", absl::StrCat(run.step_s, " s")},
+                                {"job.duration", absl::StrCat(run.failures * run.gap_s, " s")},
+                                {"failures.sources",
+                                 absl::StrCat("[{component: job, mttf: ", run.gap_s, " s}]")},
+                                {"recovery.restart", absl::StrCat(run.absence_s, " s")}},
+                               options));
     ClaimAccounting(absl::StrCat("torchft, failures ", run.gap_s, " s apart"),
                     result.goodput().mean(), run.goodput, run.points, validation);
     // A step is kept if no failure falls within it, and by Little's law absence / gap are away.
@@ -80,20 +78,19 @@ absl::Status MeasureFtHsdp(const Options& options, schema::Validation& validatio
     replications: 4
     cluster: {accelerator: h100-sxm, nodes: 12}
     job: {step_time: 1 s, duration: 30 d}
-    failures: {sources: [{name: failure, component: job, mttf: 18 min, distribution: fixed}]}
+    failures: {sources: [{component: job, mttf: 18 min, distribution: fixed}]}
     checkpoint: {interval: 1 s, write_time: 0}
     recovery: instant)";
   ASSIGN_OR_RETURN(const schema::RunResult whole,
                    RunOfText(kScenario, {{"recovery.restart", "10 min"}}, options));
   ClaimAccounting("FT-HSDP, a stall of 10 min in every 18", whole.goodput().mean(), 0.44, 3,
                   validation);
-  ASSIGN_OR_RETURN(const schema::RunResult by_replica,
-                   RunOfText(kScenario,
-                             {{"recovery.causes", "[{name: failure, scope: replica}]"},
-                              {"recovery.replicas", "12"},
-                              {"recovery.regroup", "3 min"},
-                              {"recovery.restart", "7 min"}},
-                             options));
+  ASSIGN_OR_RETURN(const schema::RunResult by_replica, RunOfText(kScenario,
+                                                                 {{"recovery.scope", "replica"},
+                                                                  {"recovery.replicas", "12"},
+                                                                  {"recovery.regroup", "3 min"},
+                                                                  {"recovery.restart", "7 min"}},
+                                                                 options));
   ClaimAccounting("FT-HSDP, by replica", by_replica.goodput().mean(), 0.80, 3, validation);
   return absl::OkStatus();
 }

@@ -27,6 +27,10 @@ enum class Effect : uint8_t {
   kPreemption,
 };
 
+constexpr bool StopsAtOnce(Effect effect) {
+  return effect == Effect::kCrash || effect == Effect::kHang;
+}
+
 // The job goes on, more slowly.
 constexpr bool Degrades(Effect effect) {
   return effect == Effect::kSlow || effect == Effect::kLinkDown || effect == Effect::kFlap;

@@ -170,8 +170,9 @@ void JobState::ToggleEpisode(int64_t handle) {
 void JobState::Evict(std::vector<DegradedPart>::iterator part) {
   const DegradedPart evicted = *part;
   degraded_.erase(part);
-  RemoveNodes(NodesOf(evicted.fault), evicted.heals_at.never() ? now_ : evicted.heals_at,
-              KindOf(evicted.fault).cause);
+  const RunDuration back = evicted.heals_at.never() ? now_ : evicted.heals_at;
+  if (model_.recovery.quarantine && Quarantine(evicted.fault, back)) return;
+  RemoveNodes(NodesOf(evicted.fault), back, KindOf(evicted.fault).cause);
 }
 
 // Returns whether a node was swapped.

@@ -39,7 +39,7 @@ bool JobState::SendToRepair(const Fault& fault) {
   return loses_node;
 }
 
-// Returns whether this failure is one too many, in which case the node is removed.
+// Returns whether this failure or eviction is one too many, in which case the node is removed.
 bool JobState::Quarantine(const Fault& fault, RunDuration back) {
   const FaultKind& kind = KindOf(fault);
   if (PartsOf(fault).place() != Parts::Place::kInNode || IsAnnounced(kind.effect)) return false;

@@ -14,7 +14,7 @@ void JobState::StrikeReplicas(const Fault& fault, bool concerned, RunDuration de
   const CauseRecovery& recovery = model_.recovery.causes[kind.cause];
   std::vector<int> struck = set.ReplicasOn(NodesOf(fault));
   if (PartsOf(fault).place() == Parts::Place::kWholeJob) {
-    if (!recovery.picks_replica || fault.repair > RunDuration() || IsAnnounced(kind.effect)) {
+    if (!recovery.PicksReplica(kind.effect, fault.repair)) {
       return Interrupt(kind.cause, detection, relaunch);
     }
     last_struck_ = set.NextMember(last_struck_ + 1);

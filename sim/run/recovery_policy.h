@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/base/units.h"
+#include "sim/failures/fault.h"
 
 namespace goodputsim::sim {
 
@@ -23,17 +24,21 @@ struct Relaunch {
 };
 
 struct CauseRecovery {
+  // Whether a fault of "the job" strikes just one running replica, as a crash of its program does.
+  bool PicksReplica(Effect effect, RunDuration repair) const {
+    return (by_replica || from_peer) && StopsAtOnce(effect) && repair == RunDuration();
+  }
+
   Relaunch node_stays;
   Relaunch node_lost;
   // In place of the fault's own delay, if the node stays.
   std::optional<RunDuration> detection_in_process = {};
-  bool by_replica = false;     // The replicas that it does not strike go on.
-  bool from_peer = false;      // If the whole job restarts, those replicas keep their state.
-  bool picks_replica = false;  // A crash or hang of "the job" strikes one running replica.
+  bool by_replica = false;  // The replicas that it does not strike go on.
+  bool from_peer = false;   // If the whole job restarts, those replicas keep their state.
 };
 
 struct QuarantinePolicy {
-  int after = 1;  // Failures of one node.
+  int after = 1;  // Failures and evictions of one node.
   RunDuration within = RunDuration::Never();
   RunDuration duration = RunDuration::Never();
 };

@@ -10,10 +10,12 @@ namespace goodputsim::sim {
 
 RecoveryTally& RecoveryTally::operator+=(const RecoveryTally& other) {
   from_checkpoint += other.from_checkpoint;
+  from_start += other.from_start;
   from_peer += other.from_peer;
   in_process += other.in_process;
   rejoins += other.rejoins;
   spoiled_steps += other.spoiled_steps;
+  undone_steps += other.undone_steps;
   kept_steps += other.kept_steps;
   missing_replicas += other.missing_replicas;
   lemon_faults += other.lemon_faults;
@@ -200,8 +202,11 @@ void JobState::Resume() {
       ++outcome_.tiers[training_.store().TierToRestore()].restores;
     }
     if (!model_.recovery.causes.empty()) {
-      ++(from_peer ? outcome_.recovery.from_peer : outcome_.recovery.from_checkpoint);
-      outcome_.recovery.in_process += relaunch_.in_process ? 1 : 0;
+      RecoveryTally& tally = outcome_.recovery;
+      ++(from_peer              ? tally.from_peer
+         : training_.step() > 0 ? tally.from_checkpoint
+                                : tally.from_start);
+      tally.in_process += relaunch_.in_process ? 1 : 0;
     }
   }
   if (replica_set_) JoinReadyReplicas();
@@ -242,7 +247,10 @@ void JobState::Interrupt(int cause, RunDuration detection, const Relaunch& relau
   relaunch_ = phase_ == Phase::kTraining ? relaunch : relaunch_.With(relaunch);
   const int64_t step_before = training_.FullSteps(training_.done());
   from_peer = from_peer && replica_set_->has_state();
+  const int64_t begun = training_.step() + (training_.unfinished_step() > RunDuration() ? 1 : 0);
   const RunDuration lost = from_peer ? training_.Halt() : training_.RollBack();
+  if (!from_peer && training_.step() == 0) outcome_.totals.lost_to_start += lost;
+  if (replica_set_) outcome_.recovery.undone_steps += static_cast<double>(begun - training_.step());
   if (replica_set_ && !from_peer) {
     replica_set_->LoseAllState();
     if (phase_ == Phase::kTraining || lost > RunDuration()) {

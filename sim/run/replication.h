@@ -42,10 +42,12 @@ struct RecoveryTally {
   friend bool operator==(const RecoveryTally&, const RecoveryTally&) = default;
 
   int64_t from_checkpoint = 0;
+  int64_t from_start = 0;
   int64_t from_peer = 0;
   int64_t in_process = 0;
   int64_t rejoins = 0;
   int64_t spoiled_steps = 0;
+  double undone_steps = 0;      // By restarts of a whole job that has replicas.
   double kept_steps = 0;        // Of any batch.
   double missing_replicas = 0;  // The sum over those steps.
   int64_t lemon_faults = 0;
@@ -57,6 +59,7 @@ struct RunTotals {
   RunDuration wall_time;
   int64_t steps = 0;
   Breakdown breakdown;
+  RunDuration lost_to_start;  // The lost work of falls back to the first step.
   int64_t interruptions = 0;
   PoolUsage pool;
   bool corrupt = false;  // The run ended before a corruption was found.

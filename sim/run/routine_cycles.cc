@@ -21,11 +21,12 @@ class JobState::SteadyTier {
         load_(job.model_.tiers[0].load.ticks()),
         had_checkpoint_(job.training_.step() > 0) {}
 
+  bool HasCheckpoint() const { return had_checkpoint_ || intervals_.landed() > 0; }
   int64_t LoadTicks() const { return load_; }
   bool MayFinishWithin(int64_t ticks) const { return intervals_.MayFinishWithin(ticks); }
   void Refill() {}
   int64_t Train(int64_t ticks, RunDuration /*crash*/) {
-    restores_ += had_checkpoint_ || intervals_.landed() > 0 ? 1 : 0;
+    restores_ += HasCheckpoint() ? 1 : 0;
     return intervals_.RunUntilCrash(ticks);
   }
   int64_t LoseNode(int /*node*/, RunDuration /*crash*/) { return 0; }
@@ -52,6 +53,7 @@ class JobState::AnyTiers {
         interruptions_(job.outcome_.totals.interruptions),
         last_crash_(job.interrupted_at_) {}
 
+  bool HasCheckpoint() const { return training_.step() > 0; }
   int64_t LoadTicks() const { return job_.model_.tiers[tier_].load.ticks(); }
   bool MayFinishWithin(int64_t ticks) const { return ticks >= training_.work_left().ticks(); }
   // The job has loaded.
@@ -60,7 +62,7 @@ class JobState::AnyTiers {
   }
   // These two return the ticks of work that are lost.
   int64_t Train(int64_t ticks, RunDuration crash) {
-    if (training_.step() > 0) ++job_.outcome_.tiers[tier_].restores;
+    if (HasCheckpoint()) ++job_.outcome_.tiers[tier_].restores;
     return training_.ResumeUntilCrash(crash - RunDuration::FromTicks(ticks), crash).ticks();
   }
   int64_t LoseNode(int node, RunDuration crash) {
@@ -121,9 +123,8 @@ template <typename Tiers>
   const auto run_cycle = [&](const Fault& fault) {
     const FaultKind& kind = KindOf(fault);
     const int node = PartsOf(fault).NodeOf(fault.part);
-    const bool stops_job = kind.effect == Effect::kCrash || kind.effect == Effect::kHang;
     const int64_t gap = fault.time.ticks() - start;
-    if (!stops_job || node < 0 || gap <= 0 || fault.time >= limit) return false;
+    if (!StopsAtOnce(kind.effect) || node < 0 || gap <= 0 || fault.time >= limit) return false;
     const int64_t load = tiers.LoadTicks();
     const int64_t outage = RunDuration::FromTicks(detection + relaunch).ticks() + load;
     int64_t lost = 0;
@@ -141,6 +142,7 @@ template <typename Tiers>
     outcome_.causes[cause].lost_s += RunDuration::FromTicks(cost + std::min(gap, outage)).seconds();
     cost = lost + tiers.LoseNode(node, fault.time);
     lost_work += cost;
+    if (!tiers.HasCheckpoint()) outcome_.totals.lost_to_start += RunDuration::FromTicks(cost);
     start = fault.time.ticks();
     detection = kind.delay.ticks();
     cause = kind.cause;

@@ -99,7 +99,8 @@ void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
   std::vector<std::string> ways;
   for (const auto& [mean, way] : {std::pair(recoveries.by_replica(), " by replica"),
                                   {recoveries.from_peer(), " from a live peer"},
-                                  {recoveries.from_checkpoint(), " from a checkpoint"}}) {
+                                  {recoveries.from_checkpoint(), " from a checkpoint"},
+                                  {recoveries.from_start(), " from the first step"}}) {
     if (mean > 0) ways.push_back(MeanCount(mean) + way);
   }
   if (!ways.empty()) {

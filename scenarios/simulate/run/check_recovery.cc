@@ -38,16 +38,10 @@ absl::Status CheckCauseAgainstSource(const std::string& key, const schema::Cause
                     "undoes it. Remove it.");
   }
   if (!Is(source.component(), Component::kJob)) return absl::OkStatus();
-  if (by_replica &&
-      (source.repair() > 0 || (effect != Effect::kCrash && effect != Effect::kHang))) {
-    return BadInput(key + ".scope",
+  if ((by_replica || from_peer) && (source.repair() > 0 || !sim::StopsAtOnce(effect))) {
+    return BadInput(key + (by_replica ? ".scope" : ".state"),
                     "only a crash or hang without a repair time can strike one replica of the job. "
                     "Remove it, or let the source's component be node.");
-  }
-  if (from_peer && !by_replica) {
-    return BadInput(
-        key + ".state",
-        "a fault of the whole job leaves no replica alive. Remove it, or set scope to replica.");
   }
   return absl::OkStatus();
 }
@@ -66,6 +60,12 @@ absl::Status CheckCauses(const std::string& section, const schema::Recovery& rec
       return BadInput(
           key + ".name", "no failure source is named ", Excerpt(own.name()), ".",
           sources.empty() ? " Add it to failures.sources." : SuggestOrList(own.name(), sources));
+    }
+    if (Is(own.state(), StateSource::kCheckpoint) &&
+        Is(own.has_scope() ? own.scope() : recovery.scope(), RecoveryScope::kReplica)) {
+      return BadInput(key + ".state",
+                      "a replica that restarts alone copies a peer's state. To restart the whole "
+                      "job from a checkpoint, set this entry's scope to job. Or remove it.");
     }
     for (const schema::FailureSource& source : failures.sources()) {
       if (source.name() == own.name()) RETURN_IF_ERROR(CheckCauseAgainstSource(key, own, source));

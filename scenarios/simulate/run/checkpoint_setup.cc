@@ -146,7 +146,9 @@ absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
   policy.adapt = setup.rule.adapt;
   policy.on_notice = tier.has_on_notice() ? tier.on_notice() : setup.rule.saves_on_notice;
   if (Is(tier.mode(), CheckpointMode::kPeerMemory)) {
-    policy.copies = tier.has_copies() ? static_cast<int>(tier.copies()) : 2;
+    const int64_t wanted = tier.has_copies() ? tier.copies() : 2;
+    policy.copies = static_cast<int>(std::min(wanted, job.nodes));
+    setup.lacks_peers = wanted > job.nodes;
     policy.adjacent_peers = Is(tier.peers(), Peers::kAdjacent);
     policy.keep = 1;
   }
@@ -211,11 +213,18 @@ absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenar
 }
 
 double PeerCopySeconds(const schema::Scenario& scenario, const JobFigures& job, int replicas,
-                       const std::vector<TierSetup>& tiers) {
+                       Warnings& warnings) {
   const schema::Recovery& recovery = scenario.recovery();
   if (recovery.has_peer_copy()) return recovery.peer_copy();
   const std::optional<TransferSeconds> transfer = TransferSecondsOf(scenario, job);
-  if (!transfer) return recovery.has_load() ? recovery.load() : tiers[0].policy.load.seconds();
+  if (recovery.has_load() && recovery.load() <= kFixedPeerSeconds) return recovery.load();
+  if (!transfer) {
+    warnings.push_back(absl::StrCat(
+        "The size of the job's state is unknown, so the copy from a live replica takes only its "
+        "fixed ",
+        FormatSeconds(kFixedPeerSeconds), ". Give recovery.peer_copy or checkpoint.size."));
+    return kFixedPeerSeconds;
+  }
   // A size that is given is spread over all nodes, but one replica's nodes take all of it.
   const double seconds =
       kFixedPeerSeconds + transfer->nics * (scenario.checkpoint().has_size() ? replicas : 1);

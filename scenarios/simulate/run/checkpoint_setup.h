@@ -8,6 +8,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/scenario.pb.h"
 #include "scenarios/simulate/run/run_figures.h"
+#include "sim/base/status.h"
 #include "sim/checkpoints/checkpoint_policy.h"
 #include "sim/checkpoints/tier_policy.h"
 #include "sim/closed_forms/reliability.h"
@@ -20,6 +21,7 @@ struct TierSetup {
   sim::CheckpointPolicy rule;  // Named "fixed" if the interval is given as a time.
   sim::TierPolicy policy;
   bool is_fixed = false;
+  bool lacks_peers = false;  // The job has fewer nodes than copies were asked for.
   // The policy's stall includes what a write in the background slows training by.
   double slowed_s = 0;
   double default_stall_s = 0;  // The part of that stall which is a fixed cost by default.
@@ -28,9 +30,9 @@ struct TierSetup {
 absl::StatusOr<std::vector<TierSetup>> SetUpTiers(const schema::Scenario& scenario,
                                                   const JobFigures& job, const FailureRates& rates);
 
-// To copy the state of one of `replicas` to another. `tiers` stand in where no size is known.
+// To copy the state of one of `replicas` to another.
 double PeerCopySeconds(const schema::Scenario& scenario, const JobFigures& job, int replicas,
-                       const std::vector<TierSetup>& tiers);
+                       Warnings& warnings);
 
 // 0 if neither the scenario nor the model gives it.
 double CheckpointSizeBytes(const schema::Scenario& scenario, const JobFigures& job);

@@ -234,6 +234,7 @@ class FailureTraceMapper {
                               " needs. Add a duration, or set failures.repair."));
     }
     const int kind = kinds_.Intern(trace_.causes[fault.cause], address->group, details);
+    if (component == Component::kJob) kinds_.NoteFaultOfJob(kind, fault.repair_us.value_or(0) > 0);
     if (IsLateArrival(trace_, fault)) late_arrivals_.insert(kind);
     if (kind == std::ssize(record_.parts_per_node)) {
       record_.parts_per_node.push_back(hardware_.group(address->group).per_node);

@@ -90,6 +90,8 @@ std::vector<sim::FaultSource> ExpandSource(const schema::FailureSource& source,
     process.kind = kinds.Intern(source.name(), group, DetailsOf(source));
     process.parts = hardware.parts()[group].count();
     process.units = units_of(group);
+    if (Is(source.component(), Component::kJob))
+      kinds.NoteFaultOfJob(process.kind, source.repair() > 0);
     const sim::FaultKind& kind = kinds[process.kind];
     if (sim::Degrades(kind.effect) && source.repair() == 0)
       process.repair = {Distribution::kFixed, INFINITY, 1};
@@ -150,6 +152,11 @@ int FaultKinds::Intern(const std::string& cause, int group, const FaultDetails& 
   kind.episode_gap = sim::OnFaultClock(details.episode_gap_s.value_or(0));
   kinds_.push_back(kind);
   return entry->second;
+}
+
+void FaultKinds::NoteFaultOfJob(int kind, bool has_repair) {
+  FaultCause& cause = causes_[kinds_[kind].cause];
+  (has_repair ? cause.of_job_with_repair : cause.of_job_without_repair) = true;
 }
 
 int FaultKinds::AddLemonKind(int kind) {

@@ -23,6 +23,9 @@ namespace goodputsim::scenarios {
 struct FaultCause {
   std::string name;
   sim::Effect effect = sim::Effect::kCrash;
+  // It has faults of the component job without a repair time, and with one.
+  bool of_job_without_repair = false;
+  bool of_job_with_repair = false;
 };
 
 struct FaultSetup {
@@ -60,6 +63,7 @@ class FaultKinds {
   explicit FaultKinds(const schema::Recovery& recovery) : recovery_(recovery) {}
 
   int Intern(const std::string& cause, int group, const FaultDetails& details);
+  void NoteFaultOfJob(int kind, bool has_repair);
   // The same faults, on a lemon.
   int AddLemonKind(int kind);
   const sim::FaultKind& operator[](int kind) const { return kinds_[kind]; }

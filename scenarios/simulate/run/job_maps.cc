@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "scenarios/simulate/run/recovery_choices.h"
+#include "scenarios/simulate/run/resolve_run.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -24,14 +26,18 @@ std::string KeyOfPeers(const schema::Recovery& recovery) {
                                                        : "recovery.causes";
 }
 
-absl::StatusOr<int> CountWholeCopies(const schema::Recovery& recovery, const workloads::Job& job) {
+absl::StatusOr<int> CountWholeCopies(const schema::Recovery& recovery, const schema::Model& model,
+                                     const workloads::Job& job) {
   const workloads::Strategy& strategy = job.strategy();
   const workloads::Layout& layout = job.layout();
   const std::string key = KeyOfPeers(recovery);
-  if (strategy.zero > 0 && layout.expert > 1 && layout.expert_peers() > 1) {
+  if (strategy.zero > 0 && model.experts() > 0 && layout.expert_peers() > 1) {
     return BadInput(key, "with zero ", strategy.zero,
-                    " the experts' state is sharded over all replicas, so none holds a whole copy. "
-                    "Set job.parallelism.zero to 0, or recover the whole job from a checkpoint.");
+                    " the experts' state is sharded over all replicas",
+                    strategy.shard_group > 0 ? ", whatever the shard_group" : "",
+                    ", so none holds a whole copy. Set job.parallelism.zero to 0",
+                    strategy.shard_group > 0 ? " and remove shard_group" : "",
+                    ", which takes more memory, or recover the whole job from a checkpoint.");
   }
   if (strategy.zero > 0 && layout.data > 1 && strategy.shards() == layout.peers()) {
     return BadInput(
@@ -56,16 +62,25 @@ absl::StatusOr<int> CountWholeCopies(const schema::Recovery& recovery, const wor
                   ", or remove it.");
 }
 
-absl::StatusOr<int> CountReplicas(const schema::Recovery& recovery, const SimulatedStep& step) {
-  if (!step.prepared.job().opaque()) return CountWholeCopies(recovery, step.prepared.job());
+absl::StatusOr<int> CountGivenReplicas(const schema::Recovery& recovery, int ranks) {
   if (!recovery.has_replicas()) {
     return BadInput("recovery.replicas",
                     "a step_time job does not show how many replicas hold its whole state. Give "
                     "their number, such as 30.");
   }
-  if (recovery.replicas() <= step.ranks) return static_cast<int>(recovery.replicas());
-  return BadInput("recovery.replicas", "the job has only ", FormatCount(step.ranks),
+  if (recovery.replicas() <= ranks) return static_cast<int>(recovery.replicas());
+  return BadInput("recovery.replicas", "the job has only ", FormatCount(ranks),
                   " ranks. Use at most as many.");
+}
+
+absl::StatusOr<int> CountReplicas(const schema::Recovery& recovery, const schema::Model& model,
+                                  const workloads::Job& job) {
+  ASSIGN_OR_RETURN(const int count, job.opaque()
+                                        ? CountGivenReplicas(recovery, job.layout().ranks())
+                                        : CountWholeCopies(recovery, model, job));
+  if (!RecoversByReplica(recovery) || recovery.min_replicas() <= count) return count;
+  return BadInput("recovery.min_replicas", "the job has only ", FormatCount(count),
+                  " replicas that each hold the whole state. Use at most as many.");
 }
 
 bool CanTradeNodes(const sim::ReplicaMap& map, const sim::RackMap* racks) {
@@ -121,10 +136,11 @@ std::shared_ptr<const sim::RackMap> RackMapOf(const schema::Recovery& recovery,
 }
 
 absl::StatusOr<std::shared_ptr<const sim::ReplicaMap>> ReplicaMapOf(
-    const schema::Recovery& recovery, const SimulatedStep& step,
+    const schema::Scenario& resolved, const SimulatedStep& step,
     const topology::JobHardware& hardware, const sim::RackMap* racks) {
-  ASSIGN_OR_RETURN(const int count, CountReplicas(recovery, step));
   const workloads::Job& job = step.prepared.job();
+  ASSIGN_OR_RETURN(const int count,
+                   CountReplicas(resolved.recovery(), resolved.job().model(), job));
   // A measured step is cut between blocks or nodes, if there are enough of them.
   const int64_t per_node = hardware.cluster().accelerators_per_node();
   int64_t grain = std::lcm<int64_t>(step.block_ranks, per_node);
@@ -144,6 +160,22 @@ absl::StatusOr<std::shared_ptr<const sim::ReplicaMap>> ReplicaMapOf(
   }
   map->tradable = CanTradeNodes(*map, racks);
   return map;
+}
+
+absl::Status CheckReplicas(const schema::Scenario& resolved, const workloads::Job& job) {
+  if (!HasRun(resolved)) return absl::OkStatus();
+  const auto check = [&](const schema::Recovery& recovery) {
+    const bool has_peers = RecoversByReplica(recovery) || RecoversFromPeer(recovery);
+    return has_peers ? CountReplicas(recovery, resolved.job().model(), job).status()
+                     : absl::OkStatus();
+  };
+  RETURN_IF_ERROR(check(resolved.recovery()));
+  for (int i = 0; i < resolved.policies_size(); ++i) {
+    const absl::Status status = check(resolved.policies(i).recovery());
+    if (!status.ok())
+      return BadInput(absl::StrCat("policies[", i, "].", KeyOf(status)), status.message());
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace goodputsim::scenarios

@@ -87,7 +87,7 @@ double StateLossMtbfSeconds(const FaultSetup& faults, const sim::RunModel& model
       std::erase_if(without_state_until, [&](const auto& entry) { return entry.second < now; });
     }
     const bool spares_others = of_job
-                                   ? recovery.picks_replica
+                                   ? recovery.PicksReplica(kind.effect, fault.repair)
                                    : recovery.from_peer || (recovery.by_replica && !struck.empty());
     if (kind.effect != sim::Effect::kCorruption && spares_others &&
         std::ssize(without_state_until) < set.map().count())

@@ -61,18 +61,17 @@ void SetIdleRate(const FailureTrace* trace, PreparedRun& run, Warnings& warnings
   }
 }
 
-absl::Status SetTiers(PreparedRun& run) {
+absl::Status SetTiers(PreparedRun& run, Warnings& warnings) {
   const schema::Scenario& scenario = run.scenario;
   FailureRates& rates = run.faults.rates;
   // An event log may come from a run with live replicas, and this policy have none.
   if (!run.model.replica_map) rates.state_mtbf_s.reset();
-  ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   if (run.model.replica_map) {
     run.model.recovery.peer_copy = RunDuration::Seconds(
-        PeerCopySeconds(scenario, run.job, run.model.replica_map->count(), run.tiers));
+        PeerCopySeconds(scenario, run.job, run.model.replica_map->count(), warnings));
     if (!rates.state_mtbf_s) rates.state_mtbf_s = StateLossMtbfSeconds(run.faults, run.model);
-    ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   }
+  ASSIGN_OR_RETURN(run.tiers, SetUpTiers(scenario, run.job, rates));
   const auto memory = std::find_if(run.tiers.begin(), run.tiers.end(),
                                    [](const TierSetup& tier) { return tier.policy.in_memory(); });
   if (memory != run.tiers.end() && run.tiers.size() > 1 && !rates.memory_mtbf_s) {
@@ -200,6 +199,11 @@ void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
   WarnOfChangingRate(run, warnings);
   for (size_t i = 0; i < run.tiers.size(); ++i) {
     const TierSetup& tier = run.tiers[i];
+    if (tier.lacks_peers) {
+      warnings.push_back(absl::StrCat(
+          "Each copy of the ", tier.name, " checkpoint needs a node of its own, so it has only ",
+          tier.policy.copies, ". It is lost when every node of the job fails at once."));
+    }
     if (!tier.is_fixed || tier.policy.interval_s >= tier.policy.background.seconds()) continue;
     warnings.push_back(
         absl::StrCat("The interval of the ", tier.name, " checkpoint is shorter than its write, ",
@@ -244,10 +248,33 @@ absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const S
   run.model.seed = scenario.seed();
   SetIdleRate(trace, run, warnings);
   RETURN_IF_ERROR(SetUpRecovery(run, warnings));
-  RETURN_IF_ERROR(SetTiers(run));
+  RETURN_IF_ERROR(SetTiers(run, warnings));
   RETURN_IF_ERROR(CheckFeasible(run));
   WarnOfSurprises(run, warnings);
   return run;
+}
+
+sim::CheckpointProblem PreparedRun::FallbackProblemOfTier(size_t tier) const {
+  sim::CheckpointProblem problem = ProblemOfTier(tier);
+  problem.mtbf_s = faults.rates.FallbackMtbfSeconds();
+  if (tiers.size() > 1 && !model.tiers[tier].in_memory())
+    problem.mtbf_s = std::max(problem.mtbf_s, faults.rates.memory_mtbf_s.value_or(0));
+  return problem;
+}
+
+std::string QuarantineRemedy(const PreparedRun& run, double quarantined, double mean_nodes_down,
+                             double wall_s) {
+  const sim::RecoveryPolicy& recovery = run.model.recovery;
+  if (!recovery.quarantine || !recovery.spares || quarantined == 0) return "";
+  const RunDuration duration = recovery.quarantine->duration;
+  const double held =
+      quarantined * (duration.never() ? 1 : std::min(1.0, duration.seconds() / wall_s));
+  if (held < mean_nodes_down / 2) return "";
+  return duration.never()
+             ? "No quarantined node is ever replaced: set recovery.quarantine.duration, "
+               "such as 1 d."
+             : "Shorten recovery.quarantine.duration, raise recovery.quarantine.after, "
+               "or add spares.";
 }
 
 absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outcome) {
@@ -260,6 +287,13 @@ absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outc
                          " faults")
           : "",
       ", at step ", FormatCount(totals.steps), ".");
+  const std::string remedy =
+      QuarantineRemedy(run, static_cast<double>(outcome.recovery.quarantined),
+                       totals.pool.nodes_down / wall_s, wall_s);
+  if (totals.breakdown.waiting.seconds() > wall_s / 2 && !remedy.empty()) {
+    return BadInput("recovery.quarantine.duration",
+                    "the run cannot finish: quarantine uses up the spares. ", outlook, " ", remedy);
+  }
   if (totals.breakdown.waiting.seconds() > wall_s / 2 && run.shrink_limit) {
     return BadInput("recovery.spare_nodes",
                     "the run cannot finish: it nearly always waits for repairs, since it does not "

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -30,6 +31,8 @@ struct PreparedRun {
   sim::CheckpointProblem ProblemOfTier(size_t tier) const {
     return ProblemOf(model.tiers[tier], scenario.recovery(), faults.rates);
   }
+  // The same with only those failures that nothing quicker than the tier survives.
+  sim::CheckpointProblem FallbackProblemOfTier(size_t tier) const;
   double IntervalSeconds(size_t tier) const {
     return model.tiers[tier].UsedIntervalSeconds(job.step_s);
   }
@@ -40,6 +43,10 @@ struct PreparedRun {
 absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const SimulatedStep& step,
                                        const FailureTrace* trace, topology::JobHardware& hardware,
                                        Warnings& warnings);
+
+// What to change, if quarantine holds most of the nodes that a limited pool lacks. Otherwise "".
+std::string QuarantineRemedy(const PreparedRun& run, double quarantined, double mean_nodes_down,
+                             double wall_s);
 
 // Why a replication was given up, and what to change.
 absl::Status ExplainGivingUp(const PreparedRun& run, const sim::RunOutcome& outcome);

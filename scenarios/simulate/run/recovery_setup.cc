@@ -9,7 +9,6 @@
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/recovery_choices.h"
-#include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -47,8 +46,7 @@ sim::CauseRecovery RecoveryFrom(const FaultCause& cause, const schema::Recovery&
       .node_stays = full,
       .node_lost = full,
       .by_replica = Is(own.has_scope() ? own.scope() : recovery.scope(), RecoveryScope::kReplica),
-      .from_peer = Is(own.has_state() ? own.state() : recovery.state(), StateSource::kPeer),
-      .picks_replica = Is(own.scope(), RecoveryScope::kReplica)};
+      .from_peer = Is(own.has_state() ? own.state() : recovery.state(), StateSource::kPeer)};
   if (!recovery.has_in_process() || own.has_restart()) return result;
   const schema::InProcessRestart& keys = recovery.in_process();
   result.node_stays = {RunDuration::Seconds(step_s + keys.restart()), full.warmup, true};
@@ -70,20 +68,36 @@ void WarnOfCauses(const PreparedRun& run, Warnings& warnings) {
     warnings.push_back(absl::StrCat("recovery.causes names ", Excerpt(own.name()),
                                     ", but no fault of the trace has that cause."));
   }
-  if (!Is(recovery.scope(), RecoveryScope::kReplica)) return;
-  std::set<std::string> of_job;
-  for (const sim::FaultKind& kind : run.faults.model->kinds) {
-    const std::string& name = run.faults.causes[kind.cause].name;
-    const bool stops = kind.effect == sim::Effect::kCrash || kind.effect == sim::Effect::kHang;
-    if (stops && run.faults.model->parts[kind.parts].place() == sim::Parts::Place::kWholeJob &&
-        !RecoveryOfCause(recovery, name).has_scope()) {
-      of_job.insert(Excerpt(name));
-    }
+}
+
+// "The job fails" may mean one replica or all, so the result says which was taken.
+void WarnOfJobFaults(const PreparedRun& run, Warnings& warnings) {
+  std::set<std::string> by_replica;
+  std::set<std::string> from_peer;
+  std::set<std::string> with_repair;
+  for (size_t i = 0; i < run.faults.causes.size(); ++i) {
+    const FaultCause& cause = run.faults.causes[i];
+    const sim::CauseRecovery& recovery = run.model.recovery.causes[i];
+    if (!recovery.PicksReplica(cause.effect, RunDuration())) continue;
+    if (cause.of_job_with_repair) with_repair.insert(Excerpt(cause.name));
+    const schema::CauseRecovery& own = RecoveryOfCause(run.scenario.recovery(), cause.name);
+    if (cause.of_job_without_repair && !(recovery.by_replica ? own.has_scope() : own.has_state()))
+      (recovery.by_replica ? by_replica : from_peer).insert(Excerpt(cause.name));
   }
-  if (of_job.empty()) return;
-  warnings.push_back(absl::StrCat("Faults of the component job (", absl::StrJoin(of_job, ", "),
-                                  ") stop every replica. If each strikes just one, give its cause "
-                                  "the scope replica in recovery.causes."));
+  const auto warn = [&](const std::set<std::string>& names, const char* reading) {
+    if (names.empty()) return;
+    warnings.push_back(absl::StrCat("A crash or hang of the component job (",
+                                    absl::StrJoin(names, ", "), ") ", reading));
+  };
+  warn(by_replica,
+       "is taken to strike one running replica. If it stops them all, give its cause the scope job "
+       "in recovery.causes.");
+  warn(from_peer,
+       "is taken to strike one replica, so that the others keep their state. If they lose it, give "
+       "its cause the state checkpoint in recovery.causes.");
+  warn(with_repair,
+       "that has a repair time is taken to stop every replica, and none keeps its state. Without "
+       "that time it strikes just one.");
 }
 
 void WarnOfUselessSpares(const PreparedRun& run, Warnings& warnings) {
@@ -111,12 +125,7 @@ absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
   }
   if (RecoversByReplica(recovery) || RecoversFromPeer(recovery)) {
     ASSIGN_OR_RETURN(model.replica_map,
-                     ReplicaMapOf(recovery, run.step, run.hardware, model.rack_map.get()));
-    if (model.recovery.min_replicas > model.replica_map->count()) {
-      return BadInput("recovery.min_replicas", "the job has only ",
-                      FormatCount(model.replica_map->count()),
-                      " replicas that each hold the whole state. Use at most as many.");
-    }
+                     ReplicaMapOf(run.scenario, run.step, run.hardware, model.rack_map.get()));
   }
   if (!model.replica_map && !recovery.has_in_process() && recovery.causes().empty()) {
     return absl::OkStatus();
@@ -125,6 +134,7 @@ absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
     model.recovery.causes.push_back(RecoveryFrom(cause, recovery, run.job.step_s));
   }
   WarnOfCauses(run, warnings);
+  WarnOfJobFaults(run, warnings);
   return absl::OkStatus();
 }
 

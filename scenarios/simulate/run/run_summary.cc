@@ -8,7 +8,6 @@
 #include "scenarios/schema/parts.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/forecast.h"
-#include "scenarios/simulate/run/recovery_choices.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -38,8 +37,7 @@ void WidenForJitter(const PreparedRun& run, schema::RunResult& result) {
 
 std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& result) {
   const schema::Recovery& recovery = run.scenario.recovery();
-  if (RecoversByReplica(recovery)) return "recovery by replica";
-  if (RecoversFromPeer(recovery)) return "state from a peer";
+  if (run.model.replica_map) return "the failures that a live replica's state survives";
   if (!run.faults.outside_closed_forms.empty()) return run.faults.outside_closed_forms;
   if (recovery.has_in_process()) return "restarts in process";
   if (!recovery.causes().empty()) return "recovery by cause";
@@ -63,12 +61,12 @@ std::string OutsideClosedForms(const PreparedRun& run, const schema::RunResult& 
 }
 
 void AddClosedForms(const PreparedRun& run, schema::RunResult& result) {
-  sim::CheckpointProblem problem = run.ProblemOfTier(0);
+  sim::CheckpointProblem problem = run.FallbackProblemOfTier(0);
   schema::RunResult::ClosedForm& young = *result.mutable_young_daly();
   schema::RunResult::ClosedForm& daly = *result.mutable_daly();
+  if (std::isfinite(run.faults.rates.mtbf_s)) result.set_system_mtbf_s(run.faults.rates.mtbf_s);
   if (std::isfinite(problem.mtbf_s)) {
     const double write_s = run.model.tiers[0].background.seconds();
-    result.set_system_mtbf_s(problem.mtbf_s);
     young.set_interval_s(std::max(sim::YoungDalyInterval(problem), write_s));
     daly.set_interval_s(std::max(sim::DalyInterval(problem), write_s));
   }
@@ -188,6 +186,7 @@ void AddRecoveries(const PreparedRun& run, const sim::Ensemble& ensemble,
   if (!run.model.recovery.causes.empty()) {
     schema::RunResult::Recoveries& recoveries = *result.mutable_recoveries();
     recoveries.set_from_checkpoint(mean(sum.from_checkpoint));
+    recoveries.set_from_start(mean(sum.from_start));
     recoveries.set_from_peer(mean(sum.from_peer));
     recoveries.set_in_process(mean(sum.in_process));
     recoveries.set_by_replica(mean(sum.rejoins));
@@ -195,11 +194,11 @@ void AddRecoveries(const PreparedRun& run, const sim::Ensemble& ensemble,
   if (run.model.replica_map) {
     schema::RunResult::Replicas& replicas = *result.mutable_replicas();
     const int count = run.model.replica_map->count();
-    const double ended = sum.kept_steps + static_cast<double>(sum.spoiled_steps);
+    const double begun = sum.kept_steps + sum.undone_steps + static_cast<double>(sum.spoiled_steps);
     replicas.set_count(count);
     replicas.set_mean_running(sum.kept_steps > 0 ? count - sum.missing_replicas / sum.kept_steps
                                                  : 0);
-    replicas.set_steps_kept(ended > 0 ? sum.kept_steps / ended : 0);
+    replicas.set_steps_kept(begun > 0 ? sum.kept_steps / begun : 0);
     replicas.set_peer_copy_s(run.model.recovery.peer_copy.seconds());
     const double state_mtbf_s = run.faults.rates.FallbackMtbfSeconds();
     if (std::isfinite(state_mtbf_s)) replicas.set_state_mtbf_s(state_mtbf_s);

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/recovery_choices.h"
 #include "sim/base/format.h"
 
@@ -118,6 +119,92 @@ void WarnOfIdleTrace(const schema::RunResult& result, Warnings& warnings) {
                          ". Check the times and their unit, or start later with --from."));
 }
 
+void WarnOfStartingOver(const PreparedRun& run, const sim::Ensemble& ensemble,
+                        const schema::RunResult& result, Warnings& warnings) {
+  double lost_s = 0;
+  for (const sim::RunTotals& one : ensemble.runs)
+    lost_s += one.lost_to_start.seconds() / static_cast<double>(ensemble.runs.size());
+  // Any run may lose its first interval.
+  double interval_s = INFINITY;
+  for (size_t i = 0; i < run.tiers.size(); ++i) {
+    const bool too_long = run.tiers[i].is_fixed && run.IntervalSeconds(i) >= run.job.work_s;
+    if (run.model.tiers[i].in_memory() || too_long) continue;
+    interval_s = std::min(interval_s, run.IntervalSeconds(i));
+  }
+  const bool stores = std::isfinite(interval_s);
+  const double wall_s = result.wall_time_s().mean();
+  if (lost_s - (stores ? interval_s : 0) < kDecisiveGoodput * wall_s) return;
+  warnings.push_back(absl::StrCat(
+      "For want of a checkpoint the job goes back to its first step, which costs ",
+      FormatPercent(lost_s / wall_s), " of the run. ",
+      run.model.replica_map
+          ? "No replica's state survives corruption, or an outage that strikes them all. "
+          : "",
+      stores ? "Shorten checkpoint.interval, or keep more checkpoints."
+             : "Save to storage, with a checkpoint.interval such as daly."));
+}
+
+void WarnOfSparesInAnyRack(const PreparedRun& run, const schema::RunResult& result,
+                           Warnings& warnings) {
+  if (result.spares().mean_nodes_down() == 0 || run.model.rack_map) return;
+  if (schema::Recovery limited = run.scenario.recovery(); !limited.has_spare_nodes()) {
+    limited.set_spare_nodes(0);
+    const auto racks = RackMapOf(limited, run.step, run.hardware);
+    if (racks == nullptr) return;
+    warnings.push_back(absl::StrCat(
+        "Blocks of ", racks->block_nodes,
+        " nodes must share a rack, and every rack is taken to have unlimited spares. Set "
+        "recovery.spare_nodes, even to 0, to simulate the spares that each rack has."));
+    return;
+  }
+  const topology::Cluster& cluster = run.hardware.cluster();
+  const auto domain_of = [&](int node) {
+    return cluster.ScaleUpDomain(MakeId<AcceleratorId>(node * cluster.accelerators_per_node()));
+  };
+  if (!run.step.prepared.job().opaque() || run.scenario.cluster().placement().has_group() ||
+      run.step.block_ranks > cluster.accelerators_per_node() || cluster.nodes() < 2 ||
+      domain_of(0) != domain_of(1))
+    return;
+  warnings.push_back(
+      "A step_time job does not show which ranks must share a scale-up domain, so any spare is "
+      "taken to help any rack. Set cluster.placement.group, such as cluster.placement={kind: "
+      "aligned, group: 64}.");
+}
+
+void WarnOfIdleQuarantine(const PreparedRun& run, const schema::RunResult& result,
+                          Warnings& warnings) {
+  if (!run.model.recovery.quarantine || result.lemons().quarantined() > 0) return;
+  const sim::FailureModel& failures = *run.faults.model;
+  const bool has_spares = run.model.recovery.spares != 0 || result.spares().in_racks() > 0;
+  const auto counts = [&](const sim::FaultKind& kind) {
+    if (failures.parts[kind.parts].place() != sim::Parts::Place::kInNode) return false;
+    return sim::Degrades(kind.effect) ? has_spares && !kind.evict_after.never()
+                                      : !sim::IsAnnounced(kind.effect);
+  };
+  if (std::ranges::any_of(failures.kinds, counts)) return;
+  warnings.push_back(
+      "recovery.quarantine has no effect. It counts a node's own crashes, hangs, corruption and "
+      "evictions, and none can happen here. An eviction needs evict_after and a spare.");
+}
+
+// Returns whether the pool is gone for good, so that no other rate matters.
+bool WarnOfDrainedPool(const PreparedRun& run, const schema::RunResult& result,
+                       Warnings& warnings) {
+  const schema::RunResult::Spares& spares = result.spares();
+  const double quarantined = result.lemons().quarantined();
+  const std::string remedy =
+      QuarantineRemedy(run, quarantined, spares.mean_nodes_down(), result.wall_time_s().mean());
+  const double short_s = result.breakdown_s().waiting() + result.breakdown_s().degraded();
+  if (remedy.empty() || spares.chance_of_running_out() == 0 ||
+      short_s < kDecisiveGoodput * result.wall_time_s().mean())
+    return false;
+  warnings.push_back(absl::StrCat("Quarantine uses up the spares, which run out in ",
+                                  FormatPercent(spares.chance_of_running_out()), " of runs. ",
+                                  remedy));
+  return run.model.recovery.quarantine->duration.never() &&
+         quarantined > static_cast<double>(spares.pool() + spares.in_racks());
+}
+
 }  // namespace
 
 void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
@@ -138,12 +225,16 @@ void WarnOfOutcome(const PreparedRun& run, const sim::Ensemble& ensemble,
   const schema::RunResult::Recoveries& recoveries = result.recoveries();
   if (recovery.has_in_process() && !recovery.in_process().spares() &&
       recoveries.in_process() == 0 && recoveries.by_replica() == 0 &&
-      recoveries.from_checkpoint() + recoveries.from_peer() > 0) {
+      recoveries.from_checkpoint() + recoveries.from_start() + recoveries.from_peer() > 0) {
     warnings.push_back(
         "No restart was in process, which needs a fault whose node stays (repair: 0). If spares "
         "stand by in process, set recovery.in_process.spares=true.");
   }
-  WarnOfIdleRate(run, ensemble, result, threads, warnings);
+  WarnOfStartingOver(run, ensemble, result, warnings);
+  WarnOfSparesInAnyRack(run, result, warnings);
+  WarnOfIdleQuarantine(run, result, warnings);
+  if (!WarnOfDrainedPool(run, result, warnings))
+    WarnOfIdleRate(run, ensemble, result, threads, warnings);
   WarnOfShrinkLimit(run, result, warnings);
   WarnOfTightShrinking(run, ensemble, warnings);
 }

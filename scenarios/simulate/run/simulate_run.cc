@@ -37,11 +37,7 @@ schema::IntervalCurve SimulateIntervalCurve(const PreparedRun& run, size_t tier,
                                             const Options& options) {
   schema::IntervalCurve curve;
   if (std::isinf(run.faults.rates.mtbf_s)) return curve;
-  sim::CheckpointProblem problem = run.ProblemOfTier(tier);
-  problem.mtbf_s = run.faults.rates.FallbackMtbfSeconds();
-  if (run.tiers.size() > 1 && !run.model.tiers[tier].in_memory()) {
-    problem.mtbf_s = std::max(problem.mtbf_s, run.faults.rates.memory_mtbf_s.value_or(0));
-  }
+  const sim::CheckpointProblem problem = run.FallbackProblemOfTier(tier);
   const sim::IntervalCurve found = sim::SearchInterval(
       run.model, {tier, problem, run.job.step_s, run.job.work_s, run.scenario.replications(),
                   options.threads, options.progress});

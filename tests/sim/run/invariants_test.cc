@@ -118,7 +118,6 @@ ScriptedRun RandomRecovery(uint64_t seed) {
                                .node_lost = {Sec(upto(40)), Sec(upto(3))},
                                .by_replica = has_peers && upto(3) > 0,
                                .from_peer = has_peers && upto(1) == 0});
-    recovery.causes.back().picks_replica = recovery.causes.back().by_replica && upto(1) == 0;
   }
   return run;
 }
@@ -128,6 +127,7 @@ void ExpectSameOutcome(const RunOutcome& a, const RunOutcome& b) {
   EXPECT_EQ(a.totals.breakdown, b.totals.breakdown);
   EXPECT_EQ(a.totals.interruptions, b.totals.interruptions);
   EXPECT_EQ(a.totals.steps, b.totals.steps);
+  EXPECT_EQ(a.totals.lost_to_start, b.totals.lost_to_start);
   EXPECT_EQ(a.recovery, b.recovery);
   for (size_t cause = 0; cause < a.causes.size(); ++cause) {
     EXPECT_EQ(a.causes[cause].faults, b.causes[cause].faults);

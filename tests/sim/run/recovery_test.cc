@@ -51,14 +51,31 @@ TEST(ByReplica, TheLossOfTheLastReplicaFallsBackToACheckpoint) {
   ScriptedRun run = WithoutCheckpoints();
   for (int node = 0; node < 4; ++node) run.Crash(41 + node, node);
   run.Recover(true, false);
-  EXPECT_EQ(run.Wall(), 80 + 300);
+  const RunOutcome outcome = run.Run();
+  EXPECT_EQ(outcome.totals.wall_time, Sec(80 + 300));
+  EXPECT_EQ(outcome.totals.lost_to_start, Sec(44));
+  EXPECT_EQ(outcome.recovery.undone_steps, 5);
+  EXPECT_EQ(outcome.recovery.from_start, 1);
+  EXPECT_EQ(outcome.recovery.from_checkpoint, 0);
+}
+
+// It costs what the crash of a node does.
+TEST(ByReplica, ACrashOrHangOfTheJobStrikesOneReplica) {
+  for (const Effect effect : {Effect::kCrash, Effect::kHang}) {
+    ScriptedRun run = WithoutCheckpoints();
+    run.Add(effect, 42, 0, 0, 5, ScriptedRun::kJob);
+    run.Recover(true, false);
+    EXPECT_EQ(run.Wall(), 320);
+    run.Recover(false, true);
+    EXPECT_EQ(run.Wall(), 300 + 2 + 28);
+  }
 }
 
 TEST(ByReplica, FaultsThatReachEveryReplicaStopTheWholeJob) {
   for (const auto& [effect, target] :
        {std::pair(Effect::kCrash, ScriptedRun::kJob), {Effect::kCorruption, ScriptedRun::kNode}}) {
     ScriptedRun run = WithoutCheckpoints();
-    run.Add(effect, 42, 0, 0, 5, target);
+    run.Add(effect, 42, 0, /*repair_s=*/1, 5, target);
     run.Recover(true, true);
     EXPECT_EQ(run.Wall(), 42 + 36 + 300);
   }
@@ -159,6 +176,20 @@ TEST(Lemons, FailOnlyInServiceAndUntilTheirQuarantine) {
   EXPECT_EQ(run.Run().recovery.quarantined, 1);
   run.model.recovery.quarantine->within = Sec(89);
   EXPECT_EQ(run.Run().recovery.quarantined, 0);
+}
+
+TEST(Lemons, AnEvictionCountsTowardsQuarantine) {
+  ScriptedRun run;
+  for (const double time_s : {10, 110, 210}) {
+    FaultKind& slow = run.Add(Effect::kSlow, time_s, 2, 90, 0);
+    slow.severity = 2;
+    slow.evict_after = Sec(0);
+    slow.of_lemon = true;
+  }
+  EXPECT_EQ(run.Totals().interruptions, 3);
+  run.model.recovery.quarantine = QuarantinePolicy{.after = 2};
+  EXPECT_EQ(run.Totals().interruptions, 2);
+  EXPECT_EQ(run.Run().recovery.quarantined, 1);
 }
 
 TEST(Lemons, AQuarantinedNodeTakesASpareForItsDuration) {

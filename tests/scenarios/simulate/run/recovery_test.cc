@@ -8,10 +8,12 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "scenarios/files/load.h"
 #include "scenarios/files/serialize.h"
+#include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/recovery_choices.h"
 #include "scenarios/simulate/simulate.h"
 #include "sim/closed_forms/reliability.h"
@@ -99,6 +101,155 @@ TEST(Recovery, ByReplicaFollowsItsClosedForm) {
   EXPECT_THAT(WarningsOf(Played(kThirtyNodes, {})), Not(HasSubstr("unvalidated")));
 }
 
+constexpr char kTorchft[] = R"(
+replications: 20
+cluster: {accelerator: h100-sxm, nodes: 30}
+job: {step_time: 10.9 s, duration: 66000 s}
+failures: {sources: [{component: job, mttf: 60 s}]}
+checkpoint: {interval: never}
+recovery: {scope: replica, replicas: 30, detection: 0, restart: 23 s, warmup: 0}
+)";
+
+// A step is kept if no failure falls within it, and 24 s / 60 s replicas are away.
+TEST(JobFaults, StrikeOneReplicaUnlessTheirCauseSaysOtherwise) {
+  const schema::Result result = Played(kTorchft, {});
+  EXPECT_NEAR(result.run().goodput().mean(), std::exp(-10.9 / 60) * (1 - 24.0 / 60 / 30), 0.005);
+  EXPECT_THAT(WarningsOf(result), HasSubstr("(job) is taken to strike one running replica"));
+  const schema::Result whole = Played(kTorchft, {{"recovery.causes", "[{name: job, scope: job}]"}});
+  EXPECT_EQ(whole.run().recoveries().by_replica(), 0);
+  EXPECT_EQ(whole.run().recoveries().from_checkpoint(), 0);
+  EXPECT_GT(whole.run().recoveries().from_start(), 0);
+  // Only the steps since the last of 1,100 failures are kept.
+  EXPECT_LT(whole.run().replicas().steps_kept(), 0.01);
+  EXPECT_THAT(WarningsOf(whole), Not(HasSubstr("component job")));
+}
+
+TEST(JobFaults, WithARepairTimeStopEveryReplicaAndCheckpointsPlanForThat) {
+  const schema::Result result = Played(
+      kTorchft, {{"failures.sources[0].repair", "1 s"}, {"checkpoint", "{write_time: 1 s}"}});
+  EXPECT_EQ(result.run().recoveries().by_replica(), 0);
+  EXPECT_NEAR(result.run().replicas().state_mtbf_s(), 60, 2);
+  EXPECT_THAT(WarningsOf(result), HasSubstr("has a repair time is taken to stop every replica"));
+}
+
+TEST(JobFaults, LeaveThePeersStateAliveUnlessTheirCauseSaysOtherwise) {
+  std::vector<Setting> settings = {{"failures.sources", "[{component: job, mttf: 1 d}]"},
+                                   {"recovery.state", "peer"},
+                                   {"recovery.replicas", "30"}};
+  const schema::Result result = Played(kThirtyNodes, settings);
+  EXPECT_GT(result.run().recoveries().from_peer(), 0);
+  EXPECT_EQ(result.run().recoveries().from_peer(), result.run().interruptions().mean());
+  EXPECT_THAT(WarningsOf(result), HasSubstr("the others keep their state"));
+  settings.push_back({"recovery.causes", "[{name: job, state: checkpoint}]"});
+  EXPECT_EQ(Played(kThirtyNodes, settings).run().recoveries().from_peer(), 0);
+}
+
+// Of every 18 min, FT-HSDP stalls for 10; or for 3, with one of 12 replicas away for 7 more.
+TEST(JobFaults, CostInATraceWhatANodesFailureDoes) {
+  for (const bool of_job : {false, true}) {
+    const std::string path = testing::TempDir() + "/every_18_min.csv";
+    std::string rows = "time_s,node,component,duration_s\n";
+    for (int i = 0; i < 240; ++i)
+      absl::StrAppend(&rows, 100 + 1080 * i, ",", i % 12, of_job ? ",job,0\n" : ",node,3600\n");
+    std::ofstream(path) << rows;
+    const auto goodput = [&](const char* keys) {
+      return Played(kThirtyNodes, {{"cluster.nodes", "12"},
+                                   {"job", "{step_time: 1 s, duration: 3 d}"},
+                                   {"failures.trace", path},
+                                   {"checkpoint.interval", "1 s"},
+                                   {"recovery", absl::StrCat("{extends: instant, ", keys, "}")}})
+          .run()
+          .goodput()
+          .mean();
+    };
+    // Each failure may also spoil a step.
+    EXPECT_NEAR(goodput("restart: 10 min"), 8 / 18.0, 1.5 / 1080);
+    EXPECT_NEAR(goodput("scope: replica, replicas: 12, regroup: 3 min, restart: 7 min"),
+                (15 - 7 / 12.0) / 18, 1.5 / 1080);
+  }
+}
+
+TEST(Recovery, APeersCopyOfUnknownSizeTakesItsFixedTime) {
+  const auto copy = [](const std::vector<Setting>& settings) {
+    const schema::Result result = Played(kTorchft, settings);
+    return std::pair(
+        result.run().replicas().peer_copy_s(),
+        absl::StrContains(WarningsOf(result), "recovery.peer_copy or checkpoint.size"));
+  };
+  EXPECT_EQ(copy({}), std::pair(1.0, true));
+  EXPECT_EQ(copy({{"checkpoint.write_time", "2 min"}}), std::pair(1.0, true));
+  EXPECT_EQ(copy({{"recovery.load", "2 min"}}), std::pair(1.0, true));
+  EXPECT_EQ(copy({{"recovery.load", "0"}}), std::pair(0.0, false));
+  EXPECT_EQ(copy({{"recovery.peer_copy", "5 s"}}), std::pair(5.0, false));
+}
+
+TEST(Recovery, AWarningSaysWhenTheJobStartsOver) {
+  constexpr char kWords[] = "goes back to its first step";
+  const Setting never = {"checkpoint.interval", "never"};
+  const Setting peers = {"recovery", "{extends: instant, state: peer, replicas: 30}"};
+  const Setting corruption = {"failures.sources[0]", "{mttf: 30 d, effect: corruption, repair: 0}"};
+  const auto warnings = [](const std::vector<Setting>& settings) {
+    return WarningsOf(Played(kThirtyNodes, settings));
+  };
+  EXPECT_THAT(warnings({never}), HasSubstr(kWords));
+  EXPECT_THAT(warnings({never, peers, corruption}), HasSubstr(kWords));
+  EXPECT_THAT(warnings({never, peers}), Not(HasSubstr(kWords)));
+  EXPECT_THAT(warnings({peers, corruption}), Not(HasSubstr(kWords)));
+  EXPECT_THAT(warnings({{"job.duration", "20 min"}}), Not(HasSubstr(kWords)));
+}
+
+// Only corruption, once a day, needs a checkpoint. The crashes come every hour.
+TEST(Recovery, TheClosedFormsCountTheFailuresThatNeedACheckpoint) {
+  const schema::RunResult run =
+      Played(kThirtyNodes,
+             {{"failures.sources", "[{mttf: 30 h}, {mttf: 30 d, effect: corruption}]"},
+              {"checkpoint", "{interval: young_daly, write_time: 1 min}"},
+              {"recovery", "{extends: instant, scope: replica, replicas: 30}"}})
+          .run();
+  EXPECT_NEAR(run.system_mtbf_s(), 86400 / 25.0, 1e-6);
+  EXPECT_NEAR(run.replicas().state_mtbf_s() / 86400, 1, 0.1);
+  EXPECT_DOUBLE_EQ(run.young_daly().interval_s(),
+                   std::sqrt(2 * 60 * run.replicas().state_mtbf_s()));
+  EXPECT_NEAR(run.checkpoint_interval_s(), run.young_daly().interval_s(), 5);
+  // At its best interval the form loses sqrt(2 x write / MTBF).
+  EXPECT_NEAR(run.young_daly().goodput(), 1 - std::sqrt(2 * 60 / 86400.0), 0.005);
+  EXPECT_FALSE(run.daly().in_range());
+}
+
+// Each of 4 lemons is evicted once, and sound nodes 200 x 60 d / 1,000 d = 12 times.
+TEST(Quarantine, CountsEvictions) {
+  constexpr char kHotNodes[] = R"(
+    replications: 200
+    cluster: {accelerator: h100-sxm, nodes: 200}
+    job: {step_time: 10 s, duration: 60 d}
+    failures:
+      sources: [{mttf: 1000 d, effect: slow, slowdown: 1.5, repair: 6 h, repair_distribution: fixed,
+                 evict_after: 20 min}]
+      lemons: {share: 2%, rate_factor: 500}
+    checkpoint: {interval: 30 min, write_time: 1 min}
+    recovery: {quarantine: {after: 1}})";
+  const schema::Result result = Played(kHotNodes, {});
+  EXPECT_NEAR(result.run().interruptions().mean(), 4 + 12, 3 * std::sqrt(12 / 200.0));
+  EXPECT_THAT(WarningsOf(result), Not(HasSubstr("no effect")));
+  for (const Setting& setting :
+       {Setting{"failures.sources[0].evict_after", "null"}, Setting{"recovery.spare_nodes", "0"},
+        Setting{"failures", "{lemons: {share: 0}, sources: [{component: job, mttf: 1 d}]}"}}) {
+    EXPECT_THAT(WarningsOf(Played(kHotNodes, {setting})),
+                HasSubstr("recovery.quarantine has no effect"));
+  }
+}
+
+TEST(Quarantine, IsBlamedForThePoolThatItDrains) {
+  std::vector<Setting> settings = {{"recovery", "{quarantine: {after: 1}, spare_nodes: 4}"}};
+  const std::string warnings = WarningsOf(Played(kThirtyNodes, settings));
+  EXPECT_THAT(warnings, HasSubstr("set recovery.quarantine.duration"));
+  EXPECT_THAT(warnings, Not(HasSubstr("idle hardware")));
+  settings.push_back({"job", "{step_time: 10 s, steps: 200k}"});
+  EXPECT_EQ(KeyOf(Play(kThirtyNodes, settings).status()), "recovery.quarantine.duration");
+  settings.push_back({"recovery.quarantine.duration", "1 min"});
+  EXPECT_THAT(WarningsOf(Played(kThirtyNodes, settings)), Not(HasSubstr("uses up")));
+}
+
 // With a failure every hour, a recovery of R leaves exp(-R / 1 h) of the time.
 TEST(Recovery, InProcessIsForNodesThatStayOrSparesThatStandBy) {
   const auto recovery_s = [](const char* repair, const char* spares) {
@@ -161,7 +312,12 @@ TEST(Recovery, AReplicaIsTheRanksThatHoldAWholeCopy) {
            {{by_replica}, "recovery.scope", "shard_group"},
            {{{"recovery.state", "peer"}}, "recovery.state", "shard_group"},
            {{by_replica, groups, {"recovery.replicas", "3"}}, "recovery.replicas", "divisor of 4"},
-           {experts, "recovery.scope", "experts' state"}}) {
+           {experts, "recovery.scope", "experts' state"},
+           {{by_replica, groups, {"job.model", "qwen3-30b-a3b"}},
+            "recovery.scope",
+            "zero to 0 and remove shard_group"}}) {
+    const Resolved resolved = *Resolve(*ParseScenario(kSmallModel, settings));
+    EXPECT_EQ(KeyOf(CheckReplicas(resolved.scenario, PrepareStep(resolved, {})->job())), key);
     const absl::Status status = Play(kSmallModel, settings).status();
     EXPECT_EQ(KeyOf(status), key) << status;
     EXPECT_THAT(std::string(status.message()), HasSubstr(words));
@@ -223,6 +379,22 @@ TEST(SpareTrays, FurtherSparesHelpOnlyIfTheyCanTakeABlock) {
   EXPECT_EQ(Played(kTenRacks, {{"recovery.spare_nodes", "null"}}).run().breakdown_s().waiting(), 0);
 }
 
+TEST(SpareTrays, AWarningSaysWhenAnySpareHelpsAnyRack) {
+  const Setting unlimited = {"recovery.spare_nodes", "null"};
+  const Setting no_group = {"cluster.placement", "null"};
+  const auto warnings = [](const std::vector<Setting>& settings) {
+    return WarningsOf(Played(kTenRacks, settings));
+  };
+  EXPECT_THAT(warnings({unlimited}), HasSubstr("every rack is taken to have unlimited spares"));
+  EXPECT_THAT(warnings({no_group}), HasSubstr("any spare is taken to help any rack"));
+  const auto silent = Not(testing::ContainsRegex("(every|any) rack"));
+  EXPECT_THAT(warnings({}), silent);
+  EXPECT_THAT(warnings({unlimited, {"failures.sources[0].repair", "0"}}), silent);
+  EXPECT_THAT(WarningsOf(Played(kThirtyNodes, {{"recovery.spare_nodes", "1"},
+                                               {"failures.sources[0].repair", "1 h"}})),
+              silent);
+}
+
 TEST(IdleRate, DecidesTheGoodputOfAJobThatIsShortOfSpares) {
   constexpr char kShortOfSpares[] = R"(
     replications: 20
@@ -259,6 +431,13 @@ TEST(Checkpoints, InPeerMemoryHaveFixedCostsAndTheirBytesAreCounted) {
   EXPECT_GT(run.tiers(1).interval_s(), 120);
   EXPECT_DOUBLE_EQ(run.storage_bytes_written(), run.tiers(1).written() * run.checkpoint_bytes());
   EXPECT_DOUBLE_EQ(run.tiers(0).bytes_kept_peak(), 2 * run.checkpoint_bytes());
+}
+
+TEST(Checkpoints, OneNodeHoldsOneCopy) {
+  const schema::Result result = Played(
+      kThirtyNodes, {{"cluster.nodes", "1"}, {"checkpoint", "{mode: peer_memory, size: 1 TB}"}});
+  EXPECT_DOUBLE_EQ(result.run().tiers(0).bytes_kept_peak(), 1e12);
+  EXPECT_THAT(WarningsOf(result), HasSubstr("so it has only 1."));
 }
 
 // Nine checkpoints of 1 TB divide the run into ten equal periods.
@@ -349,7 +528,7 @@ std::vector<Setting> EveryWayAtOnce() {
           {"recovery",
            R"({extends: in-process, scope: replica, replicas: 6, spare_nodes: 1, restart: 5 min,
             quarantine: {after: 3, duration: 2 d},
-            causes: [{name: hang, detection: 7 min, scope: job, state: peer}, {name: nan, scope: replica}]})"}};
+            causes: [{name: hang, detection: 7 min, scope: job, state: peer}]})"}};
 }
 
 TEST(Recovery, ItsEventLogReplaysToTheSameResult) {
@@ -388,6 +567,9 @@ TEST(Recovery, RefusesWhatCannotApply) {
       {{by_replica, {"recovery.replicas", "241"}}, "recovery.replicas", "240 ranks"},
       {{by_replica, {"recovery.min_replicas", "31"}}, "recovery.min_replicas", "only 30"},
       {{by_replica, {"recovery.when_empty", "shrink"}}, "recovery.when_empty", "wait"},
+      {{by_replica, {"recovery.causes", "[{name: bug, state: checkpoint}]"}},
+       "recovery.causes[0].state",
+       "scope to job"},
       {{{"recovery.causes", "[{name: bag}]"}}, "recovery.causes[0].name", "bug"},
       {{{"recovery.causes", "[{name: bug, state: peer}]"},
         {"failures.sources[0].effect", "corruption"}},

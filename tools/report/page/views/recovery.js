@@ -48,6 +48,7 @@ function recoveriesText({ recoveries }) {
     [recoveries.by_replica, 'by replica'],
     [recoveries.from_peer, 'from a live peer'],
     [recoveries.from_checkpoint, 'from a checkpoint'],
+    [recoveries.from_start, 'from the first step'],
   ]).filter(([times]) => times > 0);
   if (ways.length === 0) return undefined;
   const inProcess = recoveries.in_process > 0 ? `; ${plain(recoveries.in_process)} in process` : '';
