@@ -19,17 +19,23 @@ class JobState::SteadyTier {
       : job_(job),
         intervals_(job.training_.TakeIntervals()),
         load_(job.model_.tiers[0].load.ticks()),
-        had_checkpoint_(job.training_.step() > 0) {}
+        has_checkpoint_(job.training_.step() > 0) {}
 
-  bool HasCheckpoint() const { return had_checkpoint_ || intervals_.landed() > 0; }
   int64_t LoadTicks() const { return load_; }
   bool MayFinishWithin(int64_t ticks) const { return intervals_.MayFinishWithin(ticks); }
   void Refill() {}
   int64_t Train(int64_t ticks, RunDuration /*crash*/) {
-    restores_ += HasCheckpoint() ? 1 : 0;
-    return intervals_.RunUntilCrash(ticks);
+    ++restores_;
+    const int64_t lost = intervals_.RunUntilCrash(ticks);
+    if (has_checkpoint_) [[likely]]
+      return lost;
+    // This run began at the first step, and may fall back to it.
+    --restores_;
+    has_checkpoint_ = intervals_.landed() > 0;
+    if (!has_checkpoint_) job_.outcome_.totals.lost_to_start += RunDuration::FromTicks(lost);
+    return lost;
   }
-  int64_t LoseNode(int /*node*/, RunDuration /*crash*/) { return 0; }
+  int64_t LoseNode(int /*node*/, RunDuration /*crash*/, int64_t lost) { return lost; }
   void Close() {
     job_.outcome_.tiers[0].restores += restores_;
     job_.training_.PutBack(intervals_);
@@ -39,7 +45,7 @@ class JobState::SteadyTier {
   JobState& job_;
   WholeIntervals intervals_;
   int64_t load_;
-  bool had_checkpoint_;
+  bool has_checkpoint_;
   int64_t restores_ = 0;
 };
 
@@ -53,25 +59,25 @@ class JobState::AnyTiers {
         interruptions_(job.outcome_.totals.interruptions),
         last_crash_(job.interrupted_at_) {}
 
-  bool HasCheckpoint() const { return training_.step() > 0; }
   int64_t LoadTicks() const { return job_.model_.tiers[tier_].load.ticks(); }
   bool MayFinishWithin(int64_t ticks) const { return ticks >= training_.work_left().ticks(); }
   // The job has loaded.
   void Refill() {
     for (auto& [tier, copies] : job_.memory_tiers_) copies.Refill();
   }
-  // These two return the ticks of work that are lost.
+  // These two return the ticks of work that are lost. The second adds to those of the first.
   int64_t Train(int64_t ticks, RunDuration crash) {
-    if (HasCheckpoint()) ++job_.outcome_.tiers[tier_].restores;
+    if (training_.step() > 0) ++job_.outcome_.tiers[tier_].restores;
     return training_.ResumeUntilCrash(crash - RunDuration::FromTicks(ticks), crash).ticks();
   }
-  int64_t LoseNode(int node, RunDuration crash) {
-    RunDuration lost;
+  int64_t LoseNode(int node, RunDuration crash, int64_t lost_ticks) {
+    RunDuration lost = RunDuration::FromTicks(lost_ticks);
     for (auto& [tier, copies] : job_.memory_tiers_) {
       if (!copies.Lose(node)) continue;
       training_.store().Erase(tier);
       lost += training_.RollBack();
     }
+    if (training_.step() == 0) job_.outcome_.totals.lost_to_start += lost;
     job_.AdaptIntervals(++interruptions_, crash - std::exchange(last_crash_, crash));
     tier_ = training_.store().TierToRestore();
     return lost.ticks();
@@ -140,9 +146,8 @@ template <typename Tiers>
     }
     ++cycles;
     outcome_.causes[cause].lost_s += RunDuration::FromTicks(cost + std::min(gap, outage)).seconds();
-    cost = lost + tiers.LoseNode(node, fault.time);
+    cost = tiers.LoseNode(node, fault.time, lost);
     lost_work += cost;
-    if (!tiers.HasCheckpoint()) outcome_.totals.lost_to_start += RunDuration::FromTicks(cost);
     start = fault.time.ticks();
     detection = kind.delay.ticks();
     cause = kind.cause;
