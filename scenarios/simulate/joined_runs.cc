@@ -161,7 +161,10 @@ void JoinRecoveries(std::span<const PhaseRun> phases, RunResult& result) {
       return SumOver(phases, [&](const RunResult& run) { return (run.recoveries().*count)(); });
     };
     Recoveries& recoveries = *result.mutable_recoveries();
-    recoveries.set_from_checkpoint(sum(&Recoveries::from_checkpoint));
+    // A later phase starts from a checkpoint.
+    recoveries.set_from_start(phases.front().run.result.recoveries().from_start());
+    recoveries.set_from_checkpoint(sum(&Recoveries::from_checkpoint) +
+                                   sum(&Recoveries::from_start) - recoveries.from_start());
     recoveries.set_from_peer(sum(&Recoveries::from_peer));
     recoveries.set_in_process(sum(&Recoveries::in_process));
     recoveries.set_by_replica(sum(&Recoveries::by_replica));

@@ -12,6 +12,7 @@
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/cost.h"
 #include "scenarios/simulate/phased_run.h"
+#include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/site_power.h"
 #include "scenarios/simulate/step/alignment.h"
@@ -75,6 +76,7 @@ absl::StatusOr<Resolved> ResolveSections(schema::Scenario scenario) {
 absl::Status CheckMemory(const schema::Scenario& resolved, const JobMaker& make,
                          Warnings& warnings) {
   ASSIGN_OR_RETURN(const auto job, CreateJob(resolved, make));
+  RETURN_IF_ERROR(CheckReplicas(resolved, *job));
   const schema::MemoryResult memory = MemoryOf(*job, RankConditionsOf(resolved));
   if (Is(memory.verdict(), MemoryVerdict::kFits)) return absl::OkStatus();
   warnings.push_back(absl::StrCat(memory.fits() ? "Memory is tight: the job needs about "

@@ -15,11 +15,13 @@ from typing import Any
 
 Json = dict[str, Any]
 
-PAGES = ["README.md", "docs/step-accuracy.md"]
+PAGES = ["README.md", "docs/power.md", "docs/recovery.md", "docs/step-accuracy.md"]
 BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 FITTED = "Training steps"
 LEFT_OUT = "Training steps, each source left out"
 SET_ASIDE = "Training steps, set aside"
+POWER = "An H100's throughput"
+ACCOUNTING = "Accounting, not a forecast"
 CALIBRATED = "Training steps, calibrated on three"
 
 
@@ -75,7 +77,7 @@ def sources(validation: Json) -> str:
     return table(["source", "rows", "fitted", "left out", "set aside", "calibrated"], rows)
 
 
-def claims(validation: Json) -> str:
+def claim_table(validation: Json, wanted: Callable[[str], bool]) -> str:
     def cell(claim: Json, key: str) -> str:
         if key not in claim:
             return ""
@@ -84,8 +86,21 @@ def claims(validation: Json) -> str:
     rows = [
         [claim["name"], *(cell(claim, key) for key in ("value", "min", "max"))]
         for claim in validation["claims"]
+        if wanted(claim["name"])
     ]
     return table(["claim", "found", "at least", "at most"], rows)
+
+
+def claims(validation: Json) -> str:
+    return claim_table(validation, lambda name: not name.startswith((POWER, ACCOUNTING)))
+
+
+def power(validation: Json) -> str:
+    return claim_table(validation, lambda name: name.startswith(POWER))
+
+
+def accounting(validation: Json) -> str:
+    return claim_table(validation, lambda name: name.startswith(ACCOUNTING))
 
 
 def constants(validation: Json) -> str:
@@ -98,7 +113,8 @@ def constants(validation: Json) -> str:
 
 
 BLOCKS: dict[str, Callable[[Json], str]] = {
-    block.__name__: block for block in (headline, summary, sources, claims, constants)
+    block.__name__: block
+    for block in (headline, summary, sources, claims, power, accounting, constants)
 }
 
 

@@ -131,6 +131,7 @@ ClusterSize Translate(FlagReader& flags, const ImportRequest& request, bool deep
                           : tool == TrainingTool::kTorchtitan ? TorchtitanNeeds(flags)
                                                               : RankNeeds();
   const ClusterSize size = ClusterFlags(flags, request, needs, draft);
+  PowerCommands(flags.launch(), draft);
   if (tool == TrainingTool::kMegatron) {
     ModelFlags(flags, deepspeed, draft);
     LayoutFlags(flags, size, deepspeed, draft);

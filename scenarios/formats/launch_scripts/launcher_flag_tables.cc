@@ -12,7 +12,7 @@ constexpr FlagGroup kSlurmGroups[] = {
     {"traffic and time", "see cluster.placement",
      "switches spread-segments consolidate-segments "
      "distribution=block|block:block|block:cyclic network"},
-    {"time", "see cluster.accelerator.power_limit",
+    {"time", "see cluster.power_limit",
      "gpu-freq"},
     {"memory, traffic and time", "the size is as the other options give it",
      "gpus-per-socket ntasks-per-socket multi-prog het-group use-min-nodes"},

@@ -39,7 +39,7 @@ std::vector<ShellCommand> JoinBareFlags(DryRun& run) {
   std::vector<ShellCommand> joined;
   const bool is_list = !run.commands.empty() && absl::StartsWith(run.commands[0].words[0], "--");
   bool launches = false;
-  for (ShellCommand& command : run.commands) {
+  for (const ShellCommand& command : run.commands) {
     const bool is_bare = absl::StartsWith(command.words[0], "--");
     launches |= !is_bare && CountTrainingMarks(command.words) > 0;
     // After a program without any settings, they can only be meant as a list.
@@ -52,7 +52,7 @@ std::vector<ShellCommand> JoinBareFlags(DryRun& run) {
           " never reach the program, since the line before does not end in a backslash or is a "
           "comment, and were left out"));
     } else {
-      joined.push_back(std::move(command));
+      joined.push_back(command);
     }
   }
   return joined;

@@ -34,6 +34,7 @@ struct ClusterSize {
 void AddOffload(const std::string& what, const std::string& origin, Draft& draft);
 
 void AcceleratorFlags(FlagReader flags, Draft& draft);
+void PowerCommands(const Launch& launch, Draft& draft);
 ClusterSize ClusterFlags(FlagReader& flags, const ImportRequest& request, const RankNeeds& needs,
                          Draft& draft);
 

@@ -107,7 +107,10 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
   LayoutSpace space;
   schema::Scenario& plain = space.on_one_rank_ = scenario;
   const std::optional<int64_t> copies = WholeCopiesOf(scenario);
-  const bool keeps_shards = copies == 0 && scenario.job().parallelism().has_shard_group();
+  // The state of experts is sharded over all their peers, whatever the shard group.
+  const bool may_shard = scenario.job().model().experts() == 0;
+  const bool keeps_shards =
+      may_shard && copies == 0 && scenario.job().parallelism().has_shard_group();
   if (!pins.Holds(kShardGroupKey)) space.whole_copies_ = copies.value_or(0);
   for (const char* key : kKeysOfOneLayout) {
     RETURN_IF_ERROR(UnsetKey(key, plain));
@@ -185,7 +188,8 @@ void LayoutSpace::ListValues() {
 void LayoutSpace::ListZeroStages() {
   const schema::Job& job = scenario_.job();
   const bool has_shard_group = job.parallelism().has_shard_group() || whole_copies_ > 0;
-  const bool shards_nothing = !has_shard_group && WholeCopiesOf(scenario_).has_value();
+  const bool shards_nothing =
+      (!has_shard_group || job.model().experts() > 0) && WholeCopiesOf(scenario_).has_value();
   const bool reduces_late = job.optimizer_in_backward() && !on_one_rank_.job().overlap().gradient();
   std::vector<int64_t> searched = IndicesBelow(kZeroStages.size());
   std::erase_if(searched, [&](int64_t index) {

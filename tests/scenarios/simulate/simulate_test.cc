@@ -52,6 +52,16 @@ TEST(Simulate, GivesTheStepAndTheUseOfEachTier) {
   EXPECT_NEAR(Simulated({}, plain).step().time_s(), 72.394e-3, 1e-6);
 }
 
+TEST(Simulate, ACheckRefusesReplicasThatHoldOnlyAShard) {
+  schema::Scenario scenario = ParseScenario(R"(
+      cluster: {accelerator: h100-sxm, nodes: 2}
+      job: {model: llama3-8b, global_batch: 16, steps: 10, parallelism: {zero: 1}}
+      recovery: {scope: replica})")
+                                  .value();
+  Warnings warnings;
+  EXPECT_THAT(std::string(Check(scenario, warnings).message()), testing::HasSubstr("shard_group"));
+}
+
 TEST(Simulate, CompressionTradesBytesForTime) {
   const schema::Result result =
       Simulated({{"job.compression", "{ratio: 4, encode: 3 ms, decode: 2 ms}"}});

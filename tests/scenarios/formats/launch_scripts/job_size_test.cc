@@ -124,6 +124,13 @@ TEST(JobSize, ANamedPartIsUsedOrMarkedAsAssumed) {
   EXPECT_THAT(neighbour.job.model().caveats(), Contains(HasSubstr("names gh200")));
 }
 
+TEST(JobSize, ACapThatTheScriptSetsIsThePowerLimit) {
+  for (const char* cap : {"sudo nvidia-smi -pl 500", "W=500; srun nvidia-smi --power-limit=$W"}) {
+    const Written written = ImportRunnable(LaunchedBy(absl::StrCat(cap, "\ntorchrun --nproc 4")));
+    EXPECT_EQ(written.cluster.power_limit(), 500) << cap;
+  }
+}
+
 TEST(JobSize, ASegmentKeepsItsNodesInOneDomain) {
   const ImportRequest request =
       LaunchedBy("srun -N 32 --gres=gpu:gb200:4 --ntasks-per-node 4 --segment=16 python");

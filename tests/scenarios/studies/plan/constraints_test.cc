@@ -84,6 +84,10 @@ TEST(PlanLimits, LayoutsSuitTheOptimizerTheOffloadAndTheRecovery) {
                                             {"cluster.nodes", "4"},
                                             {"recovery", "{scope: replica, replicas: 2}"}});
   EXPECT_EQ(by_replica.run().replicas().count(), 2);
+  const schema::PlanResult experts = PlanOfText(
+      kOddRacks, {}, {{"job.steps", "1k"}, {"recovery", "{scope: replica, replicas: 2}"}});
+  EXPECT_EQ(experts.search().failed(), 0);
+  EXPECT_EQ(experts.candidates(0).layout().zero(), 0);
 }
 
 TEST(PlanPhases, EachPhaseGetsALayoutThatFits) {

@@ -151,7 +151,7 @@ function detailTiles({ step, run }, row) {
       ? tile(
           'Young-Daly interval',
           figure(`${path}.run.young_daly.interval_s`, interval, seconds),
-          `MTBF ${seconds(run.system_mtbf_s)}`,
+          `MTBF ${seconds(run.replicas?.state_mtbf_s ?? run.system_mtbf_s)}`,
         )
       : undefined,
     step.bubble_fraction > 0 &&

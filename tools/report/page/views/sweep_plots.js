@@ -68,7 +68,8 @@ export function formsFor({ name, label }) {
       { label: 'Fleet Law', draw: 'dashed', of: ({ step }) => step.fleet_law?.time_s || undefined },
     ];
   if (name !== 'goodput') return [];
-  const failing = (/** @type {Schema.Result} */ { run }) => (run?.system_mtbf_s ? run : undefined);
+  const failing = (/** @type {Schema.Result} */ { run }) =>
+    run?.system_mtbf_s && !run.replicas ? run : undefined;
   return [
     { label: 'Daly (exact)', draw: 'line', of: (result) => failing(result)?.daly.goodput },
     {
