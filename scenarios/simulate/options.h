@@ -11,7 +11,7 @@ struct Options {
   bool per_message = false;
   int threads = 0;  // 0: one per core.
   ProgressCallback progress = nullptr;
-  bool sketch = false;       // Accepts a step that is `optimistic`, where that is quicker.
+  bool sketch = false;       // Accepts a step that is `optimistic` or `coarse`, if that is quicker.
   bool traces_power = true;  // Under a limit on power. It takes a second run of the step.
 };
 

@@ -17,7 +17,7 @@ struct SimulationOptions {
   ProgressCallback progress;
   // With `fold`, a step of more events than this is run in gangs (sim/gangs/gang_executor.h).
   double most_exact_events = 1e18;
-  bool sketch = false;  // Accepts an outcome that is `optimistic`.
+  bool sketch = false;  // Accepts an outcome that is `optimistic` or `coarse`.
 };
 
 // Simulate does this to a copy of traffic that has all its links. To run the same traffic often, do

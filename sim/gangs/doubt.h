@@ -62,20 +62,24 @@ class Doubt {
     kChaotic,
   };
   // `step` is the step's time, or a lower bound, times the ranks. A sketch may miss sends, which
-  // only makes it too fast.
+  // only makes it too fast, and may be coarse.
   Verdict Judge(double step, bool sketch) const {
     if (layer_delay_ticks_ > kMostLayerDelayShare * step) return Verdict::kChaotic;
     const double missed =
         SkewWeight(Activity::kDataComm) * std::min(spanning_ticks_, missed_ticks_);
     if (ticks_ + (sketch ? 0 : missed) > kMostShare * step) return Verdict::kTooRough;
-    return tried_ticks_ > kMostTriedShare * step ? Verdict::kTrialFailed : Verdict::kSound;
+    const double most_tried = sketch ? kMostTriedShareOfSketch : kMostTriedShare;
+    return tried_ticks_ > most_tried * step ? Verdict::kTrialFailed : Verdict::kSound;
   }
+  bool IsCoarse(double step) const { return tried_ticks_ > kMostTriedShare * step; }
 
  private:
   static constexpr double kMostShare = 0.004;
   static constexpr double kMostLayerDelayShare = 0.02;
   // The step moves by a small part of the delays of tensor groups on trial.
   static constexpr double kMostTriedShare = 0.03;
+  // Up to here, 44 layouts with overlapped expert traffic were all within 2%.
+  static constexpr double kMostTriedShareOfSketch = 0.1;
   static constexpr double kLateWeight = 3;
   // Context rings on the same cables are the most sensitive to when they meet.
   static constexpr double kCrowdedWeight = 8;

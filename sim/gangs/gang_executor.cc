@@ -324,7 +324,9 @@ std::optional<Outcome> GangExecutor::Finish() {
   }
   outcome.events = operations_ + queues_.flows();
   outcome.simulated_ranks = std::ssize(workload_.ranks);
-  outcome.optimistic = queues_.doubt().Judge(ranks_ * last.first, false) != Doubt::Verdict::kSound;
+  outcome.optimistic =
+      queues_.doubt().Judge(ranks_ * last.first, false) == Doubt::Verdict::kTooRough;
+  outcome.coarse = queues_.doubt().IsCoarse(ranks_ * last.first);
   outcome.approximate = queues_.flows() > 0;
   return outcome;
 }

@@ -17,8 +17,8 @@
 namespace goodputsim::sim {
 
 // Empty if the plain executor is needed: the workload has no gangs, does not run to its end, or
-// stays in doubt. A `sketch` may be Outcome::optimistic. `progress` is told the share done, now and
-// then.
+// stays in doubt. A `sketch` may be Outcome::optimistic or coarse. `progress` is told the share
+// done, now and then.
 std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usage,
                                       const Traffic& traffic, bool sketch,
                                       const std::function<void(double)>& progress);

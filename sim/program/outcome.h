@@ -76,6 +76,7 @@ struct Outcome {
   int64_t simulated_ranks = 0;  // After folding.
   bool approximate = false;     // Run in gangs, whose transfers met one another.
   bool optimistic = false;      // A sketch that may be too fast by more than gangs claim.
+  bool coarse = false;          // A sketch that may be off by 2%, either way.
   Timeline timeline;
 };
 

@@ -37,7 +37,7 @@ struct ExecutionOptions {
   double most_exact_events = 1e7;
   // For PreparedStep: only the step's time is wanted, to within 0.5%, and not the links' bytes.
   bool rough = false;
-  bool sketch = false;  // Accepts an outcome that is `optimistic`.
+  bool sketch = false;  // Accepts an outcome that is `optimistic` or `coarse`.
 };
 
 // A workload's transfers, laid onto links. It holds however fast or slow the ranks compute.

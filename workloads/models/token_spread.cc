@@ -17,7 +17,10 @@ double ChanceOfVisit(const Transformer& model, double here) {
 }
 
 double ChanceForWholeGroups(const Transformer& model, unsigned groups_here) {
-  const boost::math::hypergeometric picked(groups_here, model.top_groups, model.expert_groups);
+  // In long double this takes a twentieth of a plan's time.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::hypergeometric_distribution<double, InDouble> picked(
+      groups_here, model.top_groups, model.expert_groups);
   const auto [least, most] = support(picked);
   double chance = 0;
   for (auto groups = least; groups <= most; ++groups) {

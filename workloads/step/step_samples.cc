@@ -97,7 +97,8 @@ StepTimes StepTimes::Of(const sim::Outcome& outcome) {
           sum(outcome.transfer_s),
           sum(outcome.uncontended_transfer_s),
           outcome.optimistic,
-          outcome.approximate};
+          outcome.approximate,
+          outcome.coarse};
 }
 
 void StepTimes::Add(const StepTimes& other, double weight) {
@@ -108,6 +109,7 @@ void StepTimes::Add(const StepTimes& other, double weight) {
   uncontended_transfer_s += weight * other.uncontended_transfer_s;
   optimistic = optimistic || other.optimistic;
   approximate = approximate || other.approximate;
+  coarse = coarse || other.coarse;
 }
 
 double StepTimes::compute_s() const {

@@ -23,6 +23,7 @@ struct StepTimes {
   double uncontended_transfer_s = 0;
   bool optimistic = false;
   bool approximate = false;
+  bool coarse = false;
 };
 
 struct StepSamples {

@@ -143,6 +143,7 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
   step.result = ExplainStep(step.prepared, samples, resolved.job());
   step.outcome = std::move(samples.first);
   step.optimistic = samples.mean.optimistic || samples.healthy.optimistic;
+  step.coarse = samples.mean.coarse || samples.healthy.coarse;
   const double busy_s = samples.mean.compute_s() - step.result.breakdown_s().slow_devices();
   step.busy_fraction = samples.mean.time_s > 0 ? busy_s / samples.mean.time_s : 0;
   step.memory = MemoryOf(job, step.prepared.conditions(), site.placement);

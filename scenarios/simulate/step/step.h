@@ -35,6 +35,7 @@ struct SimulatedStep {
   int block_ranks = 1;
   double busy_fraction = 0;  // The share of the step in which an accelerator computes.
   bool optimistic = false;   // Its time is good only as a lower bound.
+  bool coarse = false;       // Its time may be off by 2%.
   std::shared_ptr<workloads::SharedDegradedSteps> degraded =
       std::make_shared<workloads::SharedDegradedSteps>();
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "scenarios/files/places.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
@@ -155,6 +156,17 @@ void AddCandidates(const std::vector<Trial>& leaders, const absl::StatusOr<Trial
         kCloseLeaders, FormatPercent(std::fabs(second.behind_fraction())),
         ", which is less than the model's error on that difference, ",
         FormatPercent(second.model_error_fraction()), ". Measure both before you choose."));
+  }
+  std::vector<size_t> coarse;
+  for (size_t i = 0; i < leaders.size(); ++i) {
+    if (leaders[i].step.coarse) coarse.push_back(i + 1);
+  }
+  if (!coarse.empty()) {
+    plan.add_warnings(absl::StrCat("Tensor and expert traffic share links in ",
+                                   coarse.size() > 1 ? "layouts " : "layout ",
+                                   absl::StrJoin(coarse, ", "),
+                                   ", which cannot come first and so were simulated only to "
+                                   "about 2%. `run` simulates such a step in full."));
   }
   if (given.ok()) *plan.mutable_given() = CandidateOf(*given, leaders[0], objective);
 }

@@ -5,7 +5,7 @@
 // tightest, simulated. It is dropped if its bound is no better than the last of the leaders so far.
 // Branches are taken in batches of a fixed size, so that the outcome does not depend on the number
 // of threads. Layouts that are tight in memory come after all that fit, in the queue and among the
-// leaders.
+// leaders. A leader that cannot come first may rest on a coarse sketch of its step.
 //
 // That order simulates nothing until late. So a search that is stopped, or has gone on for long,
 // without a leader dives for one: it follows a few of the best branches down to their layouts.

@@ -120,6 +120,23 @@ conditions: {jitter: 5%, sampled_steps: 2})";
   }
 }
 
+TEST(Gangs, SketchCoarselyWhereExpertsDelayTensorGroups) {
+  const PreparedStep step = Prepared(R"(
+cluster: {accelerator: h800, nodes: 16}
+job:
+  model: {extends: deepseek-v3, layers: 8}
+  microbatches: 4
+  schedule: dualpipe
+  parallelism: {tensor: 2, pipeline: 2, expert: 64, expert_tensor: 1}
+  routing: {imbalance: 10%})",
+                                     {}, true);
+  const workloads::StepTimes sketch =
+      SampleSteps(step, {.most_exact_events = 0, .sketch = true}, 1)->mean;
+  EXPECT_TRUE(sketch.coarse);
+  EXPECT_FALSE(SampleSteps(step, {.most_exact_events = 0}, 1)->mean.coarse);
+  EXPECT_NEAR(sketch.time_s / SampleSteps(step, {.fold = false}, 1)->mean.time_s, 1, 0.02);
+}
+
 TEST(Gangs, SketchALowerBoundWhereSendsAreMissed) {
   const PreparedStep step = Prepared(R"(
 cluster: {accelerator: h100-sxm, nodes: 16}
