@@ -111,7 +111,7 @@ class Bundler {
   uint32_t carriers() const { return NextIndex(bundled_.group_transfers); }
 
   Traffic Finish() && {
-    bundled_.system = bundled_.system.WithoutTwinLinks().WithContendedLinksOnly();
+    bundled_.system = bundled_.system.WithoutImpliedLinks().WithContendedLinksOnly();
     return std::move(bundled_);
   }
 

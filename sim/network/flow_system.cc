@@ -1,8 +1,10 @@
 #include "sim/network/flow_system.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "sim/base/hash.h"
 
 namespace goodputsim::sim {
@@ -53,16 +55,42 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
   return WithOnly(contended);
 }
 
-FlowSystem FlowSystem::WithoutTwinLinks() const {
+FlowSystem FlowSystem::WithoutImpliedLinks() const {
+  // Bounds the work for each link. More than so many are rarely implied by one another.
+  constexpr size_t kMostCompared = 16;
+  constexpr double kRounding = 1e-12;
   std::vector<uint64_t> users(links_.size());
+  std::vector<size_t> begin(links_.size() + 2);
+  for (const LinkShare& share : shares_) ++begin[Index(share.link) + 2];
+  std::partial_sum(begin.begin(), begin.end(), begin.begin());
+  std::vector<double> rates(shares_.size());  // By link, and then by route.
   for (size_t f = 0; f < routes_.size(); ++f) {
-    for (const LinkShare& share : shares(MakeId<RouteId>(f)))
-      users[Index(share.link)] += StableHash(f, RoundedBits(SoloRateOn(share).bytes_per_s()));
+    for (const LinkShare& share : shares(MakeId<RouteId>(f))) {
+      users[Index(share.link)] += StableHash(f);
+      rates[begin[Index(share.link) + 1]++] = SoloRateOn(share).bytes_per_s();
+    }
   }
-  absl::flat_hash_set<uint64_t> seen;
-  std::vector<bool> first(links_.size());
-  for (size_t l = 0; l < links_.size(); ++l) first[l] = seen.insert(users[l]).second;
-  return WithOnly(first);
+  const auto implies = [&](size_t tight, size_t loose) {
+    const auto of = [&](size_t l) {
+      return std::span(rates).subspan(begin[l], begin[l + 1] - begin[l]);
+    };
+    return std::ranges::equal(of(tight), of(loose),
+                              [](double a, double b) { return a <= b * (1 + kRounding); });
+  };
+  absl::flat_hash_map<uint64_t, absl::InlinedVector<size_t, 1>> tightest;  // By users.
+  std::vector<bool> kept(links_.size());
+  for (size_t l = 0; l < links_.size(); ++l) {
+    auto& others = tightest[users[l]];
+    if (std::ranges::any_of(others, [&](size_t other) { return implies(other, l); })) continue;
+    for (const size_t other : others) kept[other] = !implies(l, other);
+    others.erase(
+        std::remove_if(others.begin(), others.end(), [&](size_t other) { return !kept[other]; }),
+        others.end());
+    if (others.size() == kMostCompared) others.erase(others.begin());
+    others.push_back(l);
+    kept[l] = true;
+  }
+  return WithOnly(kept);
 }
 
 FlowSystem FlowSystem::WithOnly(const std::vector<bool>& kept) const {

@@ -47,8 +47,9 @@ class FlowSystem {
   // compete for. A link goes if it has room for all its routes at their solo rates, as a link of
   // 10 has for two routes that other links hold to 4 and 6. The links that stay are renumbered.
   FlowSystem WithContendedLinksOnly() const;
-  // Likewise, with one of each set of links that the same routes load alike.
-  FlowSystem WithoutTwinLinks() const;
+  // Likewise, without the links that cannot fill before another does: the same routes cross both,
+  // and each loads the other at least as much.
+  FlowSystem WithoutImpliedLinks() const;
   bool has_all_links() const { return has_all_links_; }
 
  private:

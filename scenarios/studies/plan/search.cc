@@ -30,10 +30,6 @@ constexpr int64_t kSimulationsToSpareOne = 100;
 // Of a coarse sketch, with a margin.
 constexpr double kCoarseError = 0.025;
 
-double LeastSeconds(const SimulatedStep& step) {
-  return (step.coarse ? 1 - kCoarseError : 1) * step.result.time_s();
-}
-
 // "Best so far 54.9 days, TP 8 PP 4 DP 512".
 std::string BestSoFar(const Trial& trial, const Metric& objective) {
   const schema::PlanResult::Layout layout = LayoutOfResult(trial.result);
@@ -180,10 +176,12 @@ class BranchAndBound {
         queue_.Push(batch[i]);
       } else if (!steps[i]->ok()) {
         Record(batch[i], steps[i]->status());
-      } else if ((*steps[i])->step.optimistic) {
-        queue_.PushSketched(batch[i], LeastSeconds((*steps[i])->step));
-      } else if (CannotLead(batch[i],
-                            {LeastSeconds((*steps[i])->step), batch[i].bound.compute_s})) {
+      } else if (const SimulatedStep& step = (*steps[i])->step;
+                 step.coarse && MayWin(batch[i], (1 - kCoarseError) * step.result.time_s())) {
+        queue_.PushSketched(batch[i], (1 - kCoarseError) * step.result.time_s());
+      } else if (step.optimistic) {
+        queue_.PushSketched(batch[i], step.result.time_s());
+      } else if (CannotLead(batch[i], {step.result.time_s(), batch[i].bound.compute_s})) {
         outcome_.counts.set_simulated(outcome_.counts.simulated() + 1);
       } else {
         to_run.push_back(i);
@@ -201,10 +199,12 @@ class BranchAndBound {
     NameBest();
   }
 
-  bool CannotWin(bool tight, double least_score) const {
-    if (leaders_.empty()) return false;
-    const auto& [first_tight, first_score, layout] = leaders_.begin()->first;
-    return std::pair(tight, least_score) > std::pair(first_tight, first_score);
+  bool MayWin(const ScoredBranch& branch, double least_step_s) {
+    if (leaders_.empty()) return true;
+    const auto& [tight, score, layout] = leaders_.begin()->first;
+    if (branch.tight != tight) return tight;
+    return scores_.WithFailures({least_step_s, branch.bound.compute_s}, branch.layout.ranks()) <=
+           score;
   }
 
   void Record(const ScoredBranch& branch, absl::StatusOr<Trial> trial) {
@@ -214,8 +214,6 @@ class BranchAndBound {
       outcome_.first_failure.Update(trial.status());
       return;
     }
-    if (trial->step.coarse && !CannotWin(branch.tight, (1 - kCoarseError) * trial->score))
-      return queue_.PushSketched(branch, LeastSeconds(trial->step));
     counts.set_simulated(counts.simulated() + 1);
     scores_.Learn(trial->result);
     const double score = trial->score;
