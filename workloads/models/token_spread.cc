@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include <boost/math/distributions/hypergeometric.hpp>
 
@@ -17,12 +19,14 @@ double ChanceOfVisit(const Transformer& model, double here) {
 }
 
 double ChanceForWholeGroups(const Transformer& model, unsigned groups_here) {
-  // In long double this takes a twentieth of a plan's time.
-  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-  const boost::math::hypergeometric_distribution<double, InDouble> picked(
-      groups_here, model.top_groups, model.expert_groups);
+  // Boost's factorials would take a twentieth of a plan's time.
+  thread_local std::map<std::tuple<int, int, int, int, unsigned>, double> known;
+  const auto [entry, added] = known.try_emplace(
+      {model.experts, model.expert_groups, model.top_groups, model.top_k, groups_here});
+  double& chance = entry->second;
+  if (!added) return chance;
+  const boost::math::hypergeometric picked(groups_here, model.top_groups, model.expert_groups);
   const auto [least, most] = support(picked);
-  double chance = 0;
   for (auto groups = least; groups <= most; ++groups) {
     const double experts = 1.0 * groups * model.experts / model.expert_groups;
     chance += pdf(picked, groups) * ChanceOfVisit(model, experts);

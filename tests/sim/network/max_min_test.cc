@@ -91,7 +91,16 @@ TEST(MaxMin, ThePlainSolverMeetsTheDefinition) {
     }
     EXPECT_THAT(PlainRates(system.WithContendedLinksOnly(), flows),
                 Pointwise(DoubleNear(10), rates));
+    EXPECT_THAT(PlainRates(system.WithoutImpliedLinks(), flows), Pointwise(DoubleNear(10), rates));
   }
+}
+
+TEST(MaxMin, ALinkThatAnotherImpliesIsDropped) {
+  // Link 1 is looser than 0 for both flows. Link 2 is tighter for the second, and holds them to 3.
+  const FlowSystem system =
+      SystemOf({12, 12, 12}, {{On(0, 2), On(1), On(2)}, {On(0), On(1), On(2, 3)}});
+  EXPECT_EQ(system.WithoutImpliedLinks().links().size(), 2);
+  ExpectRates(system.WithoutImpliedLinks(), {3, 3});
 }
 
 TEST(MaxMin, IncrementalAgreesWithPlainAsFlowsComeAndGo) {
