@@ -124,11 +124,14 @@ TEST(Gangs, SketchCoarselyWhereExpertsDelayTensorGroups) {
   const PreparedStep step = Prepared(R"(
 cluster: {accelerator: h800, nodes: 16}
 job:
-  model: {extends: deepseek-v3, layers: 8}
-  microbatches: 4
+  model: {extends: deepseek-v3, layers: 24}
+  sequence_length: 4096
+  micro_batch: 2
+  microbatches: 16
   schedule: dualpipe
-  parallelism: {tensor: 2, pipeline: 2, expert: 64, expert_tensor: 1}
-  routing: {imbalance: 10%})",
+  parallelism: {tensor: 2, pipeline: 4, expert: 16, expert_tensor: 1}
+  routing: {imbalance: 10%}
+conditions: {jitter: 5%, sampled_steps: 2})",
                                      {}, true);
   const workloads::StepTimes sketch =
       SampleSteps(step, {.most_exact_events = 0, .sketch = true}, 1)->mean;
