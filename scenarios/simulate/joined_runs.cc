@@ -60,27 +60,18 @@ sim::Ensemble JoinSamples(std::span<const PhaseRun> phases) {
 void SummariseTimes(const schema::Scenario& resolved, const sim::Ensemble& ensemble,
                     RunResult& result) {
   using sim::RunTotals;
-  const auto stat = [&](const auto& figure) { return StatOf(ensemble.Of(figure)); };
-  result.set_replications(std::ssize(ensemble.runs));
-  *result.mutable_wall_time_s() =
-      stat([](const RunTotals& one) { return one.wall_time.seconds(); });
-  *result.mutable_goodput() = stat(&RunTotals::goodput);
-  *result.mutable_interruptions() = stat(&RunTotals::interruptions);
-  *result.mutable_steps() = stat(&RunTotals::steps);
-  const auto share_without = [&](const auto& time) {
-    return stat([&](const RunTotals& one) { return 1 - time(one) / one.wall_time.seconds(); });
+  SetRunStats(ensemble, result);
+  const auto share_scheduled = [](const RunTotals& one) {
+    return 1 - one.breakdown.waiting.seconds() / one.wall_time.seconds();
   };
-  *result.mutable_availability() =
-      share_without([](const RunTotals& one) { return one.breakdown.down().seconds(); });
-  const double scheduling =
-      share_without([](const RunTotals& one) { return one.breakdown.waiting.seconds(); }).mean();
+  const double scheduling = ensemble.Of(share_scheduled).mean;
   result.mutable_factors()->set_scheduling(scheduling);
   result.mutable_factors()->set_runtime(result.goodput().mean() / scheduling);
   for (const auto& part : sim::kBreakdownKeys) {
     const auto seconds = [&](const RunTotals& one) {
       return (one.breakdown.*part.second).seconds();
     };
-    SetPart(part.first, stat(seconds).mean(), *result.mutable_breakdown_s());
+    SetPart(part.first, ensemble.Of(seconds).mean, *result.mutable_breakdown_s());
   }
   result.set_failure_free_s(result.breakdown_s().useful());
   if (const std::optional<double> deadline_s = DeadlineSeconds(resolved)) {
@@ -88,7 +79,7 @@ void SummariseTimes(const schema::Scenario& resolved, const sim::Ensemble& ensem
       return one.wall_time.seconds() <= *deadline_s ? 1.0 : 0.0;
     };
     result.mutable_deadline()->set_time_s(*deadline_s);
-    result.mutable_deadline()->set_chance(stat(in_time).mean());
+    result.mutable_deadline()->set_chance(ensemble.Of(in_time).mean);
   }
 }
 
@@ -114,7 +105,8 @@ void JoinCauses(std::span<const PhaseRun> phases, RunResult& result) {
 }
 
 // Of the checkpoints that a phase leaves, all but the newest `keep` stay through the later phases.
-void JoinKeptBytes(std::span<const PhaseRun> phases, int index, std::optional<int64_t> keep,
+// With a `keep` of 0, all do.
+void JoinKeptBytes(std::span<const PhaseRun> phases, int index, int64_t keep,
                    RunResult::Tier& tier) {
   const bool in_memory = Is(tier.mode(), CheckpointMode::kPeerMemory);
   double lasting = 0;
@@ -123,8 +115,7 @@ void JoinKeptBytes(std::span<const PhaseRun> phases, int index, std::optional<in
     const RunResult::Tier& own = phase.run.result.tiers(index);
     byte_seconds += (lasting + own.bytes_kept_mean()) * MeanWallSeconds(phase.run.result);
     tier.set_bytes_kept_peak(std::max(tier.bytes_kept_peak(), lasting + own.bytes_kept_peak()));
-    const double newest =
-        static_cast<double>(keep.value_or(0)) * phase.run.result.checkpoint_bytes();
+    const double newest = static_cast<double>(keep) * phase.run.result.checkpoint_bytes();
     if (!in_memory) lasting += std::max(0.0, own.bytes_kept_peak() - newest);
   }
   tier.set_bytes_kept_mean(byte_seconds / SumOver(phases, MeanWallSeconds));
@@ -132,9 +123,6 @@ void JoinKeptBytes(std::span<const PhaseRun> phases, int index, std::optional<in
 
 void JoinCheckpoints(const schema::Checkpoint& checkpoint, std::span<const PhaseRun> phases,
                      RunResult& result) {
-  const auto keep_of = [](const auto& tier) {
-    return tier.has_keep() ? std::optional<int64_t>(tier.keep()) : std::nullopt;
-  };
   result.clear_storage_bytes_written();
   result.clear_storage_bytes_kept_mean();
   result.clear_storage_bytes_kept_peak();
@@ -145,7 +133,7 @@ void JoinCheckpoints(const schema::Checkpoint& checkpoint, std::span<const Phase
         SumOver(phases, [&](const RunResult& run) { return run.tiers(i).restores(); }));
     tier.set_bytes_written(
         SumOver(phases, [&](const RunResult& run) { return run.tiers(i).bytes_written(); }));
-    JoinKeptBytes(phases, i, i == 0 ? keep_of(checkpoint) : keep_of(checkpoint.tiers(i - 1)), tier);
+    JoinKeptBytes(phases, i, i == 0 ? checkpoint.keep() : checkpoint.tiers(i - 1).keep(), tier);
     if (Is(tier.mode(), CheckpointMode::kPeerMemory)) continue;
     result.set_storage_bytes_written(result.storage_bytes_written() + tier.bytes_written());
     result.set_storage_bytes_kept_mean(result.storage_bytes_kept_mean() + tier.bytes_kept_mean());
@@ -260,10 +248,7 @@ Run JoinRuns(const schema::Scenario& resolved, std::span<const PhaseRun> phases)
   Run run;
   RunResult& result = run.result = std::ranges::find_if(phases, &PhaseRun::main)->run.result;
   const sim::Ensemble ensemble = JoinSamples(phases);
-  for (const sim::RunTotals& one : ensemble.runs) {
-    run.samples.push_back({one.wall_time.seconds(), one.goodput(),
-                           static_cast<double>(one.interruptions), one.breakdown});
-  }
+  run.samples = SamplesOf(ensemble);
   SummariseTimes(resolved, ensemble, result);
   JoinCauses(phases, result);
   JoinCheckpoints(resolved.checkpoint(), phases, result);

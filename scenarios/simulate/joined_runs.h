@@ -18,7 +18,7 @@ struct PhaseRun {
 // error band.
 schema::StepResult MeanStepOf(std::span<const PhaseRun> phases);
 
-// Lengthens every replication, and the result's time and breakdown.
+// Lengthens every replication, and the result's wall time.
 void AddToRun(const sim::Breakdown& time, Run& run);
 
 // What cannot be added up, such as the interval between checkpoints, is the main phase's.

@@ -15,7 +15,6 @@
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/joined_runs.h"
-#include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
 #include "sim/base/hash.h"
@@ -233,13 +232,7 @@ absl::Status SimulatePhases(const Resolved& resolved, const SimulatedStep& main,
   Run& run = simulation.run.emplace(JoinRuns(scenario, runs.phases));
   RETURN_IF_ERROR(CheckFreshStarts(scenario, run.result, warnings));
   for (const schema::Policy& policy : scenario.policies()) {
-    schema::Scenario variant = scenario;
-    if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
-    if (policy.has_recovery()) *variant.mutable_recovery() = policy.recovery();
-    if (const std::optional<double> deadline_s = DeadlineSeconds(scenario);
-        deadline_s && !DeadlineSeconds(variant)) {
-      variant.mutable_recovery()->set_deadline(*deadline_s);
-    }
+    const schema::Scenario variant = UnderPolicy(scenario, policy);
     ASSIGN_OR_RETURN(const PhaseRuns own, RunPhases(resolved, variant, steps, options, by_phase));
     schema::RunResult::Policy& entry = *run.result.add_policies();
     entry.set_name(policy.name());

@@ -76,8 +76,7 @@ absl::StatusOr<int64_t> MostNodesFed(const schema::Scenario& scenario, int64_t t
 absl::Status FitClusterToSite(schema::Scenario& scenario, Warnings& warnings) {
   schema::Cluster& cluster = *scenario.mutable_cluster();
   if (!cluster.has_site_power_limit()) return absl::OkStatus();
-  const schema::Fabric& fabric = cluster.fabric();
-  const bool fixed = fabric.has_file() || fabric.links_size() > 0 || fabric.dimensions_size() > 0;
+  const bool fixed = FixesNodeCount(cluster.fabric());
   if (cluster.size_case() == schema::Cluster::SIZE_NOT_SET && !fixed) {
     ASSIGN_OR_RETURN(const int64_t nodes, MostNodesFed(scenario, kMostNodesAtSite));
     cluster.set_accelerators(nodes * AtSize(scenario, nodes)->resolved.accelerators_per_node());

@@ -28,6 +28,11 @@ absl::StatusOr<topology::Cluster> ResolveCluster(
     schema::Scenario& scenario, Warnings& warnings,
     std::vector<schema::RecordCounts>* inputs = nullptr);
 
+// Whether a fabric, as it was written, leaves no choice of the number of nodes.
+inline bool FixesNodeCount(const schema::Fabric& fabric) {
+  return fabric.has_file() || fabric.links_size() > 0 || fabric.dimensions_size() > 0;
+}
+
 // The functions below take a resolved scenario.
 
 int64_t AcceleratorCount(const schema::Cluster& cluster);

@@ -129,7 +129,7 @@ CappedAccelerator UnderPowerLimit(const schema::Cluster& cluster,
   if (cluster.power_limit() >= RatedWatts(accelerator)) return {busy_w};
   const PowerCurve curve = CurveFor(cluster, accelerator);
   const double speed = SpeedAt(curve.points, cluster.power_limit());
-  return {busy_w, speed, curve.name, curve.borrowed,
+  return {busy_w, speed, curve.name,
           -std::log(speed) * (curve.borrowed ? kErrorOfBorrowedCurve : kErrorOfOwnCurve)};
 }
 

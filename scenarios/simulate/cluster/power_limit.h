@@ -25,7 +25,6 @@ struct CappedAccelerator {
   double busy_w = 0;
   double speed = 1;
   std::string curve = {};  // Where the speed comes from. Empty if the cap does not bind.
-  bool borrowed = false;   // That curve is another accelerator's.
   // Nine times in ten, the log of the real speed is off by less than this.
   double error = 0;
 };

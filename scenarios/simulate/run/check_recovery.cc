@@ -93,7 +93,7 @@ absl::Status CheckRepairsAreGiven(const std::string& key, const schema::Recovery
 void WarnOfIdleKeys(const std::string& key, const schema::Recovery& recovery, Warnings& warnings) {
   const bool shrinks = Is(recovery.when_empty(), WhenEmpty::kShrink);
   const bool by_replica = RecoversByReplica(recovery);
-  const bool has_peers = by_replica || RecoversFromPeer(recovery);
+  const bool has_peers = ReliesOnLiveReplicas(recovery);
   if (!shrinks && ((recovery.has_min_replicas() && !by_replica) || recovery.has_grow_after())) {
     warnings.push_back(key +
                        (by_replica ? ".grow_after has" : ".min_replicas and grow_after have") +
@@ -116,8 +116,7 @@ void WarnOfIdleKeys(const std::string& key, const schema::Recovery& recovery, Wa
 
 absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recovery,
                            const schema::Scenario& scenario, Warnings& warnings) {
-  if (Is(recovery.when_empty(), WhenEmpty::kShrink) &&
-      (RecoversByReplica(recovery) || RecoversFromPeer(recovery))) {
+  if (Is(recovery.when_empty(), WhenEmpty::kShrink) && ReliesOnLiveReplicas(recovery)) {
     return BadInput(key + ".when_empty",
                     "shrinking lays the job out anew from a checkpoint, which does not go with the "
                     "scope replica or state from a peer. Set it to wait: with the scope replica, "

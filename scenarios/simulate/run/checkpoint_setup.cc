@@ -87,7 +87,7 @@ absl::Status SetTimes(const std::string& key, const Tier& tier, const schema::Re
     return BadInput(key + (tier.has_write_time() ? ".stall" : ".write_time"),
                     "the job has no model to size a checkpoint by. Give this time, such as ",
                     tier.has_write_time() ? "5 s" : "2 min", ", or checkpoint.size.",
-                    RecoversByReplica(recovery) || RecoversFromPeer(recovery)
+                    ReliesOnLiveReplicas(recovery)
                         ? " To rely on live replicas alone, set the interval to never."
                         : "");
   }

@@ -165,7 +165,7 @@ absl::StatusOr<std::shared_ptr<const sim::ReplicaMap>> ReplicaMapOf(
 absl::Status CheckReplicas(const schema::Scenario& resolved, const workloads::Job& job) {
   if (!HasRun(resolved)) return absl::OkStatus();
   const auto check = [&](const schema::Recovery& recovery) {
-    const bool has_peers = RecoversByReplica(recovery) || RecoversFromPeer(recovery);
+    const bool has_peers = ReliesOnLiveReplicas(recovery);
     return has_peers ? CountReplicas(recovery, resolved.job().model(), job).status()
                      : absl::OkStatus();
   };

@@ -36,4 +36,9 @@ inline bool RecoversFromPeer(const schema::Recovery& recovery) {
   return does(recovery) || std::any_of(recovery.causes().begin(), recovery.causes().end(), does);
 }
 
+// Either way, each replica has to hold the whole state.
+inline bool ReliesOnLiveReplicas(const schema::Recovery& recovery) {
+  return RecoversByReplica(recovery) || RecoversFromPeer(recovery);
+}
+
 }  // namespace goodputsim::scenarios

@@ -123,7 +123,7 @@ absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
     run.shrink_limit = FindShrinkLimit(run.step, model.recovery.min_replicas);
     if (run.shrink_limit) model.recovery.min_replicas = run.shrink_limit->least_replicas;
   }
-  if (RecoversByReplica(recovery) || RecoversFromPeer(recovery)) {
+  if (ReliesOnLiveReplicas(recovery)) {
     ASSIGN_OR_RETURN(model.replica_map,
                      ReplicaMapOf(run.scenario, run.step, run.hardware, model.rack_map.get()));
   }

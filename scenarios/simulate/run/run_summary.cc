@@ -237,10 +237,8 @@ schema::Stat StatOf(const sim::Statistic& statistic) {
   return stat;
 }
 
-schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ensemble) {
-  schema::RunResult result;
+void SetRunStats(const sim::Ensemble& ensemble, schema::RunResult& result) {
   result.set_replications(std::ssize(ensemble.runs));
-  result.set_nodes(run.model.nodes);
   *result.mutable_wall_time_s() =
       StatOf(ensemble.Of([](const RunTotals& one) { return one.wall_time.seconds(); }));
   *result.mutable_goodput() = StatOf(ensemble.Of(&RunTotals::goodput));
@@ -251,6 +249,12 @@ schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ense
   *result.mutable_availability() = StatOf(ensemble.Of([](const RunTotals& one) {
     return 1 - one.breakdown.down().seconds() / one.wall_time.seconds();
   }));
+}
+
+schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ensemble) {
+  schema::RunResult result;
+  result.set_nodes(run.model.nodes);
+  SetRunStats(ensemble, result);
   for (const auto& part : sim::kBreakdownKeys) {
     const auto seconds = [&](const RunTotals& one) {
       return (one.breakdown.*part.second).seconds();

@@ -9,6 +9,9 @@ namespace goodputsim::scenarios {
 
 schema::RunResult SummariseRun(const PreparedRun& run, const sim::Ensemble& ensemble);
 
+// The replications, and their time, goodput, interruptions, steps and availability.
+void SetRunStats(const sim::Ensemble& ensemble, schema::RunResult& result);
+
 schema::Stat StatOf(const sim::Statistic& statistic);
 
 }  // namespace goodputsim::scenarios

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/text/spelling.h"
+#include "scenarios/simulate/cluster/unvalidated.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/run/prepared_run.h"
@@ -84,11 +85,7 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
   if (ensemble.given_up) return ExplainGivingUp(prepared, *ensemble.given_up);
   run.result = SummariseRun(prepared, ensemble);
   run.result.set_degraded_steps_simulated(shared.degraded_steps.simulated());
-  run.samples.reserve(ensemble.runs.size());
-  for (const sim::RunTotals& one : ensemble.runs) {
-    run.samples.push_back({one.wall_time.seconds(), one.goodput(),
-                           static_cast<double>(one.interruptions), one.breakdown});
-  }
+  run.samples = SamplesOf(ensemble);
   if (request.story_of) run.story = TellStory(prepared, *request.story_of);
   if (request.interval_curve)
     run.interval_curve = SimulateIntervalCurve(prepared, 0, shared.options);
@@ -102,13 +99,7 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
                                         const SharedByPolicies& shared, const RunRequest& request,
                                         Warnings& warnings) {
   const schema::Policy& policy = scenario.policies(index);
-  schema::Scenario variant = scenario;
-  if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
-  if (policy.has_recovery()) *variant.mutable_recovery() = policy.recovery();
-  if (const std::optional<double> deadline_s = DeadlineSeconds(scenario);
-      deadline_s && !DeadlineSeconds(variant)) {
-    variant.mutable_recovery()->set_deadline(*deadline_s);
-  }
+  const schema::Scenario variant = UnderPolicy(scenario, policy);
   Warnings own;
   absl::StatusOr<Run> run = SimulatePolicy(variant, shared, {.story_of = request.story_of}, own);
   for (const std::string& warning : own) {
@@ -117,7 +108,7 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
     if (known) continue;
     // A mechanism is unvalidated under any policy. Other warnings give this one's figures.
     warnings.push_back(
-        absl::StrContains(warning, " is unvalidated: ")
+        IsUnvalidatedMark(warning)
             ? warning
             : absl::StrCat("Under the policy ", Excerpt(policy.name()), ": ", warning));
   }
@@ -130,6 +121,27 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
 }
 
 }  // namespace
+
+std::vector<RunSample> SamplesOf(const sim::Ensemble& ensemble) {
+  std::vector<RunSample> samples;
+  samples.reserve(ensemble.runs.size());
+  for (const sim::RunTotals& one : ensemble.runs) {
+    samples.push_back({one.wall_time.seconds(), one.goodput(),
+                       static_cast<double>(one.interruptions), one.breakdown});
+  }
+  return samples;
+}
+
+schema::Scenario UnderPolicy(const schema::Scenario& scenario, const schema::Policy& policy) {
+  schema::Scenario variant = scenario;
+  if (policy.has_checkpoint()) *variant.mutable_checkpoint() = policy.checkpoint();
+  if (policy.has_recovery()) *variant.mutable_recovery() = policy.recovery();
+  if (const std::optional<double> deadline_s = DeadlineSeconds(scenario);
+      deadline_s && !DeadlineSeconds(variant)) {
+    variant.mutable_recovery()->set_deadline(*deadline_s);
+  }
+  return variant;
+}
 
 absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const FailureTrace* trace,
                                 const SimulatedStep& step, const Options& options,

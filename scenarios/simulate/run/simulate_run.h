@@ -12,6 +12,7 @@
 #include "scenarios/simulate/options.h"
 #include "scenarios/simulate/step/step.h"
 #include "sim/run/breakdown.h"
+#include "sim/run/ensemble.h"
 
 namespace goodputsim::scenarios {
 
@@ -22,6 +23,8 @@ struct RunSample {
   double interruptions = 0;
   sim::Breakdown breakdown;
 };
+
+std::vector<RunSample> SamplesOf(const sim::Ensemble& ensemble);
 
 // The story of one replication.
 struct RunStory {
@@ -41,6 +44,9 @@ struct Run {
   std::vector<RunStory> policy_stories;  // Of result.policies, in their order.
   schema::IntervalCurve interval_curve;  // Empty where the interval cannot matter.
 };
+
+// With the policy's checkpoints and recovery. The deadline stays, unless the policy has its own.
+schema::Scenario UnderPolicy(const schema::Scenario& scenario, const schema::Policy& policy);
 
 // `trace` is null if the faults come from sources.
 absl::StatusOr<Run> SimulateRun(const schema::Scenario& scenario, const FailureTrace* trace,

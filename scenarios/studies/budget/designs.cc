@@ -7,6 +7,7 @@
 #include "scenarios/files/catalog.h"
 #include "scenarios/files/load.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/resolve_model_job.h"
@@ -58,8 +59,7 @@ absl::Status CheckSpendable(const schema::Scenario& scenario) {
                     "a budget needs job.global_batch and job.sequence_length, which every design ",
                     "shares. Give them, such as 2048 and 8192.");
   }
-  const schema::Fabric& fabric = scenario.cluster().fabric();
-  if (fabric.has_file() || fabric.links_size() > 0 || fabric.dimensions_size() > 0) {
+  if (FixesNodeCount(scenario.cluster().fabric())) {
     return BadInput("cluster.fabric",
                     "it fixes the number of nodes, which a budget chooses. Use a ",
                     "fabric that can grow, such as rail_optimized.");

@@ -68,7 +68,7 @@ bool IsPowerOfTwo(int64_t value) { return std::has_single_bit(static_cast<uint64
 std::optional<int64_t> WholeCopiesOf(const schema::Scenario& scenario) {
   std::optional<int64_t> copies;
   const auto add = [&](const schema::Recovery& recovery) {
-    if (!RecoversByReplica(recovery) && !RecoversFromPeer(recovery)) return;
+    if (!ReliesOnLiveReplicas(recovery)) return;
     const int64_t before = copies.value_or(0);
     copies = before > 0 && recovery.has_replicas() ? std::lcm(before, recovery.replicas())
                                                    : std::max(before, recovery.replicas());

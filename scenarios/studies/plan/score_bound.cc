@@ -65,7 +65,7 @@ void ScoreBound::Learn(const schema::Result& result) {
     return;
   }
   // Such losses depend on the layout's replicas, which a measured step does not have.
-  if (RecoversByReplica(scenario.recovery()) || RecoversFromPeer(scenario.recovery())) return;
+  if (ReliesOnLiveReplicas(scenario.recovery())) return;
   schema::Scenario& easier = easier_.emplace(scenario);
   easier.clear_policies();
   easier.clear_conditions();
