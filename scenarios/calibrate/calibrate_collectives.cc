@@ -159,9 +159,22 @@ absl::StatusOr<CollectiveCalibration> CalibrateCollectives(const schema::Scenari
   std::vector<TimedCollective> sample;
   const size_t count = std::min(rows.size(), kMostRows);
   for (size_t r = 0; r < count; ++r) sample.push_back(rows[r * rows.size() / count]);
-  calibration.after = ToSection(FitLibraries({ToLibrary(calibration.before)}, sample).front());
-  *fitted.mutable_cluster()->mutable_collective_library() = calibration.after;
-  ASSIGN_OR_RETURN(*calibration.errors.mutable_after(), ScoreRuns(fitted, runs, rows));
+  // A ring's rounds put a knee in its curve, which the fit cannot trade for set-up time step by
+  // step. So it also starts from cheap rounds, and takes that if it is much better.
+  constexpr double kMuchBetter = 2.0 / 3;
+  for (const double round_factor : {1.0, 0.25}) {
+    workloads::CollectiveLibrary start = ToLibrary(calibration.before);
+    for (workloads::ProtocolCosts& costs : start.protocols) costs.network_round_s *= round_factor;
+    schema::CollectiveLibrary& after = *fitted.mutable_cluster()->mutable_collective_library();
+    after = ToSection(FitLibraries({start}, sample).front());
+    ASSIGN_OR_RETURN(const schema::Accuracy errors, ScoreRuns(fitted, runs, rows));
+    if (calibration.errors.has_after() &&
+        errors.slices(0).p90_error() >=
+            kMuchBetter * calibration.errors.after().slices(0).p90_error())
+      continue;
+    calibration.after = after;
+    *calibration.errors.mutable_after() = errors;
+  }
 
   if (const schema::Accelerator& part = scenario.cluster().accelerator();
       RanOn(part.name(), runs, warnings) && part.has_unvalidated()) {

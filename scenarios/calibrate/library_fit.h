@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct TimedCollective {
   double simulated_s = 0;
   double measured_s = 0;
   const workloads::Algorithm* algorithm = nullptr;  // The one that ran, where that is known.
+  std::optional<workloads::Protocol> protocol = {};
 };
 
 absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,
@@ -37,7 +39,7 @@ absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,
                                               std::span<const AcceleratorId> members,
                                               double measured_s);
 
-// Several libraries share their costs between nodes, of which there are few measurements.
+// Several libraries are drawn to the same costs between nodes, of which there are few measurements.
 std::vector<workloads::CollectiveLibrary> FitLibraries(
     std::vector<workloads::CollectiveLibrary> start, std::span<const TimedCollective> rows);
 

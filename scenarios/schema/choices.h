@@ -16,8 +16,10 @@
 #include "absl/strings/str_split.h"
 #include "sim/failures/fault.h"
 #include "sim/failures/time_distribution.h"
+#include "sim/network/congestion.h"
 #include "topology/cluster/failure_domains.h"
 #include "topology/cluster/placement.h"
+#include "workloads/collectives/library.h"
 #include "workloads/layers/transformer_job.h"
 #include "workloads/memory/footprint.h"
 
@@ -43,8 +45,10 @@ enum class ContextExchange : uint8_t { kRing, kAllToAll };
 enum class CostBasis : uint8_t { kOwned, kRental };
 enum class DispatchPrecision : uint8_t { kUnquantised, kFp8 };
 enum class GradientPrecision : uint8_t { k16Bit, kFp32 };
+enum class LateWork : uint8_t { kDropped, kKept };
 enum class LibraryKind : uint8_t { kNccl, kIdeal };
 enum class Offloaded : uint8_t { kOptimizer, kActivations, kWeights };
+enum class OuterOptimizer : uint8_t { kNesterov, kAverage };
 enum class Peers : uint8_t { kSpread, kAdjacent };
 enum class PlanObjective : uint8_t { kTime, kCost, kEnergy };
 enum class WhenEmpty : uint8_t { kWait, kShrink };
@@ -57,6 +61,7 @@ constexpr auto Spelling(ChakraCompute) { return "recorded roofline"; }
 constexpr auto Spelling(ChakraDependencies) { return "auto data all"; }
 constexpr auto Spelling(CheckpointMode) { return "blocking async peer_memory"; }
 constexpr auto Spelling(Component) { return "accelerator node nic link switch rack job"; }
+constexpr auto Spelling(sim::Congestion::Model) { return "none pfc dcqcn"; }
 constexpr auto Spelling(ContextExchange) { return "ring all_to_all"; }
 constexpr auto Spelling(CostBasis) { return "owned rental"; }
 constexpr auto Spelling(DispatchPrecision) { return "unquantised fp8"; }
@@ -65,23 +70,26 @@ constexpr auto Spelling(sim::Effect) {
   return "crash hang slow link_down flap corruption maintenance preemption";
 }
 constexpr auto Spelling(GradientPrecision) { return "16-bit fp32"; }
+constexpr auto Spelling(LateWork) { return "dropped kept"; }
 constexpr auto Spelling(LibraryKind) { return "nccl ideal"; }
 constexpr auto Spelling(MemoryVerdict) { return "fits tight does_not_fit"; }
 constexpr auto Spelling(MixedPrecision) { return "master_copy fsdp autocast"; }
 constexpr auto Spelling(Offloaded) { return "optimizer activations weights"; }
 constexpr auto Spelling(OptimizerKind) { return "adam adam_8bit muon sgd"; }
+constexpr auto Spelling(OuterOptimizer) { return "nesterov average"; }
 constexpr auto Spelling(Peers) { return "spread adjacent"; }
 constexpr auto Spelling(PlacementKind) { return "packed random explicit aligned"; }
 constexpr auto Spelling(PlanObjective) { return "time cost energy"; }
 constexpr auto Spelling(Precision) { return "fp32 tf32 fp16 bf16 fp8 fp4"; }
 constexpr auto Spelling(Projection) { return "query key value output gate up down"; }
+constexpr auto Spelling(workloads::Protocol) { return "ll ll128 simple"; }
 constexpr auto Spelling(Recompute) { return "none selective full"; }
 constexpr auto Spelling(RecomputePart) {
   return "attention norms activations expert_activations projections mlp shared_experts experts";
 }
 constexpr auto Spelling(workloads::Mixer) { return "full sliding chunked mamba linear none"; }
 constexpr auto Spelling(workloads::MlpKind) { return "dense experts none"; }
-constexpr auto Spelling(topology::Routing) { return "adaptive ecmp"; }
+constexpr auto Spelling(topology::Routing) { return "adaptive ecmp spray valiant"; }
 constexpr auto Spelling(WhenEmpty) { return "wait shrink"; }
 
 template <typename Enum>

@@ -9,6 +9,7 @@
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/congestion.h"
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/cluster/unvalidated.h"
 #include "sim/base/format.h"
@@ -27,6 +28,12 @@ absl::Status CheckAlgorithm(const std::string& key, const std::string& name,
     return BadInput(key, "unknown algorithm ", Excerpt(name), ".",
                     SuggestOrList(name, AlgorithmNames()));
   if (algorithm->supports(collective, shape)) return absl::OkStatus();
+  if (algorithm == &workloads::kAcrossSites && workloads::IsMadeOfPasses(collective) &&
+      shape.members > 1) {
+    return BadInput(
+        key, name,
+        " needs ranks in several sites. Set cluster.sites, or choose another algorithm.");
+  }
   workloads::Shape with_sharp = shape;
   with_sharp.scale_up_reduces = with_sharp.fabric_reduces = true;
   if (algorithm->supports(collective, with_sharp)) {
@@ -168,7 +175,16 @@ absl::StatusOr<schema::CollectiveResult> SimulateCollective(schema::Scenario sce
     largest = size;
     *result.mutable_network() =
         SummariseNetwork(network.cluster, outcome->link_bytes, outcome->time.seconds());
+    DescribeCongestion(
+        network, *outcome, [](int /*group*/) { return "the collective"; },
+        *result.mutable_network());
   }
+  // The windows of an AllToAll's many connections can fill a switch's buffer where hashes collide.
+  WarnOfCongestionModel(network,
+                        collective == sim::Collective::kAllToAll &&
+                            network.cluster.spec().fabric.routing == topology::Routing::kEcmp &&
+                            shape.island_count() > 2,
+                        warnings);
   if (request.ring_against_tree)
     RETURN_IF_ERROR(CompareRingAndTree(collective, network, shape, members, result));
 

@@ -19,6 +19,7 @@
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/memory.h"
+#include "scenarios/simulate/step/shared_fabric.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -129,7 +130,9 @@ absl::StatusOr<workloads::PreparedStep> PrepareStep(const Resolved& resolved,
   ASSIGN_OR_RETURN(auto placement, PlaceJob(scenario, resolved.network.cluster, job->layout()));
   workloads::ExecutionOptions execution = ExecutionOf(options);
   execution.watches_links = watches_links;
-  return workloads::PreparedStep::Of(std::move(job), resolved.network, std::move(placement),
+  workloads::Network network = resolved.network;
+  RETURN_IF_ERROR(AddInputTraffic(scenario, *job, placement, network));
+  return workloads::PreparedStep::Of(std::move(job), std::move(network), std::move(placement),
                                      RankConditionsOf(scenario), execution);
 }
 
@@ -158,6 +161,7 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
   *result.mutable_memory() = step.memory;
   *result.mutable_network() = step.traffic;
   *result.mutable_placement() = step.placement;
+  if (step.sites) *result.mutable_sites() = *step.sites;
   simulation.activity = {step.ranks, step.result.time_s(), step.busy_fraction,
                          step.result.model_flops()};
 

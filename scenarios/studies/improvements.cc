@@ -176,6 +176,21 @@ Improvement FasterHostLink(const schema::Scenario& scenario) {
                           scenario.cluster().accelerator().host_bandwidth());
 }
 
+Improvement FasterSiteLinks(const schema::Scenario& scenario) {
+  const schema::Sites& sites = scenario.cluster().sites();
+  if (sites.count() < 2) return {};
+  return DoubledBandwidth("cluster.sites.bandwidth", sites.bandwidth());
+}
+
+Improvement MoreStreams(const schema::Scenario& scenario) {
+  const schema::Sites& sites = scenario.cluster().sites();
+  if (sites.count() < 2) return {};
+  Improvement improvement = {.change = absl::StrCat(sites.streams(), " to ", 2 * sites.streams()),
+                             .changes_step = true};
+  improvement.Set("cluster.sites.streams", 2 * static_cast<double>(sites.streams()), schema::PLAIN);
+  return improvement;
+}
+
 Improvement RecoveryByReplica(const schema::Scenario& scenario) {
   const schema::Parallelism& degrees = scenario.job().parallelism();
   const bool has_copies =
@@ -216,6 +231,8 @@ constexpr LeverKind kLeverKinds[] = {
     {"power limit", OfScenario<NoPowerLimit>, false},
     {"FP8 dispatch", OfScenario<NarrowDispatch>, false},
     {"host link", OfScenario<FasterHostLink>, false},
+    {"link between sites", OfScenario<FasterSiteLinks>, false},
+    {"streams between sites", OfScenario<MoreStreams>, false},
     {"recovery by replica", OfScenario<RecoveryByReplica>, false},
     {"quarantine", OfScenario<Quarantine>, false},
 };

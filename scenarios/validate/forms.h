@@ -15,6 +15,10 @@ absl::StatusOr<std::vector<schema::Check>> CheckCollectiveForms(const Options& o
 absl::StatusOr<std::vector<schema::Check>> CheckStepForms(const Options& options);
 // Runs beside the closed forms for goodput, availability, survival and spares.
 absl::StatusOr<std::vector<schema::Check>> CheckRunForms(const Options& options);
+// Windows, hosts and meshes beside their limits, and the models of congestion beside max-min.
+absl::StatusOr<std::vector<schema::Check>> CheckNetworkForms(const Options& options);
+// Local steps beside the utilisation of a round.
+absl::StatusOr<std::vector<schema::Check>> CheckSiteForms(const Options& options);
 // Budgets beside the optimum of their scaling law.
 absl::StatusOr<std::vector<schema::Check>> CheckBudgetForms(const Options& options);
 

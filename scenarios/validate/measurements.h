@@ -18,7 +18,11 @@ absl::Status MeasureSteps(const Options& options, schema::Validation& validation
 absl::Status MeasureScale(const Options& options, schema::Validation& validation);
 absl::Status MeasureKernels(const Options& options, schema::Validation& validation);
 absl::Status MeasureMemory(const Options& options, schema::Validation& validation);
+// With `auto` and presets only, and with the presets that were fitted without each row's source.
+absl::Status MeasureCollectives(const Options& options, schema::Validation& validation);
 // Each of these is in the file of its name.
+absl::Status MeasureCongestion(const Options& options, schema::Validation& validation);
+absl::Status MeasureSites(const Options& options, schema::Validation& validation);
 absl::Status MeasureRecovery(const Options& options, schema::Validation& validation);
 absl::Status MeasureFineTuning(const Options& options, schema::Validation& validation);
 absl::Status MeasureExpertTraffic(const Options& options, schema::Validation& validation);

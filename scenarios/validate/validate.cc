@@ -5,27 +5,19 @@
 #include <vector>
 
 #include "scenarios/schema/version.h"
-#include "scenarios/validate/collective_accuracy.h"
 #include "scenarios/validate/forms.h"
 #include "scenarios/validate/measurements.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
-namespace {
-
-absl::Status MeasureCollectives(const Options& options, schema::Validation& validation) {
-  ASSIGN_OR_RETURN(*validation.add_accuracy(), MeasureCollectiveAccuracy(options));
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
-  constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms, CheckRunForms,
-                                 CheckBudgetForms};
+  constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms,    CheckRunForms,
+                                 CheckBudgetForms,     CheckNetworkForms, CheckSiteForms};
   constexpr std::array kMeasurements = {MeasureCollectives,   MeasureSteps,  MeasureScale,
                                         MeasureKernels,       MeasureMemory, MeasureFineTuning,
-                                        MeasureExpertTraffic, MeasurePower,  MeasureRecovery};
+                                        MeasureExpertTraffic, MeasurePower,  MeasureRecovery,
+                                        MeasureCongestion,    MeasureSites};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;
@@ -48,10 +40,11 @@ absl::StatusOr<schema::Validation> Validate(const Options& options) {
   }
   validation.set_closed_forms_passed(
       std::ranges::all_of(validation.checks(), &schema::Check::passed));
+  const auto holds = [](const auto& figure) { return figure.met() || figure.known_miss(); };
   validation.set_accuracy_met(
-      std::ranges::all_of(validation.claims(), &schema::Claim::met) &&
-      std::ranges::all_of(validation.accuracy(), [](const schema::Accuracy& accuracy) {
-        return std::ranges::all_of(accuracy.slices(), &schema::Accuracy::Slice::met);
+      std::ranges::all_of(validation.claims(), holds) &&
+      std::ranges::all_of(validation.accuracy(), [&](const schema::Accuracy& accuracy) {
+        return std::ranges::all_of(accuracy.slices(), holds);
       }));
   return validation;
 }

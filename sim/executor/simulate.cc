@@ -1,7 +1,12 @@
 #include "sim/executor/simulate.h"
 
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -11,7 +16,7 @@
 #include "sim/executor/recorder.h"
 #include "sim/executor/transport.h"
 #include "sim/gangs/gang_executor.h"
-#include "sim/network/max_min_network.h"
+#include "sim/network/models.h"
 
 namespace goodputsim::sim {
 namespace {
@@ -37,11 +42,39 @@ double CountEvents(const Workload& workload, const Usage& usage, const Traffic& 
   return events;
 }
 
+// Puts groups in place of routes. A group's phases follow one another, and so add up. Its
+// connections run side by side.
+void NameVictims(const Traffic& traffic, CongestionReport& report) {
+  if (report.victims.empty()) return;
+  std::vector<int32_t> groups(traffic.system.route_count());
+  std::vector<bool> of_connection(groups.size());
+  for (int32_t group = 0; group < std::ssize(traffic.group_transfers); ++group) {
+    for (const RoutedTransfer& routed : traffic.group_transfers[group].Of(traffic.transfers)) {
+      for (const Phase& phase : routed.phases.Of(traffic.phases))
+        groups[Index(phase.route)] = group;
+      for (const Connection& connection : routed.connections.Of(traffic.connections)) {
+        groups[Index(connection.message.route)] = group;
+        of_connection[Index(connection.message.route)] = true;
+      }
+    }
+  }
+  for (int32_t flow = 0; flow < std::ssize(traffic.background); ++flow)
+    groups[Index(traffic.background[flow].route)] = -1 - flow;
+  std::ranges::stable_sort(report.victims, std::greater(), &CongestionReport::Victim::lost_s);
+  std::map<int32_t, CongestionReport::Victim> by_group;
+  for (const auto& [route, lost_s, cause] : report.victims) {
+    const auto [entry, added] =
+        by_group.try_emplace(groups[route], CongestionReport::Victim{groups[route], 0, cause});
+    if (added || !of_connection[route]) entry->second.lost_s += lost_s;
+  }
+  report.victims.clear();
+  for (const auto& [group, victim] : by_group) report.victims.push_back(victim);
+}
+
 }  // namespace
 
 void DropUncontendedLinks(Traffic& traffic) {
-  if (MaxMinNetwork::kShortcuts.drop_uncontended_links)
-    traffic.system = traffic.system.WithContendedLinksOnly();
+  traffic.system = traffic.system.WithContendedLinksOnly();
 }
 
 absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, const Traffic& given,
@@ -52,7 +85,7 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
   std::optional<Traffic> reduced;
   if (given.system.has_all_links()) DropUncontendedLinks(reduced.emplace(given));
   std::optional<Folded> folded;
-  if (options.fold && MaxMinNetwork::kShortcuts.fold)
+  if (options.fold && (reduced ? *reduced : given).MayMerge())
     folded = Fold(workload, reduced ? *reduced : given);
   // A class often competes only with itself, at a rate that is then known in advance.
   if (folded) DropUncontendedLinks(reduced.emplace(std::move(folded->traffic)));
@@ -72,6 +105,7 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
     in_gangs = ExecuteInGangs(simulated, usage, traffic, options.sketch, [&](double share) {
       if (options.progress) options.progress("Simulating", share);
     });
+    if (in_gangs) NameVictims(traffic, in_gangs->congestion);
     if (in_gangs && !recording) return *std::move(in_gangs);
   }
   std::optional<Recorder> recorder;
@@ -80,14 +114,17 @@ absl::StatusOr<Outcome> Simulate(const Workload& workload, const Usage& usage, c
     if (options.progress) options.progress("Simulating", done / events);
   };
   Engine engine;
-  MaxMinNetwork network(engine, traffic.system, recorder ? recorder->RateObserver() : nullptr);
-  Transport transport(traffic, engine, network);
+  const std::unique_ptr<Network> network =
+      MakeNetwork(engine, traffic.system, recorder ? recorder->RateObserver() : nullptr);
+  Transport transport(traffic, engine, *network);
   Executor executor(simulated, usage, classes, transport, recorder ? &*recorder : nullptr, report);
-  for (bool running = executor.RunStreams(); running;) {
+  for (bool running = executor.RunStreams(); running && !transport.idle();) {
     std::optional<Event> event = engine.Next();  // With const, g++ keeps it in memory.
     running = event && executor.Handle(*event);
   }
   ASSIGN_OR_RETURN(Outcome outcome, executor.Finish());
+  outcome.congestion = network->Report(outcome.time);
+  NameVictims(traffic, outcome.congestion);
   if (!in_gangs) return outcome;
   // Only the plain executor records, and recording must not change the figures.
   in_gangs->timeline = std::move(outcome.timeline);

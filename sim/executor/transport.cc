@@ -28,6 +28,8 @@ Transport::Transport(const Traffic& traffic, Engine& engine, Network& network)
       dependants_[dependant_begin_[input.connection + 1]++] = c;
     }
   }
+  for (const Phase& flow : traffic.background)
+    network.Start(flow.route, flow.bytes, flow.max_rate, {kBackgroundDrained, 0});
 }
 
 Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration start) {
@@ -45,6 +47,7 @@ Transport::Begun Transport::Begin(uint32_t group, int32_t transfer, Duration sta
         .phase = routed->phases.begin,
         .one_phase = routed->phases.end == routed->phases.begin + 1 && routed->connections.empty()};
   }
+  ++under_way_;
   engine_.SetTimer(start + progress.current.latency, {kLatencyOver, group});
   return {progress.uncontended, std::nullopt};
 }
@@ -73,6 +76,7 @@ void Transport::Handle(Event event, std::optional<uint32_t>& finished) {
     default:  // The caller's own.
       break;
   }
+  if (finished) --under_way_;
 }
 
 bool Transport::OnPhaseDrained(uint32_t group) {

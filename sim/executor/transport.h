@@ -20,14 +20,18 @@ class Transport {
     kPhaseDrained,
     kMessageDrained,
     kMessageArrived,
+    kBackgroundDrained,  // At the end of time.
     kEventKinds
   };
 
-  // `network` holds the system of `traffic`. All three must outlive the transport.
+  // `network` holds the system of `traffic`. All three must outlive the transport, which starts
+  // the background flows.
   Transport(const Traffic& traffic, Engine& engine, Network& network);
 
   Duration now() const { return engine_.now(); }
   int64_t flows() const { return flows_; }
+  // Whether no transfer is under way. The background flows may still be.
+  bool idle() const { return under_way_ == 0; }
 
   struct Begun {
     Duration uncontended;
@@ -79,6 +83,7 @@ class Transport {
   std::vector<uint32_t> dependant_begin_;
   std::vector<uint32_t> dependants_;
   int64_t flows_ = 0;
+  int64_t under_way_ = 0;
 };
 
 }  // namespace goodputsim::sim

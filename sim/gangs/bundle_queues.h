@@ -79,6 +79,7 @@ class BundleQueues {
   const std::array<double, kActivityCount>& busy_ticks() const { return busy_ticks_; }
   const Doubt& doubt() const { return doubt_; }
   double now() const { return network_.now(); }
+  const SlottedNetwork& network() const { return network_; }
   int64_t flows() const { return network_.flows(); }
 
  private:

@@ -56,7 +56,9 @@ class Bundler {
  public:
   explicit Bundler(const Traffic& traffic)
       : traffic_(traffic), sum_(traffic.system.links().size()) {
-    bundled_.system = FlowSystem(traffic.system.links(), nullptr);
+    bundled_.system =
+        traffic.MayMerge() ? FlowSystem(traffic.system.links(), nullptr) : traffic.system;
+    bundled_.background = traffic.background;
   }
 
   bool CarrySameTransfers(std::span<const uint32_t> groups) const {
@@ -111,7 +113,8 @@ class Bundler {
   uint32_t carriers() const { return NextIndex(bundled_.group_transfers); }
 
   Traffic Finish() && {
-    bundled_.system = bundled_.system.WithoutImpliedLinks().WithContendedLinksOnly();
+    if (traffic_.MayMerge())
+      bundled_.system = bundled_.system.WithoutImpliedLinks().WithContendedLinksOnly();
     return std::move(bundled_);
   }
 
@@ -138,6 +141,8 @@ class Bundler {
   }
 
   RouteId MergeRoutes(std::span<const RouteId> parts) {
+    // Then there is one part, or they cross no link.
+    if (!traffic_.MayMerge()) return parts.front();
     sum_.Clear();
     Bandwidth rate = Bandwidth::Unlimited();
     for (const RouteId part : parts) {

@@ -68,10 +68,13 @@ class Doubt {
     const double missed =
         SkewWeight(Activity::kDataComm) * std::min(spanning_ticks_, missed_ticks_);
     if (ticks_ + (sketch ? 0 : missed) > kMostShare * step) return Verdict::kTooRough;
-    const double most_tried = sketch ? kMostTriedShareOfSketch : kMostTriedShare;
+    const double most_tried = sketch ? kMostTriedShareOfBound : kMostTriedShare;
     return tried_ticks_ > most_tried * step ? Verdict::kTrialFailed : Verdict::kSound;
   }
   bool IsCoarse(double step) const { return tried_ticks_ > kMostTriedShare * step; }
+  // A sketch that is too rough even for that still bounds the step, at this share of its time.
+  static constexpr double kShareOfBound = 0.9;
+  bool IsOnlyABound(double step) const { return tried_ticks_ > kMostTriedShareOfSketch * step; }
 
  private:
   static constexpr double kMostShare = 0.004;
@@ -80,6 +83,8 @@ class Doubt {
   static constexpr double kMostTriedShare = 0.03;
   // Up to here, 44 layouts with overlapped expert traffic were all within 2%.
   static constexpr double kMostTriedShareOfSketch = 0.1;
+  // The step was off by up to a quarter of this share.
+  static constexpr double kMostTriedShareOfBound = 0.2;
   static constexpr double kLateWeight = 3;
   // Context rings on the same cables are the most sensitive to when they meet.
   static constexpr double kCrowdedWeight = 8;

@@ -327,7 +327,14 @@ std::optional<Outcome> GangExecutor::Finish() {
   outcome.optimistic =
       queues_.doubt().Judge(ranks_ * last.first, false) == Doubt::Verdict::kTooRough;
   outcome.coarse = queues_.doubt().IsCoarse(ranks_ * last.first);
+  if (queues_.doubt().IsOnlyABound(ranks_ * last.first)) {
+    outcome.time = outcome.time.Scaled(Doubt::kShareOfBound);
+    for (double& seconds : outcome.activity_s) seconds *= Doubt::kShareOfBound;
+    outcome.optimistic = true;
+    outcome.coarse = false;
+  }
   outcome.approximate = queues_.flows() > 0;
+  outcome.congestion = queues_.network().Report(outcome.time);
   return outcome;
 }
 
@@ -337,9 +344,10 @@ std::optional<Outcome> ExecuteInGangs(const Workload& workload, const Usage& usa
                                       const Traffic& traffic, bool sketch,
                                       const std::function<void(double)>& progress) {
   const auto is_too_long = [](const ProgramUsage& one) { return one.operations > INT32_MAX / 4.0; };
-  if (!traffic.connections.empty() || std::ranges::any_of(usage.programs, is_too_long))
+  if (!traffic.connections.empty() || std::ranges::any_of(usage.programs, is_too_long) ||
+      traffic.system.congestion().model == Congestion::Model::kDcqcn)
     return std::nullopt;
-  for (Merging merging = Merging::kOnTrial;;) {
+  for (Merging merging = traffic.MayMerge() ? Merging::kOnTrial : Merging::kNone;;) {
     const std::optional<Gangs> gangs = FindGangs(workload, merging);
     if (!gangs) break;
     const std::optional<BundledTraffic> bundled = Bundle(workload, usage, *gangs, traffic, merging);

@@ -13,7 +13,6 @@ SlottedNetwork::SlottedNetwork(const Traffic& traffic, double slot_ticks)
       slot_ticks_(slot_ticks),
       slots_per_tick_(1 / slot_ticks),
       lone_(traffic.system),
-      rates_(traffic.system),
       carriers_(traffic.group_transfers.size()),
       carrier_of_(traffic.system.route_count()) {
   for (uint32_t carrier = 0; carrier < carriers_.size(); ++carrier) {
@@ -23,6 +22,25 @@ SlottedNetwork::SlottedNetwork(const Traffic& traffic, double slot_ticks)
         carrier_of_[Index(phase.route)] = carrier;
     }
   }
+  if (traffic.system.congestion().model == Congestion::Model::kPfc) {
+    pauses_.emplace(traffic.system);
+    phases_.resize(traffic.system.route_count());
+  } else {
+    rates_.emplace(traffic.system);
+  }
+  for (const Phase& flow : traffic.background) {
+    const auto route = static_cast<uint32_t>(flow.route);
+    const Bandwidth rate = std::min(flow.max_rate, traffic.system.solo_rate(flow.route));
+    carrier_of_[route] = NextIndex(carriers_);
+    carriers_.push_back({.max_rate = static_cast<float>(rate.bytes_per_s()), .phases = {}});
+    if (pauses_) phases_[route] = &flow;
+    if (!lone_.Start(route, [&](uint32_t other) { Share(other); })) Share(route);
+  }
+}
+
+inline void SlottedNetwork::Share(uint32_t route) {
+  if (!pauses_) return rates_->Add(route, carriers_[carrier_of_[route]].max_rate);
+  pauses_->Add(MakeId<RouteId>(route), phases_[route]->max_rate, phases_[route]->bytes);
 }
 
 inline int64_t SlottedNetwork::SlotOf(double time) const {
@@ -46,6 +64,7 @@ void SlottedNetwork::LoadPhase(Carrier& carrier) {
       static_cast<float>(std::min({kFastest, phase.max_rate.bytes_per_s(),
                                    traffic_.system.solo_rate(phase.route).bytes_per_s()}));
   carrier.route = Index(phase.route);
+  if (pauses_) phases_[carrier.route] = &phase;
 }
 
 std::optional<double> SlottedNetwork::Begin(uint32_t index, int32_t transfer, double start) {
@@ -71,10 +90,7 @@ inline void SlottedNetwork::Handle(uint32_t index) {
     carrier.offset = carrier.due - now;
     carrier.due = now + carrier.solo_ticks;
     carrier.rate = carrier.max_rate;
-    const auto share = [&](uint32_t route) {
-      rates_.Add(route, carriers_[carrier_of_[route]].max_rate);
-    };
-    if (!lone_.Start(carrier.route, share)) rates_.Add(carrier.route, carrier.max_rate);
+    if (!lone_.Start(carrier.route, [&](uint32_t other) { Share(other); })) Share(carrier.route);
     ++flows_;
     solo_ticks_ += carrier.solo_ticks;
     // Even a flow that is shorter than a slot lasts until the next solve.
@@ -82,7 +98,8 @@ inline void SlottedNetwork::Handle(uint32_t index) {
     return queue_.Push(carrier.slot, index);
   }
   if (SlotOf(carrier.due) > queue_.now()) return Arm(index, carrier);
-  if (!lone_.End(carrier.route)) rates_.Remove(carrier.route);
+  if (!lone_.End(carrier.route))
+    pauses_ ? pauses_->Remove(MakeId<RouteId>(carrier.route)) : rates_->Remove(carrier.route);
   carrier.rate = 0;
   carrier.slot = kIdle;
   if (carrier.phases.empty()) return ended_.push_back({index, carrier.due + carrier.offset});
@@ -91,17 +108,24 @@ inline void SlottedNetwork::Handle(uint32_t index) {
   Arm(index, carrier);
 }
 
-void SlottedNetwork::Solve() {
+inline void SlottedNetwork::SetRate(uint32_t route, float rate) {
+  const uint32_t index = carrier_of_[route];
+  Carrier& carrier = carriers_[index];
+  if (rate == 0 || carrier.rate == 0) return;  // It has ended within the slot, or never does.
   const double now = static_cast<double>(queue_.now()) * slot_ticks_;
-  for (const uint32_t route : rates_.Solve()) {
-    const uint32_t index = carrier_of_[route];
-    Carrier& carrier = carriers_[index];
-    const float rate = rates_.rate(route);
-    if (rate == 0) continue;  // It has ended within the slot.
-    const double due = now + (carrier.due - now) * (std::exchange(carrier.rate, rate) / rate);
-    delay_ticks_ += due - std::exchange(carrier.due, due);
-    if (const int64_t slot = std::max(SlotOf(carrier.due), NextSlot()); slot < carrier.slot)
-      queue_.Push(carrier.slot = slot, index);
+  const double due = now + (carrier.due - now) * (std::exchange(carrier.rate, rate) / rate);
+  delay_ticks_ += due - std::exchange(carrier.due, due);
+  if (const int64_t slot = std::max(SlotOf(carrier.due), NextSlot()); slot < carrier.slot)
+    queue_.Push(carrier.slot = slot, index);
+}
+
+void SlottedNetwork::Solve() {
+  if (pauses_) {
+    const Duration now = Duration::NearestTick(static_cast<double>(queue_.now()) * slot_ticks_);
+    for (const RouteId route : pauses_->Solve(now.seconds()))
+      SetRate(Index(route), static_cast<float>(pauses_->rate(route).bytes_per_s()));
+  } else {
+    for (const uint32_t route : rates_->Solve()) SetRate(route, rates_->rate(route));
   }
   constexpr double kLongestStride = 1024;
   if (delay_ticks_ <= 0 || solo_ticks_ == 0) return;

@@ -13,6 +13,7 @@
 #include "sim/gangs/fair_rates.h"
 #include "sim/gangs/lone_flows.h"
 #include "sim/gangs/slot_queue.h"
+#include "sim/network/pause_solver.h"
 #include "sim/program/traffic.h"
 
 namespace goodputsim::sim {
@@ -39,6 +40,9 @@ class SlottedNetwork {
     return carriers_[carrier].latency + carriers_[carrier].solo_ticks;
   }
   int64_t flows() const { return flows_; }
+  CongestionReport Report(Duration until) const {
+    return pauses_ ? pauses_->Report(until.seconds()) : CongestionReport();
+  }
 
  private:
   static constexpr int64_t kIdle = -1;
@@ -57,12 +61,15 @@ class SlottedNetwork {
     Range phases;           // What is left of the transfer after it.
   };
 
+  // Enters a flow in the solver.
+  void Share(uint32_t route);
   int64_t SlotOf(double time) const;
   int64_t NextSlot() const { return (queue_.now() + stride_) & -stride_; }
   void Arm(uint32_t index, Carrier& carrier);
   void LoadPhase(Carrier& carrier);
   void Handle(uint32_t index);
   void Solve();
+  void SetRate(uint32_t route, float rate);
 
   const Traffic& traffic_;
   double slot_ticks_;
@@ -72,9 +79,12 @@ class SlottedNetwork {
   double solo_ticks_ = 0;
   double delay_ticks_ = 0;
   LoneFlows lone_;
-  FairRates rates_;
+  // One of these two solves the rates.
+  std::optional<FairRates> rates_;
+  std::optional<PauseSolver> pauses_;
+  std::vector<const Phase*> phases_;  // By route, for pauses_: the one under way.
   SlotQueue queue_;
-  std::vector<Carrier> carriers_;
+  std::vector<Carrier> carriers_;  // Those of the background flows come last, and are always idle.
   std::vector<uint32_t> carrier_of_;                 // By route.
   std::vector<std::optional<Duration>> fixed_time_;  // By transfer.
   std::vector<uint32_t> due_;

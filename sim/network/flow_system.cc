@@ -17,6 +17,13 @@ FlowSystem::FlowSystem(std::vector<Link> links) {
 
 RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwidth max_rate) {
   if (shares_.empty()) shares_.reserve(shares.size());
+  if (congestion_.model != Congestion::Model::kNone) {
+    Bandwidth& pushed = passages_.emplace_back(Passage{max_rate}).source_rate;
+    for (const LinkShare& share : shares) {
+      if (share.weight > 0 && !links_[Index(share.link)].leaves_switch)
+        pushed = std::min(pushed, SoloRateOn(share));
+    }
+  }
   for (const LinkShare& share : shares) {
     if (share.weight <= 0) continue;
     shares_.push_back(share);
@@ -27,7 +34,20 @@ RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwi
   return MakeId<RouteId>(routes_.size() - 1);
 }
 
+void FlowSystem::SetPassage(double window_bytes, std::span<const Turn> turns) {
+  passages_.back() = {passages_.back().source_rate, window_bytes, turns_.size(), turns.size()};
+  turns_.insert(turns_.end(), turns.begin(), turns.end());
+}
+
 FlowSystem FlowSystem::WithContendedLinksOnly() const {
+  if (congestion_.model != Congestion::Model::kNone) {
+    if (std::optional<FlowSystem> congested = WithCongestedLinksOnly())
+      return *std::move(congested);
+  }
+  return WithOnly(ContendedLinks(/*as_pushed=*/false));
+}
+
+std::vector<bool> FlowSystem::ContendedLinks(bool as_pushed) const {
   // The most that a link can be asked to carry: the sum over owners of each one's largest load.
   struct Demand {
     double total = 0;
@@ -36,11 +56,12 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
   };
   std::vector<Demand> demands(links_.size());
   for (size_t f = 0; f < routes_.size(); ++f) {
+    const Bandwidth rate = as_pushed ? passages_[f].source_rate : routes_[f].solo_rate;
     for (const LinkShare& share : shares(MakeId<RouteId>(f))) {
       Demand& demand = demands[Index(share.link)];
       if (demand.last_owner != routes_[f].owner) demand.of_last_owner = 0;
       demand.last_owner = routes_[f].owner;
-      const double load = share.weight * routes_[f].solo_rate.bytes_per_s();
+      const double load = share.weight * rate.bytes_per_s();
       if (load > demand.of_last_owner) {
         demand.total += load - demand.of_last_owner;
         demand.of_last_owner = load;
@@ -52,7 +73,7 @@ FlowSystem FlowSystem::WithContendedLinksOnly() const {
   std::vector<bool> contended(links_.size());
   for (size_t l = 0; l < links_.size(); ++l)
     contended[l] = demands[l].total > links_[l].limit().bytes_per_s() * (1 + kRounding);
-  return WithOnly(contended);
+  return contended;
 }
 
 FlowSystem FlowSystem::WithoutImpliedLinks() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/base/units.h"
+#include "sim/network/congestion.h"
 #include "sim/program/program.h"
 
 namespace goodputsim::sim {
@@ -77,7 +78,13 @@ struct Outcome {
   bool approximate = false;     // Run in gangs, whose transfers met one another.
   bool optimistic = false;      // A sketch that may be too fast by more than gangs claim.
   bool coarse = false;          // A sketch that may be off by 2%, either way.
+  // Where some parts of a job are not waited for: how many, and the share of all work that counts.
+  int late_parts = 0;
+  double work_share = 1;
   Timeline timeline;
+  // Its links are those of the full system. For a victim's route stands its group, or for
+  // background flow b, -1 - b.
+  CongestionReport congestion;
 };
 
 }  // namespace goodputsim::sim

@@ -45,6 +45,8 @@ enum class Activity : uint8_t {
   kStraggler,
   // Waiting for the host: its link, or its optimizer step.
   kOffload,
+  // Waiting for the synchronisation that ends a round of local steps.
+  kSiteSync,
 };
 
 struct ActivityRow {
@@ -72,6 +74,7 @@ inline constexpr ActivityRow kActivities[] = {
     {"bubble", ActivityRow::kWaits, true},
     {"straggler"},
     {"offload"},
+    {"site_sync"},
 };
 inline constexpr int kActivityCount = std::size(kActivities);
 constexpr const char* NameOf(Activity activity) { return kActivities[Index(activity)].key; }

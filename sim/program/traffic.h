@@ -41,7 +41,7 @@ struct Phase {
 // Message k of a connection, counted from 0, needs the first k + `lead` messages of `connection`,
 // or all of them if there are fewer.
 struct Input {
-  static constexpr int32_t kPreviousRound = 0;  // A ring.
+  static constexpr int32_t kPreviousRound = 0;  // A ring. With c chunks to a round, 1 - c.
   static constexpr int32_t kSameChunk = 1;      // A pipeline.
   static constexpr int32_t kAll = 1 << 30;
 
@@ -72,6 +72,10 @@ struct Traffic {
   }
   // The transfer's time, if it shares no link with other traffic.
   std::optional<Duration> FixedTime(const RoutedTransfer& routed) const;
+  // Whether the shortcuts that merge flows hold: folding, tiles and the bundles of gangs.
+  bool MayMerge() const {
+    return system.congestion().model == Congestion::Model::kNone && background.empty();
+  }
   // The group must carry it.
   const RoutedTransfer& TransferOf(size_t group, int32_t transfer) const;
 
@@ -81,6 +85,7 @@ struct Traffic {
   std::vector<Phase> phases;
   std::vector<Connection> connections;
   std::vector<Input> inputs;
+  std::vector<Phase> background;  // Flows of no group, which run for as long as the workload does.
 };
 
 // The index that the next item of `items` will have.

@@ -64,10 +64,10 @@ std::string ResultView(const schema::Result& result, const Style& style) {
       absl::StrCat(result.has_budget() ? BudgetView(result.budget(), style) + "\n" : "",
                    Wrap(ResultTitle(result)), answers.Render(style));
   for (const std::string& section :
-       {PhasesView(result, style), StepView(result, style), MemoryView(result, style),
-        NetworkView(result.network(), "Network", style), RunView(result, style),
-        PowerView(result, style), CostView(result, style), LeversView(result, style),
-        InputsView(result)}) {
+       {PhasesView(result, style), StepView(result, style), SitesView(result, style),
+        MemoryView(result, style), NetworkView(result.network(), "Network", style),
+        RunView(result, style), PowerView(result, style), CostView(result, style),
+        LeversView(result, style), InputsView(result)}) {
     if (!section.empty()) absl::StrAppend(&text, section.front() == '\n' ? "" : "\n", section);
   }
   return text;

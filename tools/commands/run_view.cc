@@ -115,7 +115,7 @@ void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
     facts.Add({"replicas", absl::StrCat(absl::StrFormat("%.2f", replicas.mean_running()), " of ",
                                         FormatCount(replicas.count()), " run on average, ",
                                         FormatPercent(replicas.steps_kept()),
-                                        " of steps are kept; a peer's copy takes ",
+                                        " of steps are kept; rejoining takes ",
                                         FormatSeconds(replicas.peer_copy_s()))});
   }
   if (run.has_least_replicas_that_fit()) {

@@ -53,6 +53,10 @@ std::string TopologyView(const schema::TopologyResult& result, const Style& styl
                                       Counted(result.optics(), "optic", "optics"), ", ",
                                       Counted(result.nics(), "NIC", "NICs"))});
   facts.Add({"scale-up", Counted(result.scale_up_domains(), "domain", "domains")});
+  if (result.has_sites()) {
+    facts.Add({"sites", absl::StrCat(result.sites(),
+                                     ", each with such a fabric. The bisection is between them")});
+  }
   facts.Add({"routing", result.routing()});
 
   TextTable switches({"tier", "switches", "ports used", "names for conditions.switches"}, "lrrl");

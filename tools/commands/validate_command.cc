@@ -85,9 +85,18 @@ std::string ValidationView(const schema::Validation& validation, const Style& st
   const auto passed = std::ranges::count_if(validation.checks(), &schema::Check::passed);
   const std::string verdict =
       absl::StrCat(passed, " of ", validation.checks_size(), " closed-form checks pass. ",
-                   validation.accuracy_met() ? "Every accuracy target is met."
+                   validation.accuracy_met() ? "Every claim of accuracy holds."
                                              : "An accuracy target is missed.");
-  std::string text = style.Bold(verdict) + "\n" + ChecksView(validation, style);
+  std::string text = style.Bold(verdict) + "\n";
+  for (const schema::Accuracy& accuracy : validation.accuracy()) {
+    if (std::ranges::any_of(accuracy.slices(), &schema::Accuracy::Slice::known_miss))
+      absl::StrAppend(&text, "Short of its target, as the manual says: ", accuracy.name(), ".\n");
+  }
+  for (const schema::Claim& claim : validation.claims()) {
+    if (claim.known_miss())
+      absl::StrAppend(&text, "Short of its target, as the manual says: ", claim.name(), ".\n");
+  }
+  text += ChecksView(validation, style);
   for (const schema::Accuracy& accuracy : validation.accuracy())
     text += AccuracyView(accuracy, style);
   return text + ClaimsView(validation, style);

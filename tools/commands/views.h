@@ -41,9 +41,12 @@ std::string RunView(const schema::Result& result, const Style& style);
 // nodes were mapped.
 std::string FailureTraceView(const schema::TraceSummary& trace, const Style& style);
 
-// Utilisation by tier, and the busiest links. Empty if nothing was sent.
+// Utilisation by tier, the busiest links, and what congestion did. Empty if nothing was sent.
 std::string NetworkView(const schema::NetworkResult& network, const std::string& heading,
                         const Style& style);
+
+// What crosses between sites, and a round of local steps. Empty on one site.
+std::string SitesView(const schema::Result& result, const Style& style);
 
 // The cost of a run or of a step, with the prices that were assumed.
 std::string CostView(const schema::Result& result, const Style& style);

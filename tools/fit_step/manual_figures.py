@@ -15,7 +15,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-PAGES = ["README.md", "docs/power.md", "docs/recovery.md", "docs/step-accuracy.md"]
+PAGES = [pathlib.Path("README.md"), *sorted(pathlib.Path("docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 FITTED = "Training steps"
 LEFT_OUT = "Training steps, each source left out"
@@ -23,6 +23,12 @@ SET_ASIDE = "Training steps, set aside"
 POWER = "An H100's throughput"
 ACCOUNTING = "Accounting, not a forecast"
 CALIBRATED = "Training steps, calibrated on three"
+COLLECTIVES = "Collectives against nccl-tests"
+LARGE = "Collectives on 4 to 128 nodes"
+UNSEEN = "Collectives, each source left out"
+PAUSED = "Single flows under pauses, against packet simulation"
+CONGESTION = ("pfc, ", "dcqcn, ", "spray, ")
+SITES = "INTELLECT-1"
 
 
 def percent(share: float) -> str:
@@ -36,7 +42,8 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 def slices_of(validation: Json, name: str) -> dict[str, Json]:
     (found,) = [one for one in validation["accuracy"] if one["name"] == name]
-    return {piece["name"]: piece for piece in found["slices"] if piece["by"] in ("all", "source")}
+    wanted = ("all", "source", "nodes")
+    return {piece["name"]: piece for piece in found["slices"] if piece["by"] in wanted}
 
 
 def errors(validation: Json, labels: list[tuple[str, str, str]]) -> str:
@@ -56,14 +63,63 @@ def headline(validation: Json) -> str:
             ("Steps of four sources, unseen while the model was made", SET_ASIDE, "all"),
             ("A source's steps, after `calibrate` on three of them", CALIBRATED, "all"),
             ("Reserved memory", "Memory, reserved", "all"),
-            ("nccl-tests from 16 MiB, fitted", "Collectives against nccl-tests", "from 16 MiB"),
+            ("nccl-tests from 16 MiB, each source left out", UNSEEN, "from 16 MiB"),
         ],
     )
 
 
 def summary(validation: Json) -> str:
-    names = [one["name"] for one in validation["accuracy"] if "nccl" not in one["name"]]
+    elsewhere = (COLLECTIVES, LARGE, UNSEEN, PAUSED)
+    names = [one["name"] for one in validation["accuracy"] if one["name"] not in elsewhere]
     return errors(validation, [(name, name, "all") for name in names])
+
+
+def collectives(validation: Json) -> str:
+    return errors(
+        validation,
+        [
+            ("First table, mostly on one or two nodes: all sizes", COLLECTIVES, "all sizes"),
+            ("The same from 16 MiB", COLLECTIVES, "from 16 MiB"),
+            ("Of those, on one node", COLLECTIVES, "one, from 16 MiB"),
+            ("Of those, on two", COLLECTIVES, "two, from 16 MiB"),
+            ("Second table, on 4 to 128 nodes, from 16 MiB", LARGE, "from 16 MiB"),
+            ("Both from 16 MiB, each source left out of the fit", UNSEEN, "from 16 MiB"),
+        ],
+    )
+
+
+def congestion(validation: Json) -> str:
+    def worst(label: str, prefix: str, bound: str) -> list[str]:
+        found = [claim for claim in validation["claims"] if claim["name"].startswith(prefix)]
+        # Limits lie a factor or a share to each side of the reference.
+        ratios = [
+            claim["value"] / (claim["min"] * claim["max"]) ** 0.5
+            if bound.startswith("a factor")
+            else 2 * claim["value"] / (claim["min"] + claim["max"])
+            for claim in found
+        ]
+        return [label, str(len(found)), f"{min(ratios):.2f} to {max(ratios):.2f}", bound]
+
+    rows = [
+        worst("`pfc`: the last flow of a case", "pfc, the last flow", "10%"),
+        worst("`pfc`: a victim beside an incast", "pfc, the victim beside", "a factor of 1.5"),
+        worst("`spray`: a permutation", "spray, ", "10%"),
+    ]
+    testbed = claim_table(
+        validation,
+        lambda name: name.startswith(CONGESTION) and ("share" in name or "total" in name),
+    )
+    return "\n".join(
+        [
+            table(["against packets", "cases", "simulated over reference", "allowed"], rows),
+            errors(validation, [("Single flows under `pfc`", PAUSED, "all")]),
+            testbed,
+        ]
+    )
+
+
+def sites(validation: Json) -> str:
+    return claim_table(validation, lambda name: name.startswith(SITES))
 
 
 def sources(validation: Json) -> str:
@@ -92,7 +148,8 @@ def claim_table(validation: Json, wanted: Callable[[str], bool]) -> str:
 
 
 def claims(validation: Json) -> str:
-    return claim_table(validation, lambda name: not name.startswith((POWER, ACCOUNTING)))
+    elsewhere = (POWER, ACCOUNTING, SITES, *CONGESTION)
+    return claim_table(validation, lambda name: not name.startswith(elsewhere))
 
 
 def power(validation: Json) -> str:
@@ -115,13 +172,14 @@ def constants(validation: Json) -> str:
 BLOCKS: dict[str, Callable[[Json], str]] = {
     block.__name__: block
     for block in (headline, summary, sources, claims, power, accounting, constants)
+    + (collectives, congestion, sites)
 }
 
 
 def main() -> int:
     validation = json.load(sys.stdin)
     stale = False
-    for page in map(pathlib.Path, PAGES):
+    for page in PAGES:
         text = page.read_text()
         fresh = BLOCK.sub(lambda found: found[1] + BLOCKS[found[2]](validation) + found[3], text)
         if fresh == text:

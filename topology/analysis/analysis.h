@@ -34,7 +34,8 @@ std::vector<CableTierCount> CountCableTiers(const Cluster& cluster);
 // The maximum flow, one way and at wire speed, from the first half of the nodes to the rest. On a
 // torus it is the least over the axes. Where the halves would split a subtree of a Clos network and
 // so hide its uplinks, the cut at that subtree's edge counts too, scaled from its smaller side to
-// half of the nodes. So three leaves at 4:1 give a quarter of the full bisection, as four do.
+// half of the nodes. So three leaves at 4:1 give a quarter of the full bisection, as four do. With
+// sites, it is what joins half of them to the rest.
 Bandwidth BisectionBandwidth(const Cluster& cluster);
 
 struct HopCounts {

@@ -131,6 +131,11 @@ std::set<int> SubtreeEdges(const Cluster& cluster) {
 Bandwidth BisectionBandwidth(const Cluster& cluster) {
   const int half = cluster.nodes() / 2;
   if (half == 0) return {};
+  if (const SitesSpec& sites = cluster.spec().sites; sites.count > 1) {
+    const int one_side = sites.count / 2;
+    return std::min(sites.bandwidth.Scaled(one_side * (sites.count - one_side)),
+                    cluster.spec().nic.bandwidth.Scaled(half * cluster.nics_per_node()));
+  }
   CutNetwork network(cluster);
   std::vector<int> nodes(cluster.nodes());
   std::iota(nodes.begin(), nodes.end(), 0);

@@ -4,6 +4,7 @@
 // rail, by the receiver's index in its node. Ends that a fault has cut off from most of their class
 // are routed pair by pair.
 #include <algorithm>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -79,8 +80,15 @@ class AllPairs {
       for (const auto& [place, i] : std::span(first, last)) {
         const int accelerator = place.second;
         const double outward = send[i] * (received - receive[i]);
-        loads_.Add(ClusterParts::ScaleUpLink(accelerator, false), outward);
-        loads_.Add(ClusterParts::ScaleUpLink(accelerator, true), receive[i] * (sent - send[i]));
+        if (parts_.is_mesh()) {
+          for (const auto& [other, j] : std::span(first, last)) {
+            if (j != i)
+              loads_.Add(parts_.MeshLink(accelerator, other.second), send[i] * receive[j]);
+          }
+        } else {
+          loads_.Add(ClusterParts::ScaleUpLink(accelerator, false), outward);
+          loads_.Add(ClusterParts::ScaleUpLink(accelerator, true), receive[i] * (sent - send[i]));
+        }
         if (outward > 0) latency_ = parts_.spec.scale_up.latency;
         if (send[i] > 0) senders_.push_back({accelerator, domains_, send[i] / parts_.lanes});
         if (receive[i] > 0) receivers_.push_back({accelerator, domains_, receive[i]});
@@ -150,14 +158,18 @@ class AllPairs {
     for (const PairEnd& end : senders) {
       const double load = end.weight * received[end.domain];
       has_traffic |= load > 0;
-      loads_.Add(parts_.NicLink(end.gateway.nic, false), load);
+      LoadNic(end.gateway.nic, false, load);
       if (end.gateway.accelerator == end.accelerator) continue;
+      if (parts_.is_mesh()) {
+        loads_.Add(parts_.MeshLink(end.accelerator, end.gateway.accelerator), load);
+        continue;
+      }
       loads_.Add(ClusterParts::ScaleUpLink(end.accelerator, false), load);
       loads_.Add(ClusterParts::ScaleUpLink(end.gateway.accelerator, true), load);
     }
     if (!has_traffic) return;
     for (const PairEnd& end : receivers) {
-      loads_.Add(parts_.NicLink(end.gateway.nic, true), end.weight * sent[end.domain]);
+      LoadNic(end.gateway.nic, true, end.weight * sent[end.domain]);
     }
     const Duration off_fabric = relay_latency + parts_.nic_latency;
     if (parts_.hashes()) {
@@ -168,6 +180,11 @@ class AllPairs {
     latency_ =
         std::max(latency_, off_fabric + parts_.router->SpreadAll(TerminalsOf(senders),
                                                                  TerminalsOf(receivers), loads_));
+  }
+
+  void LoadNic(int nic, bool inward, double load) {
+    AddNic(parts_, nic, inward, /*between_sites=*/false, load, scratch_);
+    loads_.Take(scratch_);
   }
 
   int32_t LeafOf(const PairEnd& end) const {
@@ -222,6 +239,53 @@ class AllPairs {
   std::vector<sim::LinkShare> scratch_;
 };
 
+// The members of one site.
+struct SitePairs {
+  std::vector<AcceleratorId> members;
+  std::vector<double> send;
+  std::vector<double> receive;
+  double sent = 0;
+  double received = 0;
+};
+
+absl::StatusOr<Duration> RouteSites(const ClusterParts& parts,
+                                    const std::map<int, SitePairs>& sites,
+                                    std::vector<sim::LinkShare>& shares) {
+  LinkLoads loads(parts.links.size(), 0);
+  std::vector<sim::LinkShare> scratch;
+  Duration latency;
+  Duration relay;
+  bool crosses = false;
+  for (const auto& [site, own] : sites) {
+    ASSIGN_OR_RETURN(
+        const Duration inside,
+        AllPairs(parts, own.members.size()).Route(own.members, own.send, own.receive, scratch));
+    latency = std::max(latency, inside);
+    double sent_elsewhere = 0;
+    double received_elsewhere = 0;
+    int partner = 0;
+    for (const auto& [other_site, other] : sites) {
+      if (other_site == site) continue;
+      sent_elsewhere += other.sent;
+      received_elsewhere += other.received;
+      partner = static_cast<int>(other.members.front());
+      scratch.push_back({parts.SiteLink(site, other_site), own.sent * other.received});
+      crosses = crosses || scratch.back().weight > 0;
+    }
+    for (size_t i = 0; i < own.members.size(); ++i) {
+      const auto member = static_cast<int>(own.members[i]);
+      const auto out =
+          RouteSiteEnd(parts, member, false, own.send[i] * received_elsewhere, scratch);
+      if (!out) return PartitionError(parts, member, partner);
+      RouteSiteEnd(parts, member, true, own.receive[i] * sent_elsewhere, scratch);
+      relay = std::max(relay, *out);
+    }
+    loads.Take(scratch);
+  }
+  loads.AppendTo(shares);
+  return crosses ? std::max(latency, relay + LatencyBetweenSites(parts)) : latency;
+}
+
 }  // namespace
 
 absl::StatusOr<Duration> Cluster::RouteAllPairs(std::span<const AcceleratorId> members,
@@ -229,6 +293,14 @@ absl::StatusOr<Duration> Cluster::RouteAllPairs(std::span<const AcceleratorId> m
                                                 std::span<const double> receive,
                                                 std::vector<sim::LinkShare>& shares) const {
   GOODPUT_CHECK(send.size() == members.size() && receive.size() == members.size());
+  std::map<int, SitePairs> sites;
+  for (size_t i = 0; spec().sites.count > 1 && i < members.size(); ++i) {
+    SitePairs& site = sites[SiteOf(members[i])];
+    site.members.push_back(members[i]);
+    site.sent += site.send.emplace_back(send[i]);
+    site.received += site.receive.emplace_back(receive[i]);
+  }
+  if (sites.size() > 1) return RouteSites(*parts_, sites, shares);
   return AllPairs(*parts_, members.size()).Route(members, send, receive, shares);
 }
 

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "topology/cluster/parts.h"
+#include "topology/cluster/passage.h"
 
 namespace goodputsim::topology {
 
@@ -13,7 +13,8 @@ Cluster::Cluster(std::shared_ptr<const ClusterParts> parts)
     : parts_(std::move(parts)),
       domains_(parts_->scale_up.domains),
       first_nic_link_(MakeId<LinkId>(parts_->first_nic_link)),
-      first_fabric_link_(MakeId<LinkId>(parts_->first_fabric_link)) {}
+      first_fabric_link_(MakeId<LinkId>(parts_->first_fabric_link)),
+      has_host_links_(parts_->host_pairs > 0) {}
 
 int Cluster::accelerators() const { return parts_->spec.accelerators(); }
 int Cluster::nodes() const { return parts_->spec.nodes; }
@@ -23,11 +24,24 @@ int Cluster::nics_per_node() const { return parts_->spec.nics_per_node(); }
 Bandwidth Cluster::scale_up_bandwidth() const { return parts_->spec.scale_up.bandwidth; }
 Duration Cluster::scale_up_latency() const { return parts_->spec.scale_up.latency; }
 Bandwidth Cluster::nic_bandwidth() const {
-  return Bandwidth(parts_->spec.NicPayloadRate(parts_->spec.nic.bandwidth.bytes_per_s()));
+  return parts_->spec.nic.bandwidth.Scaled(parts_->spec.nic.efficiency);
+}
+Bandwidth Cluster::WindowRate(bool between_sites, Duration latency) const {
+  const double window = between_sites ? spec().sites.window_bytes : spec().nic.window_bytes;
+  return Bandwidth(parts_->lanes * window / (2 * latency.seconds()));
+}
+bool Cluster::changes_rail() const { return ChangesRail(*parts_); }
+int Cluster::SiteOf(AcceleratorId accelerator) const {
+  return parts_->SiteOf(static_cast<int>(accelerator));
 }
 Duration Cluster::nic_gap() const { return parts_->spec.nic.gap; }
 bool Cluster::scale_up_reduces() const { return parts_->spec.scale_up.reduces; }
 bool Cluster::fabric_reduces() const { return parts_->spec.fabric.reduces; }
+
+absl::StatusOr<int> Cluster::FindNode(absl::string_view name) const {
+  return parts_->names().FindNode(name);
+}
+std::string Cluster::NameOfNode(int node) const { return NodeName(spec(), node); }
 
 bool Cluster::has_faults() const { return parts_->intact != nullptr; }
 Cluster Cluster::Intact() const { return Cluster(has_faults() ? parts_->intact : parts_); }
@@ -36,28 +50,5 @@ const std::vector<std::string>& Cluster::warnings() const { return parts_->wirin
 
 std::span<const sim::Link> Cluster::links() const { return parts_->links; }
 const std::vector<std::string>& Cluster::tier_names() const { return parts_->tier_names; }
-
-LinkPlace Cluster::PlaceOf(LinkId link) const {
-  const ClusterParts& parts = *parts_;
-  const int id = static_cast<int>(link);
-  const bool upward = id % 2 == 0;
-  if (id < parts.first_nic_link) return {0, -1, id / 2, upward};
-  if (id < parts.first_fabric_link) {
-    const int nic = (id - parts.first_nic_link) / 2;
-    return {1, nic % nics_per_node(), nic, upward};
-  }
-  const int index = (id - parts.first_fabric_link) / 2;
-  const Cable& cable = parts.wiring.cables[parts.hashes() ? index : parts.trunks[index].cable];
-  return {2 + cable.tier, parts.wiring.switches[cable.a].rail, index, upward};
-}
-
-std::string Cluster::LinkName(LinkId link) const {
-  const LinkPlace place = PlaceOf(link);
-  const char* direction = place.upward ? " out" : " in";
-  if (place.tier == 0) return absl::StrCat(AcceleratorName(spec(), place.position), direction);
-  if (place.tier == 1) return absl::StrCat(NicName(spec(), place.position), direction);
-  return parts_->hashes() ? CableName(parts_->wiring, place.position, !place.upward)
-                          : parts_->router->TrunkName(place.position, !place.upward);
-}
 
 }  // namespace goodputsim::topology

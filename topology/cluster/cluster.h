@@ -14,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "sim/base/units.h"
 #include "sim/network/link.h"
 #include "topology/hardware/faults.h"
@@ -43,13 +44,20 @@ class Cluster {
   // Accelerators with the same value share a scale-up switch.
   int ScaleUpDomain(AcceleratorId accelerator) const { return domains_[Index(accelerator)]; }
 
+  int SiteOf(AcceleratorId accelerator) const;
+  bool is_mesh() const { return spec().scale_up.mesh_links > 0; }
+
   // Nominal figures, for closed forms and a library's choice of algorithm.
   Bandwidth scale_up_bandwidth() const;  // Per accelerator.
   Duration scale_up_latency() const;     // Accelerator to accelerator.
   Bandwidth nic_bandwidth() const;       // Per NIC, after the transport's efficiency.
   Duration nic_gap() const;              // LogGP: least time between two messages of a NIC.
-  bool scale_up_reduces() const;         // NVLS.
-  bool fabric_reduces() const;           // SHARP.
+  // The most that two accelerators in different domains send over a path of this latency, one way:
+  // a window on each of their lanes in each round trip.
+  Bandwidth WindowRate(bool between_sites, Duration latency) const;
+  bool changes_rail() const;      // Whether senders relay through the receiver's rail (PXN).
+  bool scale_up_reduces() const;  // NVLS.
+  bool fabric_reduces() const;    // SHARP.
 
   // The solver's links, by LinkId. Under adaptive routing parallel cables form one link. A
   // removed link has no capacity and is on no route.
@@ -58,8 +66,18 @@ class Cluster {
   const std::vector<std::string>& tier_names() const;
   bool IsScaleUp(LinkId link) const { return link < first_nic_link_; }
   int TierOf(LinkId link) const {
-    return IsScaleUp(link) ? 0 : link < first_fabric_link_ ? 1 : PlaceOf(link).tier;
+    return IsScaleUp(link) ? 0 : !IsOnFabric(link) && !has_host_links_ ? 1 : PlaceOf(link).tier;
   }
+  bool IsOnFabric(LinkId link) const { return link >= first_fabric_link_; }  // Or between sites.
+  bool IsBetweenSites(LinkId link) const;
+  // The switches at the ends of a link, or -1. Those over which a trunk spreads have one number.
+  struct Ends {
+    int from = -1;
+    int to = -1;
+  };
+  Ends EndsOf(LinkId link) const;
+  // On a mesh: the accelerator that sends on a scale-up link.
+  AcceleratorId SenderOf(LinkId link) const;
   std::string LinkName(LinkId link) const;
   LinkPlace PlaceOf(LinkId link) const;
 
@@ -77,6 +95,10 @@ class Cluster {
                                          std::span<const double> send,
                                          std::span<const double> receive,
                                          std::vector<sim::LinkShare>& shares) const;
+
+  // By its number, its name or its host's.
+  absl::StatusOr<int> FindNode(absl::string_view name) const;
+  std::string NameOfNode(int node) const;
 
   // Fails, naming the cut, unless every node reaches every other. Route fails only for its pair.
   absl::Status CheckConnected() const;
@@ -99,6 +121,7 @@ class Cluster {
   std::span<const int32_t> domains_;
   LinkId first_nic_link_;
   LinkId first_fabric_link_;
+  bool has_host_links_;
 };
 
 // Refuses a fabric that cannot be wired, and names the nearest one that can.

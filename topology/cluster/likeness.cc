@@ -26,6 +26,12 @@ uint64_t HashBottlenecksAbove(const ClusterParts& parts, int32_t leaf) {
 
 }  // namespace
 
+NodeLinks::NodeLinks(const Cluster& cluster)
+    : scale_up_slots_(cluster.parts().scale_up_slots * cluster.accelerators_per_node()),
+      nic_slots_(2 * (cluster.nics_per_node() + cluster.parts().host_pairs)),
+      first_nic_link_(cluster.parts().first_nic_link),
+      end_(cluster.parts().first_fabric_link) {}
+
 bool IsTree(const Cluster& cluster) { return !cluster.parts().wiring.clos.empty(); }
 
 std::vector<uint64_t> HashNodes(const Cluster& cluster, Likeness likeness) {

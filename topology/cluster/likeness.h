@@ -9,7 +9,7 @@
 
 namespace goodputsim::topology {
 
-// The links of a node's accelerators and NICs, which have the same slots in every node.
+// The links of a node's accelerators, NICs and host, which have the same slots in every node.
 class NodeLinks {
  public:
   struct Place {
@@ -17,11 +17,7 @@ class NodeLinks {
     int slot = 0;
   };
 
-  explicit NodeLinks(const Cluster& cluster)
-      : scale_up_slots_(2 * cluster.accelerators_per_node()),
-        nic_slots_(2 * cluster.nics_per_node()),
-        first_nic_link_(scale_up_slots_ * cluster.nodes()),
-        end_(slots() * cluster.nodes()) {}
+  explicit NodeLinks(const Cluster& cluster);
 
   int slots() const { return scale_up_slots_ + nic_slots_; }
   bool Holds(LinkId link) const { return static_cast<int>(link) < end_; }

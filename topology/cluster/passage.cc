@@ -80,8 +80,12 @@ std::vector<Passage> FindDetours(const ClusterParts& parts, int from, int to) {
 Duration CrossScaleUp(const ClusterParts& parts, int from, int to, double weight,
                       std::vector<sim::LinkShare>& shares) {
   if (from == to) return {};
-  shares.push_back({ClusterParts::ScaleUpLink(from, false), weight});
-  shares.push_back({ClusterParts::ScaleUpLink(to, true), weight});
+  if (parts.is_mesh()) {
+    shares.push_back({parts.MeshLink(from, to), weight});
+  } else {
+    shares.push_back({ClusterParts::ScaleUpLink(from, false), weight});
+    shares.push_back({ClusterParts::ScaleUpLink(to, true), weight});
+  }
   return parts.spec.scale_up.latency;
 }
 
@@ -90,21 +94,53 @@ Passage UsualPassage(const ClusterParts& parts, int from, int to, int lane) {
           OwnGateway(parts, to, lane)};
 }
 
+// An accelerator's own NIC or, if that is dead, the others that it can use.
+std::vector<Gateway> GatewaysToOtherSites(const ClusterParts& parts, int accelerator, int lane) {
+  const Gateway own = OwnGateway(parts, accelerator, lane);
+  if (parts.nic_islands[own.nic] >= 0) return {own};
+  return UsableGateways(parts, accelerator, true);
+}
+
+absl::StatusOr<Duration> RouteBetweenSites(const ClusterParts& parts, int from, int to,
+                                           double weight, std::vector<sim::LinkShare>& shares) {
+  const std::optional<Duration> leaving = RouteSiteEnd(parts, from, false, weight, shares);
+  shares.push_back({parts.SiteLink(parts.SiteOf(from), parts.SiteOf(to)), weight});
+  const std::optional<Duration> arriving = RouteSiteEnd(parts, to, true, weight, shares);
+  if (!leaving || !arriving) return PartitionError(parts, from, to);
+  return *leaving + LatencyBetweenSites(parts) + *arriving;
+}
+
 }  // namespace
+
+std::optional<Duration> RouteSiteEnd(const ClusterParts& parts, int accelerator, bool inward,
+                                     double weight, std::vector<sim::LinkShare>& shares) {
+  Duration latency;
+  for (int lane = 0; lane < parts.lanes; ++lane) {
+    const std::vector<Gateway> gateways = GatewaysToOtherSites(parts, accelerator, lane);
+    if (gateways.empty()) return std::nullopt;
+    const double share = weight / parts.lanes / static_cast<double>(gateways.size());
+    for (const auto [beside, nic] : gateways) {
+      latency = std::max(latency, CrossScaleUp(parts, inward ? beside : accelerator,
+                                               inward ? accelerator : beside, share, shares));
+      AddNic(parts, nic, inward, /*between_sites=*/true, share, shares);
+    }
+  }
+  return latency;
+}
 
 absl::StatusOr<Duration> RouteLane(const ClusterParts& parts, int from, int to, int lane,
                                    uint32_t connection, double weight,
                                    std::vector<sim::LinkShare>& shares) {
   const auto follow = [&](const Passage& passage, double share, int hashed_lane) {
     Duration latency = CrossScaleUp(parts, from, passage.entry.accelerator, share, shares);
-    shares.push_back({parts.NicLink(passage.entry.nic, false), share});
+    AddNic(parts, passage.entry.nic, false, /*between_sites=*/false, share, shares);
     const int from_leaf = parts.wiring.nic_cables[passage.entry.nic].leaf;
     const int to_leaf = parts.wiring.nic_cables[passage.exit.nic].leaf;
     latency += parts.hashes() ? HashConnections(parts, from_leaf, to_leaf,
                                                 SenderHash(parts, from, hashed_lane, connection),
                                                 to, share, shares)
                               : parts.router->Spread(from_leaf, to_leaf, share, shares);
-    shares.push_back({parts.NicLink(passage.exit.nic, true), share});
+    AddNic(parts, passage.exit.nic, true, /*between_sites=*/false, share, shares);
     return latency + parts.nic_latency +
            CrossScaleUp(parts, passage.exit.accelerator, to, share, shares);
   };
@@ -129,6 +165,8 @@ absl::StatusOr<Duration> Cluster::Route(AcceleratorId from, AcceleratorId to, ui
   if (ScaleUpDomain(from) == ScaleUpDomain(to)) {
     return CrossScaleUp(parts, sender, receiver, weight, shares);
   }
+  if (parts.spec.sites.count > 1 && parts.SiteOf(sender) != parts.SiteOf(receiver))
+    return RouteBetweenSites(parts, sender, receiver, weight, shares);
   if (parts.lanes == 1) return RouteLane(parts, sender, receiver, 0, connection, weight, shares);
   Duration latency;
   for (int lane = 0; lane < parts.lanes; ++lane) {
@@ -166,7 +204,10 @@ absl::Status Cluster::CheckConnected() const {
   for (size_t i = 0; i < sample.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
       if (domains[sample[i]] == domains[sample[j]]) continue;
-      if (FindDetours(parts, sample[j], sample[i]).empty())
+      std::vector<sim::LinkShare> unused;
+      if (parts.SiteOf(sample[i]) != parts.SiteOf(sample[j])
+              ? !RouteBetweenSites(parts, sample[j], sample[i], 1, unused).ok()
+              : FindDetours(parts, sample[j], sample[i]).empty())
         return PartitionError(parts, sample[j], sample[i]);
     }
   }

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -42,6 +43,25 @@ inline Gateway SendingGateway(const ClusterParts& parts, int from, int to_index,
   if (parts.scale_up.domains[peer] != parts.scale_up.domains[from]) return own;
   const Gateway beside = OwnGateway(parts, peer, lane);
   return beside.nic == own.nic ? own : beside;
+}
+
+// With its host, if that limits such traffic.
+inline void AddNic(const ClusterParts& parts, int nic, bool inward, bool between_sites,
+                   double weight, std::vector<sim::LinkShare>& shares) {
+  shares.push_back({parts.NicLink(nic, inward), weight});
+  if (parts.host_pairs == 0 || parts.HostWeight(between_sites) == 0) return;
+  shares.push_back({parts.HostLink(nic / parts.spec.nics_per_node(), inward),
+                    weight * parts.HostWeight(between_sites)});
+}
+
+// Appends the links between an accelerator and the link to another site: its NICs, and not its
+// site's fabric. Returns the latency of a relay on the way, or nothing if it can reach no NIC.
+std::optional<Duration> RouteSiteEnd(const ClusterParts& parts, int accelerator, bool inward,
+                                     double weight, std::vector<sim::LinkShare>& shares);
+
+inline Duration LatencyBetweenSites(const ClusterParts& parts) {
+  const NicSpec& nic = parts.spec.nic;
+  return nic.latency + nic.overhead.Times(2) + parts.spec.sites.latency;
 }
 
 // A connection's ECMP hash has a part for each end, so an all-to-all hashes once per pair.

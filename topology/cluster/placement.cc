@@ -76,6 +76,37 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceAligned(const Cluster& cluster, 
                   " ranks, not ", FormatCount(ranks), ". Use a smaller group, or fewer ranks.");
 }
 
+absl::StatusOr<std::vector<AcceleratorId>> PlaceInEverySite(const Cluster& cluster,
+                                                            PlacementSpec placement,
+                                                            int64_t ranks) {
+  const int sites = cluster.spec().sites.count;
+  const int64_t each = (ranks + sites - 1) / sites;
+  const bool is_listed = placement.kind == PlacementSpec::Kind::kExplicit;
+  placement.in_every_site = false;
+  const int64_t placed = is_listed                                        ? ranks
+                         : placement.kind == PlacementSpec::Kind::kRandom ? cluster.accelerators()
+                                                                          : each;
+  ASSIGN_OR_RETURN(std::vector<AcceleratorId> places, PlaceRanks(cluster, placement, placed));
+  if (!is_listed) {
+    std::erase_if(places, [&](AcceleratorId place) { return cluster.SiteOf(place) > 0; });
+    if (std::ssize(places) < each) {
+      return BadInput("cluster.placement", "a site holds ", FormatCount(std::ssize(places)),
+                      " ranks in such groups, not ", FormatCount(each), ". Use fewer ranks.");
+    }
+    places.resize(ranks);
+    for (int64_t rank = each; rank < ranks; ++rank)
+      places[rank] =
+          MakeId<AcceleratorId>(Index(places[rank - each]) + cluster.accelerators() / sites);
+  }
+  for (int64_t rank = 0; rank < ranks; ++rank) {
+    if (cluster.SiteOf(places[rank]) == rank / each) continue;
+    return BadInput("cluster.placement.nodes", "under job.local_steps each site takes ",
+                    FormatCount(each), " ranks in turn, but rank ", rank, " is in site ",
+                    cluster.SiteOf(places[rank]), ". List as many nodes of each site, in order.");
+  }
+  return places;
+}
+
 }  // namespace
 
 AlignedRoom RoomFor(const Cluster& cluster, int group) {
@@ -107,6 +138,7 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                     FormatCount(cluster.accelerators()), " accelerators. Use ", FormatCount(needed),
                     " nodes, or fewer ranks.");
   }
+  if (placement.in_every_site) return PlaceInEverySite(cluster, placement, ranks);
   if (placement.kind == PlacementSpec::Kind::kAligned)
     return PlaceAligned(cluster, placement.group, ranks);
   ASSIGN_OR_RETURN(const std::vector<int> nodes,

@@ -117,11 +117,12 @@ absl::StatusOr<Wiring> WireDragonfly(const ClusterSpec& spec) {
     wiring.nic_cables.push_back({leaf, spec.nic.bandwidth.bytes_per_s()});
   }
   AddDragonflyCables(shape, local_cables, global_cables, LinkBytesPerSecond(spec), wiring);
-  if (groups > 2) {
+  wiring.group_size = size;
+  if (groups > 2 && spec.fabric.routing != Routing::kValiant) {
     wiring.warnings.emplace_back(
         "This dragonfly routes over shortest paths only. Real ones also detour through a third "
-        "group, which "
-        "speeds up traffic from one whole group to another.");
+        "group, which speeds up traffic from one whole group to another. For that, set "
+        "cluster.fabric.routing to valiant.");
   }
   if (groups == 1 && RatioAt(spec.fabric, 0) != 1) {
     wiring.warnings.emplace_back(

@@ -63,7 +63,12 @@ FabricKind FindFabricKind(absl::string_view name) {
 absl::StatusOr<Wiring> WireFabric(const ClusterSpec& spec) {
   const auto* builder = std::ranges::find(kFabricBuilders, spec.fabric.kind, &FabricBuilder::kind);
   GOODPUT_CHECK(builder != std::end(kFabricBuilders));
-  ASSIGN_OR_RETURN(Wiring wiring, builder->wire(spec));
+  if (spec.fabric.routing == Routing::kValiant && spec.fabric.kind != FabricKind::kDragonfly) {
+    return BadInput("cluster.fabric.routing", "valiant detours through the groups of a dragonfly, ",
+                    "and this fabric is of kind ", builder->name, ". Use adaptive, ecmp or spray.");
+  }
+  ASSIGN_OR_RETURN(Wiring wiring,
+                   spec.sites.count > 1 ? WireSites(spec, builder->wire) : builder->wire(spec));
   const std::vector<absl::string_view> used = absl::StrSplit(builder->settings, ' ');
   for (const auto& [setting, given] : SettingsGiven(spec.fabric)) {
     if (!given || std::ranges::count(used, setting) > 0) continue;

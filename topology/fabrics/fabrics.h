@@ -19,6 +19,10 @@ FabricKind FindFabricKind(absl::string_view name);
 // Builds the kind that the spec names, and warns of settings that this kind does not use.
 absl::StatusOr<Wiring> WireFabric(const ClusterSpec& spec);
 
+// One fabric from `wire` for each site. No cable joins them.
+absl::StatusOr<Wiring> WireSites(const ClusterSpec& spec,
+                                 absl::StatusOr<Wiring> (*wire)(const ClusterSpec&));
+
 absl::StatusOr<Wiring> WireSingleSwitch(const ClusterSpec& spec);
 absl::StatusOr<Wiring> WireFatTree(const ClusterSpec& spec);
 absl::StatusOr<Wiring> WireRailOptimized(const ClusterSpec& spec);

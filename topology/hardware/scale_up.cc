@@ -31,7 +31,7 @@ absl::StatusOr<ScaleUpNetwork> BuildScaleUp(const ClusterSpec& spec) {
   std::vector<int> blocks = spec.scale_up.blocks;
   int domain = spec.scale_up.domain;
   if (domain == 0) domain = blocks.empty() ? per_node : spec.accelerators();
-  if (blocks.empty()) blocks = {spec.nodes};
+  if (blocks.empty()) blocks.assign(spec.sites.count, spec.nodes_per_site());
   RETURN_IF_ERROR(CheckDomainFitsNodes(domain, per_node));
 
   ScaleUpNetwork network;

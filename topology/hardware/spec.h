@@ -5,13 +5,13 @@
 //   spec.fabric.oversubscription = {3};
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/base/units.h"
+#include "sim/network/congestion.h"
 
 namespace goodputsim::topology {
 
@@ -26,7 +26,8 @@ struct ScaleUpSpec {
   // The nodes in each block, in node order. No domain spans two blocks.
   std::vector<int> blocks = {};
   bool reduces = false;
-  bool mesh = false;  // `bandwidth` is the sum of one link to each peer in the domain.
+  // Above 0, the domain is a mesh: `bandwidth` is the sum of this many links, one to each peer.
+  int mesh_links = 0;
 };
 
 struct NicSpec {
@@ -37,6 +38,18 @@ struct NicSpec {
   std::optional<Bandwidth> host_limit = {};    // Over all of a node's NICs.
   Duration overhead = {};                      // LogGP o, paid at both ends.
   Duration gap = {};                           // LogGP g.
+  double window_bytes = 4 << 20;               // NCCL's buffer for one connection.
+};
+
+// Equal parts of the cluster, each with a fabric of its own, and a link between each pair.
+struct SitesSpec {
+  int count = 1;
+  Bandwidth bandwidth = {};
+  Duration latency = {};
+  double window_bytes = 4 << 20;  // Of all the streams between two ranks together.
+  // Of the transport between sites.
+  double efficiency = 1;
+  std::optional<Bandwidth> host_limit = {};
 };
 
 // One entry of an `explicit` fabric. An end is a node, one of its NICs ("node3/nic0") or a switch.
@@ -67,7 +80,7 @@ enum class FabricKind : uint8_t {
   kSlurm
 };
 
-enum class Routing : uint8_t { kAdaptive, kEcmp };
+enum class Routing : uint8_t { kAdaptive, kEcmp, kSpray, kValiant };
 
 struct FabricSpec {
   FabricKind kind = FabricKind::kRailOptimized;
@@ -80,6 +93,9 @@ struct FabricSpec {
   int connections_per_peer = 1;
   bool pxn = true;
   bool reduces = false;
+  double spray_efficiency = 0.9;
+  double detour_share = 1;  // valiant.
+  sim::Congestion congestion = {};
 
   std::optional<Bandwidth> link_bandwidth = {};  // dragonfly, torus, explicit.
   std::vector<int> dimensions = {};              // torus.
@@ -107,13 +123,10 @@ struct ClusterSpec {
   std::vector<NamedFault> link_faults = {};
   std::vector<NamedFault> switch_faults = {};
   uint64_t seed = 1;  // For ECMP.
+  SitesSpec sites = {};
 
   int nics_per_node() const { return nic.count > 0 ? nic.count : accelerators_per_node; }
-  // What a NIC whose cable has this rate carries.
-  double NicPayloadRate(double bytes_per_s) const {
-    const double rate = bytes_per_s * nic.efficiency;
-    return nic.host_limit ? std::min(rate, nic.host_limit->bytes_per_s() / nics_per_node()) : rate;
-  }
+  int nodes_per_site() const { return nodes / sites.count; }
   int nics() const { return nodes * nics_per_node(); }
   int accelerators() const { return nodes * accelerators_per_node; }
 };

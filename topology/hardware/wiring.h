@@ -58,6 +58,7 @@ struct Wiring {
   // Structure that lets routes come from arithmetic. Either is empty where it does not apply.
   std::vector<ClosTier> clos;
   std::vector<int> torus;  // Switches along each axis, the first axis fastest.
+  int group_size = 0;      // A dragonfly's groups are runs of so many switches.
 
   std::vector<std::string> warnings;
 };

@@ -105,7 +105,8 @@ class ClosRouter final : public Router {
       const ClosTier& tier = tiers_[t];
       std::vector<double> feeds_above(tiers_[t + 1].groups);
       for (int group = 0; group < tier.groups; ++group) {
-        Trunk trunk{.cable = tier.first_cable + group * tier.group_uplinks()};
+        Trunk trunk{.cable = tier.first_cable + group * tier.group_uplinks(),
+                    .cables = tier.group_uplinks()};
         for (int q = 0; q < tier.group_uplinks(); ++q) {
           trunk.bytes_per_s += wiring_.cables[trunk.cable + q].bytes_per_s;
         }

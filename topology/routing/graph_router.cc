@@ -64,7 +64,9 @@ class GraphRouter final : public Router {
   std::vector<Trunk> Trunks() const override {
     std::vector<Trunk> trunks;
     for (const Bundle& bundle : graph_.bundles()) {
-      trunks.push_back({.bytes_per_s = bundle.bytes_per_s, .cable = graph_.CablesOf(bundle)[0]});
+      trunks.push_back({.bytes_per_s = bundle.bytes_per_s,
+                        .cable = graph_.CablesOf(bundle)[0],
+                        .cables = bundle.count});
     }
     return trunks;
   }
@@ -287,9 +289,39 @@ class GraphRouter final : public Router {
     }
   }
 
+  // Takes the traffic that detours over its first cable.
+  std::vector<Front> Detour(const std::vector<Front>& sources, int to,
+                            std::vector<sim::LinkShare>& shares) const {
+    const SwitchGraph::Graph& graph = graph_.graph();
+    const auto group_of = [&](auto index) { return static_cast<int>(index) / wiring_.group_size; };
+    std::vector<Front> fronts;
+    for (const Front& source : sources) {
+      Arcs global;
+      double bytes_per_s = 0;
+      for (const auto arc :
+           boost::make_iterator_range(out_edges(static_cast<uint32_t>(source.at), graph))) {
+        if (group_of(source.at) == group_of(to) ||
+            group_of(target(arc, graph)) == group_of(source.at))
+          continue;
+        global.push_back(graph[arc].id);
+        bytes_per_s += BundleOf(global.back()).bytes_per_s;
+      }
+      const double detoured = global.empty() ? 0 : inputs_.detour_share * source.weight;
+      if (detoured < source.weight) fronts.push_back({source.at, source.weight - detoured});
+      for (const int32_t arc : global) {
+        const Bundle& bundle = BundleOf(arc);
+        const double weight = detoured * (bundle.bytes_per_s / bytes_per_s);
+        shares.push_back({inputs_.LinkOf(arc / 2, arc % 2 == 1), weight});
+        fronts.push_back(
+            {arc % 2 == 1 ? bundle.a : bundle.b, weight, bundle.latency + inputs_.hop_latency});
+      }
+    }
+    return fronts;
+  }
+
   // Moves all the sources' traffic to `to`, the farthest first, so that each switch is split once.
-  Duration Flow(const std::vector<Front>& sources, int to,
-                std::vector<sim::LinkShare>& shares) const {
+  Duration Flow(std::vector<Front> sources, int to, std::vector<sim::LinkShare>& shares) const {
+    if (inputs_.detour_share > 0) sources = Detour(sources, to, shares);
     const Destination destination = DestinationAt(to);
     std::vector<std::vector<Front>> by_distance(1);
     for (const Front& source : sources) {

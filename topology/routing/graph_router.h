@@ -2,6 +2,9 @@
 // to the destination: adaptive routing splits traffic among them by bandwidth, and ECMP draws one
 // of the cables to them. The parallel cables between two switches are a trunk.
 //
+// Valiant's routing on a dragonfly first takes a global cable of the sender's own switch, each as
+// much as its bandwidth, and then the shortest paths from there.
+//
 // Distances to a destination come from a breadth-first search when first needed, and are kept. On
 // an intact torus they come from the coordinates.
 #pragma once

@@ -22,6 +22,7 @@ struct Trunk {
   double bytes_per_s = 0;
   bool can_bind = true;
   int32_t cable = 0;  // Its first.
+  int32_t cables = 1;
 };
 
 // Traffic that enters or leaves at a switch.
@@ -62,6 +63,9 @@ struct RouterInputs {
   const Wiring* wiring = nullptr;  // Must outlive the router.
   Duration hop_latency = {};
   int first_link = 0;
+  // On a dragonfly, this share of the traffic for another group leaves over any of its switch's
+  // global cables, and goes on from where it lands.
+  double detour_share = 0;
 
   LinkId LinkOf(int index, bool reversed) const {
     return MakeId<LinkId>(first_link + 2 * index + (reversed ? 1 : 0));

@@ -26,8 +26,7 @@ GroupTimer::SoloTime GroupTimer::Route(std::span<const AcceleratorId> members,
                                        std::span<const double> loads,
                                        const sim::Transfer& transfer) {
   if (builder_ == nullptr || members_routed_ > kMembersPerBuilder) {
-    builder_ =
-        std::make_unique<TrafficBuilder>(network_.cluster, network_.library, /*per_message=*/false);
+    builder_ = std::make_unique<TrafficBuilder>(network_.cluster, network_.library);
     members_routed_ = 0;
   }
   members_routed_ += members.size();
@@ -35,13 +34,7 @@ GroupTimer::SoloTime GroupTimer::Route(std::span<const AcceleratorId> members,
   if (loads.empty()) loads = even;
   const sim::PortUsage::Posts once = {0, 1};
   if (!builder_->AddGroup({members, loads, {&transfer, 1}, {&once, 1}}).ok()) return {};
-  const sim::Traffic& traffic = builder_->traffic();
-  SoloTime time = {traffic.transfers.back().uncontended.seconds()};
-  for (const sim::Phase& phase : traffic.transfers.back().phases.Of(traffic.phases)) {
-    time.draining_s += traffic.SoloTime(phase).seconds();
-    time.on_links_s += phase.bytes / traffic.system.solo_rate(phase.route).bytes_per_s();
-  }
-  return time;
+  return {builder_->traffic().transfers.back().uncontended.seconds(), builder_->LastTimings()};
 }
 
 size_t GroupTimes::Hash::operator()(const sim::Transfer& transfer) const {
@@ -50,8 +43,8 @@ size_t GroupTimes::Hash::operator()(const sim::Transfer& transfer) const {
 }
 
 GroupTimes::GroupTimes(const Network& network, std::span<const AcceleratorId> members,
-                       std::span<const double> loads)
-    : network_(network), members_(members), loads_(loads) {
+                       std::span<const double> loads, int sharers)
+    : network_(network), members_(members), loads_(loads), sharers_(sharers) {
   if (members_.size() < 2) return;
   absl::StatusOr<Shape> shape = ShapeOf(network.cluster, members_);
   if (shape.ok()) shape_ = *std::move(shape);
@@ -79,8 +72,18 @@ double GroupTimes::LeastSeconds(const sim::Transfer& transfer, GroupTimer& timer
     known.least_s = transfer.collective == sim::Collective::kSend
                         ? timer.Route(members_, loads_, transfer).total_s
                         : Scaled(transfer, known, timer);
+    if (sharers_ > 1) known.least_s = std::max(*known.least_s, SecondsBetweenSites(transfer));
   }
   return *known.least_s;
+}
+
+double GroupTimes::SecondsBetweenSites(const sim::Transfer& transfer) const {
+  const topology::SitesSpec& sites = network_.cluster.spec().sites;
+  double share = transfer.collective == sim::Collective::kSend ? 1 : 0;
+  if (IsMadeOfPasses(transfer.collective))
+    share = PassesOf(transfer.collective) / static_cast<double>(shape_->sites.size());
+  return sharers_ * share * transfer.size.value() /
+         (sites.bandwidth.bytes_per_s() * sites.efficiency);
 }
 
 double GroupTimes::Scaled(const sim::Transfer& transfer, const Known& known, GroupTimer& timer) {
@@ -92,18 +95,17 @@ double GroupTimes::Scaled(const sim::Transfer& transfer, const Known& known, Gro
     routed_.push_back({transfer, known, timer.Route(members_, loads_, transfer)});
     return routed_.back().time.total_s;
   }
-  const GroupTimer::SoloTime& time = alike->time;
-  if (time.total_s == 0) return 0;
-  // Draining takes the longer of a fixed time, the gaps between messages, and one in proportion.
-  const double ratio = transfer.size.value() / alike->transfer.size.value();
-  const double draining_s =
-      std::max(std::min(ratio, 1.0) * time.draining_s, ratio * time.on_links_s);
-  return time.total_s - time.draining_s - alike->known.overhead_s + known.overhead_s + draining_s;
+  if (alike->time.total_s == 0) return 0;
+  double seconds = known.overhead_s;
+  for (const PhaseTiming& phase : alike->time.phases)
+    seconds += phase.Seconds(transfer.size.value());
+  return seconds;
 }
 
-GroupTimes& KnownGroups::Of(std::vector<AcceleratorId> members, std::vector<double> loads) {
-  auto& [key, group] = *groups_.try_emplace({std::move(members), std::move(loads)}).first;
-  if (!group) group.emplace(network_, key.first, key.second);
+GroupTimes& KnownGroups::Of(std::vector<AcceleratorId> members, std::vector<double> loads,
+                            int sharers) {
+  auto& [key, group] = *groups_.try_emplace({std::move(members), std::move(loads), sharers}).first;
+  if (!group) group.emplace(network_, std::get<0>(key), std::get<1>(key), sharers);
   return *group;
 }
 

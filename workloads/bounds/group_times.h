@@ -9,13 +9,14 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "sim/program/program.h"
 #include "workloads/collectives/tuner.h"
 #include "workloads/execution/execution.h"
+#include "workloads/execution/phase_timing.h"
 
 namespace goodputsim::workloads {
 
@@ -24,8 +25,7 @@ class GroupTimer {
  public:
   struct SoloTime {
     double total_s = 0;
-    double draining_s = 0;  // The part that is not latency.
-    double on_links_s = 0;  // The least that draining could take, given only the links' rates.
+    std::vector<PhaseTiming> phases = {};  // Of a collective, for other sizes.
   };
 
   explicit GroupTimer(const Network& network);
@@ -44,9 +44,10 @@ class GroupTimer {
 // Remembers what it has worked out, so it serves one thread at a time.
 class GroupTimes {
  public:
-  // `loads` is by member, or empty if they are even. The arguments must outlive this.
+  // `loads` is by member, or empty if they are even. The arguments must outlive this. `sharers`
+  // groups, this one among them, cross the same links between sites at the same moments.
   GroupTimes(const Network& network, std::span<const AcceleratorId> members,
-             std::span<const double> loads);
+             std::span<const double> loads, int sharers = 1);
 
   double LeastSeconds(const sim::Transfer& transfer, GroupTimer& timer);
   // As ClosedFormSeconds, or 0 where that fails.
@@ -71,10 +72,12 @@ class GroupTimes {
 
   Known& Find(const sim::Transfer& transfer);
   double Scaled(const sim::Transfer& transfer, const Known& known, GroupTimer& timer);
+  double SecondsBetweenSites(const sim::Transfer& transfer) const;
 
   const Network& network_;
   std::span<const AcceleratorId> members_;
   std::span<const double> loads_;
+  int sharers_;
   std::optional<Shape> shape_;
   absl::flat_hash_map<sim::Transfer, Known, Hash> known_;
   std::vector<Routed> routed_;
@@ -83,16 +86,22 @@ class GroupTimes {
 // Layouts that differ in one degree have most of their groups in common.
 class KnownGroups {
  public:
-  // `network` must outlive this.
-  explicit KnownGroups(const Network& network) : network_(network) {}
+  // `network` must outlive this. If the ranks of a stage are `in_step`, their groups can be counted
+  // on to share the links between sites.
+  KnownGroups(const Network& network, bool in_step) : network_(network), in_step_(in_step) {}
 
   // `loads` is by member, or empty if they are even.
-  GroupTimes& Of(std::vector<AcceleratorId> members, std::vector<double> loads);
+  GroupTimes& Of(std::vector<AcceleratorId> members, std::vector<double> loads, int sharers);
+
+  const topology::Cluster& cluster() const { return network_.cluster; }
+  bool in_step() const { return in_step_; }
 
  private:
+  using Key = std::tuple<std::vector<AcceleratorId>, std::vector<double>, int>;
+
   const Network& network_;
-  std::map<std::pair<std::vector<AcceleratorId>, std::vector<double>>, std::optional<GroupTimes>>
-      groups_;
+  bool in_step_;
+  std::map<Key, std::optional<GroupTimes>> groups_;
 };
 
 }  // namespace goodputsim::workloads

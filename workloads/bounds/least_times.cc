@@ -1,6 +1,7 @@
 #include "workloads/bounds/least_times.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace goodputsim::workloads {
@@ -17,7 +18,9 @@ std::vector<int> ProgressionHolding(int index, int count, int stride) {
 std::vector<int> PeersHolding(const Strategy& strategy, const Layout& stage, Channel channel,
                               int index) {
   std::vector<int> peers = stage.PeerOffsets();
-  const int first = stage.Coordinate(index, Axis::kTensor) * stage.Stride(Axis::kTensor);
+  const int in_site = stage.ranks() / stage.sites;
+  const int first = index / in_site * in_site +
+                    stage.Coordinate(index, Axis::kTensor) * stage.Stride(Axis::kTensor);
   const auto own = static_cast<int>(std::ranges::find(peers, index - first) - peers.begin());
   const int shards = strategy.shards();
   std::vector<int> group = channel == Channel::kShard
@@ -52,7 +55,7 @@ LeastTimes::LeastTimes(const Strategy& strategy, std::span<const AcceleratorId> 
                        ExpertLoads loads, KnownGroups& groups)
     : strategy_(strategy), placement_(placement), loads_(std::move(loads)), groups_(groups) {}
 
-GroupTimes& LeastTimes::Add(Channel channel, const std::vector<StageRank>& members) {
+GroupTimes& LeastTimes::Add(Channel channel, const std::vector<StageRank>& members, int sharers) {
   const Layout& layout = strategy_.layout;
   std::vector<AcceleratorId> accelerators;
   std::vector<double> loads;
@@ -62,12 +65,10 @@ GroupTimes& LeastTimes::Add(Channel channel, const std::vector<StageRank>& membe
     // Only exchanges of tokens are skewed.
     if (channel == Channel::kExpert) loads.push_back(loads_.Of(layout, stage, index));
   }
-  return groups_.Of(std::move(accelerators), std::move(loads));
+  return groups_.Of(std::move(accelerators), std::move(loads), sharers);
 }
 
-GroupTimes& LeastTimes::GroupOf(StageRank rank, Channel channel) {
-  GroupTimes*& group = by_rank_[rank][Index(channel)];
-  if (group != nullptr) return *group;
+std::vector<StageRank> LeastTimes::MembersOf(StageRank rank, Channel channel) const {
   std::vector<StageRank> members;
   if (IsWithinStage(channel)) {
     for (const int index : GroupHolding(strategy_, channel, rank.index)) {
@@ -77,7 +78,34 @@ GroupTimes& LeastTimes::GroupOf(StageRank rank, Channel channel) {
     members = {rank, {PartnerStage(strategy_, channel, rank.stage), rank.index}};
     if (!IsPipeline(channel)) std::ranges::sort(members);
   }
-  group = &Add(channel, members);
+  return members;
+}
+
+int LeastTimes::SharersOf(StageRank rank, Channel channel) const {
+  if (!groups_.in_step() || groups_.cluster().spec().sites.count == 1) return 1;
+  const Layout& layout = strategy_.layout;
+  const auto sites_of = [&](const std::vector<StageRank>& members) {
+    std::set<int> sites;
+    for (const auto& [stage, index] : members)
+      sites.insert(groups_.cluster().SiteOf(placement_[layout.RankInStage(stage, index)]));
+    return sites;
+  };
+  const std::set<int> own = sites_of(MembersOf(rank, channel));
+  if (own.size() == 1) return 1;
+  int sharers = 0;
+  std::vector<bool> seen(layout.ranks_per_stage());
+  for (int index = 0; index < layout.ranks_per_stage(); ++index) {
+    if (seen[index]) continue;
+    const std::vector<StageRank> members = MembersOf({rank.stage, index}, channel);
+    for (const StageRank member : members) seen[member.index] = true;
+    if (sites_of(members) == own) ++sharers;
+  }
+  return sharers;
+}
+
+GroupTimes& LeastTimes::GroupOf(StageRank rank, Channel channel) {
+  GroupTimes*& group = by_rank_[rank][Index(channel)];
+  if (group == nullptr) group = &Add(channel, MembersOf(rank, channel), SharersOf(rank, channel));
   return *group;
 }
 

@@ -30,7 +30,10 @@ class LeastTimes {
   TransferSeconds ClosedForms();
 
  private:
-  GroupTimes& Add(Channel channel, const std::vector<StageRank>& members);
+  std::vector<StageRank> MembersOf(StageRank rank, Channel channel) const;
+  // The groups of the rank's stage that span the same sites as its own.
+  int SharersOf(StageRank rank, Channel channel) const;
+  GroupTimes& Add(Channel channel, const std::vector<StageRank>& members, int sharers);
 
   Strategy strategy_;
   std::span<const AcceleratorId> placement_;

@@ -26,6 +26,12 @@ struct LinearTime {
   double seconds_per_byte = 0;
 };
 
+// The closed form of an algorithm whose time is linear in the size.
+template <LinearTime (*kForm)(sim::Collective, const Shape&, const Hops&)>
+double LinearForm(sim::Collective collective, const Shape& shape, const Hops& hops, double bytes) {
+  return kForm(collective, shape, hops).Seconds(bytes);
+}
+
 // Of equal choices, the first is taken.
 inline constexpr Protocol kRingProtocols[] = {Protocol::kSimple, Protocol::kLl128, Protocol::kLl};
 inline constexpr Protocol kPointToPointProtocols[] = {Protocol::kPointToPoint,
@@ -37,16 +43,18 @@ struct Algorithm {
   bool (*supports)(sim::Collective, const Shape&);
   void (*describe)(sim::Collective, const Shape&, Pattern&);
   // From nominal hops alone: it knows no routes and no contention.
-  LinearTime (*closed_form)(sim::Collective, const Shape&, const Hops&);
+  double (*closed_form)(sim::Collective, const Shape&, const Hops&, double bytes);
   std::span<const Protocol> protocols = kRingProtocols;
   // Whether it pays the library's tree factors when it spans islands.
   bool is_tree = false;
   // How many peers a member serves at once, if that grows with the group.
   int (*peers)(sim::Collective, const Shape&) = nullptr;
+  // It goes in rounds, in each of which a member has one peer, and the members drift apart.
+  bool in_rounds = false;
 };
 
 extern const Algorithm kRing, kDoubleBinaryTree, kBinomialTree, kHalvingDoubling, kHierarchical,
-    kInNetworkReduction, kDirect, kPairwise;
+    kInNetworkReduction, kDirect, kPairwise, kAcrossSites;
 
 std::span<const Algorithm* const> AllAlgorithms();
 // Null if there is none of that name, as for "auto".

@@ -6,7 +6,8 @@ namespace goodputsim::workloads {
 std::span<const Algorithm* const> AllAlgorithms() {
   static constexpr const Algorithm* kAll[] = {
       &kRing,         &kDoubleBinaryTree,   &kBinomialTree, &kHalvingDoubling,
-      &kHierarchical, &kInNetworkReduction, &kDirect,       &kPairwise};
+      &kHierarchical, &kInNetworkReduction, &kDirect,       &kPairwise,
+      &kAcrossSites};
   return kAll;
 }
 

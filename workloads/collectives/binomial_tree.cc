@@ -37,6 +37,10 @@ LinearTime BinomialForm(sim::Collective collective, const Shape& shape, const Ho
 
 }  // namespace
 
-const Algorithm kBinomialTree = {"binomial_tree", BinomialSupports, DescribeBinomial, BinomialForm};
+const Algorithm kBinomialTree = {.name = "binomial_tree",
+                                 .supports = BinomialSupports,
+                                 .describe = DescribeBinomial,
+                                 .closed_form = LinearForm<BinomialForm>,
+                                 .in_rounds = true};
 
 }  // namespace goodputsim::workloads

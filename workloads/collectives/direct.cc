@@ -55,7 +55,7 @@ int DirectPeers(sim::Collective collective, const Shape& shape) {
 const Algorithm kDirect = {.name = "direct",
                            .supports = DirectSupports,
                            .describe = DescribeDirect,
-                           .closed_form = DirectForm,
+                           .closed_form = LinearForm<DirectForm>,
                            .protocols = kPointToPointProtocols,
                            .peers = DirectPeers};
 

@@ -88,7 +88,7 @@ LinearTime TreeForm(sim::Collective collective, const Shape& shape, const Hops& 
 
 }  // namespace
 
-const Algorithm kDoubleBinaryTree = {"tree",   TreeSupports,   DescribeTree,
-                                     TreeForm, kRingProtocols, true};
+const Algorithm kDoubleBinaryTree = {
+    "tree", TreeSupports, DescribeTree, LinearForm<TreeForm>, kRingProtocols, true};
 
 }  // namespace goodputsim::workloads

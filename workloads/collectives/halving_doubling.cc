@@ -53,7 +53,10 @@ LinearTime HalvingForm(sim::Collective collective, const Shape& shape, const Hop
 
 }  // namespace
 
-const Algorithm kHalvingDoubling = {"halving_doubling", HalvingSupports, DescribeHalving,
-                                    HalvingForm};
+const Algorithm kHalvingDoubling = {.name = "halving_doubling",
+                                    .supports = HalvingSupports,
+                                    .describe = DescribeHalving,
+                                    .closed_form = LinearForm<HalvingForm>,
+                                    .in_rounds = true};
 
 }  // namespace goodputsim::workloads

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "workloads/collectives/algorithm.h"
+#include "workloads/collectives/ring.h"
 
 namespace goodputsim::workloads {
 namespace {
@@ -33,14 +34,11 @@ void DescribeHierarchical(sim::Collective collective, const Shape& shape, Patter
   if (collective != sim::Collective::kReduceScatter) AddPassWithinIslands(shape, pattern);
 }
 
-LinearTime HierarchicalForm(sim::Collective collective, const Shape& shape, const Hops& hops) {
-  const auto pass = [](int members, double share, sim::AlphaBeta hop) {
-    return LinearTime{(members - 1) * hop.alpha_s,
-                      sim::RingPassSeconds(members, share, {0, hop.beta_bytes_per_s})};
-  };
-  return (pass(shape.largest_island, 1, hops.inside) +
-          pass(shape.island_count(), 1.0 / shape.channels, hops.near))
-      .Times(PassesOf(collective));
+double HierarchicalForm(sim::Collective collective, const Shape& shape, const Hops& hops,
+                        double bytes) {
+  const int islands = shape.island_count();
+  return PassesOf(collective) * sim::RingPassSeconds(shape.largest_island, bytes, hops.inside) +
+         RingSeconds({islands, islands, 1, 1}, PassesOf(collective), hops, bytes / shape.channels);
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ int InNetworkPeers(sim::Collective /*collective*/, const Shape& shape) {
 const Algorithm kInNetworkReduction = {.name = "in_network",
                                        .supports = InNetworkSupports,
                                        .describe = DescribeInNetwork,
-                                       .closed_form = InNetworkForm,
+                                       .closed_form = LinearForm<InNetworkForm>,
                                        .protocols = kInNetworkProtocols,
                                        .is_tree = true,
                                        .peers = InNetworkPeers};

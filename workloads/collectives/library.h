@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 namespace goodputsim::workloads {
 
@@ -23,6 +24,13 @@ struct ProtocolCosts {
   // Each rank also copies its own part of the buffer. That costs this share of the time to send it.
   double local_copy = 0;
   double per_peer_s = 0;  // For each peer beyond the first that a rank serves at once.
+  // Of a ring that leaves the scale-up domain: the least time for a round on such a hop, which the
+  // host has to post; and the chunks of a round, each of which is passed on as it arrives.
+  double network_round_s = 0;
+  int chunks_in_flight = 1;
+  // If set, such a ring is not given this protocol for rounds of more than this on a channel.
+  double largest_round_bytes = 0;
+  double network_peer_s = 0;  // On top of per_peer_s, for an AllToAll's peer in another domain.
 };
 
 struct CollectiveLibrary {
@@ -39,8 +47,12 @@ struct CollectiveLibrary {
   double tree_efficiency = 1;
   double deep_tree_efficiency = 1;
   double tree_hop_factor = 1;
+  // On the scale-up efficiency of a ring that spans islands, which runs on fewer channels.
+  double wide_ring_efficiency = 1;
   // If set, it is used for every collective that it supports.
   const Algorithm* algorithm = nullptr;
+  // Likewise, by every algorithm that has it.
+  std::optional<Protocol> protocol = {};
 };
 
 }  // namespace goodputsim::workloads

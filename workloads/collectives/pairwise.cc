@@ -24,7 +24,11 @@ LinearTime PairwiseForm(sim::Collective collective, const Shape& shape, const Ho
 
 }  // namespace
 
-const Algorithm kPairwise = {"pairwise", PairwiseSupports, DescribePairwise, PairwiseForm,
-                             kPointToPointProtocols};
+const Algorithm kPairwise = {.name = "pairwise",
+                             .supports = PairwiseSupports,
+                             .describe = DescribePairwise,
+                             .closed_form = LinearForm<PairwiseForm>,
+                             .protocols = kPointToPointProtocols,
+                             .in_rounds = true};
 
 }  // namespace goodputsim::workloads

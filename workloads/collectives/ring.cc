@@ -1,6 +1,9 @@
 // The ring. Each channel carries its part of the buffer through every member, and so enters and
 // leaves each island once. Broadcast and reduce pipeline along the same order, from the root.
+#include "workloads/collectives/ring.h"
+
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "workloads/collectives/algorithm.h"
@@ -38,7 +41,9 @@ void DescribeRing(sim::Collective collective, const Shape& shape, Pattern& patte
                       PassesOf(collective) * (shape.members - 1));
       continue;
     }
-    std::rotate(order.begin(), std::ranges::find(order, 0), order.end());
+    // Turning the whole ring could take the chain back to the root's site.
+    const auto root = std::ranges::find(order, 0);
+    std::rotate(order.begin(), root, shape.sites.size() > 1 ? root + 1 : order.end());
     std::vector<TreeNode> chain;
     chain.reserve(order.size());
     for (const int member : order) chain.push_back({member, static_cast<int>(chain.size()) - 1});
@@ -46,26 +51,40 @@ void DescribeRing(sim::Collective collective, const Shape& shape, Pattern& patte
   }
 }
 
-LinearTime RingForm(sim::Collective collective, const Shape& shape, const Hops& hops) {
-  const int members = shape.members;
-  const int islands = shape.island_count();
-  // The time for a byte to cross the slowest hop. A member leaves its island on one channel.
-  double slowest = 1 / hops.inside.beta_bytes_per_s;
-  double round_trip_s = members * hops.inside.alpha_s;
-  double shortest_hop_s = hops.inside.alpha_s;
-  if (islands > 1) {
-    const double inside_share =
-        shape.largest_island > shape.channels ? 1 : 1 - 1.0 / shape.channels;
-    slowest = std::max(slowest * inside_share, 1 / (shape.channels * hops.near.beta_bytes_per_s));
-    round_trip_s = (members - islands) * hops.inside.alpha_s + islands * hops.near.alpha_s;
-    shortest_hop_s =
-        members > islands ? std::min(shortest_hop_s, hops.near.alpha_s) : hops.near.alpha_s;
-  }
-  const double share = IsRooted(collective) ? 1 : (members - 1.0) / members;
-  return LinearTime{round_trip_s - shortest_hop_s, share * slowest}.Times(PassesOf(collective));
+// The time for a byte of a round's message on a hop within an island, and on one between islands.
+// A member leaves its island on one channel.
+std::pair<double, double> HopSecondsPerByte(const RingSize& ring, const Hops& hops) {
+  if (ring.islands == 1) return {1 / hops.inside.beta_bytes_per_s, 0};
+  const double inside_share = ring.largest_island > ring.channels ? 1 : 1 - 1.0 / ring.channels;
+  return {inside_share / hops.inside.beta_bytes_per_s,
+          1 / (ring.channels * hops.near.beta_bytes_per_s)};
+}
+
+double RingForm(sim::Collective collective, const Shape& shape, const Hops& hops, double bytes) {
+  const RingSize ring = {shape.members, shape.island_count(), shape.largest_island, shape.channels};
+  if (!IsRooted(collective)) return RingSeconds(ring, PassesOf(collective), hops, bytes);
+  const auto [inside, between] = HopSecondsPerByte(ring, hops);
+  return (ring.members - ring.islands) * hops.inside.alpha_s +
+         (ring.islands - 1) * hops.near.alpha_s + bytes * std::max(inside, between);
 }
 
 }  // namespace
+
+double RingSeconds(const RingSize& ring, int passes, const Hops& hops, double bytes) {
+  if (ring.islands == 1) return passes * sim::RingPassSeconds(ring.members, bytes, hops.inside);
+  const auto [inside_per_byte, between_per_byte] = HopSecondsPerByte(ring, hops);
+  const double inside_s = bytes / ring.members * inside_per_byte;
+  const double between_s = std::max(bytes / ring.members * between_per_byte, hops.network_round_s);
+  const double slowest_s = std::max(inside_s, between_s);
+  const double chunks = hops.chunks_in_flight;
+  const double between = hops.near.alpha_s + between_s / chunks - slowest_s;
+  const double inside =
+      ring.members > ring.islands ? hops.inside.alpha_s + inside_s / chunks - slowest_s : between;
+  const double lap = (ring.members - ring.islands) * inside + ring.islands * between;
+  const double exposed = std::max({passes * (lap - std::min(inside, between)), between, inside,
+                                   (ring.largest_island - 1) * inside});
+  return (passes * (ring.members - 1) + 1 - 1 / chunks) * slowest_s + exposed;
+}
 
 const Algorithm kRing = {"ring", RingSupports, DescribeRing, RingForm};
 

@@ -16,19 +16,46 @@ absl::StatusOr<Duration> LatencyTo(const topology::Cluster& cluster,
   return cluster.Route(members[0], members[island[0]], 0, 1, unused);
 }
 
+void SizeIslands(Shape& shape) {
+  const auto [smallest, largest] =
+      std::ranges::minmax_element(shape.islands, {}, &std::vector<int>::size);
+  shape.largest_island = static_cast<int>(largest->size());
+  shape.channels = shape.island_count() > 1 ? static_cast<int>(smallest->size()) : 1;
+}
+
+absl::Status AddSites(const topology::Cluster& cluster, std::span<const AcceleratorId> members,
+                      Shape& shape) {
+  const topology::SitesSpec& spec = cluster.spec().sites;
+  if (spec.count == 1) return absl::OkStatus();
+  absl::flat_hash_map<int, size_t> numbers;
+  for (const std::vector<int>& island : shape.islands) {
+    const auto [entry, is_new] =
+        numbers.try_emplace(cluster.SiteOf(members[island[0]]), numbers.size());
+    Shape& site = is_new ? shape.sites.emplace_back() : shape.sites[entry->second];
+    site.islands.push_back(island);
+    site.members += static_cast<int>(island.size());
+  }
+  if (shape.sites.size() == 1) shape.sites.clear();
+  if (shape.sites.empty()) return absl::OkStatus();
+  for (Shape& site : shape.sites) SizeIslands(site);
+  ASSIGN_OR_RETURN(const Duration latency, LatencyTo(cluster, members, shape.sites[1].islands[0]));
+  shape.wires.between_sites = {latency.seconds(), spec.bandwidth.bytes_per_s() * spec.efficiency};
+  shape.wires.site_pair_bytes_per_s = cluster.WindowRate(true, latency).bytes_per_s();
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders) {
   const int per_node = cluster.accelerators_per_node();
   const double nics_each = static_cast<double>(cluster.nics_per_node()) / per_node;
-  return cluster.nic_bandwidth().Scaled(std::max(nics_each, 1.0 / std::min(senders, per_node)));
+  const double share = 1.0 / std::min(senders, per_node);
+  return std::min(cluster.nic_bandwidth().Scaled(std::max(nics_each, share)),
+                  cluster.spec().nic.host_limit.value_or(Bandwidth::Unlimited()).Scaled(share));
 }
 
 double ScaleUpShare(const topology::Cluster& cluster, int members) {
-  const topology::ScaleUpSpec& scale_up = cluster.spec().scale_up;
-  const int domain = scale_up.domain > 0 ? scale_up.domain : cluster.accelerators_per_node();
-  if (!scale_up.mesh || members >= domain) return 1;
-  return std::max(1.0, members - 1.0) / (domain - 1);
+  return cluster.is_mesh() ? std::max(1.0, members - 1.0) / cluster.spec().scale_up.mesh_links : 1;
 }
 
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
@@ -44,23 +71,28 @@ absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
     if (is_new) shape.islands.emplace_back();
     shape.islands[entry->second].push_back(m);
   }
-  int smallest_island = shape.members;
-  for (const std::vector<int>& island : shape.islands) {
-    shape.largest_island = std::max(shape.largest_island, static_cast<int>(island.size()));
-    smallest_island = std::min(smallest_island, static_cast<int>(island.size()));
-  }
+  SizeIslands(shape);
   shape.scale_up_share = ScaleUpShare(cluster, shape.largest_island);
   shape.scale_up_pair_share = ScaleUpShare(cluster, 2);
   shape.wires.inside = {cluster.scale_up_latency().seconds(),
                         cluster.scale_up_bandwidth().bytes_per_s()};
   if (shape.island_count() < 2) return shape;
 
-  shape.channels = smallest_island;
+  RETURN_IF_ERROR(AddSites(cluster, members, shape));
   const double bandwidth = NetworkBandwidthEach(cluster, shape.channels).bytes_per_s();
   ASSIGN_OR_RETURN(const Duration near, LatencyTo(cluster, members, shape.islands[1]));
   ASSIGN_OR_RETURN(const Duration far,
                    LatencyTo(cluster, members, shape.islands[shape.island_count() / 2]));
-  shape.wires.near = {near.seconds(), bandwidth};
+  // Those who use the near hop send to one peer.
+  const bool near_leaves_site =
+      cluster.SiteOf(members[0]) != cluster.SiteOf(members[shape.islands[1][0]]);
+  shape.wires.near = {
+      near.seconds(),
+      std::min(bandwidth, cluster.WindowRate(near_leaves_site, near).bytes_per_s())};
+  if (near_leaves_site) {
+    shape.wires.near.beta_bytes_per_s =
+        std::min(shape.wires.near.beta_bytes_per_s, shape.wires.between_sites.beta_bytes_per_s);
+  }
   shape.wires.far = {far.seconds(), bandwidth};
   return shape;
 }
@@ -68,6 +100,7 @@ absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,
 bool HasShape(const topology::Cluster& cluster, std::span<const AcceleratorId> members,
               const Shape& shape) {
   if (std::ssize(members) != shape.members) return false;
+  if (shape.island_count() > 1 && cluster.spec().sites.count > 1) return false;
   int last = -1;
   for (const std::vector<int>& island : shape.islands) {
     const int domain = cluster.ScaleUpDomain(members[island.front()]);

@@ -16,6 +16,12 @@ struct Hops {
   sim::AlphaBeta inside;  // Within an island.
   sim::AlphaBeta near;    // To the next island.
   sim::AlphaBeta far;     // To the island halfway round the group.
+  // For a group that spans sites: their link, and the most that two members send over it.
+  sim::AlphaBeta between_sites = {};
+  double site_pair_bytes_per_s = 1;
+  // As in ProtocolCosts.
+  double network_round_s = 0;
+  int chunks_in_flight = 1;
 };
 
 // An island is the members that share a scale-up domain: usually a node.
@@ -34,6 +40,8 @@ struct Shape {
   double scale_up_pair_share = 1;  // The same for one other member.
   bool scale_up_reduces = false;
   bool fabric_reduces = false;
+  // If it spans sites, its part in each, without wires. Members keep their numbers.
+  std::vector<Shape> sites = {};
 };
 
 // The hop between members whose numbers differ by `distance`, in an aligned block.
@@ -44,7 +52,8 @@ inline sim::AlphaBeta HopAtDistance(const Shape& shape, const Hops& hops, int di
 // On a mesh of 8, two members have 1 of their 7 links in common.
 double ScaleUpShare(const topology::Cluster& cluster, int members);
 
-// For one of `senders` neighbouring accelerators, which may have several NICs or share one.
+// For one of `senders` neighbouring accelerators, which may have several NICs or share one, and
+// share their host's limit.
 Bandwidth NetworkBandwidthEach(const topology::Cluster& cluster, int senders);
 
 absl::StatusOr<Shape> ShapeOf(const topology::Cluster& cluster,

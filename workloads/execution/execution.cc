@@ -1,5 +1,6 @@
 #include "workloads/execution/execution.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -44,10 +45,18 @@ absl::StatusOr<RoutedTraffic> RouteTraffic(const sim::Workload& workload, const 
                                            const ExecutionOptions& options) {
   GOODPUT_CHECK(placement.size() >= workload.ranks.size());
   ASSIGN_OR_RETURN(sim::Usage usage, sim::CountUsage(workload));
-  TrafficBuilder builder(network.cluster, network.library, options.per_message);
-  RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, builder));
-  RoutedTraffic routed = {std::move(usage), std::move(builder.traffic()),
-                          std::move(builder.link_bytes()), builder.algorithms()};
+  std::optional<TrafficBuilder> builder;
+  builder.emplace(network.cluster, network.library,
+                  options.per_message ? Messages::kAll : Messages::kNone);
+  RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, *builder));
+  if (!options.per_message && builder->wants_messages()) {
+    builder.emplace(network.cluster, network.library, Messages::kOfDrifting);
+    RETURN_IF_ERROR(RouteGroups(workload, usage, placement, options.progress, *builder));
+  }
+  for (const BackgroundFlow& flow : network.background)
+    RETURN_IF_ERROR(builder->AddBackground(flow));
+  RoutedTraffic routed = {std::move(usage), std::move(builder->traffic()),
+                          std::move(builder->link_bytes()), builder->algorithms()};
   if (!options.watches_links && options.timeline.links.empty())
     DropUncontendedLinks(routed.traffic);
   return routed;
@@ -72,8 +81,7 @@ absl::StatusOr<sim::Outcome> Execute(const sim::Workload& workload, const Networ
 
 TransferTimer::TransferTimer(const Network& network, std::span<const AcceleratorId> members)
     : members_(members.begin(), members.end()),
-      builder_(std::make_unique<TrafficBuilder>(network.cluster, network.library,
-                                                /*per_message=*/false)) {}
+      builder_(std::make_unique<TrafficBuilder>(network.cluster, network.library)) {}
 
 TransferTimer::~TransferTimer() = default;
 

@@ -14,6 +14,7 @@
 #include "sim/program/usage.h"
 #include "topology/cluster/cluster.h"
 #include "workloads/collectives/library.h"
+#include "workloads/execution/background.h"
 
 namespace goodputsim::workloads {
 
@@ -23,6 +24,7 @@ class TrafficBuilder;
 struct Network {
   topology::Cluster cluster;
   CollectiveLibrary library;
+  std::vector<BackgroundFlow> background = {};
 };
 
 struct ExecutionOptions {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -24,21 +25,24 @@ struct Relay {
 
 class GroupRoutes {
  public:
-  // `loads` holds each member's share of the tokens, and matters only with a `skew`.
+  // `loads` holds each member's share of the tokens, and matters only with a `skew`. On a mesh, an
+  // algorithm that `stripes` runs one copy of itself over each of the links to a member's island.
   GroupRoutes(const topology::Cluster& cluster, const ProtocolCosts& costs,
               std::span<const AcceleratorId> members,
               sim::Transfer::Skew skew = sim::Transfer::Skew::kEven,
-              std::span<const double> loads = {}, Relay relay = {})
+              std::span<const double> loads = {}, Relay relay = {}, bool stripes = false)
       : cluster_(cluster),
         costs_(costs),
         members_(members),
         skew_(skew),
         loads_(loads),
-        relay_(relay) {}
+        relay_(relay),
+        stripes_(stripes && cluster.is_mesh()) {}
 
   int members() const { return static_cast<int>(members_.size()); }
   const topology::Cluster& cluster() const { return cluster_; }
   AcceleratorId accelerator(int member) const { return members_[member]; }
+  const ProtocolCosts& costs() const { return costs_; }
   const Relay& relay() const { return relay_; }
   bool LeavesIsland(int from, int to) const {
     return cluster_.ScaleUpDomain(members_[from]) != cluster_.ScaleUpDomain(members_[to]);
@@ -48,16 +52,24 @@ class GroupRoutes {
     return {from, to, 0, share * SendFactor(from) * ReceiveFactor(to)};
   }
 
-  // Appends `weight` of payload on the edge's links. Returns the wires' and protocol's latency.
-  absl::StatusOr<Duration> Route(const Edge& edge, double weight,
-                                 std::vector<sim::LinkShare>& payload) const {
-    if (edge.from == edge.to) return Duration();
+  struct Path {
+    Duration latency;  // Of the wires and the protocol.
+    Bandwidth window_rate = Bandwidth::Unlimited();
+  };
+  // Appends `weight` of payload on the edge's links.
+  absl::StatusOr<Path> Route(const Edge& edge, double weight,
+                             std::vector<sim::LinkShare>& payload) const {
+    if (edge.from == edge.to) return Path();
+    const size_t first = payload.size();
     ASSIGN_OR_RETURN(const Duration wire, cluster_.Route(members_[edge.from], members_[edge.to],
                                                          edge.channel, weight, payload));
-    return wire + HopOverhead(LeavesIsland(edge.from, edge.to));
+    if (stripes_) Stripe(edge.from, first, payload);
+    return PathOf(wire, LeavesIsland(edge.from, edge.to), LeavesSite(edge.from, edge.to));
   }
-  // The same for all pairs at once, each link once. Returns the largest latency.
-  absl::StatusOr<Duration> RouteExchange(double share, std::vector<sim::LinkShare>& payload) const;
+  // The same for all pairs at once, each link once. Returns the longest path.
+  absl::StatusOr<Path> RouteExchange(double share, std::vector<sim::LinkShare>& payload) const;
+  // For the longest path within the group, whose wires take this long.
+  Path LongestPath(Duration wire) const;
 
   // The share of a link's capacity that carries payload.
   double Efficiency(LinkId link) const {
@@ -75,12 +87,29 @@ class GroupRoutes {
   }
 
  private:
+  bool LeavesSite(int from, int to) const {
+    return has_sites_ && cluster_.SiteOf(members_[from]) != cluster_.SiteOf(members_[to]);
+  }
+  Path PathOf(Duration wire, bool leaves_island, bool leaves_site) const {
+    if (!leaves_island) return {wire + scale_up_hop_};
+    if (leaves_site) return {wire + network_hop_, cluster_.WindowRate(true, wire)};
+    // Hops in a row are mostly alike.
+    if (wire != last_window_.first) last_window_ = {wire, cluster_.WindowRate(false, wire)};
+    return {wire + network_hop_, last_window_.second};
+  }
+  // Spreads what the member sends on its mesh links, in `payload` from `first` on.
+  void Stripe(int member, size_t first, std::vector<sim::LinkShare>& payload) const;
+
   const topology::Cluster& cluster_;
   ProtocolCosts costs_;
   std::span<const AcceleratorId> members_;
   sim::Transfer::Skew skew_;
   std::span<const double> loads_;
   Relay relay_;
+  mutable std::pair<Duration, Bandwidth> last_window_ = {Duration(), Bandwidth::Unlimited()};
+  bool stripes_;
+  mutable std::vector<const std::vector<int>*> island_of_;  // By member, once Stripe needs it.
+  bool has_sites_ = cluster_.spec().sites.count > 1;
   Duration network_hop_ = Duration::Seconds(costs_.network_hop_s);
   Duration scale_up_hop_ = Duration::Seconds(costs_.scale_up_hop_s);
 };

@@ -1,6 +1,9 @@
 #include "workloads/execution/traffic_builder.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
 #include <string>
 
 #include "sim/base/status.h"
@@ -17,12 +20,13 @@ Bandwidth RateToLast(double bytes, double seconds) {
 }  // namespace
 
 TrafficBuilder::TrafficBuilder(const topology::Cluster& cluster, const CollectiveLibrary& library,
-                               bool per_message)
+                               Messages messages)
     : cluster_(cluster),
       library_(library),
-      per_message_(per_message),
+      messages_(messages),
       sum_(cluster.links().size()),
       streamer_(sum_),
+      writer_(cluster, sum_, traffic_),
       link_bytes_(cluster.links().size()) {
   TakeTraffic();
 }
@@ -30,6 +34,7 @@ TrafficBuilder::TrafficBuilder(const topology::Cluster& cluster, const Collectiv
 sim::Traffic TrafficBuilder::TakeTraffic() {
   sim::Traffic empty;
   empty.system = sim::FlowSystem(cluster_.links(), std::make_shared<topology::Cluster>(cluster_));
+  empty.system.SetCongestion(cluster_.spec().fabric.congestion);
   return std::exchange(traffic_, std::move(empty));
 }
 
@@ -74,11 +79,13 @@ absl::Status TrafficBuilder::AddTransfers(const GroupTransfers& group) {
 absl::Status TrafficBuilder::AddSends(const GroupTransfers& group) {
   const bool leaves_island =
       cluster_.ScaleUpDomain(group.members[0]) != cluster_.ScaleUpDomain(group.members[1]);
-  const Bandwidth wire =
-      leaves_island ? NetworkBandwidthEach(cluster_, 1) : cluster_.scale_up_bandwidth();
+  const Bandwidth wire = leaves_island
+                             ? NetworkBandwidthEach(cluster_, 1)
+                             : cluster_.scale_up_bandwidth().Scaled(ScaleUpShare(cluster_, 2));
   const double gap_s = leaves_island ? cluster_.nic_gap().seconds() : 0;
   std::optional<std::pair<Protocol, int32_t>> routed;
   sim::Phase phase;
+  Bandwidth window_rate;
   for (const sim::PortUsage::Posts& posts : group.posts) {
     AddEmptyTransfer(posts.transfer);
     const Bytes size = group.transfers[posts.transfer].size;
@@ -87,17 +94,18 @@ absl::Status TrafficBuilder::AddSends(const GroupTransfers& group) {
     if (const Protocol protocol = ChooseSendProtocol(size, leaves_island, wire, library_);
         routed != std::pair(protocol, streams)) {
       routed = {protocol, streams};
-      ProtocolCosts costs = library_.costs(protocol);
-      costs.scale_up_efficiency *= ScaleUpShare(cluster_, 2);
-      const GroupRoutes group_routes(cluster_, costs, group.members);
+      const ProtocolCosts& costs = library_.costs(protocol);
       shares_.clear();
-      ASSIGN_OR_RETURN(phase.latency, group_routes.Route({0, 1}, 1, shares_));
-      phase.latency +=
-          Duration::Seconds(costs.setup_s + (leaves_island ? costs.network_setup_s : 0));
-      phase.route = AddRoute(shares_, streams, group_routes);
+      ASSIGN_OR_RETURN(const GroupRoutes::Path path,
+                       GroupRoutes(cluster_, costs, group.members).Route({0, 1}, 1, shares_));
+      phase.latency = path.latency + Duration::Seconds(costs.setup_s +
+                                                       (leaves_island ? costs.network_setup_s : 0));
+      phase.route =
+          writer_.AddPath(shares_, streams, costs, WindowBytes(protocol) / streams, owner_);
+      window_rate = path.window_rate.Scaled(1.0 / streams);
     }
     phase.bytes = size.value() / streams;
-    phase.max_rate = RateToLast(phase.bytes, gap_s);
+    phase.max_rate = std::min(window_rate, RateToLast(phase.bytes, gap_s));
     AddPhase(phase);
     for (const sim::LinkShare& share : shares_)
       link_bytes_[Index(share.link)] += group.copies * posts.count * size.value() * share.weight;
@@ -121,12 +129,18 @@ absl::Status TrafficBuilder::AddCollectives(const GroupTransfers& group) {
     const auto [known, is_new] = methods_.try_emplace(transfer);
     if (is_new) known->second = ChooseMethod(transfer, shape, library_);
     const Method& method = known->second;
+    const bool stripes = !method.algorithm->in_rounds && method.algorithm != &kDirect;
     const GroupRoutes group_routes(cluster_, method.costs, group.members, transfer.skew,
-                                   group.loads, {transfer.fan_out, &shape});
+                                   group.loads, {transfer.fan_out, &shape}, stripes);
     ASSIGN_OR_RETURN(RoutedPattern* const routed,
                      FindOrRoute(transfer, method, shape, group_routes));
     algorithms_.emplace(transfer.collective, method.algorithm->name);
     routed->bytes += posts.count * transfer.size.value();
+    last_pattern_ = routed - patterns_.data();
+    if (Drifts(*method.algorithm, transfer.collective)) {
+      drifting_messages_ += group.copies * posts.count *
+                            static_cast<double>(CountConnections(*routed->pattern, shape.members));
+    }
     RETURN_IF_ERROR(AddTransfer(posts.transfer, transfer, method, *routed, group_routes));
   }
   return absl::OkStatus();
@@ -149,10 +163,13 @@ absl::StatusOr<TrafficBuilder::RoutedPattern*> TrafficBuilder::FindOrRoute(
   Pattern& pattern = described->second;
   if (is_new) method.algorithm->describe(kind.collective, shape, pattern);
   RoutedPattern& routed = patterns_.emplace_back(
-      RoutedPattern{kind, method.algorithm, method.protocol, &pattern, {}, {}});
-  ASSIGN_OR_RETURN(routed.phases, streamer_.Stream(pattern, group_routes));
+      RoutedPattern{kind, method.algorithm, method.protocol, &pattern, {}, {}, {}});
+  ASSIGN_OR_RETURN(routed.phases,
+                   streamer_.Stream(pattern, group_routes,
+                                    messages_ == Messages::kNone ? nullptr : &routed.paces));
   for (const StreamedPhase& phase : routed.phases) {
-    routed.routes.push_back(AddRoute(phase.payload, 1 / phase.connection_share, group_routes));
+    routed.routes.push_back(writer_.AddPhase(phase.payload, phase.turns, 1 / phase.connection_share,
+                                             method.costs, WindowBytes(method.protocol), owner_));
   }
   return &routed;
 }
@@ -166,18 +183,22 @@ absl::Status TrafficBuilder::AddTransfer(int32_t index, const sim::Transfer& tra
   for (size_t p = 0; p < routed.phases.size(); ++p) {
     const StreamedPhase& phase = routed.phases[p];
     const double bytes = size * phase.connection_share;
-    AddPhase(
-        {routed.routes[p], bytes, phase.latency + (p == 0 ? overhead : Duration()),
-         RateToLast(bytes, std::max(size * phase.seconds_per_byte, phase.gap_time.seconds()))});
+    const PhaseTiming::Time time = phase.timing.At(size);
+    AddPhase({routed.routes[p], bytes, time.exposed + (p == 0 ? overhead : Duration()),
+              RateToLast(bytes, time.least_drain_s)});
   }
   sim::RoutedTransfer& carried = traffic_.transfers.back();
-  if (!per_message_ || carried.phases.empty()) return absl::OkStatus();
+  const bool by_message =
+      messages_ == Messages::kAll ||
+      (messages_ == Messages::kOfDrifting && Drifts(*method.algorithm, transfer.collective));
+  if (!by_message || carried.phases.empty()) return absl::OkStatus();
   // Messages replace the phases. One empty phase stays, to wait out the overhead.
   traffic_.phases.resize(carried.phases.begin);
-  traffic_.phases.push_back({traffic_.system.Add({}, owner_), 0, overhead});
+  traffic_.phases.push_back({traffic_.system.Add({}, writer_.next_owner()), 0, overhead});
   carried.phases.end = sim::NextIndex(traffic_.phases);
   ASSIGN_OR_RETURN(carried.connections,
-                   AddMessages(*routed.pattern, group_routes, transfer.size, sum_, traffic_));
+                   AddMessages(*routed.pattern, routed.paces, group_routes, transfer.size,
+                               WindowBytes(method.protocol), writer_));
   return absl::OkStatus();
 }
 
@@ -194,12 +215,39 @@ void TrafficBuilder::AddPhase(const sim::Phase& phase) {
   carried.uncontended += phase.latency + traffic_.SoloTime(phase);
 }
 
-sim::RouteId TrafficBuilder::AddRoute(std::span<const sim::LinkShare> payload, double scale,
-                                      const GroupRoutes& group_routes) {
-  sum_.Clear();
-  for (const sim::LinkShare& share : payload)
-    sum_.Add(share.link, share.weight * scale / group_routes.Efficiency(share.link));
-  return traffic_.system.Add(sum_.shares(), owner_);
+bool TrafficBuilder::Drifts(const Algorithm& algorithm, sim::Collective collective) const {
+  if (!algorithm.in_rounds && !(&algorithm == &kDirect && IsRooted(collective))) return false;
+  return shape_->island_count() > 1 || cluster_.has_faults() ||
+         !std::has_single_bit(static_cast<unsigned>(shape_->members));
+}
+
+// NCCL's point-to-point chunks are a quarter of a ring's.
+double TrafficBuilder::WindowBytes(Protocol protocol) const {
+  const bool is_point_to_point = std::ranges::count(kPointToPointProtocols, protocol) > 0;
+  return cluster_.spec().nic.window_bytes / (is_point_to_point ? 4 : 1);
+}
+
+std::vector<PhaseTiming> TrafficBuilder::LastTimings() const {
+  std::vector<PhaseTiming> timings;
+  if (last_pattern_ >= patterns_.size()) return timings;
+  for (const StreamedPhase& phase : patterns_[last_pattern_].phases)
+    timings.push_back(phase.timing);
+  return timings;
+}
+
+absl::Status TrafficBuilder::AddBackground(const BackgroundFlow& flow) {
+  const ProtocolCosts free;
+  const std::array ends = {flow.from, flow.to};
+  shares_.clear();
+  ASSIGN_OR_RETURN(const GroupRoutes::Path path,
+                   GroupRoutes(cluster_, free, ends).Route({0, 1}, 1, shares_));
+  const double window_bytes = flow.windowed ? WindowBytes(Protocol::kPointToPoint) : INFINITY;
+  traffic_.background.push_back(
+      {writer_.AddPath(shares_, 1, free, window_bytes, writer_.next_owner()),
+       sim::kEndlessBytes,
+       {},
+       flow.windowed ? std::min(flow.max_rate, path.window_rate) : flow.max_rate});
+  return absl::OkStatus();
 }
 
 }  // namespace goodputsim::workloads

@@ -123,7 +123,8 @@ StagedModel StageTransformer(const TransformerJob& job, const Strategy& strategy
   staged.keeps_casts = job.recompute != Recompute::kFull;
   staged.pace = accelerator.SlowestOf(strategy.layout.ranks());
   staged.serial_s =
-      job.framework.step_overhead_s + job.framework.sync_s * std::log2(strategy.layout.ranks());
+      job.framework.step_overhead_s +
+      job.framework.sync_s * std::log2(strategy.layout.ranks() / strategy.layout.sites);
   staged.handoff_s = strategy.layout.pipeline > 1 ? job.framework.handoff_s : 0;
   staged.network_share = job.network_share;
   staged.overlap_slowdown = job.framework.overlap_slowdown;

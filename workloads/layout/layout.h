@@ -20,8 +20,8 @@ struct Layout {
   int ranks() const { return ranks_per_stage() * pipeline; }
   int ranks_per_stage() const { return tensor * context * data; }
   // Ranks that hold the same weights.
-  int peers() const { return context * data; }
-  int expert_peers() const { return ranks_per_stage() / (expert * expert_tensor); }
+  int peers() const { return context * data / sites; }
+  int expert_peers() const { return ranks_per_stage() / sites / (expert * expert_tensor); }
 
   int Degree(Axis axis) const {
     return std::array{tensor, context, data, pipeline}[static_cast<size_t>(axis)];
@@ -54,6 +54,8 @@ struct Layout {
   int pipeline = 1;
   int expert = 1;
   int expert_tensor = 1;
+  // Under local steps, equal runs of replicas that train apart. Data is then the slowest axis.
+  int sites = 1;
   // Fastest first.
   std::array<Axis, 4> order = {Axis::kTensor, Axis::kContext, Axis::kData, Axis::kPipeline};
 };

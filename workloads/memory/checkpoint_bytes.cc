@@ -24,19 +24,36 @@ CheckpointBytes CheckpointBytesOf(const StagedModel& model, SavedParameters para
   }
   CheckpointBytes bytes = {.total = parameters.all * (model.weight_bytes + model.optimizer_bytes) +
                                     parameters.tables * model.table_extra_bytes};
-  const auto per_node = static_cast<size_t>(cluster.accelerators_per_node());
+  // Under local steps each site has weights and an optimizer of its own. They share the outer
+  // one's.
+  const double outer = layout.sites > 1 ? strategy.local_steps.state_bytes : 0;
+  bytes.total = layout.sites * bytes.total + parameters.all * outer;
+  const int in_site = layout.ranks_per_stage() / layout.sites;
+  const int per_node = cluster.accelerators_per_node();
+  // A stage's ranks come in runs.
+  const int run = layout.Stride(Axis::kPipeline);
   std::vector<double> by_node(cluster.nodes());
   for (int stage = 0; stage < layout.pipeline; ++stage) {
     StageParameters held = ParametersOf(model, strategy, stage);
+    const double outer_share = outer / copies / layout.sites *
+                               (held.dense / layout.peers() + held.expert / layout.expert_peers());
     // The tables' further state counts as that many more parameters.
     held.dense +=
         TableParametersOf(model, strategy, stage) * model.table_extra_bytes / copies / each;
-    for (int index = 0; index < layout.ranks_per_stage(); ++index) {
-      const bool writes_experts = index / (layout.expert * layout.expert_tensor) < expert_writers;
-      const double own = each * ((peer_number[index] < writers ? held.dense / writers : 0) +
-                                 (writes_experts ? held.expert / expert_writers : 0));
+    const double dense = held.dense / writers;
+    const double expert = held.expert / expert_writers;
+    for (int index = 0, rank = 0, run_end = 0; index < layout.ranks_per_stage(); ++index, ++rank) {
+      if (index == run_end) {
+        rank = layout.RankInStage(stage, index);
+        run_end += run;
+      }
+      const bool writes_experts =
+          held.expert > 0 &&
+          index % in_site / (layout.expert * layout.expert_tensor) < expert_writers;
+      const double own = outer_share + each * ((peer_number[index] < writers ? dense : 0) +
+                                               (writes_experts ? expert : 0));
       bytes.fullest_rank = std::max(bytes.fullest_rank, own);
-      by_node[Index(placement[layout.RankInStage(stage, index)]) / per_node] += own;
+      by_node[static_cast<int>(placement[rank]) / per_node] += own;
     }
   }
   bytes.fullest_node = *std::max_element(by_node.begin(), by_node.end());

@@ -139,6 +139,9 @@ class StageFootprint {
                          Held(1) * (has_master ? kMasterBytes : 2 * model_.weight_bytes);
     }
     if (WeightsOnHost(model_, strategy_)) state.host_bytes += std::exchange(state.weight_bytes, 0);
+    const LocalSteps& local = strategy_.local_steps;
+    (local.state_on_host ? state.host_bytes : state.optimizer_bytes) +=
+        local.state_bytes * parameters_.Shard(strategy_);
     return state;
   }
 

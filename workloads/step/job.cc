@@ -17,6 +17,7 @@ int JobSpec::ReplicaMultiple() const {
 
 int JobSpec::TileReplicas(int accelerators_per_node) const {
   const Layout& layout = strategy.layout;
+  if (layout.sites > 1) return 0;
   const int stride = layout.Stride(Axis::kData);
   for (const Axis axis : {Axis::kTensor, Axis::kContext}) {
     if (layout.Degree(axis) > 1 && layout.Stride(axis) >= stride) return 0;

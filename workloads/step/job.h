@@ -84,6 +84,9 @@ class Job {
   virtual double SlowDevicePace() const { return 1; }
   virtual double MicrobatchesInFlight() const { return 0; }
 
+  // Its units with free transfers, if it has any.
+  virtual const StagedModel* units() const { return nullptr; }
+
   // These are empty without a model.
   virtual std::optional<ModelFigures> Figures(const Site& /*site*/) const { return std::nullopt; }
   virtual std::vector<MemoryFootprint> FootprintByStage() const { return {}; }

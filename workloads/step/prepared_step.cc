@@ -5,6 +5,7 @@
 
 #include "sim/base/status.h"
 #include "workloads/step/busy_shares.h"
+#include "workloads/step/local_steps.h"
 #include "workloads/step/tiled_traffic.h"
 
 namespace goodputsim::workloads {
@@ -48,12 +49,16 @@ absl::StatusOr<PreparedStep> PreparedStep::Of(std::shared_ptr<const Job> job, Ne
   step.watches_links_ = options.watches_links || !options.timeline.links.empty();
   step.TryTiles(options);
   if (!step.is_tiled()) RETURN_IF_ERROR(step.BuildWhole(options, step.warnings_));
+  ASSIGN_OR_RETURN(step.sync_s_, SimulateSync(*step.job_, step.site(), options));
   return step;
 }
 
 void PreparedStep::TryTiles(const ExecutionOptions& options) {
   const int replicas = job_->spec().TileReplicas(cluster().accelerators_per_node());
-  const bool hashes = cluster().spec().fabric.routing == topology::Routing::kEcmp;
+  const topology::FabricSpec& fabric = cluster().spec().fabric;
+  if (fabric.congestion.model != sim::Congestion::Model::kNone || !network_.background.empty())
+    return;
+  const bool hashes = fabric.routing == topology::Routing::kEcmp;
   const bool jitters = conditions_.jitter > 0 && !options.rough;
   if (replicas == 0 || hashes || jitters || !options.fold || options.per_message) return;
   std::optional<Tile> tile = job_->BuildTile(site(), replicas);
@@ -98,7 +103,7 @@ const std::vector<sim::AlgorithmUse>& PreparedStep::algorithms() const {
 }
 
 std::vector<sim::Rank> PreparedStep::UnlikeRanks() const {
-  if (conditions_.slow_ranks.empty() && conditions_.mixed.empty()) return {};
+  if (conditions_.alike()) return {};
   return RanksWith({});
 }
 
@@ -135,6 +140,15 @@ absl::StatusOr<sim::Outcome> PreparedStep::RunWith(std::vector<sim::Rank> ranks,
   return *std::move(from_tiles);
 }
 
+absl::StatusOr<sim::Outcome> PreparedStep::RunJittered(std::vector<sim::Rank> ranks,
+                                                       const ExecutionOptions& options) const {
+  if (job_->layout().sites == 1) return RunWith(std::move(ranks), options);
+  sim::Workload workload = whole().workload;
+  workload.ranks = std::move(ranks);
+  return RunRound(job_->strategy(), workload, RanksWith({}), sync_s_,
+                  [&](const sim::Workload& one) { return RunOnce(one, whole_->routed, options); });
+}
+
 absl::StatusOr<sim::Outcome> PreparedStep::RecordEachProgram(ExecutionOptions options) const {
   const auto record = [&](const sim::Workload& workload, const RoutedTraffic& routed) {
     options.timeline = {RankOfEachProgram(workload), {}};
@@ -157,11 +171,12 @@ absl::StatusOr<sim::Outcome> PreparedStep::RunHealthy(const ExecutionOptions& op
     if (tiled != nullptr) return Run(*tiled, ranks, options);
   }
   std::optional<sim::Workload> even;
-  if (!conditions_.slow_ranks.empty() || !conditions_.mixed.empty()) {
+  if (!conditions_.alike()) {
     for (sim::Rank& rank : even.emplace(executed()).ranks) rank.slowdown = 1;
   }
   const sim::Workload& workload = even ? *even : executed();
-  if (!cluster().has_faults()) return Run(workload, whole_->routed, options);
+  if (!cluster().has_faults() && network_.background.empty())
+    return Run(workload, whole_->routed, options);
   ASSIGN_OR_RETURN(const RoutedTraffic routed, RouteTraffic(workload, intact, placement_, options));
   return Run(workload, routed, options);
 }
@@ -207,11 +222,26 @@ absl::StatusOr<PreparedStep> PreparedStep::Changed(int replicas,
   return Of(job, std::move(network), {first, first + job->layout().ranks()}, conditions_, options);
 }
 
-// The stall for input depends on the step's time, and only moves the step to a later start. So the
-// step is run a second time only to record a timeline.
+absl::StatusOr<PreparedStep> PreparedStep::Beside(std::span<const BackgroundFlow> flows,
+                                                  const ExecutionOptions& options) const {
+  Network network = network_;
+  network.background.insert(network.background.end(), flows.begin(), flows.end());
+  return Of(job_, std::move(network), placement_, conditions_, options);
+}
+
 absl::StatusOr<sim::Outcome> PreparedStep::Run(const sim::Workload& workload,
                                                const RoutedTraffic& routed,
                                                const ExecutionOptions& options) const {
+  const auto run = [&](const sim::Workload& one) { return RunOnce(one, routed, options); };
+  if (job_->layout().sites == 1) return run(workload);
+  return RunRound(job_->strategy(), workload, {}, sync_s_, run);
+}
+
+// The stall for input depends on the step's time, and only moves the step to a later start. So the
+// step is run a second time only to record a timeline.
+absl::StatusOr<sim::Outcome> PreparedStep::RunOnce(const sim::Workload& workload,
+                                                   const RoutedTraffic& routed,
+                                                   const ExecutionOptions& options) const {
   ASSIGN_OR_RETURN(sim::Outcome outcome, Execute(workload, routed, options));
   const Duration stall = Duration::Seconds(job_->spec().InputStallSeconds(outcome.time.seconds()));
   if (stall == Duration()) return outcome;

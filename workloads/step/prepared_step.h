@@ -11,6 +11,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "workloads/execution/execution.h"
@@ -39,6 +40,8 @@ class PreparedStep {
   const RankConditions& conditions() const { return conditions_; }
   const std::vector<double>& link_bytes() const;  // Payload, by LinkId.
   const std::vector<sim::AlgorithmUse>& algorithms() const;
+  // Under local steps, what a round's synchronisation takes. Outcomes are then for the mean step.
+  double sync_s() const { return sync_s_; }
   bool is_tiled() const { return tiled_ != nullptr; }
   const Warnings& warnings() const { return warnings_; }
   // With the conditions' slowdowns. A timeline refers to its blocks, ports and groups. If the job
@@ -54,16 +57,22 @@ class PreparedStep {
   // With the ranks at other speeds. Nothing is built or routed again.
   absl::StatusOr<sim::Outcome> RunWith(std::vector<sim::Rank> ranks,
                                        const ExecutionOptions& options) const;
+  // The same for speeds that last only for a step.
+  absl::StatusOr<sim::Outcome> RunJittered(std::vector<sim::Rank> ranks,
+                                           const ExecutionOptions& options) const;
   // As Run, with a timeline of one rank of each program. Where the job is tiled, that is much
   // quicker than a timeline of chosen ranks, but its rank numbers are not the job's.
   absl::StatusOr<sim::Outcome> RecordEachProgram(ExecutionOptions options) const;
-  // The same programs with no slow rank, on the cluster without its faults.
+  // The same programs with no slow rank, on the cluster without its faults or other traffic.
   absl::StatusOr<sim::Outcome> RunHealthy(const ExecutionOptions& options) const;
 
   // The step on the places of its first replicas, or on a cluster with further faults. Its programs
   // are built anew, since their order depends on how long transfers take, but not for rough faults.
   absl::StatusOr<PreparedStep> Changed(int replicas, std::vector<topology::Fault> faults,
                                        const ExecutionOptions& options) const;
+  // The same step, while these flows run as well.
+  absl::StatusOr<PreparedStep> Beside(std::span<const BackgroundFlow> flows,
+                                      const ExecutionOptions& options) const;
 
  private:
   struct Whole;
@@ -79,6 +88,9 @@ class PreparedStep {
                                    const ExecutionOptions& options) const;
   absl::StatusOr<sim::Outcome> Run(const sim::Workload& workload, const RoutedTraffic& routed,
                                    const ExecutionOptions& options) const;
+  // As that, but for the sites' synchronisation.
+  absl::StatusOr<sim::Outcome> RunOnce(const sim::Workload& workload, const RoutedTraffic& routed,
+                                       const ExecutionOptions& options) const;
 
   Network network_;
   std::shared_ptr<const Job> job_;
@@ -86,6 +98,7 @@ class PreparedStep {
   RankConditions conditions_;
   Warnings warnings_;
   bool watches_links_ = false;
+  double sync_s_ = 0;
   std::shared_ptr<const Tile> tile_;
   std::shared_ptr<const TiledTraffic> tiled_;
   std::shared_ptr<Whole> whole_;

@@ -14,6 +14,8 @@ void RankConditions::SetSlowdowns(const Job& job, std::span<const AcceleratorId>
       if (other.Holds(placement[rank])) ranks[rank].slowdown = by_stage[job.layout().StageOf(rank)];
     }
   }
+  for (size_t rank = 0; !site_slowdowns.empty() && rank < ranks.size(); ++rank)
+    ranks[rank].slowdown *= site_slowdowns[Index(placement[rank]) / site_accelerators];
   for (const auto& [rank, slowdown] : slow_ranks) also[rank] = std::max(also[rank], slowdown);
   // All ranks already run at the pace of the slowest unnoticed device, which a slow rank may be.
   const double pace = job.SlowDevicePace();

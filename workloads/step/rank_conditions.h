@@ -1,4 +1,4 @@
-// What makes ranks unequal: slow ranks, nodes with another accelerator, and jitter.
+// What makes ranks unequal: slow ranks and sites, nodes with another accelerator, and jitter.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,8 @@ struct MixedAccelerators {
 };
 
 struct RankConditions {
-  bool none() const { return slow_ranks.empty() && mixed.empty() && jitter == 0; }
+  bool alike() const { return slow_ranks.empty() && mixed.empty() && site_slowdowns.empty(); }
+  bool none() const { return alike() && jitter == 0; }
 
   // Sets each rank's slowdown, jitter aside. A rank that is slow here and in `also` takes the worse
   // of the two, and ranks that the job does not have are passed over.
@@ -36,6 +37,8 @@ struct RankConditions {
 
   SlowRanks slow_ranks;
   std::vector<MixedAccelerators> mixed;
+  std::vector<double> site_slowdowns;  // By site, or empty.
+  size_t site_accelerators = 1;
   double jitter = 0;  // The standard deviation of a rank's speed from step to step.
   std::optional<int> sampled_steps;
   uint64_t seed = 1;

@@ -71,7 +71,7 @@ absl::Status SampleJitter(const PreparedStep& step, const ExecutionOptions& opti
                          (static_cast<double>(sample) + done) / count);
       };
     }
-    absl::StatusOr<sim::Outcome> outcome = step.RunWith(JitteredRanks(step, sample), own);
+    absl::StatusOr<sim::Outcome> outcome = step.RunJittered(JitteredRanks(step, sample), own);
     if (!outcome.ok()) return outcome.status();
     times[sample] = StepTimes::Of(*outcome);
     if (sample == 0) samples.first = *std::move(outcome);
@@ -130,7 +130,8 @@ absl::StatusOr<StepSamples> SampleSteps(const PreparedStep& step, const Executio
     samples.mean = StepTimes::Of(samples.first);
   }
   samples.healthy = samples.mean;
-  if (step.conditions().none() && !step.cluster().has_faults()) return samples;
+  if (step.conditions().none() && !step.cluster().has_faults() && step.network().background.empty())
+    return samples;
   ExecutionOptions unrecorded = options;
   unrecorded.timeline = {};
   // Without jitter, hashed routes tie exactly, and the step depends on whether rounding parts them.

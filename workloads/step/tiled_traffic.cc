@@ -43,7 +43,7 @@ class TiledTraffic::Router {
     for (const int32_t tile : first) ++copies[tile];
     if (2 * std::ranges::count(copies, 0) < tile_.count) return false;
 
-    TrafficBuilder builder(network.cluster, network.library, /*per_message=*/false);
+    TrafficBuilder builder(network.cluster, network.library);
     tiled_.routed_as_.resize(tile_.count);
     for (int tile = 0; tile < tile_.count; ++tile) {
       if (first[tile] == tile && !RouteTile(tile, copies[tile], builder)) return false;
@@ -63,6 +63,7 @@ class TiledTraffic::Router {
             Scramble(tiled_.surroundings_[tile] * kHashStep + spanning->by_tile[tile]);
       tiled_.spanning_.push_back(std::move(spanning));
     }
+    if (builder.wants_messages()) return false;
     if (counts_bytes) tiled_.link_bytes_ = std::move(builder.link_bytes());
     tiled_.algorithms_ = builder.algorithms();
     return true;

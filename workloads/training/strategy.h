@@ -25,6 +25,22 @@ struct Compression {
   double decode_s = 0;
 };
 
+// How the layout's sites synchronise.
+struct LocalSteps {
+  double steps = 1;
+  double fragments = 1;
+  double staleness = 0;  // In steps.
+  int quorum = 0;        // 0: all sites.
+  bool keeps_late_work = false;
+  // The outer optimizer's, for each parameter. Peers share it out.
+  double state_bytes = 0;
+  bool state_on_host = false;
+  // One at most. With none, a parameter is sent as its gradient would be.
+  std::optional<double> bytes_per_parameter = {};
+  std::optional<double> site_bytes = {};
+  std::optional<double> sync_s = {};
+};
+
 struct Strategy {
   PipelineShape shape() const {
     return {layout.pipeline, microbatches, virtual_stages, extra_warm_up};
@@ -53,6 +69,7 @@ struct Strategy {
   bool all_reduces_below_zero3 = false;
   Overlap overlap;
   Compression compression;
+  LocalSteps local_steps = {};  // Where the layout has several sites.
 };
 
 }  // namespace goodputsim::workloads

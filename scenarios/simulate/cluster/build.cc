@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -6,6 +7,7 @@
 #include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/congestion.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "topology/cluster/placement.h"
@@ -64,7 +66,32 @@ absl::StatusOr<topology::FabricSpec> FabricSpecOf(const schema::Fabric& fabric) 
       .nics_per_switch = static_cast<int>(fabric.nics_per_switch()),
       .switches_per_group = static_cast<int>(fabric.switches_per_group())};
   if (fabric.has_link_bandwidth()) spec.link_bandwidth = Bandwidth(fabric.link_bandwidth());
+  if (fabric.has_spray_efficiency()) spec.spray_efficiency = fabric.spray_efficiency();
+  if (fabric.has_detour_share()) spec.detour_share = fabric.detour_share();
   RETURN_IF_ERROR(AddExplicitLinks(fabric, spec.links));
+  return spec;
+}
+
+int MeshLinksOf(const schema::Accelerator& accelerator) {
+  if (!accelerator.scale_up_mesh()) return 0;
+  const int64_t usual = accelerator.has_scale_up_domain() ? accelerator.scale_up_domain()
+                        : accelerator.has_per_node()      ? accelerator.per_node()
+                                                          : kUsualAcceleratorsPerNode;
+  return std::max(1, static_cast<int>(usual) - 1);
+}
+
+topology::SitesSpec SitesSpecOf(const schema::Cluster& cluster, double window_bytes) {
+  const schema::Sites& sites = cluster.sites();
+  if (sites.count() < 2) return {};
+  const schema::Transport& transport =
+      sites.has_transport() ? sites.transport() : cluster.nic().transport();
+  topology::SitesSpec spec = {.count = static_cast<int>(sites.count()),
+                              .bandwidth = Bandwidth(sites.bandwidth()),
+                              .latency = Duration::Seconds(sites.latency()),
+                              .window_bytes = static_cast<double>(sites.streams()) *
+                                              (sites.has_window() ? sites.window() : window_bytes),
+                              .efficiency = transport.efficiency()};
+  if (transport.has_host_limit()) spec.host_limit = Bandwidth(transport.host_limit());
   return spec;
 }
 
@@ -112,7 +139,7 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
                    .latency = Duration::Seconds(scale_up.latency()),
                    .domain = static_cast<int>(scale_up.domain()),
                    .reduces = scale_up.in_network_reduction(),
-                   .mesh = cluster.accelerator().scale_up_mesh()},
+                   .mesh_links = MeshLinksOf(cluster.accelerator())},
       .nic = {.count = static_cast<int>(nic.count()),
               .bandwidth = Bandwidth(nic.bandwidth()),
               .latency = Duration::Seconds(nic.latency()),
@@ -123,7 +150,10 @@ absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
   if (nic.transport().has_host_limit()) {
     spec.nic.host_limit = Bandwidth(nic.transport().host_limit());
   }
+  if (nic.has_window()) spec.nic.window_bytes = nic.window();
+  spec.sites = SitesSpecOf(cluster, spec.nic.window_bytes);
   ASSIGN_OR_RETURN(spec.fabric, FabricSpecOf(cluster.fabric()));
+  ASSIGN_OR_RETURN(spec.fabric.congestion, CongestionOf(cluster));
   RETURN_IF_ERROR(ApplySlurmTopology(std::move(slurm), spec));
   RETURN_IF_ERROR(AddConditions(scenario.conditions(), spec));
   return topology::BuildCluster(spec);
@@ -136,6 +166,7 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const schema::Scenario& sc
   topology::PlacementSpec spec{ChoiceOf<PlacementKind>(placement.kind()),
                                static_cast<uint64_t>(scenario.seed())};
   if (placement.has_group()) spec.group = static_cast<int>(placement.group());
+  spec.in_every_site = scenario.job().has_local_steps() && cluster.spec().sites.count > 1;
   int64_t room = kMaxHostListNames;
   for (const std::string& list : placement.nodes()) {
     ASSIGN_OR_RETURN(const auto names, ExpandKey("cluster.placement.nodes", list, room));

@@ -20,6 +20,8 @@
 
 namespace goodputsim::scenarios {
 
+inline constexpr int64_t kUsualAcceleratorsPerNode = 8;
+
 // Fills the defaults that depend on other keys: nodes, accelerators_per_node, nodes_per_rack, and
 // those of scale_up, nic, placement and storage. Then it builds the cluster, with conditions.links
 // and conditions.switches. Resolving twice changes nothing. What was made of a Slurm file is added

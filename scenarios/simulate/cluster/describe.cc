@@ -82,6 +82,7 @@ absl::StatusOr<schema::TopologyResult> DescribeTopology(schema::Scenario scenari
   result.mutable_inputs()->Add(inputs.begin(), inputs.end());
   result.set_kind(scenario.cluster().fabric().kind());
   result.set_routing(scenario.cluster().fabric().routing());
+  if (cluster.spec().sites.count > 1) result.set_sites(cluster.spec().sites.count);
   DescribeCounts(cluster, result);
   DescribePaths(cluster, options.progress, result);
   // Within a label, a backslash is written twice.

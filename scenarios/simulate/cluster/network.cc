@@ -1,10 +1,12 @@
 #include "scenarios/simulate/cluster/network.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "scenarios/files/load.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/other_traffic.h"
 #include "scenarios/simulate/cluster/unvalidated.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/algorithm.h"
@@ -20,7 +22,11 @@ workloads::ProtocolCosts ToCosts(const schema::ProtocolCosts& costs) {
           .scale_up_efficiency = costs.has_scale_up_efficiency() ? costs.scale_up_efficiency() : 1,
           .network_efficiency = costs.has_network_efficiency() ? costs.network_efficiency() : 1,
           .local_copy = costs.local_copy(),
-          .per_peer_s = costs.per_peer()};
+          .per_peer_s = costs.per_peer(),
+          .network_round_s = costs.network_round(),
+          .chunks_in_flight = std::max(1, static_cast<int>(costs.chunks_in_flight())),
+          .largest_round_bytes = costs.largest_round(),
+          .network_peer_s = costs.network_peer()};
 }
 
 }  // namespace
@@ -43,7 +49,10 @@ workloads::CollectiveLibrary ToLibrary(const schema::CollectiveLibrary& library)
           .tree_efficiency = library.has_tree_efficiency() ? library.tree_efficiency() : 1,
           .deep_tree_efficiency =
               library.has_deep_tree_efficiency() ? library.deep_tree_efficiency() : 1,
-          .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1};
+          .tree_hop_factor = library.has_tree_hop_factor() ? library.tree_hop_factor() : 1,
+          .wide_ring_efficiency =
+              library.has_wide_ring_efficiency() ? library.wide_ring_efficiency() : 1,
+          .protocol = FindChoice<workloads::Protocol>(library.protocol())};
 }
 
 absl::StatusOr<workloads::Network> BuildNetwork(schema::Scenario scenario) {
@@ -66,6 +75,8 @@ absl::StatusOr<workloads::Network> ResolveBareNetwork(schema::Scenario& scenario
   workloads::Network network{std::move(cluster),
                              ToLibrary(scenario.cluster().collective_library())};
   network.library.algorithm = workloads::FindAlgorithm(scenario.job().collective_algorithm());
+  ASSIGN_OR_RETURN(network.background, OtherTrafficOf(scenario, network.cluster));
+  RETURN_IF_ERROR(StorageNodesOf(scenario, network.cluster).status());
   return network;
 }
 

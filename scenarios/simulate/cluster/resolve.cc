@@ -6,6 +6,7 @@
 #include "scenarios/formats/slurm/slurm_topology.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/cluster/congestion.h"
 #include "scenarios/simulate/cluster/power_limit.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -14,10 +15,8 @@
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr int64_t kUsualAcceleratorsPerNode = 8;
 constexpr int64_t kUsualNodesPerRack = 4;
-// NCCL's buffer for one connection, and a latency at which even eight of them cannot fill a NIC.
-constexpr double kUsualWindowBytes = 4 << 20;
+// A latency at which even eight of NCCL's windows cannot fill a NIC.
 constexpr double kLongLinkSeconds = 500e-6;
 
 // Empty unless the fabric's kind is slurm.
@@ -68,7 +67,8 @@ absl::Status ResolveNodes(schema::Cluster& cluster, int64_t hosts) {
 void AlignDomainToModel(schema::Cluster& cluster, Warnings& warnings) {
   const int64_t usual = cluster.accelerator().scale_up_domain();
   const auto aligned = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(usual)));
-  const int64_t accelerators = AcceleratorCount(cluster);
+  const int64_t accelerators =
+      AcceleratorCount(cluster) / std::max<int64_t>(1, cluster.sites().count());
   if (cluster.scale_up().has_domain() || usual == 0 || accelerators <= usual ||
       accelerators % usual == 0 || accelerators % aligned != 0 ||
       aligned % cluster.accelerators_per_node() != 0) {
@@ -153,17 +153,27 @@ void WarnOfWhatIsNotSimulated(const schema::Cluster& cluster, Warnings& warnings
         " W, but it is not a power_limit, and steps run as at ", limit_w,
         " W. To slow them too, set cluster.power_limit=", accelerator.power(), "W instead."));
   }
+}
+
+void WarnOfLongLinks(const schema::Cluster& cluster, double window_bytes, Warnings& warnings) {
   double latency_s = std::max(cluster.nic().latency(), cluster.fabric().hop_latency());
   for (const schema::FabricLink& link : cluster.fabric().links()) {
     latency_s = std::max(latency_s, link.latency());
   }
-  if (cluster.nodes() > 1 && latency_s >= kLongLinkSeconds) {
-    warnings.push_back(absl::StrCat(
-        "Traffic over a link of ", FormatSeconds(latency_s), " may be far slower than simulated. ",
-        "A connection carries at most its window in each round trip, ",
-        FormatBytes(kUsualWindowBytes / (2 * latency_s)), "/s for 4 MiB, and windows are not ",
-        "simulated. Give the link the bandwidth that you measure on it."));
-  }
+  if (cluster.nodes() == 1 || latency_s < kLongLinkSeconds) return;
+  warnings.push_back(absl::StrCat(
+      "Over a link of ", FormatSeconds(latency_s), ", a connection carries at most ",
+      FormatBytes(window_bytes / (2 * latency_s)), "/s: its window of ",
+      FormatBinaryBytes(window_bytes),
+      " in each round trip. Raise cluster.nic.window, or describe the link as cluster.sites, where "
+      "collectives cross it less often and on more connections."));
+}
+
+absl::Status CheckSites(const schema::Cluster& cluster) {
+  const schema::Sites& sites = cluster.sites();
+  if (sites.speeds().empty() || sites.speeds_size() == sites.count()) return absl::OkStatus();
+  return BadInput("cluster.sites.speeds", "it has ", sites.speeds_size(), " for ", sites.count(),
+                  " sites. Give one for each, such as [100%, 80%] for two.");
 }
 
 absl::Status ResolvePlacement(schema::Placement& placement) {
@@ -198,12 +208,15 @@ absl::StatusOr<topology::Cluster> ResolveCluster(schema::Scenario& scenario, War
   ResolveLinks(cluster, slurm);
   WarnOfLargeBlocks(cluster, slurm, warnings);
   WarnOfWhatIsNotSimulated(cluster, warnings);
+  WarnOfIdleFabricKeys(cluster.fabric(), warnings);
+  RETURN_IF_ERROR(CheckSites(cluster));
   RETURN_IF_ERROR(CheckPowerLimit(scenario, warnings));
   RETURN_IF_ERROR(ResolvePlacement(*cluster.mutable_placement()));
   schema::Storage& storage = *cluster.mutable_storage();
   if (!storage.has_read_bandwidth()) storage.set_read_bandwidth(storage.write_bandwidth());
 
   ASSIGN_OR_RETURN(topology::Cluster built, BuildCluster(scenario, std::move(slurm)));
+  WarnOfLongLinks(cluster, built.spec().nic.window_bytes, warnings);
   warnings.insert(warnings.end(), built.warnings().begin(), built.warnings().end());
   RETURN_IF_ERROR(PlaceRanks(scenario, built, 1).status());
   return built;

@@ -30,30 +30,38 @@ schema::NetworkResult SummariseNetwork(const topology::Cluster& cluster,
   // Ranked at float precision, so that rounding error does not reorder links that are alike.
   std::set<std::pair<float, size_t>> busiest;
   float least_busy = 0;
+  // Links of a tier come in runs, and a copy of its totals stays in registers.
+  int at = 0;
+  TierTotals tier;
   for (size_t link = 0; link < link_bytes.size(); ++link) {
     const double bytes_per_s = links[link].capacity.bytes_per_s();
     if (bytes_per_s == 0) continue;
-    const double used = utilisation(link_bytes[link], bytes_per_s);
-    TierTotals& tier = totals[cluster.TierOf(MakeId<LinkId>(link))];
+    if (const int own = cluster.TierOf(MakeId<LinkId>(link)); own != at) {
+      totals[std::exchange(at, own)] = tier;
+      tier = totals[own];
+    }
     ++tier.links;
-    tier.bytes += link_bytes[link];
     tier.bytes_per_s += bytes_per_s;
+    if (link_bytes[link] == 0) continue;
+    tier.bytes += link_bytes[link];
+    const double used = utilisation(link_bytes[link], bytes_per_s);
     tier.max_utilisation = std::max(tier.max_utilisation, used);
     if (static_cast<float>(used) <= least_busy) continue;
     busiest.emplace(-static_cast<float>(used), link);
     if (busiest.size() > kBusiestLinksShown) busiest.erase(std::prev(busiest.end()));
     if (busiest.size() == kBusiestLinksShown) least_busy = -busiest.rbegin()->first;
   }
+  totals[at] = tier;
 
   schema::NetworkResult result;
   for (size_t i = 0; i < totals.size(); ++i) {
     if (totals[i].links == 0) continue;
-    schema::NetworkResult::Tier& tier = *result.add_tiers();
-    tier.set_name(cluster.tier_names()[i]);
-    tier.set_links(totals[i].links);
-    tier.set_carried_bytes(totals[i].bytes);
-    tier.set_mean_utilisation(utilisation(totals[i].bytes, totals[i].bytes_per_s));
-    tier.set_max_utilisation(totals[i].max_utilisation);
+    schema::NetworkResult::Tier& out = *result.add_tiers();
+    out.set_name(cluster.tier_names()[i]);
+    out.set_links(totals[i].links);
+    out.set_carried_bytes(totals[i].bytes);
+    out.set_mean_utilisation(utilisation(totals[i].bytes, totals[i].bytes_per_s));
+    out.set_max_utilisation(totals[i].max_utilisation);
   }
   for (const auto& [rank, index] : busiest) {
     schema::NetworkResult::Link& link = *result.add_busiest_links();

@@ -122,6 +122,11 @@ absl::Status CheckRecovery(const std::string& key, const schema::Recovery& recov
                     "scope replica or state from a peer. Set it to wait: with the scope replica, "
                     "the job goes on without the replicas that lack a node.");
   }
+  if (Is(recovery.when_empty(), WhenEmpty::kShrink) && scenario.job().outer_step().sites() > 1) {
+    return BadInput(key + ".when_empty",
+                    "under job.local_steps every site keeps its layout. Set it to wait, with the "
+                    "scope replica if the others should go on without a failed site.");
+  }
   WarnOfIdleKeys(key, recovery, warnings);
   if (recovery.has_deadline_date()) {
     RETURN_IF_ERROR(

@@ -45,11 +45,14 @@ std::optional<TransferSeconds> TransferSecondsOf(const schema::Scenario& scenari
     return std::nullopt;
   }
   const schema::Cluster& cluster = scenario.cluster();
-  return TransferSeconds{.host_link = bytes.fullest_rank / cluster.accelerator().host_bandwidth(),
-                         .nics = bytes.fullest_node / (static_cast<double>(cluster.nic().count()) *
-                                                       cluster.nic().bandwidth()),
-                         .storage_write = bytes.total / cluster.storage().write_bandwidth(),
-                         .storage_read = bytes.total / cluster.storage().read_bandwidth()};
+  return TransferSeconds{
+      .host_link = bytes.fullest_rank / cluster.accelerator().host_bandwidth(),
+      .nics = bytes.fullest_node /
+              (static_cast<double>(cluster.nic().count()) * cluster.nic().bandwidth()),
+      .storage_write =
+          bytes.total / std::min(cluster.storage().write_bandwidth(), job.storage_bytes_per_s),
+      .storage_read =
+          bytes.total / std::min(cluster.storage().read_bandwidth(), job.storage_bytes_per_s)};
 }
 
 // `Tier` is the section itself or one of its further tiers, which have the same keys.
@@ -80,7 +83,7 @@ absl::Status SetLoad(const std::string& key, const Tier& tier, const schema::Rec
 template <typename Tier>
 absl::Status SetTimes(const std::string& key, const Tier& tier, const schema::Recovery& recovery,
                       const std::optional<TransferSeconds>& transfer, bool ever_writes,
-                      TierSetup& setup) {
+                      double write_slowdown, TierSetup& setup) {
   sim::TierPolicy& policy = setup.policy;
   const bool blocking = Is(tier.mode(), CheckpointMode::kBlocking);
   if (!transfer && ever_writes && !(tier.has_write_time() && (blocking || tier.has_stall()))) {
@@ -116,7 +119,14 @@ absl::Status SetTimes(const std::string& key, const Tier& tier, const schema::Re
                     FormatSeconds(more_stall_s < 0 ? stall_s : write_s), ". Give at least that.");
   }
   // The share of a write's time that training loses.
-  const double lost = blocking ? 1 : tier.has_slowdown() ? 1 - 1 / tier.slowdown() : 0;
+  const double slowdown = tier.has_slowdown()  ? tier.slowdown()
+                          : policy.in_memory() ? 1
+                                               : write_slowdown;
+  // The fabric is busy only while bytes move.
+  const double moving = tier.has_slowdown() || write_s == 0
+                            ? 1
+                            : 1 - (default_write_s + tier.fixed_write()) / write_s;
+  const double lost = blocking ? 1 : (1 - 1 / slowdown) * std::max(0.0, moving);
   policy.stall = RunDuration::Seconds(stall_s + lost * write_s);
   policy.background = RunDuration::Seconds((1 - lost) * write_s);
   policy.first_stall = RunDuration::Seconds(more_stall_s + lost * more_write_s);
@@ -175,7 +185,8 @@ absl::StatusOr<TierSetup> SetUpTier(const std::string& key, const Tier& tier,
       !failures.sources().empty() || HasTrace(failures) || failures.has_assumed_mtbf();
   const bool ever_writes =
       setup.is_fixed || (can_fail && (setup.rule.interval_seconds != nullptr || policy.on_notice));
-  RETURN_IF_ERROR(SetTimes(key, tier, scenario.recovery(), transfer, ever_writes, setup));
+  RETURN_IF_ERROR(
+      SetTimes(key, tier, scenario.recovery(), transfer, ever_writes, job.write_slowdown, setup));
   return setup;
 }
 
@@ -216,6 +227,13 @@ double PeerCopySeconds(const schema::Scenario& scenario, const JobFigures& job, 
                        Warnings& warnings) {
   const schema::Recovery& recovery = scenario.recovery();
   if (recovery.has_peer_copy()) return recovery.peer_copy();
+  if (job.round_s > 0) {
+    // On average a site loses half a round of its own steps, and waits another half to rejoin.
+    const schema::Sites& sites = scenario.cluster().sites();
+    const double copy_s =
+        CheckpointSizeBytes(scenario, job) / static_cast<double>(sites.count()) / sites.bandwidth();
+    return kFixedPeerSeconds + std::max(copy_s, job.sync_s) + job.round_s;
+  }
   const std::optional<TransferSeconds> transfer = TransferSecondsOf(scenario, job);
   if (recovery.has_load() && recovery.load() <= kFixedPeerSeconds) return recovery.load();
   if (!transfer) {

@@ -75,7 +75,13 @@ absl::StatusOr<int> CountGivenReplicas(const schema::Recovery& recovery, int ran
 
 absl::StatusOr<int> CountReplicas(const schema::Recovery& recovery, const schema::Model& model,
                                   const workloads::Job& job) {
-  ASSIGN_OR_RETURN(const int count, job.opaque()
+  const int sites = job.layout().sites;
+  if (sites > 1 && recovery.has_replicas() && recovery.replicas() != sites) {
+    return BadInput("recovery.replicas", "under job.local_steps each of the ", sites,
+                    " sites is one replica. Remove it.");
+  }
+  ASSIGN_OR_RETURN(const int count, sites > 1 ? sites
+                                    : job.opaque()
                                         ? CountGivenReplicas(recovery, job.layout().ranks())
                                         : CountWholeCopies(recovery, model, job));
   if (!RecoversByReplica(recovery) || recovery.min_replicas() <= count) return count;
@@ -158,7 +164,7 @@ absl::StatusOr<std::shared_ptr<const sim::ReplicaMap>> ReplicaMapOf(
     map->replicas[position].push_back(replica);
     map->positions[replica].push_back(position);
   }
-  map->tradable = CanTradeNodes(*map, racks);
+  map->tradable = job.layout().sites == 1 && CanTradeNodes(*map, racks);
   return map;
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/cluster/other_traffic.h"
 #include "scenarios/simulate/run/loss_rates.h"
 #include "scenarios/simulate/run/recovery_setup.h"
 #include "sim/base/format.h"
@@ -237,6 +238,20 @@ absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const S
              .ranks = step.ranks,
              .nodes = hardware.nodes(),
              .checkpoint_bytes = step.checkpoint_bytes};
+  if (step.traffic.has_during_checkpoint()) {
+    const topology::Cluster& cluster = hardware.cluster();
+    ASSIGN_OR_RETURN(const std::vector<int> storage, StorageNodesOf(scenario, cluster));
+    run.job.storage_bytes_per_s =
+        static_cast<double>(storage.size()) *
+        std::min(cluster.nic_bandwidth().Scaled(cluster.nics_per_node()),
+                 cluster.spec().nic.host_limit.value_or(Bandwidth::Unlimited()))
+            .bytes_per_s();
+    run.job.write_slowdown = step.traffic.during_checkpoint().slowdown();
+  }
+  if (step.sites) {
+    run.job.round_s = step.sites->round().time_s();
+    run.job.sync_s = step.sites->round().sync_s();
+  }
   RETURN_IF_ERROR(SetLength(run));
   ASSIGN_OR_RETURN(run.faults, trace == nullptr ? SetUpSources(scenario, hardware, run.job.work_s)
                                                 : SetUpTrace(scenario, *trace, run.job.work_s,

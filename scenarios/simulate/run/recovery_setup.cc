@@ -117,6 +117,11 @@ absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
   const schema::Recovery& recovery = run.scenario.recovery();
   sim::RunModel& model = run.model;
   model.recovery = RecoveryPolicyOf(recovery);
+  // A round cannot end without its quorum.
+  const schema::OuterStep& outer = run.scenario.job().outer_step();
+  if (RecoversByReplica(recovery) && outer.sites() > 1)
+    model.recovery.min_replicas =
+        std::max(model.recovery.min_replicas, static_cast<int>(outer.quorum()));
   model.rack_map = RackMapOf(recovery, run.step, run.hardware);
   if (model.rack_map) WarnOfUselessSpares(run, warnings);
   if (model.recovery.shrink && model.recovery.spares) {

@@ -30,6 +30,12 @@ struct JobFigures {
   int64_t ranks = 1;
   int64_t nodes = 1;
   workloads::CheckpointBytes checkpoint_bytes = {};
+  // Where storage shares the fabric: the most that its NICs carry, and what a write does to a step.
+  double storage_bytes_per_s = INFINITY;
+  double write_slowdown = 1;
+  // Under local steps.
+  double round_s = 0;
+  double sync_s = 0;
 };
 
 }  // namespace goodputsim::scenarios

@@ -67,6 +67,7 @@ void ChooseReplicas(schema::Scenario& scenario, const topology::Cluster& cluster
   const int64_t replica = degrees.tensor() * degrees.context() * degrees.pipeline();
   for (int64_t replicas = cluster.accelerators() / replica; replicas > 0; --replicas) {
     if (site_decides && job.global_batch() % (replicas * job.micro_batch()) != 0) continue;
+    if (job.has_local_steps() && replicas % cluster.spec().sites.count != 0) continue;
     const std::optional<workloads::Layout> layout = LayoutOn(degrees, replicas);
     if (!layout || (IsAligned(scenario) && !has_room(*layout))) continue;
     scenario.mutable_job()->mutable_parallelism()->set_data(replicas);
@@ -104,7 +105,8 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceJob(const schema::Scenario& reso
   if (!IsAligned(resolved)) return PlaceRanks(resolved, cluster, layout.ranks());
   return topology::PlaceRanks(cluster,
                               {.kind = PlacementKind::kAligned,
-                               .group = AlignedGroupOf(resolved.cluster().placement(), layout)},
+                               .group = AlignedGroupOf(resolved.cluster().placement(), layout),
+                               .in_every_site = layout.sites > 1},
                               layout.ranks());
 }
 

@@ -1,5 +1,6 @@
 #include "scenarios/simulate/step/conditions.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 
@@ -63,6 +64,11 @@ workloads::RankConditions RankConditionsOf(const schema::Scenario& resolved) {
     conditions.mixed.push_back({Index(mixed.first_node() * per_node),
                                 Index((mixed.first_node() + mixed.nodes()) * per_node),
                                 AcceleratorIn(resolved.cluster(), mixed.accelerator())});
+  }
+  const schema::Sites& sites = resolved.cluster().sites();
+  if (std::ranges::any_of(sites.speeds(), [](double speed) { return speed != 1; })) {
+    for (const double speed : sites.speeds()) conditions.site_slowdowns.push_back(1 / speed);
+    conditions.site_accelerators = Index(resolved.cluster().nodes() / sites.count() * per_node);
   }
   conditions.jitter = given.jitter();
   if (given.has_sampled_steps()) conditions.sampled_steps = static_cast<int>(given.sampled_steps());

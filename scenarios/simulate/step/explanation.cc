@@ -11,6 +11,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
+#include "workloads/step/local_steps.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -56,9 +57,7 @@ void BlameTraffic(const workloads::StepEstimate& estimate, const schema::Job& jo
   Move(passed_on_s, Activity::kBubble, Activity::kDataComm, times);
 
   if (job.routing().imbalance() > 0) return;
-  const bool alike =
-      conditions.slow_ranks.empty() && conditions.mixed.empty() && conditions.jitter == 0;
-  const StepTimes causes = alike ? times : healthy;
+  const StepTimes causes = conditions.none() ? times : healthy;
   constexpr std::array kTraffic = {Activity::kTensorComm, Activity::kContextComm,
                                    Activity::kExpertComm, Activity::kPipelineComm,
                                    Activity::kDataComm};
@@ -132,9 +131,14 @@ std::vector<std::string> CausesOfDifference(const StepTimes& times, const StepTi
 }
 
 schema::StepResult::FleetLaw FleetLawOf(const workloads::StepEstimate& estimate,
-                                        const workloads::Job& job) {
+                                        const workloads::PreparedStep& step) {
+  const workloads::Job& job = step.job();
   sim::FleetLaw law = estimate.law;
   law.sync_s += job.spec().InputStallSeconds(law.time_s());
+  if (job.layout().sites > 1) {
+    const workloads::LocalSteps& local = job.strategy().local_steps;
+    law.sync_s += ExposedSync(local, EstimateSync(job, step.site()), law.time_s()) / local.steps;
+  }
   schema::StepResult::FleetLaw result;
   result.set_compute_s(law.compute_s);
   result.set_comm_s(law.comm_s);
@@ -196,7 +200,7 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
   if (estimate) {
     result.set_host_wait_s(estimate->host_wait_s);
     schema::StepResult::FleetLaw& law = *result.mutable_fleet_law();
-    law = FleetLawOf(*estimate, step.job());
+    law = FleetLawOf(*estimate, step);
     for (const std::string& cause :
          CausesOfDifference(times, healthy, *estimate, job, law.time_s())) {
       law.add_differs_because(cause);

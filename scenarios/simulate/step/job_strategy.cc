@@ -7,6 +7,7 @@
 #include "scenarios/files/divisors.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/step/sites.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/schedules/schedule.h"
@@ -169,7 +170,8 @@ workloads::Layout LayoutOf(const schema::Job& job) {
                               .data = degree(degrees.data()),
                               .pipeline = degree(degrees.pipeline()),
                               .expert = degree(degrees.expert()),
-                              .expert_tensor = degree(degrees.expert_tensor())};
+                              .expert_tensor = degree(degrees.expert_tensor()),
+                              .sites = degree(job.outer_step().sites())};
   for (int i = 0; i < degrees.order_size(); ++i) {
     layout.order[i] = ChoiceOf<workloads::Axis>(degrees.order(i));
   }
@@ -202,6 +204,7 @@ workloads::Strategy StrategyOf(const schema::Job& job) {
       job.schedule() == workloads::OneForwardOneBackward().name) {
     strategy.extra_warm_up = 1;
   }
+  if (strategy.layout.sites > 1) strategy.local_steps = LocalStepsOf(job);
   if (job.has_bucket_parameters())
     strategy.bucket_parameters = static_cast<double>(job.bucket_parameters());
   return strategy;

@@ -175,6 +175,7 @@ class ModelJob final : public workloads::Job {
     return slowdowns;
   }
 
+  const workloads::StagedModel* units() const override { return &alone_; }
   double SlowDevicePace() const override { return alone_.pace; }
   double MicrobatchesInFlight() const override { return PeakMicrobatchesInFlight(strategy()); }
 

@@ -3,6 +3,7 @@
 
 #include "scenarios/simulate/step/conditions.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/simulate/step/sites.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -30,6 +31,7 @@ absl::Status ResolveInput(schema::Scenario& scenario) {
 }  // namespace
 
 absl::StatusOr<JobMaker> ResolveJob(schema::Scenario& scenario, Warnings& warnings) {
+  RETURN_IF_ERROR(ResolveLocalSteps(scenario, warnings));
   ASSIGN_OR_RETURN(JobMaker make, KindOf(scenario.job()).resolve(scenario, warnings));
   const schema::Job& job = scenario.job();
   if (job.has_chakra_options() && &KindOf(job) != &kChakraJob) {
@@ -40,6 +42,7 @@ absl::StatusOr<JobMaker> ResolveJob(schema::Scenario& scenario, Warnings& warnin
                     "and job.global_batch, or use job.steps.");
   }
   if (job.has_input()) RETURN_IF_ERROR(ResolveInput(scenario));
+  RETURN_IF_ERROR(CheckLayoutOfSites(job));
   RETURN_IF_ERROR(CheckRankConditions(scenario, LayoutOf(job).ranks()));
   return make;
 }

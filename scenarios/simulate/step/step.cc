@@ -12,6 +12,8 @@
 #include "scenarios/simulate/step/explanation.h"
 #include "scenarios/simulate/step/memory.h"
 #include "scenarios/simulate/step/placement_summary.h"
+#include "scenarios/simulate/step/shared_fabric.h"
+#include "scenarios/simulate/step/sites_summary.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "workloads/collectives/algorithm.h"
@@ -151,6 +153,8 @@ absl::StatusOr<SimulatedStep> SimulateStep(const schema::Scenario& resolved,
                                   step.outcome.time.seconds());
   step.warnings = step.prepared.warnings();
   WarnOfMemory(resolved, step);
+  RETURN_IF_ERROR(DescribeCongestion(resolved, samples, options, step));
+  DescribeSites(resolved, step);
   if (const std::optional<workloads::ModelFigures> model = job.Figures(site)) {
     DescribeModel(*model, ChoiceOf<Precision>(resolved.job().precision()), step);
     *step.result.mutable_error_band() = ErrorBandOf(resolved, step.result);

@@ -28,6 +28,7 @@ struct SimulatedStep {
   schema::MemoryResult memory = {};
   schema::NetworkResult traffic = {};
   schema::PlacementResult placement = {};
+  std::optional<schema::SitesResult> sites = {};
   Warnings warnings = {};
 
   workloads::CheckpointBytes checkpoint_bytes = {};  // All 0 for a job without a model.

@@ -71,6 +71,10 @@ void AddFeatures(const schema::Scenario& scenario, Traits& traits) {
        "flash3, which is priced as cudnn");
   note(scenario.cluster().nic().transport().has_host_limit() && scenario.cluster().nodes() > 1,
        "a network that its hosts limit");
+  note(scenario.cluster().sites().count() > 1, "training across sites");
+  note(ChoiceOf<sim::Congestion::Model>(scenario.cluster().fabric().congestion()) !=
+           sim::Congestion::Model::kNone,
+       "congestion under ", scenario.cluster().fabric().congestion());
 }
 
 // The two 16-bit formats cost the same.

@@ -44,6 +44,7 @@ class SyntheticJob final : public workloads::Job {
     return EstimateStep(model_, strategy(), ClosedFormPrices(strategy(), site));
   }
 
+  const workloads::StagedModel* units() const override { return &model_; }
   double MicrobatchesInFlight() const override { return PeakMicrobatchesInFlight(strategy()); }
 
  private:

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/studies/plan/layout_space.h"
@@ -34,6 +35,9 @@ schema::PlanResult::Layout LayoutOfResult(const schema::Result& result) {
   add(true, "data ", FormatCount(layout.data()));
   add(layout.expert() > 1, "expert ", layout.expert());
   add(Is(layout.placement(), PlacementKind::kAligned), "aligned");
+  *layout.mutable_across_sites() = result.sites().crossed_by();
+  add(!layout.across_sites().empty(), absl::StrJoin(layout.across_sites(), " and "),
+      " across sites");
   add(KindOf(job).derived, "micro_batch ", layout.micro_batch());
   add(layout.pipeline() > 1, layout.schedule());
   add(layout.virtual_stages() > 1, layout.virtual_stages(), " virtual stages");

@@ -75,7 +75,8 @@ std::optional<int64_t> WholeCopiesOf(const schema::Scenario& scenario) {
   };
   add(scenario.recovery());
   for (const schema::Policy& policy : scenario.policies()) add(policy.recovery());
-  return HasRun(scenario) ? copies : std::nullopt;
+  // Under local steps each site holds one, whatever its layout.
+  return HasRun(scenario) && !scenario.job().has_local_steps() ? copies : std::nullopt;
 }
 
 }  // namespace
@@ -122,6 +123,8 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
   if (Offloads(plain.job(), Offloaded::kWeights))
     plain.mutable_job()->mutable_parallelism()->set_zero(3);
   plain.mutable_job()->set_microbatches(1);
+  plain.mutable_job()->clear_local_steps();
+  plain.mutable_job()->clear_outer_step();
   if (plain.has_conditions()) plain.mutable_conditions()->clear_slow_ranks();
   ASSIGN_OR_RETURN(Resolved resolved, Resolve(std::move(plain)));
   plain = std::move(resolved.scenario);
@@ -156,6 +159,8 @@ absl::StatusOr<LayoutSpace> LayoutSpace::Of(schema::Scenario scenario, Pins pins
     std::erase_if(space.replica_counts_,
                   [&](int64_t count) { return count % space.whole_copies_ != 0; });
   }
+  if (const int sites = space.cluster_->spec().sites.count; job.has_local_steps())
+    std::erase_if(space.replica_counts_, [&](int64_t count) { return count % sites != 0; });
   space.scenario_ = std::move(scenario);
   space.ListValues();
   space.ListZeroStages();
@@ -260,9 +265,10 @@ std::vector<LayoutChoice> LayoutSpace::AlignedGrids(int64_t tensor, int64_t cont
   for (const int64_t expert :
        ValuesOf(kExpertKey, given.expert(), DivisorsUpTo(experts, domain_))) {
     const int64_t least = std::lcm(tensor, expert);
-    const int64_t most = given.order().empty() && !given.has_expert_tensor()
-                             ? std::min<int64_t>(domain_, tensor * expert)
-                             : domain_;
+    const int64_t most =
+        given.order().empty() && !given.has_expert_tensor() && !scenario_.job().has_local_steps()
+            ? std::min<int64_t>(domain_, tensor * expert)
+            : domain_;
     for (int64_t group = least; group <= most; group += least) {
       const topology::AlignedRoom room = topology::RoomFor(*cluster_, static_cast<int>(group));
       if (alignment_ == Alignment::kSearched && room.like_packed == room.ranks) continue;
@@ -286,9 +292,12 @@ bool LayoutSpace::HasOwnPlacement(const LayoutChoice& grid, const workloads::Lay
 
 absl::StatusOr<std::vector<AcceleratorId>> LayoutSpace::PlacementOf(
     const LayoutChoice& grid) const {
-  if (grid.aligned_group == 0) return PlaceRanks(on_one_rank_, *cluster_, grid.ranks());
-  return topology::PlaceRanks(
-      *cluster_, {.kind = PlacementKind::kAligned, .group = grid.aligned_group}, grid.ranks());
+  if (grid.aligned_group == 0) return PlaceRanks(step_scenario_, *cluster_, grid.ranks());
+  return topology::PlaceRanks(*cluster_,
+                              {.kind = PlacementKind::kAligned,
+                               .group = grid.aligned_group,
+                               .in_every_site = scenario_.job().has_local_steps()},
+                              grid.ranks());
 }
 
 std::vector<LayoutChoice> LayoutSpace::Grids() const {

@@ -10,18 +10,10 @@ namespace goodputsim::scenarios {
 namespace {
 
 std::vector<std::string> KeysThatPlansChange() {
-  std::vector<std::string> keys = {kTensorKey,
-                                   kContextKey,
-                                   kPipelineKey,
-                                   kDataKey,
-                                   kExpertKey,
-                                   kVirtualKey,
-                                   kZeroKey,
-                                   kMicroBatchKey,
-                                   kScheduleKey,
-                                   kRecomputeKey,
-                                   "checkpoint.interval",
-                                   kPlacementKey};
+  std::vector<std::string> keys = {
+      kTensorKey,   kContextKey, kPipelineKey,   kDataKey,     kExpertKey,    kVirtualKey,
+      kZeroKey,     kOrderKey,   kMicroBatchKey, kScheduleKey, kRecomputeKey, "checkpoint.interval",
+      kPlacementKey};
   keys.insert(keys.end(), kKeysOfOneLayout.begin(), kKeysOfOneLayout.end());
   return keys;
 }

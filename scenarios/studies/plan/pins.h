@@ -19,6 +19,7 @@ inline constexpr char kExpertKey[] = "job.parallelism.expert";
 inline constexpr char kVirtualKey[] = "job.parallelism.virtual_stages";
 inline constexpr char kZeroKey[] = "job.parallelism.zero";
 inline constexpr char kShardGroupKey[] = "job.parallelism.shard_group";
+inline constexpr char kOrderKey[] = "job.parallelism.order";
 inline constexpr char kMicroBatchKey[] = "job.micro_batch";
 inline constexpr char kScheduleKey[] = "job.schedule";
 inline constexpr char kRecomputeKey[] = "job.recompute";

@@ -13,6 +13,7 @@
 #include "scenarios/simulate/step/error_band.h"
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
+#include "scenarios/studies/plan/crossings.h"
 #include "scenarios/studies/plan/intervals.h"
 #include "scenarios/studies/plan/phase_layouts.h"
 #include "scenarios/studies/plan/search.h"
@@ -96,14 +97,23 @@ absl::StatusOr<SearchOutcome> FindLeaders(schema::Scenario scenario, const Pins&
     only.counts.set_simulated(1);
     return only;
   }
-  ASSIGN_OR_RETURN(const LayoutSpace space, LayoutSpace::Of(scenario, pins));
-  SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
-                     request.most_simulations.value_or(UsualMostSimulations(space))};
-  goal.allows_tight = request.allows_tight;
-  goal.stop = request.stop;
-  goal.given = given;
-  if (request.deadline_s) goal.cutoff = CutoffOf(space, scenario.job(), *request.deadline_s);
-  return SearchLayouts(space, goal, options);
+  const auto search = [&](const schema::Scenario& ordered, const Trial* own,
+                          double cutoff) -> absl::StatusOr<SearchOutcome> {
+    ASSIGN_OR_RETURN(const LayoutSpace space, LayoutSpace::Of(ordered, pins));
+    SearchGoal goal = {&objective, static_cast<size_t>(request.leaders),
+                       request.most_simulations.value_or(UsualMostSimulations(space))};
+    goal.allows_tight = request.allows_tight;
+    goal.stop = request.stop;
+    goal.given = own;
+    if (request.deadline_s) goal.cutoff = CutoffOf(space, ordered.job(), *request.deadline_s);
+    goal.cutoff = std::min(goal.cutoff, cutoff);
+    return SearchLayouts(space, goal, options);
+  };
+  if (!ChoosesCrossing(scenario, pins)) return search(scenario, given, SearchGoal().cutoff);
+  return SearchEachCrossing(scenario, pins, static_cast<size_t>(request.leaders),
+                            [&](const schema::Scenario& ordered, double cutoff) {
+                              return search(ordered, nullptr, cutoff);
+                            });
 }
 
 // The scenario's own layout may lie outside the searched ones, and a plan is never worse than it

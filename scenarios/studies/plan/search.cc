@@ -95,7 +95,13 @@ class BranchAndBound {
 
   double Threshold(bool tight = false) const {
     const bool full = tight ? leaders_.size() == goal_.leaders : LeadersAreAllThatFit();
-    return full ? std::min(goal_.cutoff, leaders_.rbegin()->second.score) : goal_.cutoff;
+    if (!full) return goal_.cutoff;
+    // A last place that is only roughly known is not worth winning by less than its error.
+    const Trial& last = leaders_.rbegin()->second;
+    const double clearly_better =
+        std::max(leaders_.begin()->second.score, (1 - kCoarseError) * last.score);
+    return std::min(goal_.cutoff,
+                    last.step.coarse ? std::min(clearly_better, last.score) : last.score);
   }
 
   // Counting failures may take a run's simulation.
@@ -180,7 +186,8 @@ class BranchAndBound {
                  step.coarse && MayWin(batch[i], (1 - kCoarseError) * step.result.time_s())) {
         queue_.PushSketched(batch[i], (1 - kCoarseError) * step.result.time_s());
       } else if (step.optimistic) {
-        queue_.PushSketched(batch[i], step.result.time_s());
+        // A coarse one cannot win, and is worth more work only if it leads by more than its error.
+        queue_.PushSketched(batch[i], (step.coarse ? 1 + kCoarseError : 1) * step.result.time_s());
       } else if (CannotLead(batch[i], {step.result.time_s(), batch[i].bound.compute_s})) {
         outcome_.counts.set_simulated(outcome_.counts.simulated() + 1);
       } else {

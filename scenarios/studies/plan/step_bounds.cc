@@ -11,8 +11,10 @@
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/simulate/step/memory.h"
 #include "scenarios/simulate/step/memory_fit.h"
+#include "scenarios/simulate/step/sites.h"
 #include "sim/base/status.h"
 #include "workloads/bounds/lone_pipeline.h"
+#include "workloads/step/local_steps.h"
 #include "workloads/training/host_offload.h"
 
 namespace goodputsim::scenarios {
@@ -34,6 +36,77 @@ double AllowanceOf(const schema::Scenario& resolved) {
   const auto samples = static_cast<double>(conditions.sampled_steps());
   const double luck = conditions.sampled_steps() % 2 == 0 ? 0 : 6 * conditions.jitter() / samples;
   return std::max(0.0, 1 - luck) * (1 - (inexact ? kShortcutAllowance : kRoundingAllowance));
+}
+
+// A round that has a quorum need not wait for a slow rank.
+workloads::RankConditions ConditionsToWaitFor(const schema::Scenario& scenario) {
+  workloads::RankConditions conditions = RankConditionsOf(scenario);
+  if (scenario.job().outer_step().has_quorum()) conditions.slow_ranks.clear();
+  return conditions;
+}
+
+// What the sites' synchronisation adds to a step at least, whatever the layout.
+double LeastSyncOf(const LayoutSpace& space, const topology::Cluster& cluster) {
+  const schema::Job& job = space.step_scenario().job();
+  if (!job.has_local_steps() || cluster.spec().sites.count == 1) return 0;
+  const workloads::LocalSteps local = LocalStepsOf(job);
+  if (local.staleness > 0) return 0;
+  return workloads::SyncOnLinks(local, *CreateJob(space.on_one_rank()).value(),
+                                cluster.spec().sites) /
+         local.steps;
+}
+
+// Whether nothing makes one rank of a stage later than another.
+bool KeepInStep(const schema::Scenario& resolved, const workloads::RankConditions& conditions) {
+  const schema::Cluster& cluster = resolved.cluster();
+  return conditions.none() && resolved.job().routing().imbalance() == 0 &&
+         resolved.conditions().links().empty() && resolved.conditions().switches().empty() &&
+         resolved.conditions().traffic().empty() && cluster.placement().nodes().empty() &&
+         !Is(cluster.placement().kind(), PlacementKind::kRandom) &&
+         !Is(cluster.fabric().routing(), topology::Routing::kEcmp);
+}
+
+// The time for which a link between sites is busy, if each site holds whole replicas that reduce
+// their gradients in every step: a site sends its share of them, and then of them or the weights.
+double LeastReductionOf(const LayoutSpace& space, const topology::Cluster& cluster) {
+  const schema::Job& job = space.on_one_rank().job();
+  const topology::SitesSpec& sites = cluster.spec().sites;
+  if (sites.count == 1 || job.has_local_steps() || job.has_compression()) return 0;
+  const auto whole = CreateJob(space.on_one_rank()).value();
+  const double back =
+      std::min(1.0, 1.0 * whole->units()->weight_bytes / whole->units()->gradient_bytes);
+  return workloads::SyncOnLinks({}, *whole, sites) * (1 + back) / 2;
+}
+
+bool HasReplicasInEachSite(const LayoutChoice& grid, const schema::Job& job,
+                           const topology::Cluster& cluster) {
+  const int sites = cluster.spec().sites.count;
+  const auto& order = job.parallelism().order();
+  const bool data_is_last =
+      grid.pipeline == 1 || (!order.empty() && Is(*order.rbegin(), workloads::Axis::kData));
+  return data_is_last && grid.ranks() == cluster.accelerators() && grid.data % sites == 0 &&
+         grid.ranks() / grid.pipeline / sites % (grid.expert * grid.tensor) == 0;
+}
+
+// The time for which the link between the first two sites is busy with activations and their
+// gradients, if they hold whole stages.
+double LeastHandOverOf(const workloads::Strategy& strategy, const workloads::StagedModel& model,
+                       const topology::Cluster& cluster, std::span<const AcceleratorId> placement) {
+  const workloads::Layout& layout = strategy.layout;
+  std::vector<int> site_at(model.positions.size());
+  for (int stage = 0; stage < layout.pipeline; ++stage) {
+    const int site = cluster.SiteOf(placement[layout.RankInStage(stage, 0)]);
+    if (site != cluster.SiteOf(placement[layout.RankInStage(stage, layout.ranks_per_stage() - 1)]))
+      return 0;
+    const int chunks = strategy.schedule->bidirectional ? 1 : strategy.chunks_per_stage();
+    for (int chunk = 0; chunk < chunks; ++chunk) site_at[strategy.PositionOf(stage, chunk)] = site;
+  }
+  int crossings = 0;
+  for (size_t at = 1; at < site_at.size(); ++at)
+    crossings += site_at[at - 1] + site_at[at] == 1 ? 1 : 0;
+  const topology::SitesSpec& sites = cluster.spec().sites;
+  return model.activation.value() * crossings * layout.ranks_per_stage() * strategy.microbatches /
+         (sites.bandwidth.bytes_per_s() * sites.efficiency);
 }
 
 workloads::ExpertLoads LoadsOf(const schema::Scenario& resolved, const LayoutChoice& grid) {
@@ -122,8 +195,11 @@ StepBounds::StepBounds(const LayoutSpace& space, const workloads::Network& netwo
     : space_(space),
       network_(network),
       grids_(space.Grids()),
-      conditions_(RankConditionsOf(space.step_scenario())),
+      conditions_(ConditionsToWaitFor(space.step_scenario())),
       allowance_(AllowanceOf(space.step_scenario())),
+      sync_s_(LeastSyncOf(space, network.cluster)),
+      in_step_(KeepInStep(space.on_one_rank(), conditions_)),
+      reduction_s_(in_step_ ? LeastReductionOf(space, network.cluster) : 0),
       opened_(grids_.size()),
       scenario_(space),
       shared_(scenario_, FewestRanks(grids_)) {}
@@ -147,6 +223,11 @@ std::vector<Branch> StepBounds::FamiliesOf(size_t grid) {
   // The faster accelerators may have the heavier loads.
   const workloads::Pace mean = mixed ? workloads::Pace{.slowdown = lightest.load}
                                      : workloads::Pace{.load = loads.LeastMean()};
+  const double link_s =
+      reduction_s_ > 0 &&
+              HasReplicasInEachSite(grids_[grid], space_.step_scenario().job(), network_.cluster)
+          ? reduction_s_
+          : 0;
   std::vector<Branch> families;
   for (const LayoutChoice& layout : space_.FamiliesOf(grids_[grid])) {
     Branch& family = families.emplace_back(Branch{layout, space_.LayoutsInFamily(layout), grid});
@@ -158,7 +239,8 @@ std::vector<Branch> StepBounds::FamiliesOf(size_t grid) {
     // Other accelerators have one slowdown for both directions of a pass.
     const double way_s =
         mixed ? 0 : work.forward.Seconds(lightest) + work.until_gradient.Seconds(lightest);
-    family.bound = {allowance_ * std::max(compute_s, way_s), allowance_ * compute_s};
+    family.bound = {allowance_ * (std::max({compute_s, way_s, link_s}) + sync_s_),
+                    allowance_ * compute_s};
   }
   return families;
 }
@@ -178,7 +260,8 @@ StepBounds::Units& StepBounds::UnitsOf(const Branch& variant) {
   const auto job = CreateJob(scenario_.MoveTo(layout)).value();
   const workloads::Site site = {network_, placements_.at(PlacementKey(layout))};
   if (grid == nullptr) {
-    workloads::KnownGroups& groups = groups_.try_emplace(KinOf(layout), network_).first->second;
+    workloads::KnownGroups& groups =
+        groups_.try_emplace(KinOf(layout), network_, in_step_).first->second;
     grid = std::make_unique<Grid>(
         Grid{{job->strategy(), site.placement, LoadsOf(space_.on_one_rank(), layout), groups},
              nullptr,
@@ -233,7 +316,12 @@ Tightened StepBounds::VariantsOf(const Branch& family, workloads::GroupTimer& ti
                       paces.Of(rank).slowdown, {positions, paces.least(), model.handoff_s});
     variant.passes_end_s = busy.passes_end_s;
     variant.bound.time_s =
-        std::max(family.bound.time_s, allowance_ * (busy.step_s + model.serial_s));
+        std::max(family.bound.time_s, allowance_ * (busy.step_s + model.serial_s + sync_s_));
+    if (in_step_ && network_.cluster.spec().sites.count > 1) {
+      const double link_s =
+          LeastHandOverOf(strategy, model, network_.cluster, placements_.at(PlacementKey(layout)));
+      variant.bound.time_s = std::max(variant.bound.time_s, allowance_ * link_s);
+    }
 
     workloads::UnitWork whole;
     for (const workloads::UnitWork& position : positions) whole.Add(position);
@@ -281,7 +369,7 @@ Tightened StepBounds::LayoutsOf(const Branch& variant, workloads::GroupTimer& ti
         units.paces->Of(rank).slowdown * OptimizerSeconds(model, strategy, rank.stage) +
         HostUpdateSeconds(model, strategy, rank.stage);
     const double step_s = std::max(variant.passes_end_s, peers_s) + optimizer_s + model.serial_s;
-    layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * step_s);
+    layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * (step_s + sync_s_));
   }
   return out;
 }
@@ -304,7 +392,7 @@ Tightened StepBounds::RunAlone(Branch layout, workloads::GroupTimer& timer) {
   const workloads::StageRank rank = paces.SlowestOf(layout.busiest_stage);
   const double step_s =
       LonePipelineSeconds(lone, rank.index, [&](int stage) { return last || stage == rank.stage; });
-  layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * step_s);
+  layout.bound.time_s = std::max(layout.bound.time_s, allowance_ * (step_s + sync_s_));
   layout.level = last ? BoundLevel::kLonePipeline : BoundLevel::kLoneStage;
   return {{layout}};
 }

@@ -88,6 +88,9 @@ class StepBounds {
   const std::vector<LayoutChoice> grids_;
   const workloads::RankConditions conditions_;
   const double allowance_;
+  double sync_s_;  // Of sites, in each step.
+  bool in_step_;
+  double reduction_s_;  // Of gradients, on a link between sites.
   std::map<std::array<int64_t, 2>, std::vector<AcceleratorId>> placements_;  // By PlacementKey.
   std::vector<std::unique_ptr<Grid>> opened_;                                // By grid.
   std::map<std::array<int64_t, 2>, workloads::KnownGroups> groups_;          // By kin.

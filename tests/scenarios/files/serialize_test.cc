@@ -100,7 +100,7 @@ TEST(Schema, DescribesKeysForEditorsAndPeople) {
   const Node* fabric = root->Find("definitions")->Find("goodputsim.schema.Fabric");
   EXPECT_THAT(ToJson(*fabric->Find("properties")->Find("routing")), HasSubstr("\"ecmp\""));
   EXPECT_THAT(ReferencePage(*schema::Scenario::descriptor()),
-              HasSubstr("| `routing` | `adaptive`, `ecmp` | `adaptive` |"));
+              HasSubstr("| `routing` | `adaptive`, `ecmp`, `spray`, `valiant` | `adaptive` |"));
 }
 
 }  // namespace

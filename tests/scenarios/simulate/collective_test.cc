@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "scenarios/files/load.h"
-#include "scenarios/validate/collective_accuracy.h"
 #include "tests/tools/cli/transcript.h"
 #include "tools/commands/commands.h"
 
@@ -179,18 +178,6 @@ TEST(CollectiveCommand, PrintsATableJsonOrCsv) {
   EXPECT_THAT(run({"--size", "1GB", "--csv"}).out, HasSubstr("\n1000000000,ring,"));
   EXPECT_THAT(run({"--size", "1GB", "--ranks", "1"}).err, HasSubstr("moves no data"));
   EXPECT_EQ(run({"--size", "1000"}).exit_code, 2);
-}
-
-TEST(CollectiveAccuracy, MeetsItsTargetsOnEveryPublishedRow) {
-  const absl::StatusOr<schema::Accuracy> accuracy = MeasureCollectiveAccuracy({});
-  ASSERT_TRUE(accuracy.ok()) << accuracy.status();
-  const schema::Accuracy::Slice& all = accuracy->slices(0);
-  const schema::Accuracy::Slice& large = accuracy->slices(1);
-  EXPECT_EQ(all.rows(), 1053);
-  EXPECT_LE(all.median_error(), 0.12);
-  EXPECT_EQ(large.rows(), 356);
-  EXPECT_LE(large.median_error(), 0.05);
-  EXPECT_LE(large.p90_error(), 0.15);
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ TEST(Compare, FlagsADifferenceWithinTheModelsErrorBand) {
 
 TEST(Compare, AJobThatDoesNotFitIsNeverBest) {
   const schema::CompareResult comparison = Compared(
-      kSmallModel, {{"cluster.accelerator", "b200"}, {"cluster.accelerator.memory", "1 GB"}});
+      kSmallModel, {{"cluster.nic.bandwidth", "4 Tb/s"}, {"cluster.accelerator.memory", "1 GB"}});
   EXPECT_LT(comparison.designs(1).summary().time_s(), comparison.designs(0).summary().time_s());
   EXPECT_TRUE(comparison.designs(0).best());
   EXPECT_FALSE(comparison.designs(1).best());

@@ -29,6 +29,20 @@ TEST(Levers, ADoubledNicHalvesAnExposedAllReduce) {
   EXPECT_EQ(levers.back().not_tried_because(), "The job is a single step.");
 }
 
+TEST(Levers, BetweenSitesItIsTheLinkOrTheStreams) {
+  // 1 GB takes 1 s on the link. A stream with 1 MB in each 20 ms takes 20 s.
+  for (const auto& [streams, name, saved_s] : {std::tuple("1", "streams between sites", 10.0),
+                                               std::tuple("100", "link between sites", 0.5)}) {
+    const std::vector<schema::Lever> levers = LeversOf(std::string(R"(
+      job: {synthetic: {forward: 1 s, gradient: 1 GB}, overlap: {gradient: false}}
+      cluster: {accelerator: h100-sxm, nodes: 2, accelerators_per_node: 1, collective_library: ideal,
+                sites: {count: 2, bandwidth: 1 GB/s, latency: 10 ms, window: 1 MB, streams: )") +
+                                                       streams + "}}");
+    EXPECT_EQ(levers[0].name(), name);
+    EXPECT_NEAR(levers[0].saved_s(), saved_s, 0.01);
+  }
+}
+
 TEST(Levers, EachSavesWhatARunWithItsSettingsSaves) {
   const std::string text = R"(
     replications: 10

@@ -44,6 +44,42 @@ TEST(Route, StaysInsideAScaleUpDomain) {
   EXPECT_EQ(RouteOf(cluster, 0, 72).weights.count("node0/nic0 out"), 1U);
 }
 
+TEST(Route, AMeshHasALinkForEachPeer) {
+  ClusterSpec spec = SpecOf("single_switch", 2, 8);
+  spec.scale_up.bandwidth = Bandwidth(448e9);
+  spec.scale_up.mesh_links = 7;
+  const Cluster cluster = Built(spec);
+  EXPECT_EQ(RouteOf(cluster, 9, 14).weights, (Weights{{"node1/gpu1 to node1/gpu6", 1}}));
+  EXPECT_EQ(LinkCalled(cluster, "node1/gpu1 to node1/gpu6").capacity.bytes_per_s(), 64e9);
+}
+
+TEST(Route, CrossesBetweenSitesOnTheirOwnLink) {
+  ClusterSpec spec = SpecOf("fat_tree", 6, 1);
+  spec.sites = {3, Bandwidth(1e9), Duration::Seconds(0.01)};
+  const NamedRoute route = RouteOf(Built(spec), 5, 0);
+  EXPECT_EQ(route.weights,
+            (Weights{{"node5/nic0 out", 1}, {"site2/site0", 1}, {"node0/nic0 in", 1}}));
+  EXPECT_NEAR(route.latency_us, 10'000, 10);
+}
+
+// Five groups of two switches. Switch 0 has cables to switch 3, in the receiver's group, and to 7.
+TEST(Route, ValiantsDetoursTakeEachGlobalCableOfTheFirstSwitch) {
+  ClusterSpec spec = SpecOf("dragonfly", 20, 1, 5);
+  spec.fabric.nics_per_switch = spec.fabric.switches_per_group = 2;
+  spec.fabric.routing = Routing::kValiant;
+  for (const double share : {0.0, 0.5, 1.0}) {
+    spec.fabric.detour_share = share;
+    Weights weights = RouteOf(Built(spec), 0, 4).weights;
+    EXPECT_NEAR(weights["switch0/switch7"], share / 2, 1e-12) << testing::PrintToString(weights);
+    // From switch 7, one of the three shortest ways on leads back through switch 0.
+    EXPECT_NEAR(weights["switch0/switch3"], 1 - share / 2 + share / 6, 1e-12)
+        << testing::PrintToString(weights);
+    EXPECT_NEAR(
+        weights["switch3/switch2"] + weights["switch5/switch2"] + weights["switch9/switch2"], 1,
+        1e-12);
+  }
+}
+
 TEST(Route, PxnChangesRailBeforeTheFabric) {
   ClusterSpec spec = SpecOf("rail_optimized", 32, 8);
   const NamedRoute route = RouteOf(Built(spec), 0, 11);

@@ -49,8 +49,6 @@ class EveryAlgorithm : public testing::TestWithParam<AlgorithmCase> {
   }
   static topology::ClusterSpec NodesOfFour() { return {.nodes = 5, .accelerators_per_node = 4}; }
 
-  static bool Is(absl::string_view algorithm) { return GetParam().algorithm == algorithm; }
-
   // The share of the buffer that must cross, in one direction or the other, between `inside` ranks
   // and the rest, even if switches could reduce and copy.
   static double LeastAcross(int inside, int ranks) {
@@ -108,10 +106,8 @@ TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageOnNodesOfFour) {
   const Network network = On(NodesOfFour());
   for (const int ranks : {3, 4, 6, 8, 13, 16, 20}) {
     SCOPED_TRACE(ranks);
-    // A known gap (docs/collectives.md): rounds of uneven messages run into each other.
-    const bool drifts = Is("halving_doubling") && ranks == 13;
     EXPECT_NEAR(Seconds(network, ranks) / Seconds(network, ranks, kGigabyte, {.per_message = true}),
-                1, drifts ? 0.035 : 0.02);
+                1, 0.02);
   }
 }
 
@@ -123,19 +119,7 @@ TEST_P(EveryAlgorithm, StreamedAgreesWithPerMessageUnderContention) {
                       {{1, 3, 5, 7, 9, 11, 13, 15}, GetParam().collective, kGigabyte / 2}});
   const double ratio = OutcomeOf(workload, network).time.seconds() /
                        OutcomeOf(workload, network, {.per_message = true}).time.seconds();
-  // Two known gaps (docs/collectives.md): streamed, a message that meets no other traffic cannot
-  // finish ahead of those that do.
-  if (Is("direct") && IsRooted(GetParam().collective)) {
-    // Six of the root's seven messages share an uplink, and have half left after 6 units of time.
-    // Then the root's port sends seven halves, or only those six.
-    EXPECT_NEAR(ratio, 9.5 / 9, 1e-6);
-  } else if (Is("binomial_tree") && GetParam().collective == Collective::kAllReduce) {
-    // The larger group takes 6 units alone, and half a unit more each time that it meets the other
-    // on an uplink: three times, or twice if a free message can leave ahead of its round.
-    EXPECT_NEAR(ratio, 7.5 / 7, 1e-6);
-  } else {
-    EXPECT_NEAR(ratio, 1, 0.05);
-  }
+  EXPECT_NEAR(ratio, 1, 0.05);
 }
 
 TEST_P(EveryAlgorithm, FoldingChangesNothing) {
@@ -158,11 +142,12 @@ TEST_P(EveryAlgorithm, MatchesItsClosedFormWithoutContention) {
   EXPECT_NEAR(seconds / UncontendedTime(transfer, network, members)->seconds(), 1, 1e-9);
 }
 
-TEST_P(EveryAlgorithm, TimeIsLinearInSizeAndFallsWithBandwidth) {
+TEST_P(EveryAlgorithm, LargeSizesTakeLinearTimeThatFallsWithBandwidth) {
   topology::ClusterSpec spec = NodesOfFour();
   const Network network = On(spec);
-  const double latency = Seconds(network, 16, 1);
-  const double per_byte = (Seconds(network, 16) - latency) / kGigabyte;
+  const double per_byte =
+      (Seconds(network, 16, 3 * kGigabyte / 2) - Seconds(network, 16)) / (0.5 * kGigabyte);
+  const double latency = Seconds(network, 16) - kGigabyte * per_byte;
   EXPECT_EQ(Seconds(network, 16, 0), 0);
   for (const double bytes : {0x1p31 - 1, 0x1p31 + 1, 0x1p32 - 1, 0x1p32 + 1, 6'467'616'768.0}) {
     EXPECT_NEAR(Seconds(network, 16, static_cast<int64_t>(bytes)) / (latency + bytes * per_byte), 1,

@@ -23,8 +23,8 @@ kernels:
   matmul_ramp: 51.5  # Carried over from timed kernels.
   attention_efficiency: 0.587  # Carried over from timed kernels.
   flash2_attention_efficiency: 0.16  # An estimate.
-  portable_attention_efficiency: 0.138  # Fitted to measured steps.
+  portable_attention_efficiency: 0.144  # Fitted to measured steps.
   attention_ramp: 131  # Carried over from timed kernels.
   memory_efficiency: 0.826  # Carried over from timed kernels.
   latency: 3.21 us  # Carried over from timed kernels.
-  step_speed: 0.739  # Fitted to measured steps.
+  step_speed: 0.74  # Fitted to measured steps.

@@ -26,4 +26,4 @@ kernels:
   attention_ramp: 131  # Fitted to timed kernels.
   memory_efficiency: 0.826  # Fitted to timed kernels.
   latency: 3.21 us  # Fitted to timed kernels.
-  step_speed: 0.959  # Fitted to measured steps.
+  step_speed: 0.961  # Fitted to measured steps.

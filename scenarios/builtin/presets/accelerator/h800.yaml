@@ -26,4 +26,4 @@ kernels:
   attention_ramp: 131  # Carried over from timed kernels.
   memory_efficiency: 0.826  # Carried over from timed kernels.
   latency: 3.21 us  # Carried over from timed kernels.
-  step_speed: 0.959  # Fitted to measured steps.
+  step_speed: 0.961  # Fitted to measured steps.

@@ -22,7 +22,7 @@ kernels:
   narrow_matmul_efficiency: 0.431  # Carried over from timed kernels.
   matmul_ramp: 14.6  # Carried over from timed kernels.
   attention_efficiency: 0.387  # Carried over from timed kernels.
-  flash2_attention_efficiency: 0.0878  # Fitted to measured steps, mostly of torchao.
+  flash2_attention_efficiency: 0.0879  # Fitted to measured steps, mostly of torchao.
   portable_attention_efficiency: 0.2  # An estimate.
   attention_ramp: 131  # Carried over from timed kernels.
   memory_efficiency: 0.826  # Carried over from timed kernels.

@@ -3,58 +3,66 @@
 kind: nccl
 ll:
   setup: 7.93 us
-  network_setup: 3.7 us
-  scale_up_hop: 817 ns
-  network_hop: 1.12 us
-  scale_up_efficiency: 27.5%
-  network_efficiency: 21%
-  local_copy: 0.548
+  network_setup: 12.5 us
+  scale_up_hop: 804 ns
+  network_hop: 609 ns
+  scale_up_efficiency: 30.4%
+  network_efficiency: 26.7%
+  local_copy: 0.687
   per_peer: 0 s
+  network_round: 7.44 us
+  largest_round: 8 kB
 ll128:
-  setup: 108 us
-  network_setup: 7.71 us
-  scale_up_hop: 3.6 us
-  network_hop: 2.2 us
-  scale_up_efficiency: 63.1%
-  network_efficiency: 86.1%
-  local_copy: 0.751
+  setup: 12.3 us
+  network_setup: 107 us
+  scale_up_hop: 5.08 us
+  network_hop: 1.22 us
+  scale_up_efficiency: 66.1%
+  network_efficiency: 89.7%
+  local_copy: 0.384
   per_peer: 0 s
+  network_round: 15.6 us
+  largest_round: 400 kB
 simple:
-  setup: 13.1 us
-  network_setup: 67.4 us
-  scale_up_hop: 6.03 us
-  network_hop: 13.4 us
-  scale_up_efficiency: 80.2%
-  network_efficiency: 95%
-  local_copy: 0.645
+  setup: 18.1 us
+  network_setup: 230 us
+  scale_up_hop: 4.57 us
+  network_hop: 7.68 us
+  scale_up_efficiency: 82.3%
+  network_efficiency: 94.8%
+  local_copy: 0.874
   per_peer: 0 s
+  network_round: 34.6 us
 in_network:
-  setup: 26.8 us
-  network_setup: 7.03 us
-  scale_up_hop: 9.85 us
-  network_hop: 13.3 us
-  scale_up_efficiency: 50.8%
-  network_efficiency: 88%
+  setup: 32 us
+  network_setup: 18.5 us
+  scale_up_hop: 11 us
+  network_hop: 9.2 us
+  scale_up_efficiency: 53%
+  network_efficiency: 91.1%
   local_copy: 0
-  per_peer: 5.65 us
+  per_peer: 9.41 us
 point_to_point:
-  setup: 28.4 us
-  network_setup: 6.95 us
-  scale_up_hop: 7.48 us
-  network_hop: 12.8 us
-  scale_up_efficiency: 74.4%
-  network_efficiency: 91.7%
-  local_copy: 0.849
-  per_peer: 899 ns
+  setup: 27.7 us
+  network_setup: 21.4 us
+  scale_up_hop: 7.87 us
+  network_hop: 7.88 us
+  scale_up_efficiency: 75.3%
+  network_efficiency: 87.6%
+  local_copy: 0.885
+  per_peer: 1.21 us
+  network_peer: 651 ns
 point_to_point_ll:
-  setup: 8.2 us
-  network_setup: 4.76 us
-  scale_up_hop: 2.25 us
-  network_hop: 5.35 us
-  scale_up_efficiency: 34.9%
-  network_efficiency: 35.7%
-  local_copy: 0.461
-  per_peer: 442 ns
-tree_efficiency: 86.7%
-deep_tree_efficiency: 38.1%
-tree_hop_factor: 2.46
+  setup: 7.67 us
+  network_setup: 35.8 us
+  scale_up_hop: 2.43 us
+  network_hop: 2.98 us
+  scale_up_efficiency: 36.7%
+  network_efficiency: 37.4%
+  local_copy: 0.522
+  per_peer: 605 ns
+  network_peer: 484 ns
+tree_efficiency: 78.2%
+deep_tree_efficiency: 40.9%
+tree_hop_factor: 1.56
+wide_ring_efficiency: 1

@@ -2,59 +2,67 @@
 # Written by tools/fit_collectives.
 kind: nccl
 ll:
-  setup: 5.22 us
-  network_setup: 3.7 us
+  setup: 5.19 us
+  network_setup: 4.12 us
   scale_up_hop: 305 ns
-  network_hop: 1.12 us
-  scale_up_efficiency: 33.7%
-  network_efficiency: 21%
-  local_copy: 0.415
+  network_hop: 968 ns
+  scale_up_efficiency: 33%
+  network_efficiency: 27.7%
+  local_copy: 0.39
   per_peer: 0 s
+  network_round: 4.51 us
+  largest_round: 8 kB
 ll128:
   setup: 13.9 us
-  network_setup: 7.71 us
-  scale_up_hop: 1.24 us
-  network_hop: 2.2 us
-  scale_up_efficiency: 76.7%
-  network_efficiency: 86.1%
-  local_copy: 0.602
+  network_setup: 35.4 us
+  scale_up_hop: 1.23 us
+  network_hop: 1.93 us
+  scale_up_efficiency: 78.3%
+  network_efficiency: 92.9%
+  local_copy: 0.647
   per_peer: 0 s
+  network_round: 9.45 us
+  largest_round: 400 kB
 simple:
-  setup: 33.5 us
-  network_setup: 67.4 us
-  scale_up_hop: 3.21 us
-  network_hop: 13.4 us
-  scale_up_efficiency: 84.4%
-  network_efficiency: 95%
-  local_copy: 0.458
+  setup: 25.3 us
+  network_setup: 75.8 us
+  scale_up_hop: 3.23 us
+  network_hop: 12.2 us
+  scale_up_efficiency: 80.1%
+  network_efficiency: 98.2%
+  local_copy: 0.399
   per_peer: 0 s
+  network_round: 21 us
 in_network:
-  setup: 54.8 us
-  network_setup: 7.03 us
-  scale_up_hop: 5.62 us
-  network_hop: 13.3 us
-  scale_up_efficiency: 67.3%
-  network_efficiency: 88%
+  setup: 46.5 us
+  network_setup: 6.12 us
+  scale_up_hop: 5.54 us
+  network_hop: 14.6 us
+  scale_up_efficiency: 67.4%
+  network_efficiency: 94.4%
   local_copy: 0
-  per_peer: 1.96 us
+  per_peer: 3.59 us
 point_to_point:
-  setup: 21 us
-  network_setup: 6.95 us
-  scale_up_hop: 3.39 us
-  network_hop: 12.8 us
-  scale_up_efficiency: 71.3%
-  network_efficiency: 91.7%
-  local_copy: 0.141
-  per_peer: 526 ns
+  setup: 19.7 us
+  network_setup: 7.08 us
+  scale_up_hop: 3.34 us
+  network_hop: 12.5 us
+  scale_up_efficiency: 72%
+  network_efficiency: 90.6%
+  local_copy: 0.153
+  per_peer: 1.32 us
+  network_peer: 910 ns
 point_to_point_ll:
-  setup: 6.4 us
-  network_setup: 4.76 us
+  setup: 6.11 us
+  network_setup: 11.8 us
   scale_up_hop: 1.12 us
-  network_hop: 5.35 us
-  scale_up_efficiency: 45.2%
-  network_efficiency: 35.7%
+  network_hop: 4.74 us
+  scale_up_efficiency: 44.6%
+  network_efficiency: 38.7%
   local_copy: 0.289
-  per_peer: 269 ns
-tree_efficiency: 87.6%
-deep_tree_efficiency: 74.4%
-tree_hop_factor: 2.46
+  per_peer: 463 ns
+  network_peer: 676 ns
+tree_efficiency: 88.3%
+deep_tree_efficiency: 56.4%
+tree_hop_factor: 1.56
+wide_ring_efficiency: 84.7%

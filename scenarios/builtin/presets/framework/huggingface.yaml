@@ -18,18 +18,18 @@ pipeline_keeps_weights: true
 ends_count_as_layers: true
 loss_memory: 12 B
 optimizer_traffic: 44 B
-launch_time: 152 us  # Fitted to measured steps, mostly of ultrascale.
-routing_time: 1.3 ms  # Fitted to measured steps.
-elementwise_traffic: 5.9  # Fitted to measured steps, mostly of one-h200.
-weight_traffic: 21.6 B  # Fitted to measured steps, mostly of one-h200.
-loss_traffic: 37.9 B  # Fitted to measured steps.
-overlap_slowdown: 0.409  # Fitted to measured steps.
-tensor_overlap_slowdown: 0.272  # Fitted to measured steps.
-handoff_time: 157 us  # Fitted to measured steps, mostly of mlperf.
-step_overhead: 11.5 ms  # Fitted to measured steps.
-sync_time: 5.78 ms  # Fitted to measured steps, mostly of mlperf.
-gradient_traffic: 11.8 B  # Fitted to measured steps, mostly of internevo.
-expert_launch_time: 124 us  # Fitted to measured steps, mostly of megatron-bridge.
-routing_traffic: 1.95  # Fitted to measured steps.
-tensor_network_delay: 0.698  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.
+launch_time: 88.9 us  # Fitted to measured steps, mostly of automodel.
+routing_time: 1.4 ms  # Fitted to measured steps.
+elementwise_traffic: 6.06  # Fitted to measured steps, mostly of one-h200.
+weight_traffic: 23.2 B  # Fitted to measured steps, mostly of one-h200.
+loss_traffic: 37.6 B  # Fitted to measured steps.
+overlap_slowdown: 0.394  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.274  # Fitted to measured steps.
+handoff_time: 156 us  # Fitted to measured steps, mostly of mlperf.
+step_overhead: 12 ms  # Fitted to measured steps.
+sync_time: 6.7 ms  # Fitted to measured steps, mostly of mlperf.
+gradient_traffic: 11.7 B  # Fitted to measured steps, mostly of mlperf.
+expert_launch_time: 122 us  # Fitted to measured steps, mostly of megatron-bridge.
+routing_traffic: 1.86  # Fitted to measured steps, mostly of automodel.
+tensor_network_delay: 0.67  # Fitted to measured steps.
+blocking_time: 42.3 us  # Fitted to measured steps, mostly of simumax.

@@ -20,17 +20,17 @@ loss_memory: 12 B
 compiled: true
 operator_checkpoints: true
 optimizer_traffic: 44 B
-launch_time: 152 us  # Fitted to measured steps, mostly of ultrascale.
-routing_time: 1.3 ms  # Fitted to measured steps.
-elementwise_traffic: 2.1  # Fitted to measured steps.
-weight_traffic: 53.2 B  # Fitted to measured steps, mostly of torchao.
-loss_traffic: 37.9 B  # Fitted to measured steps.
-overlap_slowdown: 0.409  # Fitted to measured steps.
-tensor_overlap_slowdown: 0.272  # Fitted to measured steps.
-handoff_time: 157 us  # Fitted to measured steps, mostly of mlperf.
-step_overhead: 52.6 ms  # Fitted to measured steps.
-sync_time: 5.78 ms  # Fitted to measured steps, mostly of mlperf.
-gradient_traffic: 11.8 B  # Fitted to measured steps, mostly of internevo.
-routing_traffic: 1.95  # Fitted to measured steps.
-tensor_network_delay: 0.698  # Fitted to measured steps, mostly of vtrain.
-blocking_time: 51.7 us  # Fitted to measured steps, mostly of simumax.
+launch_time: 88.9 us  # Fitted to measured steps, mostly of automodel.
+routing_time: 1.4 ms  # Fitted to measured steps.
+elementwise_traffic: 2.11  # Fitted to measured steps.
+weight_traffic: 52.3 B  # Fitted to measured steps, mostly of torchao.
+loss_traffic: 37.6 B  # Fitted to measured steps.
+overlap_slowdown: 0.394  # Fitted to measured steps.
+tensor_overlap_slowdown: 0.274  # Fitted to measured steps.
+handoff_time: 156 us  # Fitted to measured steps, mostly of mlperf.
+step_overhead: 52.7 ms  # Fitted to measured steps.
+sync_time: 6.7 ms  # Fitted to measured steps, mostly of mlperf.
+gradient_traffic: 11.7 B  # Fitted to measured steps, mostly of mlperf.
+routing_traffic: 1.86  # Fitted to measured steps, mostly of automodel.
+tensor_network_delay: 0.67  # Fitted to measured steps.
+blocking_time: 42.3 us  # Fitted to measured steps, mostly of simumax.

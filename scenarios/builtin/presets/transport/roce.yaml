@@ -3,4 +3,4 @@
 name: roce
 latency: 5 us
 efficiency: 95%
-step_efficiency: 0.658  # Fitted to measured steps, mostly of megatron-kwai.
+step_efficiency: 0.643  # Fitted to measured steps, mostly of megatron-kwai.

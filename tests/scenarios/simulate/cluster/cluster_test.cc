@@ -14,6 +14,7 @@
 #include "scenarios/simulate/cluster/describe.h"
 #include "sim/base/status.h"
 #include "topology/fabrics/fabrics.h"
+#include "workloads/collectives/shape.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -67,7 +68,8 @@ TEST(ResolveCluster, ATransportSetsEfficiencyAndTheDefaultLatency) {
   const schema::Scenario tcp = *Resolved(H100s("nodes: 2, nic: {transport: tcp}"));
   EXPECT_EQ(tcp.cluster().nic().latency(), 50e-6);
   // Eight NICs share the host's 60 Gb/s, which one of 40 Gb/s at 70% does not reach.
-  EXPECT_DOUBLE_EQ(ClusterOf(tcp)->nic_bandwidth().bytes_per_s(), 7.5e9 / 8);
+  EXPECT_DOUBLE_EQ(workloads::NetworkBandwidthEach(*ClusterOf(tcp), 8).bytes_per_s(), 7.5e9 / 8);
+  EXPECT_DOUBLE_EQ(workloads::NetworkBandwidthEach(*ClusterOf(tcp), 1).bytes_per_s(), 7.5e9);
   const std::string slow = "nodes: 2, nic: {transport: tcp, count: 1, bandwidth: 40 Gb/s}";
   EXPECT_DOUBLE_EQ(ClusterOf(*Resolved(H100s(slow)))->nic_bandwidth().bytes_per_s(), 3.5e9);
   EXPECT_EQ(

@@ -74,7 +74,7 @@ TEST(Tiles, RoughStepsSayWhatAFaultCosts) {
 
 TEST(Gangs, KeepAStepUnderJitterWithinTheStatedBound) {
   int in_gangs = 0;
-  for (int seed = 0; seed < 80; ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     const std::string text = ScenarioDice(seed, 2).Scenario();
     SCOPED_TRACE(absl::StrCat("seed ", seed, "\n", text));
     const PreparedStep step = Prepared(
@@ -92,7 +92,7 @@ TEST(Gangs, KeepAStepUnderJitterWithinTheStatedBound) {
     EXPECT_NEAR(std::accumulate(quick.mean.activity_s.begin(), quick.mean.activity_s.end(), 0.0),
                 quick.mean.time_s, 1e-9 * step_s);
   }
-  EXPECT_GE(in_gangs, 60);
+  EXPECT_GE(in_gangs, 70);
 }
 
 // Expert traffic under prefetches, sends under a gradient ring, and context rings on shared cables.

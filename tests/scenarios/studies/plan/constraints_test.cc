@@ -39,6 +39,25 @@ schema::PlanResult PlanOfText(const std::string& text, const std::vector<std::st
   return Plan(ParseScenario(text, settings).value(), {.pins = pins, .leaders = 2}, {}).value();
 }
 
+TEST(PlanSites, ItChoosesTheDimensionThatSendsLessBetweenThem) {
+  constexpr char kSites[] = R"(
+cluster: {accelerator: a100-80gb, nodes: 4, accelerators_per_node: 1, sites: {count: 2, bandwidth: 1 Gb/s}}
+job:
+  model: {layers: 4, hidden: 2048, heads: 8, vocab: 2048}
+  sequence_length: 512
+  global_batch: 8
+  parallelism: {tensor: 1, context: 1, pipeline: 2})";
+  const auto crossing = [&](const char* batch) {
+    return PlanOfText(kSites, {"tensor", "context", "pipeline"}, {{"job.global_batch", batch}})
+        .candidates(0)
+        .layout()
+        .across_sites(0);
+  };
+  // Gradients are about 1 GB in a step, and a sequence's activations 2 MB.
+  EXPECT_EQ(crossing("8"), "pipeline");
+  EXPECT_EQ(crossing("8192"), "data");
+}
+
 TEST(PlanPlacement, ItAlignsGroupsUnlessThePlacementIsPinned) {
   const std::vector<std::string> degrees = {"tensor", "context", "pipeline", "expert"};
   const schema::PlanResult free = PlanOfText(kOddRacks, degrees);

@@ -73,7 +73,7 @@ std::vector<schema::Result> EveryLayout(const schema::Scenario& base) {
 }
 
 TEST(Plan, FindsTheWinnerOfAnExhaustiveSearch) {
-  const schema::Scenario scenario = Tiny(kUnderFailures);
+  const schema::Scenario scenario = Tiny(kUnderFailures, {{"replications", "100"}});
   const std::vector<schema::Result> all = EveryLayout(scenario);
   ASSERT_GT(all.size(), 30);
   for (const char* objective : {"time", "cost", "energy"}) {

@@ -125,6 +125,37 @@ TEST(StepBounds, NoneExceedsTheSimulation) {
   EXPECT_GT(too_large, 0);
 }
 
+// On a link so thin that it decides the step, the bounds know that all groups share it.
+TEST(StepBounds, CountAllThatCrossesBetweenSites) {
+  RandomStream random = MakeRandomStream(2, "bounds", 0);
+  const auto pick = [&](const auto& list) { return list[random() % list.size()]; };
+  std::vector<double> shares;
+  for (int trial = 0; trial < 24; ++trial) {
+    const schema::Scenario scenario = SmallJob(
+        {{"cluster", absl::StrCat("{nodes: ", 4 + 2 * (trial % 3),
+                                  ", sites: {count: ", trial % 3 + 2, ", bandwidth: 1 Gb/s}}")},
+         {"job.global_batch", "48"},
+         {"job.model", trial % 4 < 2 ? "{layers: 4}" : "{experts: 4, top_k: 2}"},
+         {"job.parallelism.order", trial % 2 == 0 ? "[tensor, context, data, pipeline]"
+                                                  : "[tensor, context, pipeline, data]"}});
+    const LayoutSpace space = LayoutSpace::Of(scenario, {}).value();
+    const workloads::Network network = BuildNetwork(space.on_one_rank()).value();
+    const auto bounds = StepBounds::Of(space, network).value();
+    workloads::GroupTimer timer(network);
+    for (int draw = 0; draw < 5; ++draw) {
+      Branch branch = pick(bounds->FamiliesOf(random() % bounds->grid_count()));
+      while (branch.level != BoundLevel::kLonePipeline)
+        branch = pick(bounds->Tighten(branch, timer).branches);
+      const Trial real =
+          TryScenario(space.ScenarioOf(branch.layout), *FindMetric("time"), {.threads = 1}).value();
+      EXPECT_LE(branch.bound.time_s, real.score) << trial << LayoutOfResult(real.result).label();
+      shares.push_back(branch.bound.time_s / real.score);
+    }
+  }
+  std::ranges::sort(shares);
+  EXPECT_GT(shares[shares.size() / 2], 0.5);
+}
+
 // With 3 tensor ranks on nodes of 4, the first group lies within a node and the second does not.
 TEST(StepBounds, FollowTheGroupsThatLeaveTheirNode) {
   const schema::Scenario scenario = SmallJob({{"cluster", "{nodes: 3, accelerators_per_node: 4}"},

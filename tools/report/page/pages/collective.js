@@ -5,6 +5,7 @@ import { bandwidth, binaryBytes, bytes, count, number, percent, seconds } from '
 import { showPage, warningList } from '../lib/frame.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
+import { congestionViews } from '../views/congestion.js';
 import { tierTable } from '../views/fabric.js';
 import { scenarioView } from '../views/scenario.js';
 
@@ -229,6 +230,7 @@ export function show({ result, scenario_yaml: yaml }) {
         { name: 'Links', title: 'Utilisation of links', lead: 'At the largest size.' },
         tierTable(result.network),
       ),
+    ...congestionViews(result.network),
     scenarioView([{ label: 'Show the YAML', yaml }]),
   );
 }

@@ -5,6 +5,7 @@ import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js
 import { budgetView } from '../views/budget.js';
 import { startOn } from '../views/calendar.js';
 import { causesView, policiesView } from '../views/causes.js';
+import { congestionViews } from '../views/congestion.js';
 import { costView } from '../views/cost.js';
 import { fabricView } from '../views/fabric.js';
 import { finishView } from '../views/finish.js';
@@ -17,6 +18,7 @@ import { powerView } from '../views/power.js';
 import { recoveryView } from '../views/recovery.js';
 import { replayView } from '../views/replay.js';
 import { scenarioView } from '../views/scenario.js';
+import { sitesView } from '../views/sites.js';
 import { timelineView } from '../views/timeline.js';
 import { waterfallView } from '../views/waterfall.js';
 
@@ -38,6 +40,8 @@ export function show(page) {
     budgetView(result.budget),
     phasesView(result),
     waterfallView(result),
+    sitesView(result.sites),
+    ...congestionViews(result.network),
     leversView(result.levers),
     timelineView(page.timeline, step),
     fabricView(page.fabric, result.network),

@@ -6,6 +6,7 @@ import { showPage, warningList } from '../lib/frame.js';
 import { plotOf } from '../lib/plot.js';
 import { table } from '../lib/table.js';
 import { onThemeChange, SERIES_COLOURS } from '../lib/theme.js';
+import { congestionViews } from '../views/congestion.js';
 import { fabricView, heatScaleFor } from '../views/fabric.js';
 import { fleetLawView } from '../views/fleet_law.js';
 import {
@@ -19,6 +20,7 @@ import {
 import { scenarioView } from '../views/scenario.js';
 import { Grid } from '../views/sweep_grid.js';
 import { formsFor, heatMap, linesPlot, paretoPlot } from '../views/sweep_plots.js';
+import { sitesView } from '../views/sites.js';
 import { timelineView } from '../views/timeline.js';
 import { waterfallView } from '../views/waterfall.js';
 
@@ -179,6 +181,8 @@ function picturesOf({ result: { rows }, pictures }, row) {
   const timeline = picture && timelineView(picture.timeline, result.step, `${path}.step`);
   return [
     pipelined && timeline,
+    sitesView(result.sites, `${path}.sites`),
+    ...(result.network ? congestionViews(result.network, `${path}.network`) : []),
     picture && fabricView(picture.fabric, result.network, { scale, path: `${path}.network` }),
     !pipelined && timeline,
     !picture &&

@@ -243,9 +243,13 @@ export function show(validation) {
       accuracy.length > 0 &&
         outcome(
           validation.accuracy_met,
-          'Every accuracy target is met.',
+          'Every claim of accuracy holds.',
           'Some accuracy targets are missed: see the tables.',
         ),
+      [
+        ...accuracy.filter(({ slices }) => slices.some((slice) => slice.known_miss)),
+        ...validation.claims.filter((claim) => claim.known_miss),
+      ].map(({ name }) => ` Short of its target, as the manual says: ${name}.`),
     ),
     validation.claims.length > 0 && claimsView(validation.claims),
     accuracy.map(accuracyView),

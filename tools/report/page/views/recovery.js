@@ -61,7 +61,7 @@ function factsOf(run) {
   return [
     recoveriesText(run),
     replicas &&
-      `On average ${replicas.mean_running.toFixed(2)} of ${count(replicas.count)} replicas run, and ${percent(replicas.steps_kept)} of steps are kept. A peer's copy takes ${seconds(replicas.peer_copy_s)}.`,
+      `On average ${replicas.mean_running.toFixed(2)} of ${count(replicas.count)} replicas run, and ${percent(replicas.steps_kept)} of steps are kept. Rejoining takes ${seconds(replicas.peer_copy_s)}.`,
     least !== undefined && `The job fits in memory on no fewer than ${counted(least, 'replica')}.`,
     lemons?.nodes &&
       `Lemons: ${count(lemons.nodes)}, with ${plain(lemons.extra_faults)} further faults.`,
