@@ -176,6 +176,16 @@ def on_two_threads(case: str, words: str, times: float) -> Row:
                one.wall_s >= times * two.wall_s and one.output == two.output)
 
 
+def congestion() -> Iterator[Row]:
+    yield within("`llama3-405b-16k`, ECMP and `pfc`",
+                 goodputsim("run llama3-405b-16k --set cluster.fabric.routing=ecmp "
+                            "--set cluster.fabric.congestion=pfc"), 1 / 2)
+    for routing in ("adaptive", "ecmp"):
+        yield within(f"AllToAll, 1,024 ranks, {routing} and `dcqcn`",
+                     collective(f"--op all_to_all --set cluster.fabric.routing={routing} "
+                                "--set cluster.fabric.congestion=dcqcn"), 1 / 2)
+
+
 def plans() -> Iterator[Row]:
     for scenario, share in (("llama3-405b-16k", 1 / 8), ("deepseek-v3-2k", 1),
                             ("bench/scenarios/trillion-moe.yaml", 1),
@@ -206,5 +216,5 @@ def decisions() -> Iterator[Row]:
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
     for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
-                  plans, sweeps, decisions)
+                  congestion, plans, sweeps, decisions)
 }

@@ -10,6 +10,8 @@ const EXPECTED = {
   'ring-and-tree': [['crossover_bytes', 'ring_against_tree.3.tree_s'], 'bandwidth time sizes'],
   'pipeline-bubble': [['rows.5.summary.time_s'], 'trend timeline points', 'Pipeline bubble'],
   oversubscription: [['rows.23.summary.time_s'], 'trend fabric'],
+  incast: [['rows.8.summary.time_s'], 'trend fabric'],
+  'two-sites': [['rows.9.summary.time_s'], 'trend sites'],
   'fleet-law': [['rows.0.result.step.fleet_law.time_s'], 'trend fleet-law'],
   'young-daly': [['rows.23.summary.goodput'], 'trend losses'],
   'three-policies': [

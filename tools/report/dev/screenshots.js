@@ -21,6 +21,8 @@ const PICTURES = {
     figure: 'Pipeline bubble',
   },
   'lesson-oversubscription': { from: '.sliders', to: '#fabric', sliders: [0, 1, 1] },
+  'lesson-incast': { from: '.sliders', to: '#congestion', sliders: [2, 2] },
+  'lesson-two-sites': { from: '.sliders', to: '#sites', sliders: [2, 1] },
   'lesson-fleet-law': { from: '.sliders', to: '#trend', sliders: [6, 3] },
   'lesson-young-daly': { from: '.sliders', to: '#trend', sliders: [3, 2] },
   'lesson-three-policies': { from: '#replay', to: '#replay', sliders: [0.65] },
