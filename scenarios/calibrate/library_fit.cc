@@ -47,8 +47,9 @@ constexpr double kPayloadShare[workloads::kProtocolCount] = {0.5, 120.0 / 128, 1
 
 class LibraryFit {
  public:
-  LibraryFit(std::vector<CollectiveLibrary> start, std::span<const TimedCollective> rows)
-      : libraries_(std::move(start)), rows_(rows) {
+  LibraryFit(std::vector<CollectiveLibrary> start, std::span<const TimedCollective> rows,
+             double small_weight)
+      : libraries_(std::move(start)), rows_(rows), small_weight_(small_weight) {
     // Runs between nodes alone cannot tell these costs from those within one, which then stay put.
     const bool has_one_island = std::ranges::any_of(
         rows, [](const TimedCollective& row) { return row.shape.island_count() == 1; });
@@ -178,9 +179,7 @@ class LibraryFit {
 
   double Loss(const std::vector<const TimedCollective*>& rows) {
     constexpr double kNoise = 0.035;  // Sites differ by this much. Less counts as its square.
-    // Small messages differ between sites, and matter less to a training step.
     constexpr Bytes kLarge(int64_t{16} << 20);
-    constexpr double kSmallWeight = 0.2;
     double loss = 0;
     for (const TimedCollective* timed : rows) {
       const TimedCollective& row = *timed;
@@ -189,7 +188,7 @@ class LibraryFit {
       const double seconds =
           workloads::ChooseMethod(row.transfer, row.shape, libraries_[row.library]).closed_form_s;
       const double error = std::log(seconds * row.fabric_factor / row.measured_s);
-      loss += (row.transfer.size < kLarge ? kSmallWeight : 1) *
+      loss += (row.transfer.size < kLarge ? small_weight_ : 1) *
               std::sqrt(error * error + kNoise * kNoise);
     }
     return loss;
@@ -197,6 +196,7 @@ class LibraryFit {
 
   std::vector<CollectiveLibrary> libraries_;
   std::span<const TimedCollective> rows_;
+  double small_weight_;
   std::vector<Cost> costs_;
   std::vector<Factor> factors_;
 };
@@ -238,8 +238,9 @@ absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,
 }
 
 std::vector<CollectiveLibrary> FitLibraries(std::vector<CollectiveLibrary> start,
-                                            std::span<const TimedCollective> rows) {
-  return LibraryFit(std::move(start), rows).Run();
+                                            std::span<const TimedCollective> rows,
+                                            double small_weight) {
+  return LibraryFit(std::move(start), rows, small_weight).Run();
 }
 
 schema::CollectiveLibrary ToSection(const CollectiveLibrary& library) {

@@ -40,8 +40,10 @@ absl::StatusOr<TimedCollective> TimeOnNetwork(const sim::Transfer& transfer,
                                               double measured_s);
 
 // Several libraries are drawn to the same costs between nodes, of which there are few measurements.
+// Rows under 16 MiB matter less to a training step, and count `small_weight` times.
 std::vector<workloads::CollectiveLibrary> FitLibraries(
-    std::vector<workloads::CollectiveLibrary> start, std::span<const TimedCollective> rows);
+    std::vector<workloads::CollectiveLibrary> start, std::span<const TimedCollective> rows,
+    double small_weight);
 
 // As a scenario's section, rounded to three digits.
 schema::CollectiveLibrary ToSection(const workloads::CollectiveLibrary& library);

@@ -126,7 +126,9 @@ absl::StatusOr<schema::LeftOutLibraries> FitPublishedCollectives(
     for (size_t r = 0; r < rows.size(); ++r) {
       if (row_sources[r] != sources[s]) others.push_back(rows[r]);
     }
-    fitted[s] = FitLibraries(std::vector(architectures.size(), ToLibrary(start)), others);
+    // Small messages also differ the most between sites.
+    fitted[s] = FitLibraries(std::vector(architectures.size(), ToLibrary(start)), others,
+                             /*small_weight=*/0.2);
   });
   schema::LeftOutLibraries all;
   for (size_t s = 0; s < sources.size(); ++s) {
