@@ -166,7 +166,7 @@ absl::StatusOr<CollectiveCalibration> CalibrateCollectives(const schema::Scenari
     workloads::CollectiveLibrary start = ToLibrary(calibration.before);
     for (workloads::ProtocolCosts& costs : start.protocols) costs.network_round_s *= round_factor;
     schema::CollectiveLibrary& after = *fitted.mutable_cluster()->mutable_collective_library();
-    after = ToSection(FitLibraries({start}, sample, /*small_weight=*/0.4).front());
+    after = ToSection(FitLibraries({start}, sample, /*small_weight=*/1).front());
     ASSIGN_OR_RETURN(const schema::Accuracy errors, ScoreRuns(fitted, runs, rows));
     if (calibration.errors.has_after() &&
         errors.slices(0).p90_error() >=
