@@ -98,7 +98,7 @@ void Lengthen(sim::Outcome& outcome, double seconds) {
 // H.
 absl::StatusOr<sim::Outcome> RunToAll(const Strategy& strategy, const sim::Workload& workload,
                                       std::span<const sim::Rank> steady, StepRunner run) {
-  ASSIGN_OR_RETURN(const sim::Outcome together, run(workload));
+  ASSIGN_OR_RETURN(sim::Outcome together, run(workload));
   if (steady.empty()) return together;
   const int sites = strategy.layout.sites;
   const auto slowest = std::ranges::max_element(steady, {}, &sim::Rank::slowdown) - steady.begin();
