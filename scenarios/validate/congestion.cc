@@ -162,34 +162,37 @@ void ExpectMiss(schema::Validation& validation) {
 }
 
 void MeasureTestbed(schema::Validation& validation) {
-  const auto over_draws = [](Model model, const std::vector<int>& racks, bool has_victim,
-                             size_t flow) {
-    std::vector<double> shares(model == Model::kPfc ? 201 : 15);
-    for (size_t draw = 0; draw < shares.size(); ++draw)
-      shares[draw] = SharesOnTestbed(model, racks, has_victim, static_cast<int>(draw))[flow];
-    return shares;
+  // By flow, and then by draw.
+  const auto over_draws = [](Model model, const std::vector<int>& racks, bool has_victim) {
+    std::vector<std::vector<double>> by_flow(racks.size() + (has_victim ? 1 : 0));
+    for (int draw = 0; draw < (model == Model::kPfc ? 201 : 15); ++draw) {
+      const std::vector<double> shares = SharesOnTestbed(model, racks, has_victim, draw);
+      for (size_t flow = 0; flow < shares.size(); ++flow) by_flow[flow].push_back(shares[flow]);
+    }
+    return by_flow;
   };
   const auto median = [](std::vector<double> shares) {
     return boost::math::statistics::median(shares);
   };
   const std::vector<int> parking_lot = {1, 2, 3, 4};
   AddTestbedClaim("pfc, parking lot: the nearest sender's best share",
-                  std::ranges::max(over_draws(Model::kPfc, parking_lot, false, 3)), 20, validation);
-  AddTestbedClaim("dcqcn, parking lot: the nearest sender's share",
-                  median(over_draws(Model::kDcqcn, parking_lot, false, 3)), 10, validation);
-  AddTestbedClaim("dcqcn, parking lot: the farthest sender's share",
-                  median(over_draws(Model::kDcqcn, parking_lot, false, 0)), 10, validation);
+                  std::ranges::max(over_draws(Model::kPfc, parking_lot, false)[3]), 20, validation);
+  const auto marked = over_draws(Model::kDcqcn, parking_lot, false);
+  AddTestbedClaim("dcqcn, parking lot: the nearest sender's share", median(marked[3]), 10,
+                  validation);
+  AddTestbedClaim("dcqcn, parking lot: the farthest sender's share", median(marked[0]), 10,
+                  validation);
   const std::vector<int> four = {1, 1, 1, 1};
   const std::vector<int> six = {1, 1, 1, 1, 3, 3};
   AddTestbedClaim("pfc, the victim's share beside four senders",
-                  median(over_draws(Model::kPfc, four, true, 4)), 10, validation);
+                  median(over_draws(Model::kPfc, four, true)[4]), 10, validation);
   AddTestbedClaim("pfc, the victim's share beside six senders",
-                  median(over_draws(Model::kPfc, six, true, 6)), 4.5, validation);
+                  median(over_draws(Model::kPfc, six, true)[6]), 4.5, validation);
   ExpectMiss(validation);
   AddTestbedClaim("dcqcn, the victim's share beside four senders",
-                  median(over_draws(Model::kDcqcn, four, true, 4)), 20, validation);
+                  median(over_draws(Model::kDcqcn, four, true)[4]), 20, validation);
   AddTestbedClaim("dcqcn, the victim's share beside six senders",
-                  median(over_draws(Model::kDcqcn, six, true, 6)), 20, validation);
+                  median(over_draws(Model::kDcqcn, six, true)[6]), 20, validation);
   ExpectMiss(validation);
   double least = 1;
   for (size_t senders = 1; senders <= 19; ++senders) {

@@ -113,15 +113,11 @@ RouteId DcqcnNetwork::Start(std::span<const LinkShare> shares, double bytes, Ban
   if (Index(route) == flows_.size()) flows_.emplace_back();
   Flow& flow = flows_[Index(route)];
   flow.sender = {};
-  flow.source_rate = flow.solo_rate = flow.window_bytes = kNoLimit;
+  flow.window_bytes = kNoLimit;
+  flow.source_rate = system_.SourceRateOn(shares).bytes_per_s();
+  flow.solo_rate = system_.SoloRateOn(shares).bytes_per_s();
   for (LinkShare& share : at_hosts) {
-    const double alone = system_.SoloRateOn(share).bytes_per_s();
-    flow.solo_rate = std::min(flow.solo_rate, alone);
-    if (system_.links()[Index(share.link)].leaves_switch) {
-      share.weight = 1e-30;
-    } else {
-      flow.source_rate = std::min(flow.source_rate, alone);
-    }
+    if (system_.links()[Index(share.link)].leaves_switch) share.weight = 1e-30;
   }
   GOODPUT_CHECK(hosts_.AddRoute(at_hosts) == route);
   SetQueues(shares, flow);

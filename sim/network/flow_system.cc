@@ -17,13 +17,8 @@ FlowSystem::FlowSystem(std::vector<Link> links) {
 
 RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwidth max_rate) {
   if (shares_.empty()) shares_.reserve(shares.size());
-  if (congestion_.model != Congestion::Model::kNone) {
-    Bandwidth& pushed = passages_.emplace_back(Passage{max_rate}).source_rate;
-    for (const LinkShare& share : shares) {
-      if (share.weight > 0 && !links_[Index(share.link)].leaves_switch)
-        pushed = std::min(pushed, SoloRateOn(share));
-    }
-  }
+  if (congestion_.model != Congestion::Model::kNone)
+    passages_.push_back({std::min(max_rate, SourceRateOn(shares))});
   for (const LinkShare& share : shares) {
     if (share.weight <= 0) continue;
     shares_.push_back(share);
@@ -32,6 +27,21 @@ RouteId FlowSystem::Add(std::span<const LinkShare> shares, int32_t owner, Bandwi
   begin_.push_back(shares_.size());
   routes_.push_back({owner, max_rate});
   return MakeId<RouteId>(routes_.size() - 1);
+}
+
+Bandwidth FlowSystem::SoloRateOn(std::span<const LinkShare> shares) const {
+  Bandwidth rate = Bandwidth::Unlimited();
+  for (const LinkShare& share : shares) rate = std::min(rate, SoloRateOn(share));
+  return rate;
+}
+
+Bandwidth FlowSystem::SourceRateOn(std::span<const LinkShare> shares) const {
+  Bandwidth rate = Bandwidth::Unlimited();
+  for (const LinkShare& share : shares) {
+    if (share.weight > 0 && !links_[Index(share.link)].leaves_switch)
+      rate = std::min(rate, SoloRateOn(share));
+  }
+  return rate;
 }
 
 void FlowSystem::SetPassage(double window_bytes, std::span<const Turn> turns) {

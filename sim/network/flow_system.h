@@ -61,6 +61,9 @@ class FlowSystem {
   Bandwidth SoloRateOn(const LinkShare& share) const {
     return links_[Index(share.link)].limit().Scaled(1 / share.weight);
   }
+  // As solo_rate and source_rate, for a route that the system need not have.
+  Bandwidth SoloRateOn(std::span<const LinkShare> shares) const;
+  Bandwidth SourceRateOn(std::span<const LinkShare> shares) const;
 
   // The same routes with the same rates in every situation, over only the links that flows can
   // compete for. A link goes if it has room for all its routes at their solo rates, as a link of

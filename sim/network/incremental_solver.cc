@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "sim/base/status.h"
+#include "sim/network/fill_level.h"
 
 namespace goodputsim::sim {
 
@@ -151,21 +152,9 @@ inline void IncrementalSolver::UpdateLevel(int32_t index) {
 
   double level = kNotFull;
   if (wanted > link.capacity * (1 + tolerance_)) {
-    // Flows that want less than an equal share leave the rest to the others, until none does. On a
-    // link of 12, demands of 1, 5 and 9 take the level from 4 to 5.5 and then to 6.
-    level = link.capacity / weight;
-    while (true) {
-      double room = link.capacity;
-      double held_back = 0;
-      for (size_t u = 0; u < users.size(); ++u) {
-        const bool content = demands_[u] < level;
-        room -= content ? users[u].weight * demands_[u] : 0;
-        held_back += content ? 0 : users[u].weight;
-      }
-      if (held_back >= weight || held_back == 0) break;
-      weight = held_back;
-      level = room / held_back;
-    }
+    level = FillLevel(link.capacity, weight, users.size(), [&](size_t u) {
+      return Claim{users[u].weight, demands_[u]};
+    });
   }
   link.level = level;
   const double low = level * (1 - tolerance_);

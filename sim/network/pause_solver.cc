@@ -84,17 +84,14 @@ RouteId PauseSolver::AddRoute(std::span<const LinkShare> path) {
   const RouteId route = free_routes_.back();
   free_routes_.pop_back();
   Flow& flow = flows_[Index(route)];
-  flow.window_bytes = flow.source_rate = flow.solo_rate = kOpen;
+  flow.window_bytes = kOpen;
+  flow.source_rate = system_.SourceRateOn(path).bytes_per_s();
+  flow.solo_rate = system_.SoloRateOn(path).bytes_per_s();
   std::vector<Turn> turns;
-  for (size_t hop = 0; hop < path.size(); ++hop) {
-    const double alone = system_.SoloRateOn(path[hop]).bytes_per_s();
-    flow.solo_rate = std::min(flow.solo_rate, alone);
-    const bool leaves_switch = system_.links()[Index(path[hop].link)].leaves_switch;
-    if (!leaves_switch || hop == 0) {
-      flow.source_rate = std::min(flow.source_rate, alone);
-    } else if (system_.links()[Index(path[hop - 1].link)].enters_switch) {
+  for (size_t hop = 1; hop < path.size(); ++hop) {
+    if (system_.links()[Index(path[hop - 1].link)].enters_switch &&
+        system_.links()[Index(path[hop].link)].leaves_switch)
       turns.push_back({path[hop - 1].link, path[hop].link, path[hop].weight});
-    }
   }
   SetCrossings(path, turns, flow);
   return route;
@@ -262,21 +259,8 @@ void PauseSolver::UpdateLevel(int32_t index) {
     weight += claim.weight;
   }
   double level = kOpen;
-  if (wanted > link.capacity * (1 + kTolerance)) {
-    // Claims that want less than an equal share leave the rest to the others, until none does.
-    for (level = link.capacity / weight;;) {
-      double room = link.capacity;
-      double held_back = 0;
-      for (const Claim& claim : claims_) {
-        const bool content = claim.demand < level;
-        room -= content ? claim.weight * claim.demand : 0;
-        held_back += content ? 0 : claim.weight;
-      }
-      if (held_back >= weight || held_back == 0) break;
-      weight = held_back;
-      level = room / held_back;
-    }
-  }
+  if (wanted > link.capacity * (1 + kTolerance))
+    level = FillLevel(link.capacity, weight, claims_.size(), [&](size_t c) { return claims_[c]; });
   const int32_t earlier = std::exchange(link.paused_by, kNone);
   const bool was_paused = earlier != kNone;
   if (link.depth > 0) {

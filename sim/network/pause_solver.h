@@ -25,6 +25,7 @@
 #include "absl/container/inlined_vector.h"
 #include "sim/base/units.h"
 #include "sim/network/congestion.h"
+#include "sim/network/fill_level.h"
 #include "sim/network/flow_system.h"
 #include "sim/network/tally.h"
 
@@ -110,10 +111,6 @@ class PauseSolver {
     double window_bytes = 0;
     double source_rate = 0;
     double solo_rate = 0;
-  };
-  struct Claim {
-    double weight;
-    double demand;  // For a unit of weight.
   };
 
   std::span<const Crossing> CrossingsOf(const Flow& flow) const {

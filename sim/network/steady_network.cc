@@ -62,9 +62,7 @@ RouteId SteadyNetwork<Solver>::Start(std::span<const LinkShare> shares, double b
   GOODPUT_CHECK(system_.has_all_links());
   const RouteId route = solver_.AddRoute(shares);
   if (Index(route) == flows_.size()) flows_.emplace_back();
-  Bandwidth solo_rate = Bandwidth::Unlimited();
-  for (const LinkShare& share : shares) solo_rate = std::min(solo_rate, system_.SoloRateOn(share));
-  Launch(route, bytes, max_rate, solo_rate, drained);
+  Launch(route, bytes, max_rate, system_.SoloRateOn(shares), drained);
   return route;
 }
 

@@ -111,7 +111,7 @@ void AddLinks(ClusterParts& parts) {
     add_pair(trunk.bytes_per_s * efficiency, true, true, trunk.can_bind, trunk.cables);
   parts.first_site_link = static_cast<int>(parts.links.size());
   for (int pair = 0; pair < spec.sites.count * (spec.sites.count - 1) / 2; ++pair)
-    add_pair(spec.sites.bandwidth.bytes_per_s() * spec.sites.efficiency);
+    add_pair(spec.sites.payload_bytes_per_s());
 
   parts.tier_names = {"scale-up", "nic"};
   parts.tier_names.insert(parts.tier_names.end(), wiring.cable_tiers.begin(),

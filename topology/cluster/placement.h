@@ -19,8 +19,8 @@ struct PlacementSpec {
   uint64_t seed = 1;                    // kRandom.
   std::vector<std::string> nodes = {};  // kExplicit: "3", "node3" or a host name.
   int group = 1;                        // kAligned: every so many ranks share a domain.
-  bool in_every_site =
-      false;  // The ranks are dealt to the sites in equal runs, and lie alike in each.
+  // The ranks are dealt to the sites in equal runs, and lie alike in each.
+  bool in_every_site = false;
 };
 
 struct AlignedRoom {

@@ -43,6 +43,8 @@ struct NicSpec {
 
 // Equal parts of the cluster, each with a fabric of its own, and a link between each pair.
 struct SitesSpec {
+  double payload_bytes_per_s() const { return bandwidth.bytes_per_s() * efficiency; }
+
   int count = 1;
   Bandwidth bandwidth = {};
   Duration latency = {};

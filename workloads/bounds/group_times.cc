@@ -82,8 +82,7 @@ double GroupTimes::SecondsBetweenSites(const sim::Transfer& transfer) const {
   double share = transfer.collective == sim::Collective::kSend ? 1 : 0;
   if (IsMadeOfPasses(transfer.collective))
     share = PassesOf(transfer.collective) / static_cast<double>(shape_->sites.size());
-  return sharers_ * share * transfer.size.value() /
-         (sites.bandwidth.bytes_per_s() * sites.efficiency);
+  return sharers_ * share * transfer.size.value() / sites.payload_bytes_per_s();
 }
 
 double GroupTimes::Scaled(const sim::Transfer& transfer, const Known& known, GroupTimer& timer) {

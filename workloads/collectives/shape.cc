@@ -39,7 +39,7 @@ absl::Status AddSites(const topology::Cluster& cluster, std::span<const Accelera
   if (shape.sites.empty()) return absl::OkStatus();
   for (Shape& site : shape.sites) SizeIslands(site);
   ASSIGN_OR_RETURN(const Duration latency, LatencyTo(cluster, members, shape.sites[1].islands[0]));
-  shape.wires.between_sites = {latency.seconds(), spec.bandwidth.bytes_per_s() * spec.efficiency};
+  shape.wires.between_sites = {latency.seconds(), spec.payload_bytes_per_s()};
   shape.wires.site_pair_bytes_per_s = cluster.WindowRate(true, latency).bytes_per_s();
   return absl::OkStatus();
 }

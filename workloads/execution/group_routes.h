@@ -71,11 +71,6 @@ class GroupRoutes {
   // For the longest path within the group, whose wires take this long.
   Path LongestPath(Duration wire) const;
 
-  // The share of a link's capacity that carries payload.
-  double Efficiency(LinkId link) const {
-    return cluster_.IsScaleUp(link) ? costs_.scale_up_efficiency : costs_.network_efficiency;
-  }
-
   double SendFactor(int member) const {
     return skew_ == sim::Transfer::Skew::kBySenderLoad ? loads_[member] : 1;
   }

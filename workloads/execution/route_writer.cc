@@ -42,7 +42,7 @@ sim::RouteId RouteWriter::AddPhase(std::span<const sim::LinkShare> payload,
     return Add(payload, std::move(turns), scale, costs, window_bytes, owner);
   scaled_.assign(payload.begin(), payload.end());
   for (sim::LinkShare& share : scaled_)
-    share.weight = share.weight * scale / EfficiencyOf(share.link, costs);
+    share.weight = share.weight * scale / EfficiencyOf(cluster_, share.link, costs);
   return traffic_.system.Add(scaled_, owner);
 }
 
@@ -51,7 +51,7 @@ sim::RouteId RouteWriter::Add(std::span<const sim::LinkShare> payload, std::vect
                               int32_t owner) {
   sum_.Clear();
   for (const sim::LinkShare& share : payload)
-    sum_.Add(share.link, share.weight * scale / EfficiencyOf(share.link, costs));
+    sum_.Add(share.link, share.weight * scale / EfficiencyOf(cluster_, share.link, costs));
   const sim::RouteId route = traffic_.system.Add(sum_.shares(), owner);
   if (traffic_.system.congestion().model == sim::Congestion::Model::kNone) return route;
 

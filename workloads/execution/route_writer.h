@@ -14,6 +14,12 @@
 
 namespace goodputsim::workloads {
 
+// The share of a link's capacity that carries payload.
+inline double EfficiencyOf(const topology::Cluster& cluster, LinkId link,
+                           const ProtocolCosts& costs) {
+  return cluster.IsScaleUp(link) ? costs.scale_up_efficiency : costs.network_efficiency;
+}
+
 // Adds up how paths pass their switches. Only pauses depend on that.
 class TurnSum {
  public:
@@ -27,8 +33,8 @@ class TurnSum {
   std::vector<sim::Turn> Take();
 
  private:
-  absl::flat_hash_map<std::pair<LinkId, LinkId>, double>
-      weights_;                                           // By the links after and before.
+  // By the links after and before.
+  absl::flat_hash_map<std::pair<LinkId, LinkId>, double> weights_;
   std::vector<std::pair<int, sim::LinkShare>> arriving_;  // With the switch.
 };
 
@@ -55,10 +61,6 @@ class RouteWriter {
                         int32_t owner);
 
  private:
-  double EfficiencyOf(LinkId link, const ProtocolCosts& costs) const {
-    return cluster_.IsScaleUp(link) ? costs.scale_up_efficiency : costs.network_efficiency;
-  }
-
   const topology::Cluster& cluster_;
   sim::ShareSum& sum_;
   sim::Traffic& traffic_;

@@ -57,7 +57,9 @@ void Streamer::TimeLinks(std::span<const sim::LinkShare> payload, const GroupRou
   link_per_byte_.clear();
   for (const sim::LinkShare& share : payload) {
     const double capacity = links[Index(share.link)].limit().bytes_per_s();
-    link_per_byte_.push_back(share.weight / (capacity * group_routes.Efficiency(share.link)));
+    const double efficiency =
+        EfficiencyOf(group_routes.cluster(), share.link, group_routes.costs());
+    link_per_byte_.push_back(share.weight / (capacity * efficiency));
   }
 }
 

@@ -35,8 +35,7 @@ CheckpointBytes CheckpointBytesOf(const StagedModel& model, SavedParameters para
   std::vector<double> by_node(cluster.nodes());
   for (int stage = 0; stage < layout.pipeline; ++stage) {
     StageParameters held = ParametersOf(model, strategy, stage);
-    const double outer_share = outer / copies / layout.sites *
-                               (held.dense / layout.peers() + held.expert / layout.expert_peers());
+    const double outer_share = outer / copies / layout.sites * held.ShareOfPeer(layout);
     // The tables' further state counts as that many more parameters.
     held.dense +=
         TableParametersOf(model, strategy, stage) * model.table_extra_bytes / copies / each;

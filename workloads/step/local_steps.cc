@@ -17,8 +17,7 @@ double ShardBytes(const LocalSteps& local, const Job& job, int stage) {
   if (local.site_bytes) return *local.site_bytes * layout.sites / layout.ranks();
   if (local.sync_s) return 0;
   const StageParameters held = ParametersOf(*job.units(), job.strategy(), stage);
-  return (held.dense / layout.peers() + held.expert / layout.expert_peers()) *
-         local.bytes_per_parameter.value_or(job.units()->gradient_bytes);
+  return held.ShareOfPeer(layout) * local.bytes_per_parameter.value_or(job.units()->gradient_bytes);
 }
 
 // One fragment. Where peers share no state out, they then gather the new weights.
@@ -179,7 +178,7 @@ absl::StatusOr<double> SimulateSync(const Job& job, const Site& site,
 
 double SyncOnLinks(const LocalSteps& local, const Job& job, const topology::SitesSpec& sites) {
   return local.sync_s.value_or(2 * SyncBytes(local, job) / sites.count /
-                               (sites.bandwidth.bytes_per_s() * sites.efficiency));
+                               sites.payload_bytes_per_s());
 }
 
 double EstimateSync(const Job& job, const Site& site) {

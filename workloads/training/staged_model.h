@@ -137,6 +137,10 @@ struct StageParameters {
   double Shard(const Strategy& strategy) const {
     return dense / strategy.shards() + expert / strategy.layout.expert_peers();
   }
+  // The same if all peers share them out, whatever the shard group.
+  double ShareOfPeer(const Layout& layout) const {
+    return dense / layout.peers() + expert / layout.expert_peers();
+  }
   // For how many a rank keeps something that ZeRO shards from this stage on.
   double Held(const Strategy& strategy, int sharded_from) const {
     return strategy.zero >= sharded_from ? Shard(strategy) : total();

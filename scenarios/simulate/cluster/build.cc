@@ -16,12 +16,6 @@
 namespace goodputsim::scenarios {
 namespace {
 
-absl::StatusOr<std::vector<std::string>> ExpandKey(const std::string& key, const std::string& list,
-                                                   int64_t& room) {
-  absl::StatusOr<std::vector<std::string>> names = ExpandHostList(list, room);
-  return names.ok() ? names : BadInput(key, names.status().message());
-}
-
 // A link joins each name at one end to each at the other. The same list twice is a full mesh.
 absl::Status AddExplicitLinks(const schema::Fabric& fabric,
                               std::vector<topology::LinkSpec>& links) {
@@ -125,6 +119,12 @@ absl::Status AddConditions(const schema::Conditions& conditions, topology::Clust
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> ExpandKey(const std::string& key, const std::string& list,
+                                                   int64_t& room) {
+  absl::StatusOr<std::vector<std::string>> names = ExpandHostList(list, room);
+  return names.ok() ? names : BadInput(key, names.status().message());
+}
 
 absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
                                                SlurmTopology slurm) {

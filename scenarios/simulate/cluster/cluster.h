@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -34,6 +35,10 @@ absl::StatusOr<topology::Cluster> ResolveCluster(
 inline bool FixesNodeCount(const schema::Fabric& fabric) {
   return fabric.has_file() || fabric.links_size() > 0 || fabric.dimensions_size() > 0;
 }
+
+// The names in the host list of a key, as by ExpandHostList. An error names the key.
+absl::StatusOr<std::vector<std::string>> ExpandKey(const std::string& key, const std::string& list,
+                                                   int64_t& room);
 
 // The functions below take a resolved scenario.
 

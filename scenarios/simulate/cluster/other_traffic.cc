@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "scenarios/formats/slurm/host_list.h"
+#include "scenarios/simulate/cluster/cluster.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -16,10 +17,9 @@ constexpr int64_t kMostOtherFlows = 1 << 20;
 
 absl::Status AppendNodes(const std::string& key, const std::string& list,
                          const topology::Cluster& cluster, int64_t& room, std::vector<int>& nodes) {
-  const absl::StatusOr<std::vector<std::string>> names = ExpandHostList(list, room);
-  if (!names.ok()) return BadInput(key, names.status().message());
-  if (names->empty()) return BadInput(key, "it names no node. Give some, such as node[8-15].");
-  for (const std::string& name : *names) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandKey(key, list, room));
+  if (names.empty()) return BadInput(key, "it names no node. Give some, such as node[8-15].");
+  for (const std::string& name : names) {
     const absl::StatusOr<int> node = cluster.FindNode(name);
     if (!node.ok()) return BadInput(key, node.status().message());
     nodes.push_back(*node);

@@ -75,7 +75,7 @@ void WarnOfWindows(const schema::SitesResult& sites, const topology::SitesSpec& 
                    Warnings& warnings) {
   const double pair_bytes_per_s = spec.window_bytes / (2 * spec.latency.seconds());
   const double most = pair_bytes_per_s * static_cast<double>(ranks);
-  if (most >= spec.bandwidth.bytes_per_s() * spec.efficiency) return;
+  if (most >= spec.payload_bytes_per_s()) return;
   warnings.push_back(
       absl::StrCat("Windows, not the link, bound the traffic between sites: a stream carries ",
                    FormatBandwidth(sites.stream_bytes_per_s()), " over the round trip of ",
@@ -131,8 +131,7 @@ void DescribeSites(const schema::Scenario& resolved, SimulatedStep& step) {
         "synchronous steps leave as it is.");
   }
   if (link_bytes == 0) return;
-  sites.set_link_utilisation(link_bytes /
-                             (spec.bandwidth.bytes_per_s() * spec.efficiency * elapsed_s));
+  sites.set_link_utilisation(link_bytes / (spec.payload_bytes_per_s() * elapsed_s));
   const bool by_stage =
       sites.crossed_by_size() == 1 && Is(sites.crossed_by(0), workloads::Axis::kPipeline);
   WarnOfWindows(sites, spec, by_stage ? layout.ranks_per_stage() : layout.ranks() / sites.sites(),

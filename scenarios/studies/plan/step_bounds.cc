@@ -106,7 +106,7 @@ double LeastHandOverOf(const workloads::Strategy& strategy, const workloads::Sta
     crossings += site_at[at - 1] + site_at[at] == 1 ? 1 : 0;
   const topology::SitesSpec& sites = cluster.spec().sites;
   return model.activation.value() * crossings * layout.ranks_per_stage() * strategy.microbatches /
-         (sites.bandwidth.bytes_per_s() * sites.efficiency);
+         sites.payload_bytes_per_s();
 }
 
 workloads::ExpertLoads LoadsOf(const schema::Scenario& resolved, const LayoutChoice& grid) {
