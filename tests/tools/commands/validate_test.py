@@ -63,11 +63,13 @@ class ValidateTest(unittest.TestCase):
                 self.assertLessEqual(tables[name]["p90_error"], p90)
 
     def test_every_claim_holds_and_strict_agrees(self) -> None:
-        slices = [piece for table in self.result["accuracy"] for piece in table["slices"]]
-        missed = {one["name"] for one in self.result["claims"] + slices if not one["met"]}
         # The misses that the manual admits.
-        self.assertLessEqual(missed, {"from 16 MiB", "pfc, the victim's share beside six senders",
+        missed = {claim["name"] for claim in self.result["claims"] if not claim["met"]}
+        self.assertLessEqual(missed, {"pfc, the victim's share beside six senders",
                                       "dcqcn, the victim's share beside six senders"})
+        missed_slices = {(table["name"], piece["name"]) for table in self.result["accuracy"]
+                         for piece in table["slices"] if not piece["met"]}
+        self.assertLessEqual(missed_slices, {("Collectives, each source left out", "from 16 MiB")})
         self.assertTrue(self.result["accuracy_met"])
         self.assertEqual(self.process.returncode, 0)
 

@@ -92,7 +92,7 @@ TEST(Gangs, KeepAStepUnderJitterWithinTheStatedBound) {
     EXPECT_NEAR(std::accumulate(quick.mean.activity_s.begin(), quick.mean.activity_s.end(), 0.0),
                 quick.mean.time_s, 1e-9 * step_s);
   }
-  EXPECT_GE(in_gangs, 70);
+  EXPECT_GE(in_gangs, 75);
 }
 
 // Expert traffic under prefetches, sends under a gradient ring, and context rings on shared cables.
