@@ -88,6 +88,7 @@ constexpr QuantityKind kQuantityKinds[] = {
     {schema::FLOP_RATE, "FLOP rate", kFlopUnits, "# TFLOP/s"},
     {schema::POWER, "power", kPowerUnits, "# W, # kW or # MW"},
     {schema::FRACTION, "fraction", kFractionUnits, "#%"},
+    {schema::RATE, "rate", {}, "#/s, #/min or #/h"},
 };
 
 QuantityKind QuantityKindOf(schema::Unit unit) {
@@ -143,6 +144,25 @@ std::optional<UnitScale> DataScale(absl::string_view name, bool rate, bool& ambi
   return scale;
 }
 
+std::optional<UnitScale> TimeScale(absl::string_view name) {
+  std::optional<UnitScale> scale = LookUpUnit(kTimeUnits, name);
+  if (!scale) scale = LookUpUnit(kTimeWords, name);
+  return scale || !ConsumeAnyCase(name, "s") ? scale : LookUpUnit(kTimeWords, name);
+}
+
+// "/s", "k/min", "req/s", "requests per hour", "rps".
+std::optional<UnitScale> RateScale(absl::string_view name) {
+  const std::string plain = absl::StrReplaceAll(
+      name, {{"per ", "/"}, {"requests", ""}, {"req", ""}, {"rps", "/s"}, {"RPS", "/s"},
+             {"qps", "/s"}, {"QPS", "/s"}, {" ", ""}});
+  const std::vector<absl::string_view> parts = absl::StrSplit(plain, '/');
+  if (parts.size() != 2) return std::nullopt;
+  const auto count = parts[0].empty() ? UnitScale() : LookUpUnit(kCountUnits, parts[0]);
+  const std::optional<UnitScale> time = TimeScale(parts[1]);
+  if (!count || !time) return std::nullopt;
+  return UnitScale{"", count->shift - time->shift, 1 / time->factor};
+}
+
 std::optional<UnitScale> ScaleOf(absl::string_view name, schema::Unit unit, bool& ambiguous) {
   if (unit == schema::BYTES || unit == schema::BANDWIDTH) {
     return DataScale(name, unit == schema::BANDWIDTH, ambiguous);
@@ -152,11 +172,9 @@ std::optional<UnitScale> ScaleOf(absl::string_view name, schema::Unit unit, bool
                        ConsumeAnyCase(name, "flops/s");
     return flops ? PrefixScale(name) : std::nullopt;
   }
+  if (unit == schema::RATE) return RateScale(name);
   if (unit == schema::POWER && name[0] == 'm') return std::nullopt;  // Milli or mega?
-  std::optional<UnitScale> scale = LookUpUnit(QuantityKindOf(unit).units, name);
-  if (scale || unit != schema::TIME) return scale;
-  scale = LookUpUnit(kTimeWords, name);
-  return scale || !ConsumeAnyCase(name, "s") ? scale : LookUpUnit(kTimeWords, name);
+  return unit == schema::TIME ? TimeScale(name) : LookUpUnit(QuantityKindOf(unit).units, name);
 }
 
 absl::string_view TakeAnyOf(absl::string_view& text, absl::string_view characters) {
@@ -261,6 +279,7 @@ absl::StatusOr<double> ParseQuantity(absl::string_view text, schema::Unit unit, 
 
 std::string WriteQuantity(double value, schema::Unit unit) {
   const std::span<const UnitScale> units = QuantityKindOf(unit).units;
+  if (unit == schema::RATE) return WriteNumber(value) + "/s";
   const bool bare = !NeedsUnit(unit);
   std::string best = WriteNumber(value);
   if (unit == schema::COUNT && std::abs(value) < 1e6) return best;
