@@ -13,6 +13,8 @@ namespace {
 constexpr std::array<std::pair<const char*, double>, 6> kUnitSuffixes = {
     {{"", 0}, {"_ms", 1e-3}, {"_s", 1}, {"_min", 60}, {"_h", 3600}, {"_d", 86400}}};
 
+}  // namespace
+
 absl::Status BindColumn(const Table& table, const std::vector<std::string>& headings, bool is_time,
                         CsvColumn& column, std::vector<std::string>& known) {
   for (const std::string& heading : headings) {
@@ -30,8 +32,6 @@ absl::Status BindColumn(const Table& table, const std::vector<std::string>& head
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<CsvTraceColumns> CsvTraceColumns::Find(const Table& table) {
   CsvTraceColumns found;

@@ -18,6 +18,11 @@ struct CsvColumn {
   double unit_s = 0;  // If the heading names one, the cells are bare numbers.
 };
 
+// Finds the one column with any of these headings, which for a time may end in a unit: "time_ms".
+// Adds each spelling to `known`.
+absl::Status BindColumn(const Table& table, const std::vector<std::string>& headings, bool is_time,
+                        CsvColumn& column, std::vector<std::string>& known);
+
 struct CsvTraceColumns {
   // Refuses unknown and missing columns.
   static absl::StatusOr<CsvTraceColumns> Find(const Table& table);
