@@ -131,7 +131,11 @@ absl::Status ReadMooncakeRequests(absl::string_view text, RequestCollector& coll
     int line = 0;
     for (const absl::string_view record : absl::StrSplit(text, '\n')) {
       ++line;
-      if (!Trim(record).empty()) RETURN_IF_ERROR(reader.ReadLine(record, line));
+      if (IsCommentLine(Trim(record))) {
+        collector.PassOver("comments", 1);
+      } else if (!Trim(record).empty()) {
+        RETURN_IF_ERROR(reader.ReadLine(record, line));
+      }
     }
   }
   collector.WarnOfUnread("keys", reader.UnreadKeys());

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "scenarios/files/text/record_counter.h"
@@ -59,6 +60,10 @@ class RequestCollector {
   std::map<std::string, bool, std::less<>> models_;
   RequestTraceFile file_;  // Arrivals are in microseconds until Finish.
 };
+
+inline bool IsCommentLine(absl::string_view trimmed) {
+  return absl::StartsWith(trimmed, "#") || absl::StartsWith(trimmed, "//");
+}
 
 absl::Status ReadRequestTable(absl::string_view text, RequestCollector& collector);
 absl::Status ReadMooncakeRequests(absl::string_view text, RequestCollector& collector);

@@ -19,6 +19,7 @@ absl::Status WithTraceKey(const absl::Status& status) {
 
 bool HoldsJsonRequests(absl::string_view text) {
   text = Trim(text);
+  while (IsCommentLine(text)) text = Trim(text.substr(std::min(text.find('\n'), text.size())));
   if (absl::StartsWith(text, "[")) text = Trim(text.substr(1));
   return absl::StartsWith(text, "{");
 }

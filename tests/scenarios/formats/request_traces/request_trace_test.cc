@@ -96,7 +96,7 @@ TEST(RequestTrace, OneModelIsChosenInAnyLetterCase) {
 }
 
 TEST(RequestTrace, MooncakesIdsAreNumberedDenselyAndFollowThePrefix) {
-  const RequestTraceFile file = Read(R"(
+  const RequestTraceFile file = Read(R"(# A comment.
 {"timestamp": 3000, "input_length": 600, "output_length": 1, "hash_ids": [18446744073709551615, 7]}
 {"timestamp": 3000, "input_length": 513, "output_length": 2, "hash_ids": [18446744073709551615, 9]}
 {"timestamp": 3000, "input_length": 1024, "output_length": 3, "hash_ids": [18446744073709551614, 7]}
