@@ -10,14 +10,6 @@
 namespace goodputsim::scenarios {
 namespace {
 
-std::optional<std::string> SettingOf(const ImportRequest& request, absl::string_view path) {
-  std::optional<std::string> value;
-  for (const Setting& setting : request.settings) {
-    if (setting.path == path) value = setting.value;
-  }
-  return value;
-}
-
 bool ComesInTrays(const ImportRequest& request, const Draft& draft) {
   const std::string part = SettingOf(request, "cluster.accelerator")
                                .value_or(draft.Find("cluster.accelerator").value_or(""));
@@ -42,7 +34,16 @@ void ReadSegment(FlagReader slurm, const ImportRequest& request, int64_t per_nod
             "--segment x accelerators per node");
 }
 
-// What a node holds if no launcher says.
+}  // namespace
+
+std::optional<std::string> SettingOf(const ImportRequest& request, absl::string_view path) {
+  std::optional<std::string> value;
+  for (const Setting& setting : request.settings) {
+    if (setting.path == path) value = setting.value;
+  }
+  return value;
+}
+
 SizeCount UsualPerNode(const ImportRequest& request, const Draft& draft) {
   const std::string given = SettingOf(request, "cluster.accelerators_per_node").value_or("");
   if (int64_t count = 0; absl::SimpleAtoi(given, &count) && count > 0 && count <= kMaxRanks) {
@@ -59,8 +60,6 @@ void WriteSize(const std::string& key, const SizeCount& count, Draft& draft) {
     draft.Set(key, count.value.value_or(1), count.origin);
   }
 }
-
-}  // namespace
 
 ClusterSize ClusterFlags(FlagReader& flags, const ImportRequest& request, const RankNeeds& needs,
                          Draft& draft) {

@@ -38,6 +38,10 @@ std::string OnOneLine(absl::string_view text) {
   return line;
 }
 
+bool IsWithin(const std::string& key, const std::string& section) {
+  return key == section || absl::StartsWith(key, section + ".");
+}
+
 void WriteNotes(const char* heading, const std::vector<std::string>& notes, std::string& text) {
   if (!notes.empty()) absl::StrAppend(&text, "\n# ", heading, "\n");
   for (const std::string& note : notes) absl::StrAppend(&text, "#   ", OnOneLine(note), "\n");
@@ -108,12 +112,18 @@ void Draft::Unresolved(const std::string& phrase) {
 
 void Draft::NotModelled(const std::string& what, absl::string_view effects,
                         absl::string_view instead) {
-  notes_.not_modelled.push_back(
-      absl::StrCat(what, ": could change ", effects, instead.empty() ? "" : "; ", instead));
+  const std::string note =
+      absl::StrCat(what, ": could change ", effects, instead.empty() ? "" : "; ", instead);
+  if (!noted_.insert(note).second) return;
+  notes_.not_modelled.push_back(note);
   left_out_[std::string(effects)].push_back(what);
 }
 
-void Draft::AddCaveats() {
+void Draft::Unrecognised(const std::string& phrase) {
+  if (noted_.insert(phrase).second) notes_.unrecognised.push_back(phrase);
+}
+
+void Draft::AddCaveats(const std::string& model_key) {
   std::vector<std::string> caveats;
   const auto add = [&](absl::string_view start, std::vector<std::string> items) {
     if (items.size() > kMostInCaveat) {
@@ -129,33 +139,40 @@ void Draft::AddCaveats() {
   add("Its import is in doubt: ", notes_.unresolved);
   bool has_model = false;
   for (const Entry& entry : entries_) {
-    const bool of_model = absl::StartsWith(entry.key, "job.model.");
+    const bool of_model = absl::StartsWith(entry.key, model_key + ".");
     has_model |= of_model;
     if (entry.state == State::kSubstituted || (entry.state == State::kAssumed && of_model)) {
       add("Its import assumed ",
           {absl::StrCat(entry.key, " ", entry.value, " (", entry.comment, ")")});
     }
   }
-  const std::optional<std::string> whole = Find("job.model");
-  if (caveats.empty() || (!has_model && !whole) || Find("job.model.caveats")) return;
+  const std::optional<std::string> whole = Find(model_key);
+  if (caveats.empty() || (!has_model && !whole) || Find(model_key + ".caveats")) return;
   // A list replaces the one of the model that it extends.
-  const std::string base = whole.value_or(Find("job.model.extends").value_or("{}"));
+  const std::string base = whole.value_or(Find(model_key + ".extends").value_or("{}"));
   if (const auto model = ParseSection<schema::Model>(base, "model"); model.ok()) {
     caveats.insert(caveats.begin(), model->caveats().begin(), model->caveats().end());
   }
   for (std::string& caveat : caveats) caveat = QuoteForYaml(caveat);
   if (!whole || !absl::StartsWith(*whole, "{")) {
-    Set("job.model.caveats", absl::StrCat("\n      - ", absl::StrJoin(caveats, "\n      - ")));
+    Set(model_key + ".caveats", absl::StrCat("\n      - ", absl::StrJoin(caveats, "\n      - ")));
   } else if (!absl::StrContains(*whole, "caveats")) {
-    Set("job.model", absl::StrCat("{caveats: ", YamlList(caveats), ", ", whole->substr(1)),
-        "--set");
+    Set(model_key, absl::StrCat("{caveats: ", YamlList(caveats), ", ", whole->substr(1)), "--set");
   }
 }
 
 void Draft::Remove(const std::string& key) {
-  std::erase_if(entries_, [&](const Entry& entry) {
-    return entry.key == key || absl::StartsWith(entry.key, key + ".");
-  });
+  std::erase_if(entries_, [&](const Entry& entry) { return IsWithin(entry.key, key); });
+}
+
+bool Draft::Has(const std::string& key) const {
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return IsWithin(entry.key, key); });
+}
+
+void Draft::CopyFrom(const Draft& other, const std::string& from, const std::string& key) {
+  const auto found = std::ranges::find(other.entries_, from, &Entry::key);
+  if (found != other.entries_.end()) Put({key, found->value, found->comment, found->state});
 }
 
 absl::Status Draft::Apply(const Setting& setting) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,11 @@ class Draft {
   // Assumes a value in place of another that the settings name.
   void Substitute(const std::string& key, const absl::AlphaNum& value, const std::string& why);
   void FillIn(const std::string& key, const std::string& why);
-  // With all beneath it.
+  // Gives `key` what another draft has at `from`, if anything.
+  void CopyFrom(const Draft& other, const std::string& from, const std::string& key);
+  // These two count all beneath the key.
   void Remove(const std::string& key);
+  bool Has(const std::string& key) const;
   // The value, unless the key is absent, assumed or to be filled in.
   std::optional<std::string> Find(const std::string& key) const;
   std::optional<int64_t> FindCount(const std::string& key) const;
@@ -50,11 +54,12 @@ class Draft {
   void Unresolved(const std::string& phrase);
   // `effects` names some of shape, memory, traffic and time. `instead` may be empty.
   void NotModelled(const std::string& what, absl::string_view effects, absl::string_view instead);
-  void Unrecognised(const std::string& phrase) { notes_.unrecognised.push_back(phrase); }
+  void Unrecognised(const std::string& phrase);
   ImportNotes Notes() const;
 
-  // Writes into job.model.caveats what could change the answer, so that every run repeats it.
-  void AddCaveats();
+  // Writes into the caveats of the model at this key what could change the answer, so that every
+  // run repeats it.
+  void AddCaveats(const std::string& model_key);
 
   // With each origin as a comment, and the notes at the end.
   std::string ToYaml() const;
@@ -74,6 +79,7 @@ class Draft {
 
   std::vector<Entry> entries_;
   ImportNotes notes_;
+  std::set<std::string> noted_;  // Two commands of a script may have the same flag.
   std::map<std::string, std::vector<std::string>> left_out_;  // By what they could change.
 };
 

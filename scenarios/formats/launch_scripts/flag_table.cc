@@ -32,7 +32,10 @@ FlagTable::FlagTable(std::span<const FlagGroup> groups) {
 }
 
 const FlagTable::Entry* FlagTable::Find(const std::string& name) const {
-  const auto found = entries_.find(name);
+  auto found = entries_.find(name);
+  if (const size_t dot = name.find('.'); found == entries_.end() && dot != std::string::npos) {
+    found = entries_.find(name.substr(0, dot) + ".*");
+  }
   return found == entries_.end() ? nullptr : &found->second;
 }
 
@@ -44,8 +47,7 @@ std::string FlagTable::Complete(const std::string& name) const {
   return name.size() > 2 && starts(first) && !starts(std::next(first)) ? first->first : name;
 }
 
-const FlagTable& FlagTableOf(FlagOwner owner, TrainingTool tool) {
-  if (owner != FlagOwner::kProgram) return LauncherFlagTable(owner);
+const FlagTable& FlagTableOf(TrainingTool tool) {
   if (tool == TrainingTool::kMegatron) return MegatronFlagTable();
   return tool == TrainingTool::kTorchtitan ? TorchtitanKeyTable() : TrainerFlagTable();
 }

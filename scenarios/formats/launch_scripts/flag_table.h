@@ -40,6 +40,7 @@ class FlagTable {
 
   explicit FlagTable(std::span<const FlagGroup> groups);
 
+  // "a.*" in the table stands for every name beneath "a".
   const Entry* Find(const std::string& name) const;
   // The only name that starts so, as getopt and argparse allow, or else `name` itself.
   std::string Complete(const std::string& name) const;
@@ -53,6 +54,6 @@ const FlagTable& TrainerFlagTable();
 const FlagTable& TorchtitanKeyTable();
 const FlagTable& DeepSpeedKeyTable();
 const FlagTable& LauncherFlagTable(FlagOwner launcher);
-const FlagTable& FlagTableOf(FlagOwner owner, TrainingTool tool);
+const FlagTable& FlagTableOf(TrainingTool tool);
 
 }  // namespace goodputsim::scenarios

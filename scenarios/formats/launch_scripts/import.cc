@@ -85,10 +85,11 @@ absl::StatusOr<Launch> LaunchOf(const ImportRequest& request) {
                     " settings. Keep only those of one run.");
   }
   if (launch.tool != TrainingTool::kOther || UsesDeepSpeed(launch)) return launch;
-  return BadInput(
-      "", file.name, ": it passes no flags of Megatron-LM, the Transformers Trainer or ",
-      "torchtitan, such as --num-layers, and prints no arguments. Give the script that ",
-      "does, a file with just the arguments, or the start of Megatron's log.");
+  return BadInput("", file.name,
+                  ": it passes no flags of Megatron-LM, the Transformers Trainer or ",
+                  "torchtitan, such as --num-layers, prints no arguments, and starts no server of ",
+                  "vLLM, SGLang or TensorRT-LLM. Give the script that does, a file with just the ",
+                  "arguments, or the start of Megatron's log.");
 }
 
 // What is not known in a here-document is left to the flags, as "auto" is.
@@ -150,6 +151,23 @@ ClusterSize Translate(FlagReader& flags, const ImportRequest& request, bool deep
 
 }  // namespace
 
+void NameDraft(const std::string& file, const std::string& other_file, Draft& draft) {
+  draft.Set("format", kFormatVersion);
+  draft.Set("name", QuoteForYaml(std::filesystem::path(file).stem().string()));
+  draft.Set("description",
+            QuoteForYaml(absl::StrCat("Imported from ", file, other_file.empty() ? "" : " and ",
+                                      other_file, ".")));
+}
+
+absl::Status ApplySettings(const ImportRequest& request, Draft& draft) {
+  for (const Setting& setting : request.settings) {
+    RETURN_IF_ERROR(draft.Apply(setting));
+    ScenarioDocument trial;
+    RETURN_IF_ERROR(trial.Apply({setting}));
+  }
+  return absl::OkStatus();
+}
+
 bool IsDeepSpeedFile(absl::string_view text) {
   return IsJsonObject(text) && !absl::StrContains(text, "\"num_layers\"");
 }
@@ -164,15 +182,11 @@ absl::StatusOr<Imported> ImportLaunch(const ImportRequest& request) {
   if (!has_script && deepspeed.name.empty()) deepspeed = request.script;
   const std::string& main_name = has_script ? request.script.name : deepspeed.name;
   if (main_name.empty()) return BadInput("", "give a launch script, or a DeepSpeed file.");
-  draft.Set("format", kFormatVersion);
-  draft.Set("name", QuoteForYaml(std::filesystem::path(main_name).stem().string()));
-  const bool both = has_script && !deepspeed.name.empty();
-  draft.Set("description", QuoteForYaml(absl::StrCat("Imported from ", main_name,
-                                                     both ? " and " + deepspeed.name : "", ".")));
+  NameDraft(main_name, has_script ? deepspeed.name : "", draft);
 
   const bool with_deepspeed = UsesDeepSpeed(launch) || !deepspeed.name.empty();
   const ClusterSize size = Translate(flags, request, with_deepspeed, draft);
-  std::vector<schema::RecordCounts> records = OtherFlags(flags, draft);
+  std::vector<schema::RecordCounts> records = OtherFlags(flags, FlagTableOf(launch.tool), draft);
   if (!deepspeed.name.empty()) {
     ASSIGN_OR_RETURN(records.emplace_back(),
                      DeepSpeedKeys(deepspeed, size, launch.tool != TrainingTool::kOther, draft));
@@ -185,12 +199,8 @@ absl::StatusOr<Imported> ImportLaunch(const ImportRequest& request) {
   }
   if (with_deepspeed) FollowBf16Optimizer(flags, draft);
 
-  for (const Setting& setting : request.settings) {
-    RETURN_IF_ERROR(draft.Apply(setting));
-    ScenarioDocument trial;
-    RETURN_IF_ERROR(trial.Apply({setting}));
-  }
-  draft.AddCaveats();
+  RETURN_IF_ERROR(ApplySettings(request, draft));
+  draft.AddCaveats("job.model");
   return Imported{draft.ToYaml(), draft.Notes(), std::move(records)};
 }
 
@@ -211,8 +221,10 @@ std::optional<NamedText> FindFileNear(const std::string& script_path, const std:
 absl::Status CheckImported(const Imported& imported, const std::string& path) {
   const std::string folder = std::filesystem::path(path).parent_path().string();
   ASSIGN_OR_RETURN(const auto document, ScenarioDocument::FromText(imported.yaml, path, folder));
-  ASSIGN_OR_RETURN(const LoadedScenario loaded, document.With());
-  return loaded.places.Locate(Resolve(loaded.value).status());
+  ASSIGN_OR_RETURN(LoadedScenario loaded, document.With());
+  Warnings left_to_the_run;
+  return loaded.places.Locate(loaded.value.has_serving() ? Check(loaded.value, left_to_the_run)
+                                                         : Resolve(loaded.value).status());
 }
 
 }  // namespace goodputsim::scenarios

@@ -28,6 +28,10 @@ struct JobSize {
   bool total_is_of_accelerators = false;  // Slurm was asked for those, and for no nodes.
 };
 
+// What a node holds if no launcher says. In cluster_flags.cc, like the next.
+SizeCount UsualPerNode(const ImportRequest& request, const Draft& draft);
+void WriteSize(const std::string& key, const SizeCount& count, Draft& draft);
+
 // The last of the flags, whose value is a number, a range, or a resource such as "gpu:h100:8".
 SizeCount ReadSizeCount(FlagReader& flags, FlagReader::Names names);
 

@@ -44,7 +44,8 @@ void ReportUnknownWords(const LaunchFlag& flag, std::optional<size_t> read,
 
 }  // namespace
 
-std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, Draft& draft) {
+std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, const FlagTable& table,
+                                             Draft& draft) {
   const Launch& launch = flags.launch();
   std::vector<RecordCounter> counters;
   counters.reserve(launch.sources.size());
@@ -65,7 +66,8 @@ std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, Draft& dra
     } else if (flags.ValuesRead(i)) {
       records.Read();
     } else {
-      AccountForUnread(flag, FlagTableOf(flag.owner, launch.tool),
+      AccountForUnread(flag,
+                       flag.owner == FlagOwner::kProgram ? table : LauncherFlagTable(flag.owner),
                        last[{flag.owner, flag.name}] == i, records, draft);
     }
   }

@@ -17,6 +17,11 @@ namespace goodputsim::scenarios {
 void ReadCommandLine(const ShellCommand& command, Launch& launch);
 void ReadBatchLines(absl::string_view script, Launch& launch);
 
+// With the flags of its #SBATCH lines, and no others yet.
+absl::StatusOr<Launch> FollowShellScript(const ImportRequest& request);
+// A list with a flag on each line reads as one command for each, which are put together again.
+// In a script, the shell passes no such line on: a comment or a lost backslash has cut it off.
+std::vector<ShellCommand> JoinBareFlags(DryRun& run, bool (*is_launch)(const ShellCommand&));
 // With the settings files that the script names.
 absl::StatusOr<Launch> ReadShellScript(const ImportRequest& request);
 // The file at a path from the script, also if the script itself writes it.
@@ -28,6 +33,10 @@ absl::StatusOr<std::optional<Launch>> ReadPrintedArguments(const NamedText& log)
 
 // One of Megatron's arguments by its name in Python, with a value as Python or YAML writes it.
 LaunchFlag FlagOfArgument(absl::string_view name, absl::string_view value);
+
+// A flag for each value, named by its path or, with no `prefix`, by its own key.
+void FlattenSettings(const Node& table, const std::optional<std::string>& prefix, FlagOwner owner,
+                     std::vector<LaunchFlag>& flags);
 
 // These put the file's settings before any flags of the program, which therefore override them.
 absl::Status ReadMegatronYaml(const NamedText& file, const ImportRequest& request, Launch& launch);

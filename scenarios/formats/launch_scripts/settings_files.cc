@@ -30,19 +30,6 @@ void Prepend(std::vector<LaunchFlag> flags, const NamedText& file, Launch& launc
   launch.flags.insert(launch.flags.begin(), flags.begin(), flags.end());
 }
 
-// A flag for each value, named by its path or, with no `prefix`, by its own key.
-void Flatten(const Node& table, const std::optional<std::string>& prefix, FlagOwner owner,
-             std::vector<LaunchFlag>& flags) {
-  for (const Node& node : table.children) {
-    const std::string path = prefix.value_or("") + node.key;
-    if (node.is_map()) {
-      Flatten(node, prefix ? std::optional(path + ".") : std::nullopt, owner, flags);
-    } else {
-      flags.push_back({FlagNameOf(path), {TextOfNode(node)}, owner, node.line});
-    }
-  }
-}
-
 // A flag may be given twice, and the last counts. A key may not, so each repeat gets its line's
 // number after a space, which Read takes off again.
 std::string WithRepeatsNumbered(absl::string_view text) {
@@ -128,6 +115,18 @@ class MegatronYamlReader {
 
 }  // namespace
 
+void FlattenSettings(const Node& table, const std::optional<std::string>& prefix, FlagOwner owner,
+                     std::vector<LaunchFlag>& flags) {
+  for (const Node& node : table.children) {
+    const std::string path = prefix.value_or("") + node.key;
+    if (node.is_map()) {
+      FlattenSettings(node, prefix ? std::optional(path + ".") : std::nullopt, owner, flags);
+    } else {
+      flags.push_back({FlagNameOf(path), {TextOfNode(node)}, owner, node.line});
+    }
+  }
+}
+
 absl::Status ReadMegatronYaml(const NamedText& file, const ImportRequest& request, Launch& launch) {
   ASSIGN_OR_RETURN(const Node root,
                    ParseYaml(WithRepeatsNumbered(Unknowns::Shown(file.text)), file.name));
@@ -146,7 +145,7 @@ absl::Status ReadMegatronYaml(const NamedText& file, const ImportRequest& reques
 absl::Status ReadTorchtitanToml(const NamedText& file, Launch& launch) {
   ASSIGN_OR_RETURN(const Node root, ParseToml(Unknowns::Shown(file.text), file.name));
   std::vector<LaunchFlag> flags;
-  Flatten(root, "", FlagOwner::kProgram, flags);
+  FlattenSettings(root, "", FlagOwner::kProgram, flags);
   if (launch.tool != TrainingTool::kTorchtitan && ToolOf(flags) != TrainingTool::kTorchtitan) {
     return BadInput("", file.name, ": it has no settings of torchtitan, such as name and flavor ",
                     "under [model]. Give a file that does.");
@@ -159,7 +158,7 @@ absl::Status ReadTorchtitanToml(const NamedText& file, Launch& launch) {
 absl::Status ReadAccelerateYaml(const NamedText& file, Launch& launch) {
   ASSIGN_OR_RETURN(const Node root, ParseYaml(Unknowns::Shown(file.text), file.name));
   std::vector<LaunchFlag> flags;
-  Flatten(root, std::nullopt, FlagOwner::kAccelerate, flags);
+  FlattenSettings(root, std::nullopt, FlagOwner::kAccelerate, flags);
   Prepend(std::move(flags), file, launch);
   return absl::OkStatus();
 }

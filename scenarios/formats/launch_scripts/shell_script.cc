@@ -33,31 +33,6 @@ size_t CountTrainingMarks(const std::vector<std::string>& words) {
   return seen.size();
 }
 
-// A list with a flag on each line reads as one command for each, which are put together again.
-// In a script, the shell passes no such line on: a comment or a lost backslash has cut it off.
-std::vector<ShellCommand> JoinBareFlags(DryRun& run) {
-  std::vector<ShellCommand> joined;
-  const bool is_list = !run.commands.empty() && absl::StartsWith(run.commands[0].words[0], "--");
-  bool launches = false;
-  for (const ShellCommand& command : run.commands) {
-    const bool is_bare = absl::StartsWith(command.words[0], "--");
-    launches |= !is_bare && CountTrainingMarks(command.words) > 0;
-    // After a program without any settings, they can only be meant as a list.
-    if ((is_list || (is_bare && !launches)) && !joined.empty()) {
-      std::vector<std::string>& words = joined.back().words;
-      words.insert(words.end(), command.words.begin(), command.words.end());
-    } else if (!is_list && is_bare) {
-      run.doubts.push_back(absl::StrCat(
-          "the flags from ", Excerpt(Unknowns::Shown(command.words[0])), " on line ", command.line,
-          " never reach the program, since the line before does not end in a backslash or is a "
-          "comment, and were left out"));
-    } else {
-      joined.push_back(command);
-    }
-  }
-  return joined;
-}
-
 ShellCommand FlagsOfVariables(const DryRun& run) {
   ShellCommand command;
   for (const auto& [name, values] : run.variables) {
@@ -75,7 +50,8 @@ ShellCommand ChooseCommand(DryRun& run) {
   ShellCommand best;
   size_t most = 0;
   int rival_line = 0;
-  for (ShellCommand& command : JoinBareFlags(run)) {
+  const auto trains = [](const ShellCommand& one) { return CountTrainingMarks(one.words) > 0; };
+  for (ShellCommand& command : JoinBareFlags(run, trains)) {
     const size_t count = CountTrainingMarks(command.words);
     if (count == most && count > 0 && command.words != best.words) rival_line = command.line;
     if (count <= most) continue;
@@ -157,6 +133,29 @@ absl::Status ReadNamedFiles(const ImportRequest& request, Launch& launch) {
 
 }  // namespace
 
+std::vector<ShellCommand> JoinBareFlags(DryRun& run, bool (*is_launch)(const ShellCommand&)) {
+  std::vector<ShellCommand> joined;
+  const bool is_list = !run.commands.empty() && absl::StartsWith(run.commands[0].words[0], "--");
+  bool launches = false;
+  for (const ShellCommand& command : run.commands) {
+    const bool is_bare = absl::StartsWith(command.words[0], "--");
+    launches |= !is_bare && is_launch(command);
+    // After a program without any settings, they can only be meant as a list.
+    if ((is_list || (is_bare && !launches)) && !joined.empty()) {
+      std::vector<std::string>& words = joined.back().words;
+      words.insert(words.end(), command.words.begin(), command.words.end());
+    } else if (!is_list && is_bare) {
+      run.doubts.push_back(absl::StrCat(
+          "the flags from ", Excerpt(Unknowns::Shown(command.words[0])), " on line ", command.line,
+          " never reach the program, since the line before does not end in a backslash or is a "
+          "comment, and were left out"));
+    } else {
+      joined.push_back(command);
+    }
+  }
+  return joined;
+}
+
 std::optional<NamedText> FindNamedFile(const ImportRequest& request, const Launch& launch,
                                        const std::string& path) {
   const std::string shown = Unknowns::Shown(path);
@@ -167,7 +166,7 @@ std::optional<NamedText> FindNamedFile(const ImportRequest& request, const Launc
   return request.find_file ? request.find_file(shown) : std::nullopt;
 }
 
-absl::StatusOr<Launch> ReadShellScript(const ImportRequest& request) {
+absl::StatusOr<Launch> FollowShellScript(const ImportRequest& request) {
   Launch launch;
   launch.AddSource(request.script.name, "flag");
   ReadBatchLines(request.script.text, launch);
@@ -188,6 +187,11 @@ absl::StatusOr<Launch> ReadShellScript(const ImportRequest& request) {
   ASSIGN_OR_RETURN(DryRun run, DryRunShell(request.script.text, request.script.name, surroundings));
   run.doubts.insert(run.doubts.end(), launch.run.doubts.begin(), launch.run.doubts.end());
   launch.run = std::move(run);
+  return launch;
+}
+
+absl::StatusOr<Launch> ReadShellScript(const ImportRequest& request) {
+  ASSIGN_OR_RETURN(Launch launch, FollowShellScript(request));
   ReadCommandLine(ChooseCommand(launch.run), launch);
   const bool run_train = absl::EndsWith(launch.program, "run_train.sh");
   if (run_train) FollowRunTrain(launch);

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "scenarios/formats/launch_scripts/draft.h"
 #include "scenarios/formats/launch_scripts/flag_reader.h"
+#include "scenarios/formats/launch_scripts/flag_table.h"
 #include "scenarios/formats/launch_scripts/import.h"
 #include "scenarios/schema/records.pb.h"
 
@@ -29,6 +30,12 @@ struct ClusterSize {
   int64_t per_node = 1;
   bool known = false;  // Otherwise it is assumed.
 };
+
+// The first keys of a scenario that comes from these files, and the last. In import.cc.
+void NameDraft(const std::string& file, const std::string& other_file, Draft& draft);
+absl::Status ApplySettings(const ImportRequest& request, Draft& draft);
+// What the request's last --set gives this key. In cluster_flags.cc.
+std::optional<std::string> SettingOf(const ImportRequest& request, absl::string_view path);
 
 // Adds a word to job.offload. In optimizer_flags.cc.
 void AddOffload(const std::string& what, const std::string& origin, Draft& draft);
@@ -62,7 +69,9 @@ void TorchtitanKeys(FlagReader& flags, ClusterSize size, Draft& draft);
 void RecoveryFlags(FlagReader& flags, ClusterSize size, Draft& draft);
 
 // Reports every flag that none of the others asked for, and counts all, for each file.
-std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, Draft& draft);
+// `table` is that of the program's flags.
+std::vector<schema::RecordCounts> OtherFlags(const FlagReader& flags, const FlagTable& table,
+                                             Draft& draft);
 
 // After the flags, which it overrides as DeepSpeed does. `flagged`: the flags settle "auto".
 absl::StatusOr<schema::RecordCounts> DeepSpeedKeys(const NamedText& file, ClusterSize size,

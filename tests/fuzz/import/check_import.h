@@ -6,7 +6,7 @@
 
 #include "scenarios/files/text/node.h"
 #include "scenarios/files/text/text_file.h"
-#include "scenarios/formats/launch_scripts/import.h"
+#include "scenarios/formats/serving_commands/import_serving.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -16,7 +16,7 @@ inline void CheckImportOf(const std::string& name, const std::string& start, con
                           size_t size) {
   const auto text = DecodeText(std::string(data, data + size), name);
   if (!text.ok()) return;
-  const auto imported = ImportLaunch({.script = {name, start + *text}});
+  const auto imported = ImportTrainingOrServing({.script = {name, start + *text}});
   if (!imported.ok()) return;
   GOODPUT_CHECK(ParseYaml(imported->yaml, "written").ok());
   for (const schema::RecordCounts& counts : imported->records) {

@@ -330,6 +330,17 @@ class ShellFollower {
     return truth ? truth : Undecided(operands);
   }
 
+  void WriteFile(const std::string& path, const std::string& text, bool appends) {
+    std::string& file = run_.written_files[path];
+    const bool in_doubt = appends ? !doubt_.empty() : !file.empty() && file != text;
+    if (in_doubt && !path.empty()) {
+      run_.doubts.push_back(absl::StrCat(Excerpt(Unknowns::Shown(path)), " was taken as line ",
+                                         shell_.line, " leaves it, which may not be what is read"));
+    }
+    if (!appends) file.clear();
+    file += text;
+  }
+
   Truth FollowCommand(const ShellStatement& statement) {
     const auto first = std::ranges::find_if_not(statement.words, IsAssignment);
     const std::span<const ShellWord> assignments(statement.words.begin(), first);
@@ -351,7 +362,7 @@ class ShellFollower {
                                    : shell_.HereDocument(*statement.here_document);
       shell_.Spend(body.size());
       if (words[0] == "read") Assign(words.back(), {body});
-      if (words[0] == "cat") run_.written_files[shell_.Text(statement.output)] = body;
+      if (words[0] == "cat") WriteFile(shell_.Text(statement.output), body, statement.appends);
     }
     // The command's own words were expanded without these.
     scopes_.Open(Scope::kCommand);

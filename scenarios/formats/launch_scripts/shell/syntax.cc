@@ -231,7 +231,10 @@ class ShellParser {
     SkipBlanks();
     if (Sees("<") || Sees(">")) return true;
     const std::string target = Sees("(") ? ReadUnit() : ReadWord();
-    if (sign == ">") statement.output = target;
+    if (sign == ">" || sign == ">>") {
+      statement.output = target;
+      statement.appends = sign == ">>";
+    }
     if (sign == "<<" || sign == "<<-") ReadHereDocument(target, statement);
     return true;
   }

@@ -38,7 +38,8 @@ struct ShellStatement {
   // A command; an expression; the subject of a case; a loop's variable, "in" and values; a name.
   std::vector<ShellWord> words;
   std::vector<ShellClause> clauses;
-  std::string output;  // The file after ">".
+  std::string output;  // The file after ">" or ">>".
+  bool appends = false;
   std::optional<std::string> here_document;
   bool here_document_is_literal = false;
 };
