@@ -29,7 +29,8 @@ struct Equipment {
   double all_accelerators() const { return all_nodes() * accelerators_per_node; }
 };
 
-Equipment CountEquipment(const schema::Scenario& scenario, const topology::Cluster& cluster) {
+Equipment CountEquipment(const schema::Scenario& scenario, const topology::Cluster& cluster,
+                         double share) {
   const topology::BillOfMaterials bill = topology::CountMaterials(cluster);
   const schema::Fabric& fabric = scenario.cluster().fabric();
   // Where the radix shapes the fabric, switches are bought whole. Elsewhere their size is unknown.
@@ -42,12 +43,12 @@ Equipment CountEquipment(const schema::Scenario& scenario, const topology::Clust
   const double nodes = cluster.nodes();
   const auto spares = static_cast<double>(scenario.recovery().spare_nodes());
   const bool needs_fabric = nodes > 1;
-  return {.nodes = nodes,
+  return {.nodes = share * nodes,
           .spare_nodes = spares,
           .accelerators_per_node = static_cast<double>(cluster.accelerators_per_node()),
           .nics_per_node = static_cast<double>(cluster.nics_per_node()),
-          .switch_ports = needs_fabric ? static_cast<double>(ports) : 0,
-          .optics = needs_fabric ? static_cast<double>(bill.optics) : 0};
+          .switch_ports = needs_fabric ? share * static_cast<double>(ports) : 0,
+          .optics = needs_fabric ? share * static_cast<double>(bill.optics) : 0};
 }
 
 void AddPurchasePrice(const schema::Scenario& scenario, const Equipment& equipment,
@@ -80,8 +81,8 @@ void AddEnergy(const schema::Scenario& scenario, const Equipment& equipment,
       equipment.all_nodes() / equipment.nodes;
   const auto ranks = static_cast<double>(activity.ranks);
   const double accelerator_busy_s = ranks * activity.computing_s;
-  const double host_busy_s =
-      std::ceil(ranks / equipment.accelerators_per_node) * activity.stepping_s;
+  const double hosts = ranks / equipment.accelerators_per_node;
+  const double host_busy_s = (activity.held_share ? hosts : std::ceil(hosts)) * activity.stepping_s;
 
   schema::CostResult::Energy& parts = *result.mutable_breakdown_j();
   parts.set_accelerators_busy(accelerator_w * accelerator_busy_s);
@@ -146,7 +147,7 @@ Activity ActivityOf(const StepActivity& step, const schema::RunResult* run) {
 schema::CostResult CostOf(const schema::Scenario& resolved, const topology::Cluster& cluster,
                           const Activity& activity) {
   const schema::Cost& cost = resolved.cost();
-  const Equipment equipment = CountEquipment(resolved, cluster);
+  const Equipment equipment = CountEquipment(resolved, cluster, activity.held_share.value_or(1));
   schema::CostResult result;
   result.set_per(activity.whole_run ? "run" : "step");
   result.set_time_s(activity.wall_s);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "scenarios/schema/cost.pb.h"
 #include "scenarios/schema/result.pb.h"
@@ -34,6 +35,8 @@ struct Activity {
   // Of checkpoints in storage: all that were written, and the mean over time of those kept.
   double written_bytes = 0;
   double kept_bytes = 0;
+  // Of the cluster, for a service, which pays only for that. A job pays for all of it.
+  std::optional<double> held_share = {};
 };
 
 // The figures of a simulated step that its cost depends on.

@@ -14,6 +14,7 @@
 #include "scenarios/simulate/phased_run.h"
 #include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/serving/service.h"
 #include "scenarios/simulate/site_power.h"
 #include "scenarios/simulate/step/alignment.h"
 #include "scenarios/simulate/step/conditions.h"
@@ -47,6 +48,10 @@ absl::StatusOr<JobMaker> ResolveJobOn(const topology::Cluster& cluster, schema::
 }
 
 absl::StatusOr<Resolved> ResolveSections(schema::Scenario scenario) {
+  if (scenario.has_serving()) {
+    return BadInput("serving", "this needs a training job. A service works with run, check, ",
+                    "sweep, compare, plan and calibrate.");
+  }
   if (scenario.has_budget()) {
     return BadInput("budget", "only run, plan, sweep and compare spend a budget. Remove it, or ",
                     "take the scenario that `plan --out` writes.");
@@ -101,6 +106,12 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
 }
 
 absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
+  if (scenario.has_serving()) {
+    ASSIGN_OR_RETURN(const ResolvedService service, ResolveService(scenario));
+    scenario = service.scenario;
+    warnings = service.warnings;
+    return absl::OkStatus();
+  }
   if (!scenario.has_job()) {
     RETURN_IF_ERROR(FitClusterToSite(scenario, warnings));
     ASSIGN_OR_RETURN(const topology::Cluster cluster, ResolveCluster(scenario, warnings));
@@ -191,6 +202,10 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
 }
 
 absl::StatusOr<schema::Result> Simulate(const schema::Scenario& scenario, const Options& options) {
+  if (scenario.has_serving()) {
+    ASSIGN_OR_RETURN(const ResolvedService service, ResolveService(scenario));
+    return SimulateService(service, options);
+  }
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(scenario));
   ASSIGN_OR_RETURN(const SimulatedStep step, SimulateOneStep(resolved, options));
   ASSIGN_OR_RETURN(Simulation simulation, SimulateFromStep(resolved, step, options));

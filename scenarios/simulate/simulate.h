@@ -2,7 +2,8 @@
 //
 //   ASSIGN_OR_RETURN(const schema::Result result, Simulate(scenario, options));
 //
-// is Resolve, PrepareStep, SimulateStep and SimulateFromStep in turn.
+// is Resolve, PrepareStep, SimulateStep and SimulateFromStep in turn. A scenario with `serving` has
+// the two stages of serving/service.h instead.
 #pragma once
 
 #include <optional>

@@ -10,7 +10,7 @@
 #include "scenarios/files/text/record_counter.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/files/text/text_file.h"
-#include "scenarios/formats/launch_scripts/import.h"
+#include "scenarios/formats/serving_commands/import_serving.h"
 #include "scenarios/schema/import_result.pb.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
@@ -87,7 +87,7 @@ schema::ImportResult ResultOfImport(const scenarios::Imported& imported) {
 
 absl::Status RunImport(Invocation& call) {
   ASSIGN_OR_RETURN(const scenarios::ImportRequest request, ImportRequestOf(call));
-  ASSIGN_OR_RETURN(const scenarios::Imported imported, scenarios::ImportLaunch(request));
+  ASSIGN_OR_RETURN(const scenarios::Imported imported, scenarios::ImportTrainingOrServing(request));
   schema::ImportResult result = ResultOfImport(imported);
   if (imported.notes.to_fill_in.empty()) {
     const absl::Status check = scenarios::CheckImported(imported, call.Value("out", "scenario"));
@@ -125,7 +125,8 @@ Command ImportCommand() {
       .summary = "Write a scenario from a launch script, a log or a settings file",
       .description =
           "Reads the settings of Megatron-LM, DeepSpeed, the Transformers Trainer or torchtitan, "
-          "and never executes anything. Each key of the "
+          "or the commands that start vLLM, SGLang or TensorRT-LLM and a benchmark, and never "
+          "executes anything. Each key of the "
           "scenario says which flag it came from. Standard error lists what could not be resolved, "
           "what was assumed, and the flags that change performance but are not modelled.",
       .positionals = {{.name = "FILE",
@@ -149,7 +150,8 @@ Command ImportCommand() {
                  .output = true}},
       .common = {Common::kSet, Common::kJson},
       .examples = {"goodputsim import pretrain.sh --accelerator h100-sxm --out job.yaml",
-                   "goodputsim import pretrain.sh ds_config.json --nodes 64 --var TP=4"},
+                   "goodputsim import pretrain.sh ds_config.json --nodes 64 --var TP=4",
+                   "goodputsim import serve.sh --accelerator h200 --out service.yaml"},
       .run = RunImport,
   };
 }

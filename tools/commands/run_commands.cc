@@ -2,6 +2,7 @@
 
 #include "scenarios/formats/chakra/export_trace.h"
 #include "scenarios/simulate/run/resolve_run.h"
+#include "scenarios/simulate/serving/service.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/step.h"
 #include "scenarios/studies/budget/budget.h"
@@ -47,8 +48,24 @@ absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& ste
   return absl::OkStatus();
 }
 
+absl::Status RunService(Invocation& call, const schema::Scenario& scenario) {
+  for (const char* flag : {"levers", "events", "trace", "trace-ranks", "chakra-out"}) {
+    if (!call.Has(flag)) continue;
+    return BadInput(absl::StrCat("--", flag),
+                    "it applies to training, not to a service. Remove it.");
+  }
+  ASSIGN_OR_RETURN(const scenarios::ResolvedService service, scenarios::ResolveService(scenario));
+  ASSIGN_OR_RETURN(
+      const schema::Result result,
+      scenarios::SimulateService(service, call.options(), {.report = call.Has("report")}));
+  call.WarnAll(result.warnings());
+  call.PrintData(result);
+  return absl::OkStatus();
+}
+
 absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
+  if (scenario.has_serving()) return RunService(call, scenario);
   ASSIGN_OR_RETURN(const scenarios::SpentBudget spent,
                    scenarios::SpendBudget(scenario, call.options()));
   ASSIGN_OR_RETURN(const scenarios::Resolved resolved, scenarios::Resolve(spent.scenario));
@@ -87,9 +104,11 @@ absl::Status CheckScenario(Invocation& call) {
                                         : scenarios::Check(scenario, warnings));
   call.WarnAll(warnings);
   if (call.PrintData(scenario)) return absl::OkStatus();
-  call.out() << Wrap(absl::StrCat(
-      call.Value("SCENARIO"), " is valid.",
-      scenario.has_job() ? "" : " It has no job, so it serves `collective` and `topology` only."));
+  call.out() << Wrap(
+      absl::StrCat(call.Value("SCENARIO"), " is valid.",
+                   scenario.has_job() || scenario.has_serving()
+                       ? ""
+                       : " It has no job, so it serves `collective` and `topology` only."));
   return absl::OkStatus();
 }
 

@@ -152,9 +152,14 @@ std::optional<UnitScale> TimeScale(absl::string_view name) {
 
 // "/s", "k/min", "req/s", "requests per hour", "rps".
 std::optional<UnitScale> RateScale(absl::string_view name) {
-  const std::string plain = absl::StrReplaceAll(
-      name, {{"per ", "/"}, {"requests", ""}, {"req", ""}, {"rps", "/s"}, {"RPS", "/s"},
-             {"qps", "/s"}, {"QPS", "/s"}, {" ", ""}});
+  const std::string plain = absl::StrReplaceAll(name, {{"per ", "/"},
+                                                       {"requests", ""},
+                                                       {"req", ""},
+                                                       {"rps", "/s"},
+                                                       {"RPS", "/s"},
+                                                       {"qps", "/s"},
+                                                       {"QPS", "/s"},
+                                                       {" ", ""}});
   const std::vector<absl::string_view> parts = absl::StrSplit(plain, '/');
   if (parts.size() != 2) return std::nullopt;
   const auto count = parts[0].empty() ? UnitScale() : LookUpUnit(kCountUnits, parts[0]);

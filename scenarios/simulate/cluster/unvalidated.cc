@@ -25,6 +25,7 @@ std::vector<const schema::Accelerator*> UnvalidatedParts(const schema::Scenario&
   }
   std::erase_if(parts, [&](const schema::Accelerator* part) {
     return !part->has_unvalidated() ||
+           std::ranges::count(scenario.serving().engine().calibrated_on(), part->name()) > 0 ||
            std::ranges::any_of(scenario.job().framework().calibrated_on(), [&](const auto& step) {
              return step.traits().accelerator() == part->name();
            });
@@ -89,16 +90,17 @@ void WarnOfBorrowedPrices(const schema::Scenario& scenario, Warnings& warnings) 
 void WarnOfUnvalidatedJob(const schema::Scenario& scenario, Warnings& warnings) {
   const schema::Cluster& cluster = scenario.cluster();
   WarnOfBorrowedPrices(scenario, warnings);
-  if (!scenario.job().has_model()) {
+  if (scenario.serving().has_synthetic()) return;
+  if (!scenario.job().has_model() && !scenario.has_serving()) {
     WarnOfUnvalidatedCollectives(cluster, warnings);
     return;
   }
   WarnOfRenamedPart(cluster.accelerator(), warnings);
   for (const schema::Accelerator* part : UnvalidatedParts(scenario)) {
-    warnings.push_back(absl::StrCat(MarkOf(*part), ", which may be off by ",
-                                    std::lround(100 * part->unvalidated().error()), "%.",
-                                    part == &cluster.accelerator() ? PcieCaveat(cluster) : "",
-                                    " Measure a few steps on it, and use `calibrate`."));
+    warnings.push_back(absl::StrCat(
+        MarkOf(*part), ", which may be off by ", std::lround(100 * part->unvalidated().error()),
+        "%.", part == &cluster.accelerator() ? PcieCaveat(cluster) : "", " Measure a few ",
+        scenario.has_serving() ? "runs" : "steps", " on it, and use `calibrate`."));
   }
 }
 

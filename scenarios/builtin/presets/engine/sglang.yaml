@@ -9,3 +9,4 @@ memory_rule: static
 block_tokens: 1
 mixed_steps: false
 admission: estimate
+costs: {request_time: 10 ms, prompt_token_time: 2 us, step_time: 1.5 ms, sequence_time: 5 us, launch_time: 300 us, expert_launch_time: 300 us}

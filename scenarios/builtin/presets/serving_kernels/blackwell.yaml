@@ -1,0 +1,2 @@
+# Serving engines' kernels on blackwell.
+latency: 1

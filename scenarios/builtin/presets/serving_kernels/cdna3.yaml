@@ -1,0 +1,2 @@
+# Serving engines' kernels on cdna3.
+latency: 1

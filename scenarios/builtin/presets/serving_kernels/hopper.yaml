@@ -1,0 +1,2 @@
+# Serving engines' kernels on hopper.
+latency: 1

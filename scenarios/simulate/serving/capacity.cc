@@ -1,0 +1,102 @@
+// The capacity of a service is measured under more clients than it can run at once. Requests of
+// equal length end in waves, so the rate is the slope of a line through the times at which they
+// end, between the first waves and the moment when the queue starts to drain.
+#include <algorithm>
+#include <boost/math/statistics/linear_regression.hpp>
+#include <cmath>
+#include <vector>
+
+#include "scenarios/simulate/serving/describe.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr double kClientsPerSeat = 2;
+constexpr double kWaves = 10;
+constexpr double kFewestRequests = 4000;
+constexpr double kMostSeats = 50'000;
+constexpr double kMostOfATrace = 100'000;
+constexpr double kShortLoad = 30'000;
+
+// About as many requests as run at once.
+double SeatsOf(const sim::PoolModel& pool, const LoadFigures& load) {
+  const auto keys = static_cast<int64_t>(pool.role == sim::PoolRole::kPrefill
+                                             ? load.input_tokens
+                                             : load.input_tokens + load.output_tokens / 2);
+  const int64_t blocks = pool.kv.BlocksFor(keys) + pool.kv.FixedBlocksFor(keys);
+  double seats = std::min(pool.rules.max_batch, pool.rules.max_batch_tokens);
+  if (blocks > 0 && !(load.has_prefixes && pool.rules.prefix_cache))
+    seats =
+        std::min(seats, 1.0 + static_cast<double>(pool.kv.blocks) / static_cast<double>(blocks));
+  if (pool.role == sim::PoolRole::kPrefill)
+    seats =
+        std::min(seats, 2 * pool.stages * (1 + pool.rules.max_batch_tokens / load.input_tokens));
+  return seats * pool.ranks * pool.replicas;
+}
+
+}  // namespace
+
+absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
+  const sim::PoolModel& pool = model.pools[0];
+  if (pool.role == sim::PoolRole::kWholeRequests) {
+    const int32_t batch = pool.rules.max_batch;
+    return pool.replicas * batch /
+           pool.make_timer()->CostOf({.prompts = batch, .busiest = {}}).parts.Sum();
+  }
+  const LoadFigures load = FiguresOf(model.load);
+  sim::ServiceModel probe = model;
+  probe.queue_limit.reset();
+  probe.outages = nullptr;
+  probe.autoscale.reset();
+  probe.step_by_step = probe.takes_samples = false;
+  probe.progress = nullptr;
+  const bool caches = load.has_prefixes && model.pools.back().rules.prefix_cache;
+  if (!caches || probe.router != sim::RouterKind::kPrefixAware)
+    probe.router = sim::RouterKind::kLeastLoaded;
+  // Unless they share caches or a fabric, one replica stands for all.
+  if (model.pools.size() == 1 && !caches) probe.pools[0].replicas = 1;
+  double seats = 0;
+  for (const sim::PoolModel& each : probe.pools) seats += SeatsOf(each, load);
+  const double clients = kClientsPerSeat * seats;
+  double measured = std::max(kFewestRequests, kWaves * std::min(seats, kMostSeats));
+  if (model.load.trace != nullptr)
+    measured =
+        std::max(measured, std::min(kMostOfATrace, static_cast<double>(model.load.requests)));
+  probe.load.clients = std::llround(std::min(clients, 10 * kMostSeats));
+  probe.load.think_s = 0;
+  probe.load.duration_s = INFINITY;
+  probe.load.requests = std::llround(measured) + 2 * probe.load.clients;
+  ASSIGN_OR_RETURN(const sim::ServiceOutcome outcome, sim::SimulateService(probe));
+
+  std::vector<double> counts;
+  std::vector<double> times_s;
+  const auto skipped = static_cast<size_t>(probe.load.clients);
+  for (size_t i = skipped; i + skipped < outcome.completed.size(); ++i) {
+    counts.push_back(static_cast<double>(i));
+    times_s.push_back(outcome.completed[i].sent_s + outcome.completed[i].latency_s);
+  }
+  // Requests that can never fit take no time, and are part of the rate that is held.
+  const double completed = static_cast<double>(outcome.completed.size());
+  if (completed == 0) return 0;
+  const double gap_s =
+      times_s.size() < 2
+          ? outcome.duration_s / completed
+          : boost::math::statistics::simple_ordinary_least_squares(counts, times_s).second;
+  return static_cast<double>(outcome.requests) / completed / gap_s * pool.replicas /
+         probe.pools[0].replicas;
+}
+
+sim::ServiceModel Shortened(sim::ServiceModel model) {
+  model.step_by_step = model.takes_samples = false;
+  model.progress = nullptr;
+  sim::Load& load = model.load;
+  if (load.trace != nullptr || load.swing > 0 || model.autoscale || model.outages != nullptr)
+    return model;
+  // Long enough for every replica to fill up several times.
+  const double enough = std::max({kShortLoad, 3.0 * static_cast<double>(load.clients),
+                                  3 * SeatsOf(model.pools[0], FiguresOf(load))});
+  load.requests = std::min<int64_t>(load.requests, std::llround(enough));
+  return model;
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,54 @@
+#include <algorithm>
+#include <boost/math/statistics/univariate_statistics.hpp>
+#include <vector>
+
+#include "scenarios/simulate/serving/describe.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+double VariationOf(const std::vector<double>& values) {
+  const double mean = boost::math::statistics::mean(values);
+  return mean > 0 ? boost::math::statistics::variance(values) / (mean * mean) : 0;
+}
+
+}  // namespace
+
+LoadFigures FiguresOf(const sim::Load& load) {
+  constexpr size_t kSample = 4000;
+  LoadFigures figures;
+  std::vector<double> inputs;
+  std::vector<double> outputs;
+  if (load.trace == nullptr) {
+    sim::RequestSource source(load, /*seed=*/0);
+    while (inputs.size() < kSample) {
+      const sim::Request request = source.Next();
+      inputs.push_back(request.input_tokens);
+      outputs.push_back(request.output_tokens);
+    }
+    figures.has_prefixes = load.prefix_tokens > 0;
+  } else {
+    const std::vector<sim::RecordedRequest>& all = load.trace->requests;
+    std::vector<double> gaps;
+    for (size_t i = 0; i < all.size(); i += 1 + all.size() / (10 * kSample)) {
+      inputs.push_back(all[i].input_tokens);
+      outputs.push_back(all[i].output_tokens);
+      if (i > 0) gaps.push_back(all[i].arrival_s - all[i - 1].arrival_s);
+    }
+    figures.has_prefixes = !load.trace->pieces.empty();
+    if (!load.is_closed() && all.back().arrival_s > 0) {
+      figures.rate_per_s = static_cast<double>(all.size() - 1) / all.back().arrival_s;
+      figures.gap_variation = VariationOf(gaps);
+    }
+  }
+  if (!load.is_closed() && load.rate_per_s > 0) {
+    figures.rate_per_s = load.rate_per_s;
+    figures.gap_variation = load.burstiness * load.burstiness;
+  }
+  figures.input_tokens = boost::math::statistics::mean(inputs);
+  figures.output_tokens = boost::math::statistics::mean(outputs);
+  figures.input_variation = VariationOf(inputs);
+  return figures;
+}
+
+}  // namespace goodputsim::scenarios

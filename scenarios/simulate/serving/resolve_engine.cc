@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/str_replace.h"
+#include "scenarios/files/catalog.h"
+#include "scenarios/files/load.h"
+#include "scenarios/files/model_shape.h"
+#include "scenarios/simulate/serving/choices.h"
+#include "scenarios/simulate/serving/resolve.h"
+#include "scenarios/simulate/step/resolve_model_job.h"
+#include "sim/base/format.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+absl::Status ResolveServedModel(schema::Model& model, Warnings& warnings) {
+  const auto moved = [](absl::string_view text) {
+    return absl::StrReplaceAll(text, {{"job.model", "serving.model"}});
+  };
+  for (const std::string& caveat : model.caveats()) warnings.push_back(moved(caveat));
+  const absl::Status status = ResolveModel(model);
+  return status.ok() ? status : BadInput(moved(KeyOf(status)), moved(status.message()));
+}
+
+absl::Status ResolveFormats(const schema::Accelerator& accelerator, schema::Serving& serving,
+                            Warnings& warnings) {
+  const schema::PeakFlops& peak = accelerator.peak_flops();
+  if (!accelerator.has_memory() || !accelerator.has_memory_bandwidth() ||
+      peak.bf16() + peak.fp16() == 0) {
+    return BadInput("cluster.accelerator", "a model needs the accelerator's memory, ",
+                    "memory_bandwidth and peak_flops.bf16. Give them, or start from a preset with ",
+                    "`extends`.");
+  }
+  const std::string& wide = WordFor(peak.bf16() > 0 ? NumberFormat::kBf16 : NumberFormat::kFp16);
+  if (!serving.has_precision()) serving.set_precision(wide);
+  if (!serving.has_kv_precision()) serving.set_kv_precision(wide);
+  if (FindChoice<Precision>(serving.precision()) &&
+      PeakFlops(accelerator, serving.precision()) == 0) {
+    warnings.push_back(absl::StrCat(
+        accelerator.has_name() ? accelerator.name() : "The accelerator", " has no matmuls in ",
+        serving.precision(), ", so the weights are stored in it and computed in ", wide, "."));
+  }
+  return absl::OkStatus();
+}
+
+// Where nothing was measured, those of the nearest architecture.
+absl::Status ResolveKernels(const std::string& architecture, schema::Serving& serving) {
+  const std::string preset = FindInCatalog("serving_kernels", architecture) != nullptr
+                                 ? architecture
+                             : architecture.starts_with("cdna") ? "cdna3"
+                                                                : "hopper";
+  ASSIGN_OR_RETURN(auto kernels, ParseSection<schema::ServingKernels>(preset, "serving_kernels"));
+  kernels.MergeFrom(serving.kernels());
+  *serving.mutable_kernels() = std::move(kernels);
+  return absl::OkStatus();
+}
+
+absl::Status ResolveLimits(const schema::Accelerator& accelerator, schema::Serving& serving) {
+  const schema::ServingEngine& engine = serving.engine();
+  const auto match = std::ranges::find_if(engine.limits(), [&](const schema::EngineLimits& limits) {
+    return (!limits.has_architecture() || limits.architecture() == accelerator.architecture()) &&
+           (!limits.has_memory_below() || accelerator.memory() < limits.memory_below());
+  });
+  const schema::EngineLimits limits =
+      match == engine.limits().end() ? schema::EngineLimits() : *match;
+  if (!serving.has_max_batch())
+    serving.set_max_batch(limits.has_max_batch() ? limits.max_batch() : engine.max_batch());
+  if (!serving.has_max_batch_tokens()) {
+    serving.set_max_batch_tokens(limits.has_max_batch_tokens() ? limits.max_batch_tokens()
+                                                               : engine.max_batch_tokens());
+  }
+  if (!serving.has_memory_fraction() && engine.has_memory_fraction())
+    serving.set_memory_fraction(engine.memory_fraction());
+  if (!serving.has_prefix_cache()) serving.set_prefix_cache(true);
+  if (!std::has_single_bit(static_cast<uint64_t>(engine.block_tokens()))) {
+    return BadInput("serving.engine.block_tokens", engine.block_tokens(),
+                    " is not a power of two. Use ",
+                    std::bit_floor(static_cast<uint64_t>(engine.block_tokens())), ".");
+  }
+  if (serving.max_batch_tokens() <= serving.speculation().draft_tokens()) {
+    return BadInput("serving.max_batch_tokens", "a step must hold a token and its ",
+                    serving.speculation().draft_tokens(), " drafts. Raise it.");
+  }
+  if (!serving.has_prefill()) return absl::OkStatus();
+  schema::PrefillPool& prefill = *serving.mutable_prefill();
+  if (!prefill.has_parallelism()) *prefill.mutable_parallelism() = serving.parallelism();
+  if (!prefill.has_max_batch_tokens()) prefill.set_max_batch_tokens(serving.max_batch_tokens());
+  return absl::OkStatus();
+}
+
+absl::Status ResolveSynthetic(schema::Serving& serving) {
+  const bool batches = serving.synthetic().has_per_request();
+  if (!serving.has_max_batch()) serving.set_max_batch(batches ? serving.engine().max_batch() : 1);
+  if (batches || serving.max_batch() == 1) return absl::OkStatus();
+  return BadInput("serving.max_batch", "a synthetic service takes one request at a time. Remove ",
+                  "it, or give the cost of a batch with serving.synthetic.per_request.");
+}
+
+}  // namespace
+
+absl::Status ResolveEngine(schema::Scenario& scenario, Warnings& warnings) {
+  schema::Serving& serving = *scenario.mutable_serving();
+  if (serving.has_synthetic()) return ResolveSynthetic(serving);
+  const schema::Accelerator& accelerator = scenario.cluster().accelerator();
+  RETURN_IF_ERROR(ResolveServedModel(*serving.mutable_model(), warnings));
+  RETURN_IF_ERROR(ResolveFormats(accelerator, serving, warnings));
+  RETURN_IF_ERROR(ResolveKernels(accelerator.architecture(), serving));
+  return ResolveLimits(accelerator, serving);
+}
+
+}  // namespace goodputsim::scenarios
