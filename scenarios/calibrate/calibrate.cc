@@ -12,6 +12,7 @@
 #include "scenarios/calibrate/imported_job.h"
 #include "scenarios/calibrate/logged_steps.h"
 #include "scenarios/calibrate/measurement_files.h"
+#include "scenarios/calibrate/serving/calibrate_serving.h"
 #include "scenarios/files/catalog.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/file_source.h"
@@ -106,8 +107,9 @@ std::string CalibrationFile(const schema::Scenario& written, const schema::Calib
   std::string text = absl::StrCat(kCalibrationHeading, whole ? " Run it, or begin" : " Begin",
                                   " a scenario with `extends:` and this file's name.\n");
   for (const schema::Calibration::Part& part : report.parts()) {
-    absl::StrAppend(&text, "# Median error on ", part.after().points_size(), " measured ",
-                    part.name() == "memory" ? "peaks of memory" : part.name(), ": ",
+    const int points = part.after().points_size();
+    absl::StrAppend(&text, "# Median error on ", points > 0 ? absl::StrCat(points, " ") : "",
+                    "measured ", part.name() == "memory" ? "peaks of memory" : part.name(), ": ",
                     FormatPercent(part.after().slices(0).median_error()), ".\n");
   }
   return text + ToYaml(kept);
@@ -175,6 +177,15 @@ absl::Status ReadCalibrationFiles(const CalibrationRequest& request, ScenarioSou
                                   MeasurementFiles& files) {
   if (request.paths.empty()) return BadInput("", "give a scenario and measurements.");
   RETURN_IF_ERROR(ReadFirstFile(request.paths[0], files));
+  if (files.is_service()) {
+    if (request.paths.size() == 1) {
+      return BadInput("", NameOfFile(request.paths[0]), ": give benchmarks of the service after ",
+                      "it, as in: goodputsim calibrate service.yaml result.json");
+    }
+    // The benchmarks bring their own loads.
+    if (!files.scenario->written().serving().has_load())
+      RETURN_IF_ERROR(files.scenario->Apply({{"serving.load", "{}", "calibrate"}}));
+  }
   if (request.paths.size() == 1 && files.training_logs.empty()) {
     return BadInput(
         "", NameOfFile(request.paths[0]), ": no line reports a training step. Give a ",
@@ -226,6 +237,18 @@ absl::Status AddTabledSteps(const Table& table, const ScenarioDocument& base,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Calibrated> FitBenchmarks(const ScenarioDocument& base,
+                                         const MeasurementFiles& files, schema::Calibration report,
+                                         const Options& options) {
+  ASSIGN_OR_RETURN(const ServingCalibration fit, CalibrateServing(base, files.benchmarks, options));
+  // Resolving the service has repeated what was said of the cluster.
+  for (const std::string& warning : files.warnings) {
+    if (std::ranges::count(fit.report.warnings(), warning) == 0) report.add_warnings(warning);
+  }
+  report.MergeFrom(fit.report);
+  return Calibrated{report, CalibrationFile(fit.scenario, report, /*whole=*/true), true};
+}
+
 }  // namespace
 
 absl::StatusOr<Calibrated> Calibrate(const CalibrationRequest& request, const Options& options) {
@@ -239,6 +262,7 @@ absl::StatusOr<Calibrated> Calibrate(const CalibrationRequest& request, const Op
   ASSIGN_OR_RETURN(ScenarioDocument base, FirstScenario(files, source));
   RETURN_IF_ERROR(FitCollectives(base, files, report));
   RETURN_IF_ERROR(ApplyChanges(report, base));
+  if (!files.benchmarks.empty()) return FitBenchmarks(base, files, report, options);
 
   Measurements measurements;
   for (const TrainingLog& log : files.training_logs) {

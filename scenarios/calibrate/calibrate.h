@@ -1,5 +1,5 @@
-// Finds the settings that reproduce a user's own measurements: training logs, tables of steps and
-// the output of nccl-tests.
+// Finds the settings that reproduce a user's own measurements: training logs, tables of steps,
+// benchmarks of a service and the output of nccl-tests.
 #pragma once
 
 #include <string>
@@ -25,10 +25,10 @@ struct CalibrationRequest {
 struct Calibrated {
   schema::Calibration report;
   std::string yaml;      // The cluster with the fitted settings, for a scenario to extend.
-  bool has_job = false;  // It is a whole scenario, as it is for a training log or a launch file.
+  bool has_job = false;  // It is a whole scenario, as for a log, a launch file or a benchmark.
 };
 
-// Collectives are fitted first, and steps on top of them. Errors are located already.
+// Collectives are fitted first, and steps or benchmarks on top of them. Errors are located already.
 absl::StatusOr<Calibrated> Calibrate(const CalibrationRequest& request, const Options& options);
 
 }  // namespace goodputsim::scenarios

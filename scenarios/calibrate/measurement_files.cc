@@ -33,7 +33,7 @@ absl::Status RefuseOneNodesLog(absl::string_view text, const std::string& name) 
 bool IsMeantAsScenario(absl::string_view text, const std::string& name) {
   const auto is_section = [](absl::string_view key) {
     return absl::EqualsIgnoreCase(key, "cluster") || absl::EqualsIgnoreCase(key, "extends") ||
-           absl::EqualsIgnoreCase(key, "job");
+           absl::EqualsIgnoreCase(key, "job") || absl::EqualsIgnoreCase(key, "serving");
   };
   const absl::StatusOr<Node> tree = ParseYaml(text, name);
   if (tree.ok() && tree->is_map())
@@ -54,6 +54,34 @@ schema::RecordCounts CountTableLines(absl::string_view text, const Table& table)
   return records.counts();
 }
 
+absl::Status RefuseBenchmarkWithoutService(const std::string& name) {
+  return BadInput("", name, ": it is a benchmark of a service. Give a scenario with `serving` ",
+                  "first, as in: goodputsim calibrate service.yaml ", name,
+                  ". `goodputsim import` writes one from the server's command.");
+}
+
+absl::Status AddNcclLog(absl::string_view text, const std::string& name, const NcclLogHints& hints,
+                        MeasurementFiles& files) {
+  ASSIGN_OR_RETURN(NcclLog log, ParseNcclLog(text, name, hints));
+  for (NcclRun& run : log.runs) files.collectives.push_back({name, std::move(run)});
+  files.records.push_back(log.records);
+  files.warnings.insert(files.warnings.end(), log.warnings.begin(), log.warnings.end());
+  return absl::OkStatus();
+}
+
+absl::Status AddFileOfService(absl::string_view text, const std::string& name,
+                              const NcclLogHints& hints, MeasurementFiles& files) {
+  if (!IsServingBenchmark(text)) {
+    absl::Status status = AddNcclLog(text, name, hints, files);
+    // Without that column it is neither kind, and was more likely meant as a benchmark.
+    if (status.ok() || absl::StrContains(text, "busbw")) return status;
+  }
+  ASSIGN_OR_RETURN(const ServingBenchmarks file, ParseServingBenchmarks(text, name));
+  files.benchmarks.insert(files.benchmarks.end(), file.runs.begin(), file.runs.end());
+  files.records.push_back(file.records);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ReadFirstFile(const std::string& path, MeasurementFiles& files) {
@@ -63,6 +91,8 @@ absl::Status ReadFirstFile(const std::string& path, MeasurementFiles& files) {
     ASSIGN_OR_RETURN(std::string text, ReadTextFile(path));
     if (IsTrainingLog(text)) return AddTrainingLog(text, name, files);
     RETURN_IF_ERROR(RefuseOneNodesLog(text, name));
+    if (IsServingBenchmark(text) && ParseServingBenchmarks(text, name).ok())
+      return RefuseBenchmarkWithoutService(name);
     if (std::ssize(text) > kMaxDocumentBytes) {
       return BadInput("", name, ": no line reports a training step, and the file is too large for ",
                       "a scenario or a launch script. Give one of those first.");
@@ -84,6 +114,7 @@ absl::Status ReadMeasurementFile(const std::string& path, const NcclLogHints& hi
                                  MeasurementFiles& files) {
   const std::string name = NameOfFile(path);
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  if (files.is_service()) return AddFileOfService(text, name, hints, files);
   // A table's heading may be a Megatron log's own words.
   absl::StatusOr<Table> table = Table::Parse(text, name, StepTimeColumns());
   if (table.ok()) {
@@ -93,12 +124,9 @@ absl::Status ReadMeasurementFile(const std::string& path, const NcclLogHints& hi
   }
   if (IsTrainingLog(text)) return AddTrainingLog(text, name, files);
   RETURN_IF_ERROR(RefuseOneNodesLog(text, name));
+  if (IsServingBenchmark(text)) return RefuseBenchmarkWithoutService(name);
   if (!absl::StrContains(table.status().message(), "A table starts with")) return table.status();
-  ASSIGN_OR_RETURN(NcclLog log, ParseNcclLog(text, name, hints));
-  for (NcclRun& run : log.runs) files.collectives.push_back({name, std::move(run)});
-  files.records.push_back(log.records);
-  files.warnings.insert(files.warnings.end(), log.warnings.begin(), log.warnings.end());
-  return absl::OkStatus();
+  return AddNcclLog(text, name, hints, files);
 }
 
 }  // namespace goodputsim::scenarios

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "scenarios/calibrate/calibrate.h"
@@ -51,17 +52,50 @@ std::string PointsTable(const schema::Calibration::Part& part, const Style& styl
   return points.Render(style);
 }
 
+// Each run's figure for one part.
+std::string BenchmarksTable(const schema::Calibration& report,
+                            const schema::Calibration::Part& part, const Style& style) {
+  const auto figure = [&](const schema::Calibration::ServingFigures& figures) -> std::string {
+    if (part.name() == "throughput") return FormatNumber(figures.output_tokens_per_s());
+    const double seconds = part.name() == "per-token latency" ? figures.tpot_s() : figures.ttft_s();
+    return seconds > 0 ? FormatSeconds(seconds) : "";
+  };
+  const auto fitting = [&](std::vector<std::string> cells) {
+    if (!part.has_held_out()) cells.pop_back();
+    return cells;
+  };
+  TextTable runs(fitting({part.name() == "throughput" ? "output tokens/s" : "mean", "measured",
+                          "before", "after", "held out"}),
+                 "lrrrr");
+  for (const schema::Calibration::Benchmark& run : report.benchmarks()) {
+    if (figure(run.measured()).empty()) continue;
+    runs.Add(fitting({run.load(), figure(run.measured()), figure(run.before()), figure(run.after()),
+                      figure(run.held_out())}));
+  }
+  return runs.Render(style);
+}
+
+std::string PartTable(const schema::Calibration& report, const schema::Calibration::Part& part,
+                      const Style& style) {
+  if (part.name() == "collectives" || part.after().points_size() > kMostListedPoints)
+    return SlicesTable(part, style);
+  return report.benchmarks().empty() ? PointsTable(part, style)
+                                     : BenchmarksTable(report, part, style);
+}
+
 std::string CalibrationView(const schema::Calibration& report, const Style& style) {
   std::string text;
   for (const schema::Calibration::Part& part : report.parts()) {
-    const bool listed =
-        part.name() != "collectives" && part.after().points_size() <= kMostListedPoints;
-    absl::StrAppend(
-        &text,
-        style.Bold(absl::StrCat("Median error on ", part.name(), ": ",
-                                FormatPercent(part.before().slices(0).median_error()), " before, ",
-                                FormatPercent(part.after().slices(0).median_error()), " after")),
-        "\n", listed ? PointsTable(part, style) : SlicesTable(part, style), "\n");
+    const std::string held_out =
+        part.has_held_out()
+            ? ", " + FormatPercent(part.held_out().slices(0).median_error()) + " held out"
+            : "";
+    absl::StrAppend(&text,
+                    style.Bold(absl::StrCat(
+                        "Median error on ", part.name(), ": ",
+                        FormatPercent(part.before().slices(0).median_error()), " before, ",
+                        FormatPercent(part.after().slices(0).median_error()), " after", held_out)),
+                    "\n", PartTable(report, part, style), "\n");
   }
   TextTable changes({"setting", "before", "after"}, "lrr");
   for (const schema::Calibration::Change& change : report.changes())
@@ -115,17 +149,19 @@ absl::Status RunCalibrate(Invocation& call) {
 Command CalibrateCommand() {
   return {
       .name = "calibrate",
-      .summary = "Fit step times, memory and collectives to your own measurements",
+      .summary = "Fit steps, memory, collectives and serving to your own measurements",
       .description =
-          "Reads Megatron's and torchtitan's logs, nccl-tests output and CSV tables of measured "
-          "steps. It reports the error before and after, and writes a file to run or to extend. A "
+          "Reads Megatron's and torchtitan's logs, nccl-tests output, CSV tables of measured "
+          "steps, and the results of vLLM's, SGLang's and AIPerf's serving benchmarks. It reports "
+          "the error before and after, and writes a file to run or to extend. A "
           "Megatron log that prints its arguments needs no scenario.",
-      .positionals = {{.name = "SCENARIO",
-                       .help = "A scenario, a launch script, a torchtitan TOML, or a Megatron log"},
-                      {.name = "FILE",
-                       .help = "A training log, an nccl-tests log, or a CSV table of steps",
-                       .required = false,
-                       .many = true}},
+      .positionals =
+          {{.name = "SCENARIO",
+            .help = "A scenario, a launch script, a torchtitan TOML, or a Megatron log"},
+           {.name = "FILE",
+            .help = "A training log, an nccl-tests log, a CSV table of steps, or a benchmark",
+            .required = false,
+            .many = true}},
       .flags = {{.name = "out",
                  .value = "FILE.yaml",
                  .help = "Where to write the result. Default: calibration.yaml",
@@ -143,7 +179,8 @@ Command CalibrateCommand() {
       .examples =
           {"goodputsim calibrate train.log --set cluster.accelerator=h100-sxm --out site.yaml",
            "goodputsim calibrate llama3_8b.toml train.log --out site.yaml",
-           "goodputsim calibrate design.yaml all_reduce.log all_gather.log --out site.yaml"},
+           "goodputsim calibrate design.yaml all_reduce.log all_gather.log --out site.yaml",
+           "goodputsim calibrate service.yaml 4_clients.json 64_clients.json --out site.yaml"},
       .run = RunCalibrate,
   };
 }
