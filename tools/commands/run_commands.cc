@@ -49,18 +49,23 @@ absl::Status WriteRunFiles(Invocation& call, const scenarios::SimulatedStep& ste
 }
 
 absl::Status RunService(Invocation& call, const schema::Scenario& scenario) {
-  for (const char* flag : {"levers", "events", "trace", "trace-ranks", "chakra-out"}) {
+  for (const char* flag :
+       {"levers", "events", "trace", "trace-ranks", "chakra-out", "replications", "per-message"}) {
     if (!call.Has(flag)) continue;
     return BadInput(absl::StrCat("--", flag),
                     "it applies to training, not to a service. Remove it.");
   }
   ASSIGN_OR_RETURN(const scenarios::ResolvedService service, scenarios::ResolveService(scenario));
   ASSIGN_OR_RETURN(
-      const schema::Result result,
+      schema::Result result,
       scenarios::SimulateService(service, call.options(), {.report = call.Has("report")}));
+  const std::string page = call.Has("report") ? ServicePage(result) : "";
+  result.mutable_serving()->clear_timeline();
+  result.mutable_serving()->clear_outage_events();
+  result.mutable_serving()->clear_curve();
   call.WarnAll(result.warnings());
-  call.PrintData(result);
-  return absl::OkStatus();
+  if (!call.PrintData(result)) call.out() << ResultView(result, call.style());
+  return call.Has("report") ? call.WriteOutput("report", page) : absl::OkStatus();
 }
 
 absl::Status RunScenario(Invocation& call) {
@@ -117,8 +122,10 @@ absl::Status CheckScenario(Invocation& call) {
 Command RunCommand() {
   return {
       .name = "run",
-      .summary = "Simulate a step and the whole run: time, memory, goodput and cost",
-      .description = "Prints the Fleet Law, Young-Daly and Daly figures beside the simulated ones.",
+      .summary = "Simulate a training run or a service: time, memory, goodput, latency and cost",
+      .description =
+          "Prints the Fleet Law, Young-Daly and Daly figures beside the simulated ones, or for a "
+          "service those of queueing theory.",
       .positionals = {ScenarioPositional()},
       .flags = {{.name = "levers",
                  .help = "Improve one thing at a time, and rank them by the time saved"},
@@ -136,7 +143,8 @@ Command RunCommand() {
                  Common::kThreads, Common::kNoFold, Common::kPerMessage, Common::kReport,
                  Common::kChromeTrace},
       .examples = {"goodputsim run llama3-405b-16k", "goodputsim run llama3-405b-16k --levers",
-                   "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json"},
+                   "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json",
+                   "goodputsim run serve-llama3-70b --set serving.load.rate=60/s"},
       .run = RunScenario};
 }
 

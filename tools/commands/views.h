@@ -16,6 +16,9 @@ namespace goodputsim::tools {
 // A whole result: the answers first, then where the time went. The next views are its sections.
 std::string ResultView(const schema::Result& result, const Style& style);
 
+// What ResultView gives for a service.
+std::string ServiceView(const schema::Result& result, const Style& style);
+
 // The answers in a line each: "6.42 s, 41.3% MFU, 2.61M tokens/s, bound by compute" and
 // "77.7 GiB of 80.0 GiB: fits". The second is empty without a model.
 std::string StepHeadline(const schema::Result& result);

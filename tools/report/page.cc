@@ -25,6 +25,8 @@ std::string Page(absl::string_view kind, const google::protobuf::Message& data) 
     *parts.add_step() = std::move(part);
   for (schema::Part& part : scenarios::PartsOf(schema::RunBreakdown()))
     *parts.add_run() = std::move(part);
+  for (schema::Part& part : scenarios::PartsOf(schema::ServingResult::Breakdown()))
+    *parts.add_service() = std::move(part);
   return absl::StrReplaceAll(
       PageFiles().at("page/page.html"),
       {{"{{kind}}", kind},

@@ -67,6 +67,25 @@ std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simul
   return Page("run", page);
 }
 
+std::string ServicePage(const schema::Result& result) {
+  schema::ServicePageData page;
+  *page.mutable_result() = result;
+  page.set_scenario_yaml(scenarios::ToYaml(result.scenario()));
+  const schema::Serving& serving = result.scenario().serving();
+  if (serving.has_slo()) {
+    const schema::Slo& slo = serving.slo();
+    schema::ServicePageData::Limits& limits = *page.mutable_limits();
+    if (slo.has_ttft()) limits.set_ttft_s(slo.ttft());
+    if (slo.has_tpot()) limits.set_tpot_s(slo.tpot());
+    if (slo.has_latency()) limits.set_latency_s(slo.latency());
+    limits.set_attainment(slo.attainment());
+    limits.set_availability(slo.availability());
+  }
+  if (const double swing = serving.load().daily().swing(); swing > 0)
+    page.set_peak_requests_per_s(result.serving().offered_requests_per_s() * (1 + swing));
+  return Page("service", page);
+}
+
 std::string ValidationPage(const schema::Validation& validation) {
   return Page("validate", validation);
 }

@@ -15,6 +15,9 @@ namespace goodputsim::tools {
 // Simulate with the requests of tools/report/recording.h.
 std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simulation& simulation);
 
+// Simulate with ServiceExtras::report.
+std::string ServicePage(const schema::Result& result);
+
 // Needs only the story: simulate with RunRequest::story_of set.
 std::string ReplayPage(const scenarios::Simulation& simulation);
 

@@ -20,6 +20,13 @@ const MAY_BE_UNSET = [
   'StepResult.fleet_law',
   'StepResult.critical_path_s',
   'StepResult.error_band',
+  'ServicePageData.limits',
+  'ServingResult.transfers',
+  'ServingResult.failures',
+  'ServingResult.availability',
+  'ServingResult.autoscale',
+  'ServingResult.closed_form',
+  'ServingResult.error_band',
   'RunResult.deadline',
   'RunResult.trace',
   'SweepResult_Row.summary',
@@ -65,9 +72,16 @@ function declare(type) {
 const root = new protobuf.Root();
 root.resolvePath = (/** @type {string} */ _, /** @type {string} */ path) =>
   join(here, path.startsWith('google/') ? '../node_modules/protobufjs' : '../../..', path);
-root.loadSync(['tools/report/pages.proto', 'scenarios/schema/validation.proto'], {
-  keepCase: true,
-});
+root.loadSync(
+  [
+    'tools/report/pages.proto',
+    'tools/report/service_plan_page.proto',
+    'scenarios/schema/validation.proto',
+  ],
+  {
+    keepCase: true,
+  },
+);
 root.resolveAll();
 const schema = /** @type {protobuf.Namespace} */ (root.lookup('goodputsim.schema'));
 const lines = schema.nestedArray.flatMap(declare);

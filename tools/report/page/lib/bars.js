@@ -20,7 +20,8 @@ function stackOf(all, scale, format) {
   const total = sum(parts.map((part) => part.value));
   const pieces = parts.map(({ label, colour, value }) => {
     const piece = h('div', { style: `width: ${(100 * value) / scale}%; --tint: var(--${colour})` });
-    withTooltip(piece, () => [label, `${format(value)}, ${percent(value / total)}`]);
+    const share = all.length > 1 ? `, ${percent(value / total)}` : '';
+    withTooltip(piece, () => [label, format(value) + share]);
     return piece;
   });
   const spoken = parts.map(({ label, value }) => `${label} ${format(value)}`).join(', ');

@@ -113,6 +113,18 @@ export const percent = Object.assign(
 );
 
 /**
+ * "98.9%", "99.997%": with the digits that tell it from 100%, and that keep it on its side of `aim`.
+ * @param {number} share
+ */
+export function highShare(share, aim = 0) {
+  if (share >= 1) return '100%';
+  let decimals = Math.min(Math.max(Math.floor(-Math.log10(1 - share)), 1), 8);
+  const rounded = () => Number((100 * share).toFixed(decimals));
+  while (decimals < 8 && share < aim !== rounded() < 100 * aim - 1e-10) decimals++;
+  return `${rounded()}%`;
+}
+
+/**
  * @param {(value: number) => string} format
  * @returns {(value: number) => string}
  */

@@ -4,7 +4,7 @@ import { onKeys } from './controls.js';
 import { fill, h } from './dom.js';
 import { legend } from './legend.js';
 import { clamp, largest, sum } from './numbers.js';
-import { drawErrorBars, drawRules } from './plot_marks.js';
+import { drawErrorBars, drawRules, drawSpans } from './plot_marks.js';
 import { canvasBox } from './surface.js';
 import { colour } from './theme.js';
 import { showTooltip, withTooltip } from './tooltip.js';
@@ -27,11 +27,19 @@ import { showTooltip, withTooltip } from './tooltip.js';
  * @property {number} [opacity]
  * @property {boolean} [clipped] Its values do not widen the axes.
  *
+ * @typedef {object} Rule A labelled line across a plot.
+ * @property {'x' | 'y'} axis
+ * @property {number} value
+ * @property {string} label
+ * @property {string} [colour]
+ * @property {boolean} [left] For y: the label is at the left end.
+ *
  * @typedef {object} Plot
  * @property {import('./axes.js').Axis} x
  * @property {import('./axes.js').Axis} y
  * @property {Series[]} series The first is in front.
- * @property {{axis: 'x' | 'y', value: number, label: string, colour?: string}[]} [rules]
+ * @property {Rule[]} [rules]
+ * @property {{from: number, to: number, label: string, colour: string}[]} [spans] Shaded, along x.
  * @property {boolean} [touching] Bars have no gaps.
  */
 
@@ -239,6 +247,9 @@ export function plotOf(label, plot, height = 300) {
       plugins: [
         {
           id: 'marks',
+          beforeDatasetsDraw(drawn) {
+            if (drawn.data.datasets.length > 0) drawSpans(drawn, plot);
+          },
           afterDatasetsDraw(drawn) {
             if (drawn.data.datasets.length === 0) return;
             drawErrorBars(drawn, plot);

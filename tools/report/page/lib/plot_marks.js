@@ -1,4 +1,4 @@
-// Chart.js plugins for what it does not draw itself: error bars and labelled reference lines.
+// Chart.js plugins for what it does not draw itself: error bars, reference lines and shading.
 import { clamp } from './numbers.js';
 import { colour, font } from './theme.js';
 
@@ -61,7 +61,8 @@ export function drawRules({ ctx: pen, scales, chartArea: area }, plot) {
     pen.lineTo(upright ? at : area.right, upright ? area.bottom : at);
     pen.stroke();
 
-    const left = clamp(upright ? at - width / 2 : Infinity, area.left, area.right - width);
+    const end = rule.left ? area.left + 6 : Infinity;
+    const left = clamp(upright ? at - width / 2 : end, area.left, area.right - width);
     row = upright && left < takenUntil ? row + 1 : 0;
     takenUntil = Math.max(takenUntil, left + width + 8);
     const top = upright ? area.top + 18 * row - 16 : at - 9;
@@ -71,6 +72,22 @@ export function drawRules({ ctx: pen, scales, chartArea: area }, plot) {
     pen.strokeText(rule.label, left, top);
     pen.fillStyle = colour('ink');
     pen.fillText(rule.label, left, top);
+  }
+  pen.restore();
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Plot} plot
+ */
+export function drawSpans({ ctx: pen, scales, chartArea: area }, plot) {
+  pen.save();
+  for (const span of plot.spans ?? []) {
+    const [left, right] = [span.from, span.to].map((x) =>
+      clamp(scales.x.getPixelForValue(x), area.left, area.right),
+    );
+    pen.fillStyle = colour(span.colour, 0.25);
+    pen.fillRect(left, area.top, Math.max(right - left, 1), area.bottom - area.top);
   }
   pen.restore();
 }

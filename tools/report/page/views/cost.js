@@ -58,13 +58,18 @@ export function costView(cost) {
         ]
       : []),
   ];
+  return costCard(cost, `The ${cost.per}`, lead);
+}
+
+/**
+ * @param {Schema.CostResult} cost
+ * @param {string} what What is paid for: "The run".
+ * @param {import('../lib/dom.js').Child[]} lead
+ */
+export function costCard(cost, what, lead) {
   return card(
     { name: 'Cost', title: 'What it costs', lead },
-    splitBar(
-      `The ${cost.per}, on owned hardware`,
-      partsOf(OWNED, cost.breakdown_owned_dollars),
-      dollars,
-    ),
+    splitBar(`${what}, on owned hardware`, partsOf(OWNED, cost.breakdown_owned_dollars), dollars),
     splitBar('The purchase', partsOf(CAPITAL, cost.breakdown_capital_dollars), dollars),
     splitBar('Energy', partsOf(ENERGY, cost.breakdown_j), energy),
     note(

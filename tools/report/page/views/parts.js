@@ -33,6 +33,9 @@ export const STEP_PARTS = looksOf([...PARTS.step].reverse());
 /** @type {Record<keyof Schema.RunBreakdown, Look & {family: string}>} */
 export const RUN_LOSSES = looksOf(PARTS.run.filter((part) => part.family !== 'work'));
 
+/** @type {Record<keyof Schema.ServingResult_Breakdown, Look>} */
+export const SERVICE_PARTS = looksOf(PARTS.service);
+
 /**
  * @template {string} Key
  * @template {Look} Value
