@@ -26,6 +26,7 @@ absl::Status MeasureSites(const Options& options, schema::Validation& validation
 absl::Status MeasureRecovery(const Options& options, schema::Validation& validation);
 absl::Status MeasureFineTuning(const Options& options, schema::Validation& validation);
 absl::Status MeasureExpertTraffic(const Options& options, schema::Validation& validation);
+absl::Status MeasureServing(const Options& options, schema::Validation& validation);
 absl::Status MeasurePower(const Options& options, schema::Validation& validation);
 
 // On the table's first slice.

@@ -29,6 +29,7 @@ UNSEEN = "Collectives, each source left out"
 PAUSED = "Single flows under pauses, against packet simulation"
 CONGESTION = ("pfc, ", "dcqcn, ", "spray, ")
 SITES = "INTELLECT-1"
+SERVING = ("Serving", "Two pools")
 
 
 def percent(share: float) -> str:
@@ -64,14 +65,31 @@ def headline(validation: Json) -> str:
             ("A source's steps, after `calibrate` on three of them", CALIBRATED, "all"),
             ("Reserved memory", "Memory, reserved", "all"),
             ("nccl-tests from 16 MiB, each source left out", UNSEEN, "from 16 MiB"),
+            (
+                "Serving throughput, each source left out",
+                "Serving, throughput, source left out",
+                "all",
+            ),
         ],
     )
 
 
 def summary(validation: Json) -> str:
-    elsewhere = (COLLECTIVES, LARGE, UNSEEN, PAUSED)
-    names = [one["name"] for one in validation["accuracy"] if one["name"] not in elsewhere]
-    return errors(validation, [(name, name, "all") for name in names])
+    elsewhere = (COLLECTIVES, LARGE, UNSEEN, PAUSED, *SERVING)
+    names = [one["name"] for one in validation["accuracy"]]
+    return errors(
+        validation, [(name, name, "all") for name in names if not name.startswith(elsewhere)]
+    )
+
+
+def serving(validation: Json) -> str:
+    names = [one["name"] for one in validation["accuracy"] if one["name"].startswith(SERVING)]
+    return "\n".join(
+        [
+            errors(validation, [(name, name, "all") for name in names]),
+            claim_table(validation, lambda name: name.startswith(SERVING)),
+        ]
+    )
 
 
 def collectives(validation: Json) -> str:
@@ -148,7 +166,7 @@ def claim_table(validation: Json, wanted: Callable[[str], bool]) -> str:
 
 
 def claims(validation: Json) -> str:
-    elsewhere = (POWER, ACCOUNTING, SITES, *CONGESTION)
+    elsewhere = (POWER, ACCOUNTING, SITES, *CONGESTION, *SERVING)
     return claim_table(validation, lambda name: not name.startswith(elsewhere))
 
 
@@ -172,7 +190,7 @@ def constants(validation: Json) -> str:
 BLOCKS: dict[str, Callable[[Json], str]] = {
     block.__name__: block
     for block in (headline, summary, sources, claims, power, accounting, constants)
-    + (collectives, congestion, sites)
+    + (collectives, congestion, sites, serving)
 }
 
 

@@ -14,6 +14,9 @@ namespace {
 constexpr double kClientsPerSeat = 2;
 constexpr double kWaves = 10;
 constexpr double kFewestRequests = 4000;
+// Very long answers get fewer waves.
+constexpr double kMostTokens = 5e7;
+constexpr double kFewestWaves = 4;
 constexpr double kMostSeats = 50'000;
 constexpr double kMostOfATrace = 100'000;
 constexpr double kShortLoad = 30'000;
@@ -62,6 +65,7 @@ absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
   if (model.load.trace != nullptr)
     measured =
         std::max(measured, std::min(kMostOfATrace, static_cast<double>(model.load.requests)));
+  measured = std::min(measured, std::max(kFewestWaves * seats, kMostTokens / load.output_tokens));
   probe.load.clients = std::llround(std::min(clients, 10 * kMostSeats));
   probe.load.think_s = 0;
   probe.load.duration_s = INFINITY;

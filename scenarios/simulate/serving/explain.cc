@@ -112,6 +112,14 @@ Reason BoundOf(const ResolvedService& service, const sim::ServiceOutcome& outcom
     return {"max_batch",
             absl::StrCat("For ", FormatPercent(seats), of_steps, "because the batch is full.")};
   }
+  const sim::EngineRules& rules = service.model.pools[0].rules;
+  if (!rules.chunked_prefill &&
+      BlockedShare(outcome.pools[0], sim::Blocker::kStepTokens) > 2 * kNotableShare &&
+      FiguresOf(service.model.load).input_tokens + 2 * pool.mean_batch() > rules.max_batch_tokens) {
+    return {"max_batch_tokens",
+            "A whole prompt hardly fits in a step beside the requests that decode. Raise "
+            "serving.max_batch_tokens, or chunk the prompts."};
+  }
   if (pool.utilisation() < 2 * kNotableShare) {
     return {"load", absl::StrCat("Replicas are idle for ", FormatPercent(1 - pool.utilisation()),
                                  " of the time.")};

@@ -55,7 +55,25 @@ absl::Status ResolveKernels(const std::string& architecture, schema::Serving& se
   return absl::OkStatus();
 }
 
-absl::Status ResolveLimits(const schema::Accelerator& accelerator, schema::Serving& serving) {
+// Nobody would start an engine that refuses or starves the very prompts that it is meant for.
+void RaiseToLongestPrompt(schema::Serving& serving, Warnings& warnings) {
+  constexpr int64_t kMostRaisedTokens = 131'072;
+  const schema::TokenCount& input = serving.load().input_tokens();
+  const int64_t longest = (input.has_max() ? input.max() : static_cast<int64_t>(input.mean())) +
+                          serving.max_batch() * (1 + serving.speculation().draft_tokens());
+  if (serving.engine().chunked_prefill() || longest <= serving.max_batch_tokens() ||
+      longest > kMostRaisedTokens) {
+    return;
+  }
+  warnings.push_back(
+      absl::StrCat("Without chunked prefill a prompt must fit in a step beside the batch, so ",
+                   "serving.max_batch_tokens is ", FormatCount(longest),
+                   ", and not the engine's usual ", FormatCount(serving.max_batch_tokens()), "."));
+  serving.set_max_batch_tokens(longest);
+}
+
+absl::Status ResolveLimits(const schema::Accelerator& accelerator, schema::Serving& serving,
+                           Warnings& warnings) {
   const schema::ServingEngine& engine = serving.engine();
   const auto match = std::ranges::find_if(engine.limits(), [&](const schema::EngineLimits& limits) {
     return (!limits.has_architecture() || limits.architecture() == accelerator.architecture()) &&
@@ -68,6 +86,7 @@ absl::Status ResolveLimits(const schema::Accelerator& accelerator, schema::Servi
   if (!serving.has_max_batch_tokens()) {
     serving.set_max_batch_tokens(limits.has_max_batch_tokens() ? limits.max_batch_tokens()
                                                                : engine.max_batch_tokens());
+    RaiseToLongestPrompt(serving, warnings);
   }
   if (!serving.has_memory_fraction() && engine.has_memory_fraction())
     serving.set_memory_fraction(engine.memory_fraction());
@@ -105,7 +124,7 @@ absl::Status ResolveEngine(schema::Scenario& scenario, Warnings& warnings) {
   RETURN_IF_ERROR(ResolveServedModel(*serving.mutable_model(), warnings));
   RETURN_IF_ERROR(ResolveFormats(accelerator, serving, warnings));
   RETURN_IF_ERROR(ResolveKernels(accelerator.architecture(), serving));
-  return ResolveLimits(accelerator, serving);
+  return ResolveLimits(accelerator, serving, warnings);
 }
 
 }  // namespace goodputsim::scenarios

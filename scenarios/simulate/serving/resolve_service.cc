@@ -109,6 +109,13 @@ void WarnOfIdleKeys(ResolvedService& service) {
     warnings.emplace_back(
         "conditions.traffic slows only KV transfers, and without serving.prefill there are none.");
   }
+  const auto* replications = schema::Scenario::descriptor()->FindFieldByName("replications");
+  if (absl::StrCat(scenario.replications()) !=
+      replications->options().GetExtension(schema::key).default_()) {
+    warnings.emplace_back(
+        "replications has no effect on a service. Raise serving.load.requests for steadier "
+        "figures.");
+  }
   const sim::Load& load = service.model.load;
   if (Is(serving.router(), sim::RouterKind::kPrefixAware) && load.prefix_tokens == 0 &&
       (load.trace == nullptr || load.trace->pieces.empty())) {
@@ -142,8 +149,9 @@ void Reprice(ResolvedService& service) {
       model.pools.back().rules.prefix_cache = false;
   }
   if (serving.has_synthetic()) return;
-  model.request_s = serving.engine().costs().request_time();
-  model.prompt_token_s = serving.engine().costs().prompt_token_time();
+  const schema::EngineCosts& costs = serving.engine().costs();
+  model.request_s = costs.request_time() + (serving.has_prefill() ? costs.two_pools_time() : 0);
+  model.prompt_token_s = costs.prompt_token_time();
 }
 
 absl::StatusOr<ResolvedService> ResolveService(schema::Scenario scenario,
