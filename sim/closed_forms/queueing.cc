@@ -15,6 +15,27 @@ double ErlangB(int64_t servers, double load) {
   return busy;
 }
 
+// Of x^n and n x^n for n below a count, and the next power.
+struct GeometricSums {
+  double powers = 0;
+  double moment = 0;
+  double next = 1;
+};
+
+// By doubling, which unlike the textbook's quotient stays exact as x nears 1.
+GeometricSums SumPowers(double x, int64_t count) {
+  if (count == 0) return {};
+  const int64_t half = count / 2;
+  const GeometricSums low = SumPowers(x, half);
+  const GeometricSums both = {
+      low.powers * (1 + low.next),
+      low.moment + low.next * (low.moment + static_cast<double>(half) * low.powers),
+      low.next * low.next};
+  if (count % 2 == 0) return both;
+  return {both.powers + both.next, both.moment + static_cast<double>(count - 1) * both.next,
+          both.next * x};
+}
+
 }  // namespace
 
 double ErlangC(int64_t servers, double load) {
@@ -23,16 +44,20 @@ double ErlangC(int64_t servers, double load) {
 }
 
 LossQueue SolveLossQueue(int64_t servers, int64_t places, double load) {
-  // Each further place adds one state, and scales the chances of the others down.
-  const double utilisation = load / static_cast<double>(servers);
-  double full = ErlangB(servers, load);
-  double mean_waiting = 0;
-  for (int64_t waiting = 1; waiting <= places - servers && full > 1e-300; ++waiting) {
-    const double added = full * utilisation;
-    mean_waiting = (mean_waiting + static_cast<double>(waiting) * added) / (1 + added);
-    full = added / (1 + added);
-  }
-  return {full, mean_waiting / (load * (1 - full))};
+  // The state in which n wait weighs ratio^n times the one in which the last server has just become
+  // busy. Under overload, weights are taken from the full end, where they are largest.
+  const double busy = ErlangB(servers, load);
+  const double ratio = load / static_cast<double>(servers);
+  const int64_t room = places - servers;
+  const bool overloaded = ratio > 1;
+  const GeometricSums sums = SumPowers(overloaded ? 1 / ratio : ratio, room);
+  const double all = sums.powers + sums.next;
+  const double moment = sums.moment + static_cast<double>(room) * sums.next;
+  const double total = (1 - busy) * (overloaded ? sums.next : 1) + busy * all;
+  const double loss = busy * (overloaded ? 1 : sums.next) / total;
+  const double waiting =
+      busy * (overloaded ? static_cast<double>(room) * all - moment : moment) / total;
+  return {loss, waiting / (load * (1 - loss))};
 }
 
 double TwoChoicesResponse(double load) {

@@ -19,6 +19,7 @@ enum class ServiceEvent : uint8_t {
   kKvLanded,
   kFault,
   kOutageMark,
+  kReroute,
   kAutoscale,
   kStarted,
   kSample,

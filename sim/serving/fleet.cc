@@ -4,6 +4,16 @@
 #include <utility>
 
 namespace goodputsim::sim {
+namespace {
+
+void SetListed(std::vector<int32_t>& sorted, int32_t replica, bool wanted) {
+  const auto place = std::ranges::lower_bound(sorted, replica);
+  const bool listed = place != sorted.end() && *place == replica;
+  if (wanted && !listed) sorted.insert(place, replica);
+  if (!wanted && listed) sorted.erase(place);
+}
+
+}  // namespace
 
 Fleet::Fleet(const ServiceModel& model, ServiceClock& clock, SchedulerOutbox& outbox,
              ServiceOutcome& outcome)
@@ -55,17 +65,36 @@ void Fleet::Update(int32_t replica) {
   const State& state = states_[replica];
   Pool& pool = pools_[PoolOf(replica)];
   const bool routed = state.power == Power::kOn && state.unrouted == 0;
-  const auto place = std::ranges::lower_bound(pool.routed, replica);
-  const bool listed = place != pool.routed.end() && *place == replica;
-  if (routed && !listed) pool.routed.insert(place, replica);
-  if (!routed && listed) pool.routed.erase(place);
+  SetListed(pool.routed, replica, routed);
   Replica& engine = replicas_[replica];
-  if (model_.router == RouterKind::kSharedQueue) engine.ShareQueue(routed ? &pool.queue : nullptr);
   if (state.stops > 0) {
     engine.Halt();
-  } else if (engine.halted() || (routed && !listed && !pool.queue.empty())) {
+  } else if (engine.halted()) {
     engine.Resume();
   }
+  if (model_.router != RouterKind::kSharedQueue) return;
+  engine.ShareQueue(routed ? &pool.queue : nullptr);
+  Relist(replica);
+}
+
+void Fleet::Relist(int32_t replica) {
+  const State& state = states_[replica];
+  const Replica& engine = replicas_[replica];
+  Pool& pool = pools_[PoolOf(replica)];
+  const bool takes = state.power == Power::kOn && state.unrouted == 0 && state.stops == 0 &&
+                     engine.free_seats() > 0;
+  const bool empty = takes && engine.running() + engine.waiting() + engine.kv_used() == 0;
+  SetListed(pool.open, replica, takes && !empty);
+  SetListed(pool.empty, replica, empty);
+}
+
+void Fleet::OfferHead(size_t pool_index) {
+  const Pool& pool = pools_[pool_index];
+  if (pool.queue.empty()) return;
+  const RunDuration ready = pool.queue.front()->ready;
+  // An empty replica takes any request, so one of them is enough. Any other may be there first.
+  if (!pool.empty.empty()) replicas_[pool.empty.front()].Notice(ready);
+  for (const int32_t replica : pool.open) replicas_[replica].Notice(ready);
 }
 
 void Fleet::ChangeStops(int32_t replica, int change) {

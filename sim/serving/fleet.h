@@ -19,8 +19,11 @@ class Fleet {
     std::unique_ptr<BatchTimer> timer;
     Router router;
     std::vector<int32_t> routed = {};  // The replicas that the router sends to, in order.
-    // Requests that no replica has: all that wait at a shared queue, or else those that found none.
+    // Requests that no replica has: all that wait at a shared queue, or else those yet to find one.
     std::deque<Request*> queue = {};
+    // At a shared queue, in order: the replicas that could take a request, and hold some or none.
+    std::vector<int32_t> open = {};
+    std::vector<int32_t> empty = {};
   };
 
   // The arguments must outlive it.
@@ -33,6 +36,11 @@ class Fleet {
   size_t size() const { return replicas_.size(); }
   Pool& pool(size_t index) { return pools_[index]; }
   size_t PoolOf(int32_t replica) const { return replica < model_.pools[0].replicas ? 0 : 1; }
+
+  // At a shared queue, after a replica has taken on or let go of requests.
+  void Relist(int32_t replica);
+  // At a shared queue, after a change of its head or of the replicas that serve.
+  void OfferHead(size_t pool_index);
 
   // Outages overlap, so each of these counts: +1 as one begins, and -1 as it ends.
   void ChangeStops(int32_t replica, int change);

@@ -31,25 +31,30 @@ KvCache::Match KvCache::Find(const Request& request) const {
   return match;
 }
 
-KvHolding KvCache::Hold(const Request& request, int64_t blocks, int64_t fixed_blocks) {
+KvHolding KvCache::Hold(const Request& request, const Match& match, int64_t blocks,
+                        int64_t fixed_blocks) {
   KvHolding holding = {.blocks = blocks, .fixed_blocks = fixed_blocks};
-  int64_t taken = blocks + fixed_blocks;
-  for (size_t i = 0; shares_prefixes_ && i < request.pieces.size(); ++i) {
+  if (match.tokens > 0) Share(request, match.tokens, holding);
+  Take(blocks + fixed_blocks);
+  return holding;
+}
+
+void KvCache::Share(const Request& request, int64_t tokens, KvHolding& holding) {
+  if (!shares_prefixes_) return;
+  for (size_t i = holding.pieces; i < request.pieces.size(); ++i) {
     const int32_t size = BlocksOfPiece(request, i);
-    if (size == 0) break;
+    if (size == 0 || (holding.shared_blocks + size) << layout_.block_shift > tokens) return;
     const auto [entry, added] = pieces_.try_emplace(KeyOfPiece(request, i), Piece{size});
     Piece& piece = entry->second;
-    if (piece.blocks != size) break;
+    if (piece.blocks != size) return;
     if (piece.holders++ > 0) {
-      taken -= size;
+      used_ -= size;
     } else if (!added) {
       kept_ -= size;
     }
     ++holding.pieces;
     holding.shared_blocks += size;
   }
-  Take(taken);
-  return holding;
 }
 
 void KvCache::Release(const Request& request, const KvHolding& holding) {

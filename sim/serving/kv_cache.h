@@ -48,7 +48,9 @@ class KvCache {
   Match Find(const Request& request) const;
 
   // Takes `blocks` and `fixed_blocks` less the match's held ones, which must be available.
-  KvHolding Hold(const Request& request, int64_t blocks, int64_t fixed_blocks);
+  KvHolding Hold(const Request& request, const Match& match, int64_t blocks, int64_t fixed_blocks);
+  // The step that is being planned computes the prompt up to `tokens`, so others can share those.
+  void Share(const Request& request, int64_t tokens, KvHolding& holding);
   // For requests that grow. The caller adds them to their holdings.
   void Take(int64_t blocks) {
     used_ += blocks;

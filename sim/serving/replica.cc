@@ -1,7 +1,6 @@
 #include "sim/serving/replica.h"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "sim/failures/time_distribution.h"
@@ -28,8 +27,13 @@ Replica::Replica(const PoolContext& pool, int32_t index)
 void Replica::Enqueue(Request& request) {
   // A match counts for as long as the rank is not far busier than an empty one.
   constexpr int64_t kRequestsWorthAMatch = 8;
+  const bool by_prefix = ranks_.size() > 1 && pool_.model.rules.prefix_cache;
+  // The steps so far may have overwritten a match.
+  if (by_prefix && stretches_[0].timer && stretches_[0].ends.size() > 1) {
+    for (Scheduler& rank : ranks_) rank.GrowFor(static_cast<int32_t>(StepsBegun()));
+  }
   const auto burden = [&](const Scheduler& rank) {
-    const int64_t matched = ranks_.size() > 1 ? rank.kv().Find(request).tokens : 0;
+    const int64_t matched = by_prefix ? rank.kv().Find(request).tokens : 0;
     return (rank.waiting() + rank.running()) * request.input_tokens -
            kRequestsWorthAMatch * matched;
   };
@@ -42,7 +46,7 @@ void Replica::Enqueue(Request& request) {
 void Replica::Notice(RunDuration ready) {
   if (halted_) return;
   if (in_flight_ < pool_.model.stages) return WakeAt(ready);
-  if (stretches_[0].ends.size() > 1) Cut(StepsBefore(stretches_[0], ready));
+  if (stretches_[0].ends.size() > 1) Cut(std::max(StepsBefore(stretches_[0], ready), StepsBegun()));
 }
 
 void Replica::WakeAt(RunDuration time) {
@@ -53,16 +57,16 @@ void Replica::WakeAt(RunDuration time) {
   wake_timer_ = pool_.clock.SetTimer(time, ServiceEvent::kWake, index_);
 }
 
-void Replica::Wake() {
-  wake_timer_.reset();
-  StartSteps();
-}
-
 size_t Replica::StepsBefore(const Stretch& stretch, RunDuration ready) const {
   const bool overlap = pool_.model.rules.overlap;
   if (overlap && ready <= stretch.start) return 1;
   const auto ended = std::ranges::lower_bound(stretch.ends, ready) - stretch.ends.begin();
   return std::min<size_t>(stretch.ends.size(), ended + (overlap ? 2 : 1));
+}
+
+size_t Replica::StepsBegun() const {
+  const std::vector<RunDuration>& ends = stretches_[0].ends;
+  return std::ranges::lower_bound(ends, pool_.clock.now()) - ends.begin() + 1;
 }
 
 void Replica::Cut(size_t steps) {
@@ -78,26 +82,38 @@ void Replica::StartSteps() {
   if (halted_) return;
   const RunDuration now = pool_.clock.now();
   RunDuration next_ready = RunDuration::Never();
-  for (int i = 0; i < pool_.model.stages; ++i) {
-    Stretch& stretch = stretches_[i];
-    if (stretch.timer) continue;
+  const int32_t stages = pool_.model.stages;
+  for (int32_t turn = next_microbatch_, end = turn + stages; turn < end; ++turn) {
+    const int32_t i = turn < stages ? turn : turn - stages;
+    if (stretches_[i].timer) continue;
     if (first_stage_free_ > now) {
       next_ready = now;
       break;
     }
-    const bool planned_ahead = std::exchange(stretch.just_ended, false) &&
-                               pool_.model.rules.overlap && pool_.model.stages == 1;
-    if (planned_ahead) Plan(i, last_step_start_);
-    if (stretch.timer) continue;
-    int64_t preemptions = pool_.totals.preemptions;
-    RunDuration ready = Plan(i, now);
-    // A request that has preempted itself can start again at once.
-    while (!stretch.timer && std::exchange(preemptions, pool_.totals.preemptions) != preemptions)
-      ready = Plan(i, now);
-    if (!stretch.timer) next_ready = std::min(next_ready, ready);
+    const RunDuration ready = Start(i);
+    if (stretches_[i].timer) {
+      next_microbatch_ = i + 1 < stages ? i + 1 : 0;
+    } else {
+      next_ready = std::min(next_ready, ready);
+    }
   }
   if (!next_ready.never()) WakeAt(next_ready);
   ObserveKv(kv_used());
+}
+
+RunDuration Replica::Start(int microbatch) {
+  Stretch& stretch = stretches_[microbatch];
+  if (std::exchange(stretch.just_ended, false) && pool_.model.rules.overlap &&
+      pool_.model.stages == 1) {
+    const RunDuration ready = Plan(microbatch, last_step_start_);
+    if (stretch.timer) return ready;
+  }
+  while (true) {
+    const int64_t preemptions = pool_.totals.preemptions;
+    const RunDuration ready = Plan(microbatch, pool_.clock.now());
+    // A request that has preempted itself can start again at once.
+    if (stretch.timer || pool_.totals.preemptions == preemptions) return ready;
+  }
 }
 
 RunDuration Replica::Plan(int microbatch, RunDuration cutoff) {
@@ -107,8 +123,13 @@ RunDuration Replica::Plan(int microbatch, RunDuration cutoff) {
   int32_t repeats = pool_.step_by_step || pool_.model.stages > 1 ? 1 : kLongestStretch;
   RunDuration next_ready = RunDuration::Never();
   stretch.blocker = Blocker::kNone;
+  // Or the first rank would take all of a shared queue.
+  const int64_t fair_share =
+      shared_queue_ == nullptr || ranks_.size() == 1
+          ? INT64_MAX
+          : (running() + std::ssize(*shared_queue_) - 1) / pool_.model.ranks + 1;
   for (size_t i = 0; i < ranks_.size(); ++i) {
-    const Scheduler::Step& step = steps_[i] = ranks_[i].Plan(microbatch, now, cutoff);
+    const Scheduler::Step& step = steps_[i] = ranks_[i].Plan(microbatch, now, cutoff, fair_share);
     batch.Add(step.batch);
     repeats = std::min(repeats, step.repeats);
     next_ready = std::min(next_ready, step.next_ready);
@@ -174,12 +195,11 @@ void Replica::Account(const Stretch& stretch, size_t steps) {
   totals.requests_in_steps += static_cast<int64_t>(steps) * stretch.requests;
 }
 
-void Replica::ObserveKv(int64_t blocks) {
+void Replica::ObserveKv(int64_t blocks, bool grown) {
   const RunDuration now = pool_.clock.now();
   const double elapsed_s = (now - std::exchange(kv_observed_, now)).seconds();
   const int64_t before = std::exchange(kv_blocks_, blocks);
-  // During steps, the requests have grown evenly.
-  const double mean = static_cast<double>(before + (in_flight_ > 0 ? blocks : before)) / 2;
+  const double mean = static_cast<double>(before + (grown ? blocks : before)) / 2;
   pool_.totals.kv_block_seconds += mean * elapsed_s;
   pool_.totals.peak_kv_blocks = std::max(pool_.totals.peak_kv_blocks, blocks);
 }
@@ -190,7 +210,7 @@ void Replica::EndSteps(int microbatch) {
   int64_t peak_blocks = 0;
   for (Scheduler& rank : ranks_)
     peak_blocks += rank.Finish(microbatch, static_cast<int32_t>(steps), pool_.clock.now(), draws_);
-  ObserveKv(peak_blocks);
+  ObserveKv(peak_blocks, /*grown=*/steps > 1);
   Account(stretch, steps);
   last_step_start_ = steps > 1 ? stretch.ends[steps - 2] : stretch.start;
   stretch.timer.reset();
@@ -222,16 +242,16 @@ void Replica::Reset() {
 
 void Replica::Resume() {
   halted_ = false;
-  Notice(pool_.clock.now());
+  NoticeChange();
 }
 
 void Replica::SetSlowdown(double slowdown) {
   slowdown_ = slowdown;
-  const std::vector<RunDuration>& ends = stretches_[0].ends;
-  Cut(std::ranges::lower_bound(ends, pool_.clock.now()) - ends.begin() + 1);
+  Cut(StepsBegun());
 }
 
 void Replica::ShareQueue(std::deque<Request*>* queue) {
+  shared_queue_ = queue;
   for (size_t i = 0; i < ranks_.size(); ++i)
     ranks_[i].ShareQueue(queue, index_, static_cast<int32_t>(i));
 }

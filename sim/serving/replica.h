@@ -3,7 +3,8 @@
 // Most steps only decode, and schedule the same requests as the step before. Such a stretch is one
 // event: the replica works out when each of its steps ends, and sets a timer for the last. A
 // request that arrives meanwhile cuts the stretch short at the step that it would have joined. The
-// times are those of the step-by-step path, to the tick.
+// times are those of the step-by-step path, to the tick, but that events of one instant may come in
+// another order.
 //
 // With overlap, the host schedules a step while the one before it runs, so a request joins only if
 // it was ready when that one started.
@@ -47,8 +48,10 @@ class Replica {
   void Enqueue(Request& request);
   // Something may be scheduled from `ready` on.
   void Notice(RunDuration ready);
-  // On their events. After EndSteps, deal with the outbox and call StartSteps.
-  void Wake();
+  // There is room, or another request at the head of a queue, for the very next step.
+  void NoticeChange() { Notice(RunDuration()); }
+  // On their events. After either, deal with the outbox and call StartSteps.
+  void Wake() { wake_timer_.reset(); }
   void EndSteps(int microbatch);
   void StartSteps();
 
@@ -83,14 +86,18 @@ class Replica {
     bool just_ended = false;
   };
 
-  // Returns when the first request that came too late for it is ready.
+  // These two return when the first request that came too late for the step is ready.
+  RunDuration Start(int microbatch);
   RunDuration Plan(int microbatch, RunDuration cutoff);
   void TimeSteps(int32_t count, Stretch& stretch);
   // How many steps of the stretch are taken before something that is ready then can join.
   size_t StepsBefore(const Stretch& stretch, RunDuration ready) const;
+  // Of the first microbatch's stretch, with the one under way.
+  size_t StepsBegun() const;
   void Cut(size_t steps);
   void Account(const Stretch& stretch, size_t steps);
-  void ObserveKv(int64_t blocks);
+  // `grown`: evenly since the last observation, and not at this moment.
+  void ObserveKv(int64_t blocks, bool grown = false);
   void WakeAt(RunDuration time);
 
   PoolContext pool_;
@@ -99,6 +106,8 @@ class Replica {
   std::vector<Scheduler::Step> steps_;  // By rank, of the last plan.
   std::vector<Stretch> stretches_;      // By microbatch.
   int32_t in_flight_ = 0;
+  int32_t next_microbatch_ = 0;  // They take turns at the first stage.
+  const std::deque<Request*>* shared_queue_ = nullptr;
   RunDuration last_step_start_;
   RunDuration first_stage_free_;
   RunDuration last_stage_free_;

@@ -17,7 +17,7 @@ enum class RouterKind : uint8_t {
   kLeastLoaded,
   kPowerOfTwo,
   kPrefixAware,
-  // Replicas take requests from one queue as they have room. The router only picks whom to wake.
+  // Replicas take requests from one queue as they have room.
   kSharedQueue,
 };
 

@@ -101,8 +101,9 @@ int32_t Scheduler::SeatsOfMicrobatch() const {
   return static_cast<int32_t>((requests + pool_.stages - 1) / pool_.stages);
 }
 
-Scheduler::Step Scheduler::Plan(int microbatch, RunDuration now, RunDuration cutoff) {
-  Planning plan = {microbatches_[microbatch], now, cutoff, rules_.max_batch_tokens};
+Scheduler::Step Scheduler::Plan(int microbatch, RunDuration now, RunDuration cutoff,
+                                int64_t fair_share) {
+  Planning plan = {microbatches_[microbatch], now, cutoff, fair_share, rules_.max_batch_tokens};
   plan.microbatch.decodes = false;
   JoinLanded(plan);
   if (rules_.mixed_steps) {
@@ -120,6 +121,16 @@ Scheduler::Step Scheduler::Plan(int microbatch, RunDuration now, RunDuration cut
     step.repeats = static_cast<int32_t>(std::min<int64_t>(step.repeats, 1 + room));
   }
   return step;
+}
+
+void Scheduler::GrowFor(int32_t steps) {
+  Microbatch& microbatch = microbatches_[0];
+  if (!microbatch.decodes) return;
+  int64_t blocks = 0;
+  for (const Decoding& one : microbatch.decoding)
+    blocks += std::max<int64_t>(0, pool_.kv.BlocksFor(one.context + steps - 1) - one.blocks);
+  kv_.Take(blocks - microbatch.blocks_taken);
+  microbatch.blocks_taken = blocks;
 }
 
 void Scheduler::JoinLanded(Planning& plan) {
@@ -185,17 +196,20 @@ void Scheduler::PlanPrompts(Planning& plan, bool admits) {
     step.repeats = 1;
     return;
   }
-  while (step.blocker == Blocker::kNone) {
-    Request* request = Head();
-    if (request == nullptr) break;
+  while (step.blocker == Blocker::kNone && !NextQueue().empty()) {
+    Request* request = NextQueue().front();
     if (request->ready > plan.cutoff) {
       step.next_ready = std::min(step.next_ready, request->ready);
+      break;
+    }
+    if (waiting_.empty() && running_ >= plan.fair_share && running_ < seats_) {
+      step.repeats = 1;
       break;
     }
     step.blocker = Admit(*request, plan);
   }
   // The estimate changes with every step, and a piece that the head would share may be overwritten.
-  if (step.blocker != Blocker::kNone &&
+  if (step.blocker != Blocker::kNone && step.blocker != Blocker::kMaxBatch &&
       (rules_.admission == Admission::kEstimate || rules_.prefix_cache)) {
     step.repeats = 1;
   }
@@ -203,8 +217,10 @@ void Scheduler::PlanPrompts(Planning& plan, bool admits) {
 
 bool Scheduler::HoldsPromptsBack(const Planning& plan) {
   if (rules_.prefill_wait_steps == 0 || pool_.role != PoolRole::kServe) return false;
+  // A shared queue's requests are not waiting for a replica that is full.
+  if (waiting_.empty() && running_ >= seats_) return false;
   double tokens = 0;
-  for (const Request* request : waiting_) {
+  for (const Request* request : NextQueue()) {
     if (request->ready > plan.cutoff || tokens >= kFullStep * rules_.max_batch_tokens) break;
     tokens += request->context();
   }
@@ -215,9 +231,8 @@ bool Scheduler::HoldsPromptsBack(const Planning& plan) {
   return holds;
 }
 
-Request* Scheduler::Head() {
-  if (!waiting_.empty()) return waiting_.front();
-  return shared_queue_ == nullptr || shared_queue_->empty() ? nullptr : shared_queue_->front();
+const std::deque<Request*>& Scheduler::NextQueue() const {
+  return waiting_.empty() && shared_queue_ != nullptr ? *shared_queue_ : waiting_;
 }
 
 bool Scheduler::HasKvFor(const Request& request, int64_t blocks) const {
@@ -270,7 +285,7 @@ Blocker Scheduler::Admit(Request& request, Planning& plan) {
   } else {
     waiting_.pop_front();
   }
-  request.kv = kv_.Hold(request, blocks, fixed);
+  request.kv = kv_.Hold(request, match, blocks, fixed);
   if (running_++ == 0) steps_since_retraction_ = 0;
   steps_held_back_ = 0;
   if (receives) {
@@ -290,11 +305,12 @@ Blocker Scheduler::Admit(Request& request, Planning& plan) {
   return Blocker::kNone;
 }
 
-void Scheduler::ScheduleChunk(Prefilling& prefilling, Planning& plan) const {
+void Scheduler::ScheduleChunk(Prefilling& prefilling, Planning& plan) {
   prefilling.chunk = static_cast<int32_t>(
       std::clamp<int64_t>(plan.budget, 0, prefilling.request->context() - prefilling.done));
   if (prefilling.chunk == 0) return;
   plan.budget -= prefilling.chunk;
+  kv_.Share(*prefilling.request, prefilling.done + prefilling.chunk, prefilling.request->kv);
   plan.step.batch.AddPrompt(prefilling.done, prefilling.chunk, pool_.attention_window);
 }
 

@@ -59,8 +59,11 @@ class Scheduler {
   // The replica has stopped. Its requests keep the tokens that they have generated.
   void Reset();
 
-  // Only requests that were ready by `cutoff` can join.
-  Step Plan(int microbatch, RunDuration now, RunDuration cutoff);
+  // Only requests that were ready by `cutoff` can join, and those of a shared queue only while
+  // fewer than `fair_share` run.
+  Step Plan(int microbatch, RunDuration now, RunDuration cutoff, int64_t fair_share);
+  // Takes the blocks for so many of the planned step now, and not when they finish.
+  void GrowFor(int32_t steps);
   // After `steps` of the planned step. Returns the most blocks that they held.
   int64_t Finish(int microbatch, int32_t steps, RunDuration now, RandomStream& drafts);
 
@@ -104,6 +107,7 @@ class Scheduler {
     Microbatch& microbatch;
     RunDuration now;
     RunDuration cutoff;
+    int64_t fair_share;
     int64_t budget;
     Step step = {};
   };
@@ -117,10 +121,11 @@ class Scheduler {
   void PreemptNewest(Microbatch& microbatch);
   void PlanPrompts(Planning& plan, bool admits);
   bool HoldsPromptsBack(const Planning& plan);
-  Request* Head();
+  // The queue that the next request would come from.
+  const std::deque<Request*>& NextQueue() const;
   Blocker Admit(Request& request, Planning& plan);
   bool HasKvFor(const Request& request, int64_t blocks) const;
-  void ScheduleChunk(Prefilling& prefilling, Planning& plan) const;
+  void ScheduleChunk(Prefilling& prefilling, Planning& plan);
   int32_t DrawYield(RandomStream& drafts) const;
   int64_t FinishDecodes(Microbatch& microbatch, int32_t steps, RandomStream& drafts);
   void FinishPrompts(Microbatch& microbatch, RunDuration now);

@@ -59,6 +59,7 @@ class Service {
  private:
   RunDuration now() const { return clock_.now(); }
 
+  bool shares_queues() const { return model_.router == RouterKind::kSharedQueue; }
   bool Ended() const { return awaited_ == 0 && live_ == 0; }
 
   void Begin() {
@@ -83,7 +84,7 @@ class Service {
         return;
       case ServiceEvent::kWake:
         fleet_[index].Wake();
-        return StartTransfers();
+        return StartSteps(static_cast<int32_t>(index));
       case ServiceEvent::kStepEnd:
         return EndSteps(static_cast<int32_t>(index / kMostStages), index % kMostStages);
       case ServiceEvent::kKvSent:
@@ -91,16 +92,17 @@ class Service {
       case ServiceEvent::kKvLanded:
         return Land(requests_[index]);
       case ServiceEvent::kFault:
-        for (const Outage& outage : outages_.value().TakeFault()) AddOutage(outage);
-        return AwaitFault();
+        return TakeFaults();
       case ServiceEvent::kOutageMark:
         free_marks_.push_back(index);
         return Pass(marks_[index]);
+      case ServiceEvent::kReroute:
+        return Reroute();
       case ServiceEvent::kAutoscale:
         return Autoscale();
       case ServiceEvent::kStarted:
         fleet_.Started(static_cast<int32_t>(index));
-        return RouteStranded(0);
+        return AwaitReroute();
       case ServiceEvent::kSample:
         return TakeSample();
     }
@@ -115,10 +117,15 @@ class Service {
 
   bool HasRequestsLeft() const { return outcome_.requests + awaited_ < model_.load.requests; }
 
+  // Requests of one instant all arrive before any replica plans a step.
   void AwaitOpenArrival() {
-    if (!HasRequestsLeft()) return;
-    const double time_s = source_.NextArrivalSeconds();
-    if (time_s <= model_.load.duration_s) AwaitArrival(RunDuration::Seconds(time_s));
+    while (HasRequestsLeft()) {
+      const double time_s = source_.NextArrivalSeconds();
+      if (time_s > model_.load.duration_s) return;
+      const RunDuration time = RunDuration::Seconds(time_s);
+      if (time > now() || outcome_.requests == 0) return AwaitArrival(time);
+      Arrive();
+    }
   }
 
   Request& NewRequest() {
@@ -205,14 +212,13 @@ class Service {
   void Route(Request& request, size_t pool_index, std::optional<int64_t> limit = std::nullopt) {
     Fleet::Pool& pool = fleet_.pool(pool_index);
     request.replica = -1;
-    if (model_.router == RouterKind::kSharedQueue || pool.routed.empty()) {
+    if (shares_queues() || pool.routed.empty()) {
       int64_t room = limit.value_or(INT64_MAX);
       for (size_t i = 0; i < pool.routed.size() && room <= std::ssize(pool.queue); ++i)
         room += StartingAtOnce(pool.routed[i]);
       if (std::ssize(pool.queue) >= room) return End(request, Fate::kQueueFull);
       pool.queue.push_back(&request);
-      // Any of them may be the first to plan a step that it can join.
-      if (pool.queue.size() == 1) NoticeAll(pool, request.ready);
+      if (pool.queue.size() == 1) fleet_.OfferHead(pool_index);
       return;
     }
     const int32_t replica = pool.router.Choose(request, pool.routed);
@@ -222,18 +228,21 @@ class Service {
     fleet_[replica].Notice(request.ready);
   }
 
-  void NoticeAll(const Fleet::Pool& pool, RunDuration ready) {
-    for (const int32_t replica : pool.routed) {
-      if (fleet_[replica].free_seats() > 0) fleet_[replica].Notice(std::max(ready, now()));
-    }
+  // Replicas often stop or start together. Requests move only when all of those have done so.
+  void AwaitReroute() {
+    if (!std::exchange(reroutes_, true)) clock_.SetTimer(now(), ServiceEvent::kReroute);
   }
 
-  void RouteStranded(size_t pool_index) {
-    Fleet::Pool& pool = fleet_.pool(pool_index);
-    if (model_.router == RouterKind::kSharedQueue || pool.routed.empty()) return;
-    for (Request* request : std::exchange(pool.queue, {})) {
-      request->ready = std::max(request->ready, now());
-      Route(*request, pool_index);
+  void Reroute() {
+    reroutes_ = false;
+    for (size_t i = 0; i < model_.pools.size(); ++i) {
+      Fleet::Pool& pool = fleet_.pool(i);
+      if (shares_queues()) fleet_.OfferHead(i);
+      if (shares_queues() || pool.routed.empty()) continue;
+      for (Request* request : std::exchange(pool.queue, {})) {
+        request->ready = std::max(request->ready, now());
+        Route(*request, i);
+      }
     }
   }
 
@@ -245,9 +254,18 @@ class Service {
     outbox_.finished.clear();
     for (Request* request : outbox_.prefilled) HandOff(*request);
     outbox_.prefilled.clear();
+    StartSteps(replica);
+    fleet_.StopIfDrained(replica);
+  }
+
+  void StartSteps(int32_t replica) {
+    const size_t pool = fleet_.PoolOf(replica);
+    const size_t queued = shares_queues() ? fleet_.pool(pool).queue.size() : 0;
     fleet_[replica].StartSteps();
     StartTransfers();
-    fleet_.StopIfDrained(replica);
+    if (!shares_queues()) return;
+    fleet_.Relist(replica);
+    if (fleet_.pool(pool).queue.size() < queued) fleet_.OfferHead(pool);
   }
 
   void HandOff(Request& request) {
@@ -270,7 +288,7 @@ class Service {
   void ReleaseSender(Request& request) {
     Replica& sender = fleet_[std::exchange(request.sender, -1)];
     sender.rank(request.sender_rank).ReleaseSent(request);
-    sender.Notice(now());
+    sender.NoticeChange();
   }
 
   void Land(Request& request) {
@@ -292,8 +310,16 @@ class Service {
                        remedy);
   }
 
+  void TakeFaults() {
+    OutageStream& faults = outages_.value();
+    while (faults.next_fault_time() <= now() && status_.ok()) {
+      CountSideEvent("failures", "Replicas may fail faster than they recover: check the rates.");
+      for (const Outage& outage : faults.TakeFault()) AddOutage(outage);
+    }
+    if (status_.ok()) AwaitFault();
+  }
+
   void AwaitFault() {
-    CountSideEvent("failures", "Replicas may fail faster than they recover: check the rates.");
     const RunDuration time = outages_.value().next_fault_time();
     if (!time.never()) clock_.SetTimer(time, ServiceEvent::kFault);
   }
@@ -324,14 +350,14 @@ class Service {
   }
 
   void Pass(OutageMark mark) {
+    AwaitReroute();
     switch (mark.kind) {
       case OutageMark::Kind::kStop:
         fleet_.ChangeStops(mark.replica, mark.change);
         if (mark.change > 0) CutTransfers(mark.replica);
         return;
       case OutageMark::Kind::kUnroute:
-        fleet_.ChangeUnrouted(mark.replica, mark.change);
-        return RouteStranded(fleet_.PoolOf(mark.replica));
+        return fleet_.ChangeUnrouted(mark.replica, mark.change);
       case OutageMark::Kind::kRetry:
         return RetryRequestsOf(mark.replica);
       case OutageMark::Kind::kSlow:
@@ -369,11 +395,10 @@ class Service {
     ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
     for (const auto& [replica, rank] : ranks) {
       fleet_[replica].rank(rank).WithdrawLost();
-      fleet_[replica].Notice(now());
+      fleet_[replica].NoticeChange();
       fleet_.StopIfDrained(replica);
     }
     std::erase_if(fleet_.pool(0).queue, std::mem_fn(&Request::lost));
-    NoticeAll(fleet_.pool(0), now());
   }
 
   void RetryRequestsOf(int32_t replica) {
@@ -384,7 +409,7 @@ class Service {
     fleet_.StopIfDrained(replica);
     for (Request* request : lost) {
       if (request->sender >= 0 && request->sender != replica) ReleaseSender(*request);
-      request->sender = -1;
+      request->sender = request->replica = -1;
       request->lost = request->receiving = false;
       request->ready = std::max(request->ready, now());
       if (request->retries++ == model_.retries) {
@@ -394,7 +419,7 @@ class Service {
         End(*request, fate);
       } else {
         ++outcome_.retries;
-        Route(*request, entry_);
+        fleet_.pool(entry_).queue.push_back(request);
       }
     }
   }
@@ -403,7 +428,7 @@ class Service {
     CountSideEvent("serving.autoscale.interval", "Use a longer interval, or a shorter load.");
     ChangeLive(0);
     fleet_.ScaleTo(autoscaler_.value().Decide(now()));
-    RouteStranded(0);
+    AwaitReroute();
     clock_.SetTimer(now() + model_.autoscale.value().interval, ServiceEvent::kAutoscale);
   }
 
@@ -448,6 +473,7 @@ class Service {
   int64_t live_ = 0;
   int64_t awaited_ = 0;  // Arrivals whose timers are set.
   int64_t side_events_ = 0;
+  bool reroutes_ = false;  // Its timer is set.
   RunDuration sample_interval_ = RunDuration::Seconds(1e-3);
   absl::Status status_;
 };
