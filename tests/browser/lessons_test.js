@@ -14,6 +14,7 @@ const EXPECTED = {
   'two-sites': [['rows.9.summary.time_s'], 'trend sites'],
   'fleet-law': [['rows.0.result.step.fleet_law.time_s'], 'trend fleet-law'],
   'young-daly': [['rows.23.summary.goodput'], 'trend losses'],
+  queue: [['serving.latency_s.mean', 'serving.closed_form.latency_s'], 'latency throughput queues'],
   'three-policies': [
     ['run.goodput.mean', 'run.policies.1.run.goodput.mean'],
     'replay policies causes',

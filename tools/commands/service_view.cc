@@ -175,9 +175,11 @@ std::string ServiceAnswers(const schema::Result& result, const Style& style) {
   if (serving.stable()) answers.Add({"Load", LoadText(asked.load(), serving)});
   answers.Add({"Requests", FatesText(serving)},
               serving.completed() < serving.requests() ? Tone::kCaution : Tone::kPlain);
-  for (const ServingResult::Rejection& rejection : serving.rejections())
-    answers.Add(
-        {"", absl::StrCat(FormatCount(rejection.count()), " rejected. ", rejection.explanation())});
+  for (const ServingResult::Rejection& rejection : serving.rejections()) {
+    const std::string some =
+        serving.rejections_size() > 1 ? FormatCount(rejection.count()) + " rejected. " : "";
+    answers.Add({"", some + rejection.explanation()});
+  }
   // That a given service time takes all of the time says nothing.
   if ((served || serving.failed() > 0) && serving.bound() != "service")
     answers.Add({"Bound", serving.bound_explanation()});

@@ -6,5 +6,5 @@ cluster:
 serving:
   synthetic: {service_time: 100 ms, distribution: exponential}
   replicas: 1
-  slo: {latency: 2.5 s, attainment: 99%}
+  slo: {latency: 3 s, attainment: 99%}
   load: {rate: 8/s, requests: 500k}

@@ -10,5 +10,5 @@ serving:
   router: least_loaded
   outages: [{at: 2 min, replica: 0}]
   slo: {ttft: 1 s}
-  load: {rate: 29/s, duration: 12 min, input_tokens: 1024, output_tokens: 256}
+  load: {rate: 24/s, duration: 12 min, input_tokens: 1024, output_tokens: 256}
 recovery: {detection: 30 s, restart: 1 min, warmup: 30 s}

@@ -1,5 +1,5 @@
 name: serve-llama3-70b
-description: Llama 3 70B answers chats on eight nodes of H100s, within limits, while nodes fail.
+description: Llama 3 70B answers chats on eight nodes of H100s, with limits on latency and nodes that fail.
 cluster:
   accelerator: h100-sxm
   nodes: 8

@@ -1,4 +1,5 @@
 // Takes the pictures of the docs. A lesson's page comes from the command that the lesson shows.
+// Arguments name the pictures to take. Without any, it takes all.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -13,6 +14,7 @@ const WIDTH = 1200;
  */
 const PICTURES = {
   report: { from: '.title', to: '#losses' },
+  'report-service': { from: '.title', to: '#failures' },
   'lesson-ring-and-tree': { from: '.verdict', to: '#bandwidth', sliders: [10] },
   'lesson-pipeline-bubble': {
     from: '.sliders',
@@ -25,13 +27,15 @@ const PICTURES = {
   'lesson-two-sites': { from: '.sliders', to: '#sites', sliders: [2, 1] },
   'lesson-fleet-law': { from: '.sliders', to: '#trend', sliders: [6, 3] },
   'lesson-young-daly': { from: '.sliders', to: '#trend', sliders: [3, 2] },
+  'lesson-queue': { from: '#throughput', to: '#throughput', sliders: [8] },
   'lesson-three-policies': { from: '#replay', to: '#replay', sliders: [0.65] },
 };
 
 const pages = [
   { name: 'report', command: 'run llama3-405b-16k' },
+  { name: 'report-service', command: 'run serve-crash' },
   ...readLessons().map(({ name, command }) => ({ name: `lesson-${name}`, command })),
-];
+].filter(({ name }) => process.argv.length <= 2 || process.argv.includes(name));
 const folder = mkdtempSync(join(tmpdir(), 'goodputsim-'));
 const browser = await launch();
 for (const { name, command } of pages) {

@@ -108,7 +108,7 @@ function latencyPlot(page, { key, name }) {
         clipped: true,
       }),
     ].flat(),
-    rules: [...rules, ...limitRule(limit, seconds)],
+    rules: [...rules, ...limitRule(limit, seconds).map((rule) => ({ ...rule, left: true }))],
   };
 }
 

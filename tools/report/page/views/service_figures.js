@@ -40,7 +40,7 @@ export function hasTokens(serving) {
 export function limitRule(value, format) {
   return value === undefined
     ? []
-    : [{ axis: 'y', value, label: `limit ${format(value)}`, colour: 'red', left: true }];
+    : [{ axis: 'y', value, label: `limit ${format(value)}`, colour: 'red' }];
 }
 
 /**

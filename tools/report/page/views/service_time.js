@@ -45,10 +45,10 @@ function overTime(serving, y, lines, { byArrival = false, rules = [] } = {}) {
       label,
       colour,
       draw: 'line',
-      points: timeline.flatMap((sample) => {
-        const value = valueOf(sample);
-        return value === undefined ? [] : { x: sample.time_s, y: value };
-      }),
+      // The last stretch is cut short, which would make a spike of its rates.
+      points: timeline.slice(0, -1).map((one) => ({ x: one.time_s, y: valueOf(one) ?? NaN })),
+      // Where nothing arrives the line breaks, and a point by itself needs a marker.
+      ...(byArrival && { marker: 'dot', radius: 1.25 }),
     })),
     spans: outageSpans(serving),
     rules,
@@ -96,6 +96,7 @@ export function queuesView({ result: { serving, model } }) {
     ),
     note(
       `The points are ${seconds(timeline[1].time_s - timeline[0].time_s)} apart. Rates are means over that time, and the rest is as it stands at the point.`,
+      hasTokens(serving) && " An answer's tokens count when it ends.",
     ),
   );
 }
