@@ -21,5 +21,7 @@ absl::StatusOr<std::vector<schema::Check>> CheckNetworkForms(const Options& opti
 absl::StatusOr<std::vector<schema::Check>> CheckSiteForms(const Options& options);
 // Budgets beside the optimum of their scaling law.
 absl::StatusOr<std::vector<schema::Check>> CheckBudgetForms(const Options& options);
+// Services beside queueing theory, and the arithmetic of KV caches, experts and drafts.
+absl::StatusOr<std::vector<schema::Check>> CheckServingForms(const Options& options);
 
 }  // namespace goodputsim::scenarios

@@ -13,11 +13,12 @@ namespace goodputsim::scenarios {
 
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms,    CheckRunForms,
-                                 CheckBudgetForms,     CheckNetworkForms, CheckSiteForms};
+                                 CheckBudgetForms,     CheckNetworkForms, CheckSiteForms,
+                                 CheckServingForms};
   constexpr std::array kMeasurements = {MeasureCollectives,   MeasureSteps,  MeasureScale,
                                         MeasureKernels,       MeasureMemory, MeasureFineTuning,
                                         MeasureExpertTraffic, MeasurePower,  MeasureRecovery,
-                                        MeasureCongestion,    MeasureSites};
+                                        MeasureCongestion,    MeasureSites,  MeasureServing};
   Options quiet = options;
   quiet.progress = nullptr;
   double parts_done = 0;
