@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "scenarios/calibrate/serving/benchmark_checks.h"
 #include "scenarios/calibrate/serving/cost_fit.h"
 #include "scenarios/calibrate/serving/replayed_run.h"
@@ -25,8 +26,14 @@ constexpr int kMostFolds = 6;
 constexpr std::array kFigureNames = {"per-token latency", "first-token latency", "throughput"};
 // An error left above this is warned of.
 constexpr RunFigures kPoorServingFit = {0.15, 0.5, 0.15};
-// The presets miss few published runs by this factor.
+// A miss by this factor is more likely a wrong scenario than slow software.
 constexpr double kSuspiciousFactor = 1.6;
+// A fit that leaves this median error in TPOT is no calibration.
+constexpr double kFailedServingFit = 0.5;
+
+constexpr char kCheckTheScenario[] =
+    " Check that the scenario describes the runs: model, precision, parallelism, replicas and "
+    "the engine's limits.";
 
 // Repeats of one load are held out together, or each would predict the other.
 std::vector<int> FoldsOf(std::span<const ServingBenchmark> runs) {
@@ -91,11 +98,11 @@ void ReportFit(std::span<const ServingBenchmark> benchmarks, std::span<const Rep
 }
 
 void WarnOfFit(std::span<const ReplayedRun> runs, const FittedCosts& fitted, Warnings& warnings) {
-  constexpr char kCheck[] =
-      " Check that the scenario describes the runs: model, precision, parallelism, replicas and "
-      "the engine's limits.";
-  for (const std::string& key : fitted.keys_at_edge)
-    warnings.push_back(absl::StrCat(key, " stopped at the edge of its range.", kCheck));
+  if (!fitted.keys_at_edge.empty()) {
+    warnings.push_back(absl::StrCat("The fit stopped at the edge of its range for ",
+                                    absl::StrJoin(fitted.keys_at_edge, ", "), ".",
+                                    kCheckTheScenario));
+  }
   double factor = 1;
   for (size_t i = 0; i < runs.size(); ++i) {
     const double ratio = runs[i].measured()[kMeanTpot] / fitted.before[i][kMeanTpot];
@@ -104,7 +111,7 @@ void WarnOfFit(std::span<const ReplayedRun> runs, const FittedCosts& fitted, War
   if (factor > kSuspiciousFactor) {
     warnings.push_back(
         absl::StrCat("Before the fit, per-token latency was off by a factor of up to ",
-                     FormatNumber(factor), ".", kCheck));
+                     FormatNumber(factor), ".", kCheckTheScenario));
   }
   for (size_t k = 0; k < kRunFigureCount; ++k) {
     const std::vector<double> errors = ErrorsOfFigure(k, runs, fitted.after);
@@ -198,6 +205,11 @@ absl::StatusOr<ServingCalibration> CalibrateServing(const ScenarioDocument& docu
   ServingCalibration result = {.report = {}, .scenario = document.written()};
   result.report.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   ReportFit(selected, runs, *fitted, result.report);
+  if (const double error = result.report.parts(0).after().slices(0).median_error();
+      error > kFailedServingFit) {
+    return BadInput("", selected[0].place, ": no plausible costs fit, and per-token latency stays ",
+                    FormatPercent(error), " off.", kCheckTheScenario);
+  }
   schema::Serving& serving = *result.scenario.mutable_serving();
   if (serving.load().ByteSizeLong() == 0) *serving.mutable_load() = LoadOf(selected[0]);
   schema::ServingEngine& engine = *serving.mutable_engine() = start;

@@ -3,10 +3,10 @@
 // Each cost moves by a factor exp(x) from the scenario's value. The fit minimises
 //
 //   sum over the runs' figures of  loss(log(simulated / measured) / noise)
-// + sum over the costs of          (x / spread)^2
+// + sum over the costs of          loss(x / spread)
 //
-// where the loss is Student-t, so that one odd figure cannot drag the rest. The second sum keeps a
-// cost that the runs do not determine where it was.
+// where the loss is Student-t, so that one odd figure cannot drag the rest, and one cost may move
+// far rather than all of them. A cost that the runs do not determine stays where it was.
 //
 // A simulation jumps a little when a request misses a step. So slopes are taken over several
 // percent, the least is found on that linear model, and the move is kept only if it helps.

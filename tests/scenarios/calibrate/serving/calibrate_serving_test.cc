@@ -122,6 +122,17 @@ TEST(CalibrateServing, RecoversKnownCostsAndPredictsAnotherLoad) {
   EXPECT_NEAR(after.ttft_s().mean() / truth.ttft_s().mean(), 1, 0.1);
 }
 
+TEST(CalibrateServing, FindsAHostThatIsSlowerThanTheKernels) {
+  const std::vector<Setting> site = {{"serving.engine.costs.step_time", "20 ms"}};
+  const absl::StatusOr<Calibrated> fit =
+      Fit(Measure(Clients(1, 128, 64), "", site) + Measure(Clients(8, 2048, 64), "", site) +
+          Measure(Clients(32, 512, 128), "", site));
+  ASSERT_TRUE(fit.ok()) << fit.status();
+  const schema::ServingEngine engine = ParseScenario(fit->yaml).value().serving().engine();
+  EXPECT_NEAR(engine.costs().step_time(), 0.02, 0.001);
+  EXPECT_NEAR(engine.costs().kernels().weights(), 1, 0.1);
+}
+
 TEST(CalibrateServing, LeavesCostsThatAreRight) {
   const absl::StatusOr<Calibrated> fit = Fit(Measure(Clients(8, 512, 64), "", {}));
   ASSERT_TRUE(fit.ok()) << fit.status();
@@ -201,9 +212,10 @@ TEST(CalibrateServing, QuestionsTimesThatTheScenarioCannotGive) {
   };
   EXPECT_TRUE(Says(Fit(run(150, 4)), "full memory bandwidth"));
   EXPECT_TRUE(Says(Fit(run(50, 8)), "prefix cache"));
-  const absl::StatusOr<Calibrated> slow = Fit(run(3000, 200));
-  EXPECT_TRUE(Says(slow, "edge of its range"));
-  EXPECT_TRUE(Says(slow, "off by a factor"));
+  const std::vector<std::string> near_the_floor(6, run(150, 4.3));
+  EXPECT_TRUE(Says(Fit(absl::StrJoin(near_the_floor, "\n")), "edge of its range"));
+  EXPECT_TRUE(Says(Fit(run(400, 25)), "off by a factor"));
+  EXPECT_TRUE(Says(Fit(run(30'000, 2000)), "no plausible costs"));
 }
 
 TEST(CalibrateServing, DoesNotFitTheQueueOfAnOverloadedRun) {
