@@ -1,6 +1,7 @@
-// The capacity of a service is measured under more clients than it can run at once. Requests of
-// equal length end in waves, so the rate is the slope of a line through the times at which they
-// end, between the first waves and the moment when the queue starts to drain.
+// The capacity of a service is the rate at which requests end while more come than it can hold.
+//
+// Clients that start together give a first estimate. But requests of equal length then stay in
+// waves, which arrivals at a rate do not, so it is measured again at a rate above the estimate.
 #include <algorithm>
 #include <boost/math/statistics/linear_regression.hpp>
 #include <cmath>
@@ -11,7 +12,8 @@
 namespace goodputsim::scenarios {
 namespace {
 
-constexpr double kClientsPerSeat = 2;
+constexpr double kOverload = 1.3;
+constexpr double kDrainingWaves = 2;
 constexpr double kWaves = 10;
 constexpr double kFewestRequests = 4000;
 // Very long answers get fewer waves.
@@ -37,6 +39,26 @@ double SeatsOf(const sim::PoolModel& pool, const LoadFigures& load) {
   return seats * pool.ranks * pool.replicas;
 }
 
+// The slope of a line through the times at which requests end, without the first and the last.
+absl::StatusOr<double> RateOfEnds(const sim::ServiceModel& probe, double skipped, double seats) {
+  ASSIGN_OR_RETURN(const sim::ServiceOutcome outcome, sim::SimulateService(probe));
+  const auto completed = static_cast<double>(outcome.completed.size());
+  if (completed == 0) return 0;
+  std::vector<double> counts;
+  std::vector<double> times_s;
+  for (auto i = static_cast<size_t>(skipped);
+       static_cast<double>(i) + kDrainingWaves * seats < completed; ++i) {
+    counts.push_back(static_cast<double>(i));
+    times_s.push_back(outcome.completed[i].sent_s + outcome.completed[i].latency_s);
+  }
+  const double gap_s =
+      static_cast<double>(times_s.size()) < 2 * seats
+          ? outcome.duration_s / completed
+          : boost::math::statistics::simple_ordinary_least_squares(counts, times_s).second;
+  // Requests that can never fit take no time, and are part of the rate that is held.
+  return static_cast<double>(outcome.requests) / completed / gap_s;
+}
+
 }  // namespace
 
 absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
@@ -60,34 +82,28 @@ absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
   if (model.pools.size() == 1 && !caches) probe.pools[0].replicas = 1;
   double seats = 0;
   for (const sim::PoolModel& each : probe.pools) seats += SeatsOf(each, load);
-  const double clients = kClientsPerSeat * seats;
-  double measured = std::max(kFewestRequests, kWaves * std::min(seats, kMostSeats));
+  seats = std::min(seats, kMostSeats);
+  probe.load.think_s = probe.load.swing = 0;
+  probe.load.burstiness = 1;
+  probe.load.duration_s = INFINITY;
+  probe.load.clients = std::llround(kDrainingWaves * seats);
+  probe.load.requests =
+      std::llround(std::max(kFewestWaves * seats, kFewestRequests / 10)) + 2 * probe.load.clients;
+  ASSIGN_OR_RETURN(const double estimate, RateOfEnds(probe, kDrainingWaves * seats, seats));
+  if (estimate == 0) return 0;
+
+  double measured = std::max(kFewestRequests, kWaves * seats);
   if (model.load.trace != nullptr)
     measured =
         std::max(measured, std::min(kMostOfATrace, static_cast<double>(model.load.requests)));
   measured = std::min(measured, std::max(kFewestWaves * seats, kMostTokens / load.output_tokens));
-  probe.load.clients = std::llround(std::min(clients, 10 * kMostSeats));
-  probe.load.think_s = 0;
-  probe.load.duration_s = INFINITY;
-  probe.load.requests = std::llround(measured) + 2 * probe.load.clients;
-  ASSIGN_OR_RETURN(const sim::ServiceOutcome outcome, sim::SimulateService(probe));
-
-  std::vector<double> counts;
-  std::vector<double> times_s;
-  const auto skipped = static_cast<size_t>(probe.load.clients);
-  for (size_t i = skipped; i + skipped < outcome.completed.size(); ++i) {
-    counts.push_back(static_cast<double>(i));
-    times_s.push_back(outcome.completed[i].sent_s + outcome.completed[i].latency_s);
-  }
-  // Requests that can never fit take no time, and are part of the rate that is held.
-  const double completed = static_cast<double>(outcome.completed.size());
-  if (completed == 0) return 0;
-  const double gap_s =
-      times_s.size() < 2
-          ? outcome.duration_s / completed
-          : boost::math::statistics::simple_ordinary_least_squares(counts, times_s).second;
-  return static_cast<double>(outcome.requests) / completed / gap_s * pool.replicas /
-         probe.pools[0].replicas;
+  // By then the excess alone has filled every seat.
+  const double filling = std::max(seats * kOverload / (kOverload - 1), measured / 10);
+  probe.load.clients = 0;
+  probe.load.rate_per_s = kOverload * estimate;
+  probe.load.requests = std::llround(filling + measured + kDrainingWaves * seats);
+  ASSIGN_OR_RETURN(const double rate, RateOfEnds(probe, filling, seats));
+  return rate * pool.replicas / probe.pools[0].replicas;
 }
 
 sim::ServiceModel Shortened(sim::ServiceModel model) {

@@ -18,8 +18,14 @@ Reason ReasonFor(sim::Fate fate, const ResolvedService& service, int64_t most_to
   const schema::Serving& serving = service.serving();
   const std::string longest = FormatCount(most_tokens);
   if (fate == sim::Fate::kQueueFull) {
-    return {"queue_full", absl::StrCat("They found ", FormatCount(serving.queue_limit()),
-                                       " waiting. Add replicas, or raise serving.queue_limit.")};
+    const bool hammers = service.model.load.is_closed() && service.model.load.think_s == 0;
+    return {
+        "queue_full",
+        absl::StrCat("They found ", FormatCount(serving.queue_limit()),
+                     " or more waiting, if only for the next step. ",
+                     hammers ? "A rejected client asks again at once, and so uses up the requests. "
+                               "Give serving.load.think_time, or raise serving.queue_limit."
+                             : "Raise serving.queue_limit, or add replicas.")};
   }
   if (fate == sim::Fate::kTooLong) {
     return {"too_long",

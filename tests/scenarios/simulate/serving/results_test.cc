@@ -132,6 +132,8 @@ TEST(ServiceCapacity, ARateJustBelowItIsHeldAndOneJustAboveIsNot) {
   const std::vector<SettingTexts> services = {
       {"serving.max_batch=32"},
       {"serving.kv_capacity_tokens=16000"},
+      // Equal lengths, which end in waves.
+      {"serving.max_batch=32", "serving.load.output_tokens={min: 64, max: 64}"},
       {"serving.engine=sglang", "serving.max_batch=32", "serving.replicas=2"},
       {"serving.engine=tensorrt_llm", "serving.kv_capacity_tokens=16000"},
       {"serving.max_batch=32", "serving.parallelism.pipeline=2"},
