@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
+from math import inf
 from statistics import median
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator
 
 from measure import Cost, count_instructions, measure, measure_once
 
@@ -12,6 +13,7 @@ GOODPUTSIM = "bazel-bin/tools/goodputsim"
 COMPOSITION = "bazel-bin/bench/composition/composition"
 PEER = "bazel-bin/bench/simgrid"
 LLAMA = "bench/scenarios/llama.yaml"
+SERVICE = "bench/scenarios/serving.yaml"
 
 
 @dataclass(frozen=True)
@@ -213,8 +215,42 @@ def decisions() -> Iterator[Row]:
         yield within(case, goodputsim(words), 1 / 4)
 
 
+def largest_difference(one: Any, other: Any) -> float:
+    """Between the numbers of two results, as a share. Infinite if they differ in anything else."""
+    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+        return max((largest_difference(one[key], other[key]) for key in one), default=0)
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        return max(map(largest_difference, one, other), default=0)
+    if isinstance(one, (int, float)) and isinstance(other, (int, float)):
+        # Below a millisecond lies the rounding of sums over hours.
+        return abs(one - other) / max(abs(one), abs(other), 1e-3)
+    return 0 if one == other else inf
+
+
+def serving() -> Iterator[Row]:
+    probe = measure_once([GOODPUTSIM, "run", SERVICE, "--json"]).json()
+    rate = 0.7 * probe["serving"]["capacity_requests_per_s"]
+    loaded = f"{SERVICE} --json --set serving.load.rate={rate:.4g}/s"
+
+    def requests(count: int, words: str = "") -> Cost:
+        return goodputsim(f"run {loaded} --set serving.load.requests={count} {words}")
+
+    million, ten = requests(1_000_000), requests(10_000_000)
+    yield within("A million requests on eight replicas of Llama 3 70B, at 70% load", million,
+                 1 / 4, 500)
+    ratio = ten.cpu_s / million.cpu_s
+    yield Row("Ten times the requests", f"{ratio:.1f} times the time: {describe(ten)}", "12 times",
+              ratio <= 12)
+    plain = requests(1_000_000, "--no-fold")
+    difference = largest_difference(million.json()["serving"], plain.json()["serving"])
+    yield Row("The million against `--no-fold`",
+              f"{plain.cpu_s / million.cpu_s:.1f} times as fast; figures within {difference:.1g}",
+              "One part in a million", difference <= 1e-6)
+    yield within("`plan` for that load on 64 accelerators", goodputsim(f"plan {loaded}"), 1 / 2)
+
+
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
     for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
-                  congestion, plans, sweeps, decisions)
+                  congestion, plans, sweeps, decisions, serving)
 }

@@ -4,6 +4,8 @@
 //       goodputsim::RunScenario("llama3-405b-16k", {{"cluster.fabric.oversubscription", "4"}});
 //   if (result.ok()) std::cout << result->step().time_s() << " s a step\n";
 //
+// The result of a scenario with `serving` has serving() in place of step(), memory() and run().
+//
 // Nothing here throws, prints or keeps state, and all of it may be called from many threads. Bad
 // input gives kInvalidArgument, with the message that the command would print. docs/cpp.md shows
 // how to depend on it from a Bazel workspace.

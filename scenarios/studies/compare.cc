@@ -14,6 +14,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/budget/budget.h"
+#include "scenarios/studies/compare_services.h"
 #include "scenarios/studies/paired.h"
 #include "scenarios/studies/plan/layout_space.h"
 #include "scenarios/studies/time_parts.h"
@@ -157,15 +158,21 @@ double LossPerTokens(const schema::BudgetResult& budget) {
 // figure.
 void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
                       schema::CompareResult& comparison) {
-  for (const char* fixed :
-       {"price", "power", "memory", "goodput", "deadline_chance", "accelerators"}) {
+  for (const char* fixed : {"price", "power", "memory", "goodput", "deadline_chance",
+                            "accelerators", "hourly_cost", "availability"}) {
     if (&objective == FindMetric(fixed)) return;
   }
+  // Under a given rate, the cost of a token does not follow the speed of a step.
+  if (best.result().serving().has_offered_requests_per_s() &&
+      absl::StrContains(objective.field, "work")) {
+    return;
+  }
   for (const ComparedDesign& other : comparison.designs()) {
-    if (other.best() || !other.summary().fits()) continue;
+    if (other.best() || !Qualifies(other.summary())) continue;
     const double lead =
         std::fabs(std::log(objective.Score(other.summary()) / objective.Score(best.summary())));
-    double error = ErrorOfDifference(other.result(), best.result());
+    double error = IsService(best.summary()) ? ErrorBetweenServices(other.result(), best.result())
+                                             : ErrorOfDifference(other.result(), best.result());
     if (&objective == FindMetric("loss")) error *= LossPerTokens(best.result().budget());
     if (!(lead < error)) continue;
     comparison.add_warnings(absl::StrCat(
@@ -174,15 +181,61 @@ void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
   }
 }
 
+void MarkBest(const std::vector<schema::Summary>& summaries, const Metric& objective,
+              schema::CompareResult& comparison) {
+  if (const std::optional<size_t> best = BestOf(summaries, objective)) {
+    comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
+    WarnOfNarrowLead(comparison.designs(static_cast<int>(*best)), objective, comparison);
+  }
+}
+
+absl::Status CompareServices(const std::vector<Design>& designs, const CompareRequest& request,
+                             const Metric& objective, const Options& options,
+                             schema::CompareResult& comparison) {
+  std::vector<schema::Summary> summaries;
+  std::vector<Warnings> warnings;
+  for (const Design& given : designs) {
+    ComparedDesign& design = *comparison.add_designs();
+    design.set_name(given.name);
+    RETURN_IF_ERROR(given.loaded.places.Locate(SimulateServiceDesign(
+        given.loaded.value, request, options, design, warnings.emplace_back())));
+    if (!summaries.empty()) SetServiceAgainst(comparison.designs(0), design);
+    summaries.push_back(design.summary());
+  }
+  AddDesignWarnings(warnings, comparison);
+  std::set<std::string> units;
+  for (const schema::Summary& summary : summaries) {
+    if (summary.fits()) units.insert(summary.work_unit());
+  }
+  comparison.set_objective(objective.name);
+  if (units.size() > 1 && absl::StrContains(objective.field, "work")) {
+    comparison.add_warnings(
+        "None is best, since some services count tokens and some only requests. Give all "
+        "serving.load.output_tokens, or rank by hourly_cost.");
+    return absl::OkStatus();
+  }
+  MarkBest(summaries, objective, comparison);
+  if (std::ranges::none_of(summaries, Qualifies)) comparison.add_warnings(kNoServiceQualifies);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
                                               const CompareRequest& request,
                                               const Options& options) {
   if (designs.size() < 2) return BadInput("", "a comparison needs two designs or more.");
+  const auto serves = [](const Design& one) { return one.loaded.value.has_serving(); };
+  const bool services = serves(designs[0]);
+  if (const auto other = std::ranges::find(designs, !services, serves); other != designs.end()) {
+    return BadInput("", (services ? designs[0] : *other).name, " is a service and ",
+                    (services ? *other : designs[0]).name,
+                    " is not. Compare services with services, and jobs with jobs.");
+  }
   const bool budgets =
       std::ranges::all_of(designs, [](const Design& one) { return one.loaded.value.has_budget(); });
   const Metric* objective = FindMetric(!request.objective.empty() ? request.objective
+                                       : services                 ? "unit_cost"
                                        : budgets                  ? "loss"
                                                                   : "time");
   if (objective == nullptr) return BadInput("--objective", "there is no such figure. Use time.");
@@ -190,6 +243,10 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
   comparison.set_format(kFormatVersion);
   comparison.set_version(kVersion);
   comparison.set_planned(request.plan.has_value());
+  if (services) {
+    RETURN_IF_ERROR(CompareServices(designs, request, RateFor(*objective), options, comparison));
+    return comparison;
+  }
   Sampled baseline;
   std::vector<schema::Summary> summaries;
   std::vector<Warnings> warnings;
@@ -228,10 +285,7 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
     comparison.add_warnings(kUnlikeLawsWarning);
     return comparison;
   }
-  if (const std::optional<size_t> best = BestOf(summaries, *objective)) {
-    comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
-    WarnOfNarrowLead(comparison.designs(static_cast<int>(*best)), *objective, comparison);
-  }
+  MarkBest(summaries, *objective, comparison);
   return comparison;
 }
 

@@ -22,7 +22,7 @@ struct Design {
 };
 
 struct CompareRequest {
-  std::string objective = {};            // A metric's name. Empty: loss with budgets, else time.
+  std::string objective = {};            // A metric's name. Empty: time, loss or unit_cost.
   std::optional<PlanRequest> plan = {};  // If set, each design first gets its best layout.
 };
 

@@ -9,6 +9,7 @@
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/forecast.h"
+#include "scenarios/studies/service_limits.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -21,16 +22,21 @@ std::string WithoutWorkUnit(double value, absl::string_view /*work_unit*/) {
 
 template <std::string (*kFormat)(double)>
 std::string PerWorkUnit(double value, absl::string_view work_unit) {
-  return work_unit == "token" ? kFormat(value * 1e6) + "/M tokens" : kFormat(value) + "/step";
+  return work_unit == "token"
+             ? kFormat(value * 1e6) + "/M tokens"
+             : absl::StrCat(kFormat(value), "/", work_unit == "request" ? work_unit : "step");
 }
 
 std::string FormatThroughput(double value, absl::string_view work_unit) {
-  return work_unit == "token" ? FormatLargeCount(value) + " tokens/s"
-                              : FormatNumber(value) + " steps/s";
+  return work_unit == "token"
+             ? FormatLargeCount(value) + " tokens/s"
+             : FormatNumber(value) + (work_unit == "request" ? " requests/s" : " steps/s");
 }
 
 std::string FormatLoss(double loss) { return absl::StrFormat("%.4f", loss); }
 std::string FormatWhole(double count) { return FormatCount(std::llround(count)); }
+std::string FormatHourly(double dollars) { return FormatDollars(dollars) + "/h"; }
+std::string FormatRequestRate(double per_s) { return FormatNumber(per_s) + " requests/s"; }
 
 constexpr Metric kMetrics[] = {
     {"time", "time", "time_s", false, WithoutWorkUnit<FormatSeconds>},
@@ -51,6 +57,16 @@ constexpr Metric kMetrics[] = {
     {"parameters", "parameters", "parameters", true, WithoutWorkUnit<FormatLargeCount>},
     {"tokens", "tokens", "tokens", true, WithoutWorkUnit<FormatLargeCount>},
     {"accelerators", "accelerators", "accelerators", false, WithoutWorkUnit<FormatWhole>},
+    {"hourly_cost", "hourly cost", "dollars_per_hour", false, WithoutWorkUnit<FormatHourly>},
+    {"ttft_p50", "TTFT p50", "ttft_p50_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"ttft_p99", "TTFT p99", "ttft_p99_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"tpot_p50", "TPOT p50", "tpot_p50_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"tpot_p99", "TPOT p99", "tpot_p99_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"latency_p50", "latency p50", "latency_p50_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"latency_p99", "latency p99", "latency_p99_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"attainment", "attainment", "slo_attainment", true, WithoutWorkUnit<FormatShare>},
+    {"availability", "availability", "availability", true, WithoutWorkUnit<FormatShare>},
+    {"capacity", "capacity", "capacity_requests_per_s", true, WithoutWorkUnit<FormatRequestRate>},
 };
 
 // A run's length is rounded up to whole steps, so equal jobs on unequal batches differ a little.
@@ -60,6 +76,45 @@ bool Dominates(const std::vector<double>& scores, const std::vector<double>& oth
   return scores != others && std::ranges::equal(scores, others, std::less_equal());
 }
 
+void AddLatencies(const schema::ServingResult& served, schema::Summary& summary) {
+  if (served.completed() == 0) return;
+  summary.set_ttft_p50_s(served.ttft_s().p50());
+  summary.set_ttft_p99_s(served.ttft_s().p99());
+  summary.set_latency_p50_s(served.latency_s().p50());
+  summary.set_latency_p99_s(served.latency_s().p99());
+  // Answers of one token have none, and nor has a synthetic service.
+  if (served.tpot_s().mean() == 0) return;
+  summary.set_tpot_p50_s(served.tpot_s().p50());
+  summary.set_tpot_p99_s(served.tpot_s().p99());
+}
+
+schema::Summary SummariseService(const schema::Result& result) {
+  const schema::ServingResult& served = result.serving();
+  const schema::CostResult& cost = result.cost();
+  schema::Summary summary;
+  summary.set_fits(true);
+  const bool in_tokens = result.has_model() || served.has_dollars_per_million_tokens();
+  summary.set_work(static_cast<double>(in_tokens ? served.output_tokens() : served.completed()));
+  summary.set_work_unit(in_tokens ? "token" : "request");
+  summary.set_work_per_s(in_tokens ? served.output_tokens_per_s() : served.requests_per_s());
+  if (summary.work() > 0) {
+    summary.set_dollars_per_work(cost.dollars() / summary.work());
+    summary.set_joules_per_work(cost.energy_j() / summary.work());
+  }
+  summary.set_capital_dollars(cost.capital_dollars());
+  summary.set_peak_power_w(cost.peak_power_w());
+  summary.set_accelerators(static_cast<double>(served.accelerators()));
+  summary.set_dollars_per_hour(served.dollars_per_hour());
+  AddLatencies(served, summary);
+  summary.set_slo_attainment(served.slo_attainment());
+  if (served.has_availability()) summary.set_availability(served.availability().service());
+  if (served.has_capacity_requests_per_s())
+    summary.set_capacity_requests_per_s(served.capacity_requests_per_s());
+  summary.set_stable(served.stable());
+  summary.set_shortfall(ShortfallOf(result));
+  return summary;
+}
+
 }  // namespace
 
 const schema::StepResult& MeanStep(const schema::Result& result) {
@@ -67,6 +122,7 @@ const schema::StepResult& MeanStep(const schema::Result& result) {
 }
 
 schema::Summary Summarise(const schema::Result& result) {
+  if (result.has_serving()) return SummariseService(result);
   const schema::StepResult& step = MeanStep(result);
   const schema::RunResult& run = result.run();
   const schema::CostResult& cost = result.cost();
@@ -121,6 +177,7 @@ std::optional<double> Metric::Of(const schema::Summary& summary) const {
   const auto* member = schema::Summary::descriptor()->FindFieldByName(field);
   const auto& access = *schema::Summary::GetReflection();
   if (member->has_presence() && !access.HasField(summary, member)) return std::nullopt;
+  if (IsService(summary) && !summary.fits()) return std::nullopt;
   if (summary.work() == 0 && member->name().ends_with("_per_work")) return std::nullopt;
   // A job without a model says nothing of its memory.
   if (summary.memory_bytes() == 0 && member->name() == "memory_bytes") return std::nullopt;
@@ -129,7 +186,7 @@ std::optional<double> Metric::Of(const schema::Summary& summary) const {
 
 double Metric::Score(const schema::Summary& summary) const {
   const std::optional<double> value = Of(summary);
-  if (!value || !summary.fits()) return std::numeric_limits<double>::infinity();
+  if (!value || !Qualifies(summary)) return std::numeric_limits<double>::infinity();
   return more_is_better ? -*value : *value;
 }
 
@@ -155,6 +212,7 @@ const Metric* FindMetric(absl::string_view name) {
 }
 
 bool DoTheSameWork(std::span<const schema::Summary> summaries) {
+  if (std::ranges::any_of(summaries, IsService)) return false;
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   double shortest_s = least;
@@ -195,7 +253,7 @@ std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
                               std::span<const Metric* const> metrics) {
   std::vector<std::pair<std::vector<double>, size_t>> points;
   for (size_t i = 0; i < summaries.size(); ++i) {
-    if (!summaries[i].fits()) continue;
+    if (!Qualifies(summaries[i])) continue;
     std::vector<double> scores;
     for (const Metric* metric : metrics) scores.push_back(metric->Score(summaries[i]));
     points.emplace_back(std::move(scores), i);

@@ -22,6 +22,11 @@ const schema::StepResult& MeanStep(const schema::Result& result);
 
 schema::Summary Summarise(const schema::Result& result);
 bool IsTight(const schema::Summary& summary);
+inline bool IsService(const schema::Summary& summary) { return summary.has_shortfall(); }
+// Whether it may be the best: it fits and, if it is a service, is stable and meets its limits.
+inline bool Qualifies(const schema::Summary& summary) {
+  return summary.fits() && summary.shortfall().empty();
+}
 
 struct Metric {
   const char* name;   // As flags and results spell it: "step_time".
@@ -32,7 +37,7 @@ struct Metric {
 
   // nullopt if the summary has no such figure.
   std::optional<double> Of(const schema::Summary& summary) const;
-  // Less is better. Infinite for a job that does not fit or has no such figure.
+  // Less is better. Infinite for one that does not qualify or has no such figure.
   double Score(const schema::Summary& summary) const;
   std::string Format(const schema::Summary& summary) const;
 };
@@ -43,7 +48,7 @@ std::vector<std::string> MetricNames();
 const Metric* FindMetric(absl::string_view name);
 
 // Totals compare only between jobs that do the same work. Otherwise rates take their place:
-// throughput for time, unit_cost for cost and unit_energy for energy.
+// throughput for time, unit_cost for cost and unit_energy for energy. A service has only rates.
 bool DoTheSameWork(std::span<const schema::Summary> summaries);
 const Metric& RateFor(const Metric& total);
 
@@ -54,10 +59,14 @@ inline constexpr char kGlobalBatchWarning[] =
 inline constexpr char kUnlikeLawsWarning[] =
     "None is best, since losses under different scaling laws do not compare.";
 
-// The first of the best, or nullopt if none fits.
+inline constexpr char kNoServiceQualifies[] =
+    "None is best, since each is unstable, misses its limits, drops requests or does not fit.";
+
+// The first of the best, or nullopt if none qualifies.
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
 
-// For each summary: whether it fits, and no other is as good by every metric and better by one.
+// For each summary: whether it qualifies, and no other is as good by every metric and better by
+// one.
 std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
                               std::span<const Metric* const> metrics);
 

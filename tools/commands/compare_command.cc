@@ -23,8 +23,7 @@ using scenarios::Node;
 constexpr size_t kMostDesigns = 50;
 
 // One for each scenario and each value of --vary, named as on the command line.
-absl::StatusOr<std::vector<scenarios::Design>> LoadDesigns(
-    Invocation& call, const std::vector<scenarios::Setting>& pinned) {
+absl::StatusOr<std::vector<scenarios::Design>> LoadDesigns(Invocation& call) {
   const std::vector<std::string> sources = call.Values("SCENARIO");
   schema::Study::Varied varied;
   if (call.Has("vary")) {
@@ -38,7 +37,8 @@ absl::StatusOr<std::vector<scenarios::Design>> LoadDesigns(
   std::vector<scenarios::Design> designs;
   for (const std::string& source : sources) {
     ASSIGN_OR_RETURN(scenarios::ScenarioDocument document, call.LoadDocument(source));
-    RETURN_IF_ERROR(document.Apply(pinned));
+    ASSIGN_OR_RETURN(const PlanFlags flags, ReadPlanFlags(call, document.written()));
+    RETURN_IF_ERROR(document.Apply(flags.settings));
     if (!call.Has("vary")) {
       ASSIGN_OR_RETURN(scenarios::LoadedScenario loaded, document.With());
       designs.push_back({source, std::move(loaded)});
@@ -78,8 +78,8 @@ absl::Status RunCompareCommand(Invocation& call) {
   if (call.Has("plan") && call.Has("per-message")) {
     return BadInput("--per-message", "a plan streams its collectives. Leave out one of the two.");
   }
-  ASSIGN_OR_RETURN(PlanFlags flags, ReadPlanFlags(call));
-  ASSIGN_OR_RETURN(const std::vector<scenarios::Design> designs, LoadDesigns(call, flags.settings));
+  ASSIGN_OR_RETURN(const std::vector<scenarios::Design> designs, LoadDesigns(call));
+  ASSIGN_OR_RETURN(PlanFlags flags, ReadPlanFlags(call, designs[0].loaded.value));
   scenarios::CompareRequest request = {.objective = call.Value("objective")};
   if (call.Has("plan")) {
     flags.request.leaders = 1;
@@ -122,7 +122,8 @@ Command CompareCommand() {
                  .help = "Make a design of each value of this key."},
                 {.name = "objective",
                  .value = "FIGURE",
-                 .help = "What makes a design the best. Default: time, or loss with a budget.",
+                 .help = "What makes a design the best. Default: time, loss with a budget, or "
+                         "unit_cost for services.",
                  .choices = scenarios::MetricNames()},
                 {.name = "plan", .help = "First give each design its best layout, as `plan` does."},
                 PinFlag(),

@@ -41,8 +41,9 @@ std::vector<const Metric*> ShownMetrics(const schema::CompareResult& comparison)
 
 std::string CompareHeadline(const schema::CompareResult& comparison) {
   const auto best = std::ranges::find_if(comparison.designs(), &Design::best);
-  if (std::ranges::count(comparison.warnings(), scenarios::kUnlikeLawsWarning) > 0)
-    return scenarios::kUnlikeLawsWarning;
+  for (const std::string& warning : comparison.warnings()) {
+    if (warning.starts_with("None is best")) return warning;
+  }
   if (best == comparison.designs().end())
     return "No design is best: none fits, or has that figure.";
   const Metric& objective = *FindMetric(comparison.objective());
@@ -77,6 +78,13 @@ std::string SideBySide(const schema::CompareResult& comparison,
   if (std::ranges::count(fits, "yes") < comparison.designs_size()) {
     table.Add(fits, std::ranges::count(fits, "NO") > 0 ? Tone::kBad : Tone::kCaution);
   }
+  std::vector<std::string> shortfalls = {"falls short"};
+  bool any_short = false;
+  for (const Design& design : comparison.designs()) {
+    shortfalls.push_back(design.summary().fits() ? design.summary().shortfall() : "");
+    any_short |= !shortfalls.back().empty();
+  }
+  if (any_short) table.Add(std::move(shortfalls), Tone::kBad);
   return table.Render(style);
 }
 
@@ -94,7 +102,8 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
     const auto format = [&](double value) {
       // Differences in a share are often far below a tenth of a point.
       const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu") ||
-                         metric == FindMetric("deadline_chance");
+                         metric == FindMetric("deadline_chance") ||
+                         metric == FindMetric("attainment") || metric == FindMetric("availability");
       return share ? absl::StrFormat("%.2f points", 100 * value) : metric->format(value, unit);
     };
     table.Add({metric->label, Signed(difference.mean(), format(difference.mean())),
@@ -149,9 +158,11 @@ std::string CompareView(const schema::CompareResult& comparison, const Style& st
   if (comparison.planned()) {
     TextTable layouts;
     for (const Design& design : comparison.designs())
-      layouts.Add({design.name(), design.layout().label()});
+      layouts.Add({design.name(), design.layout().label() + design.service_layout().label()});
     absl::StrAppend(&text, "\n", style.Bold("Planned layouts"), "\n", layouts.Render(style));
   }
+  if (const Design& first = comparison.designs(0); !first.verdict().empty())
+    absl::StrAppend(&text, "\n", style.Bold(first.name()), "\n", Wrap(first.verdict(), 2));
   for (int i = 1; i < comparison.designs_size(); ++i) {
     text += AgainstFirst(comparison.designs(i), comparison.designs(0), metrics, style);
   }

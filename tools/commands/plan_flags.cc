@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/studies/plan/layout_space.h"
+#include "scenarios/studies/service_plan/space.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::tools {
@@ -24,13 +25,15 @@ Flag MaxSimulationsFlag() {
               "cluster."};
 }
 
-absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call) {
+absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call, const schema::Scenario& scenario) {
+  const auto full_path =
+      scenario.has_serving() ? scenarios::FullServicePath : scenarios::Pins::FullPath;
   PlanFlags flags;
   for (const std::string& text : call.Values("pin")) {
     const size_t equals = text.find('=');
     for (const absl::string_view path :
          absl::StrSplit(absl::string_view(text).substr(0, equals), ',')) {
-      flags.request.pins.push_back(scenarios::Pins::FullPath(std::string(scenarios::Trim(path))));
+      flags.request.pins.push_back(full_path(std::string(scenarios::Trim(path))));
     }
     if (equals == std::string::npos) continue;
     flags.settings.push_back({flags.request.pins.back(), text.substr(equals + 1), "--pin"});

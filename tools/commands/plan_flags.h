@@ -18,6 +18,7 @@ struct PlanFlags {
   scenarios::PlanRequest request;
   std::vector<scenarios::Setting> settings;  // From `--pin PATH=VALUE`.
 };
-absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call);
+// A short pin such as `tensor` is a key of the scenario's job, or of its service.
+absl::StatusOr<PlanFlags> ReadPlanFlags(const Invocation& call, const schema::Scenario& scenario);
 
 }  // namespace goodputsim::tools

@@ -49,6 +49,10 @@ absl::StatusOr<schema::Scenario> LoadReplayScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const scenarios::ScenarioDocument document, call.LoadDocument());
   ASSIGN_OR_RETURN(scenarios::LoadedScenario loaded, document.With());
   schema::Scenario scenario = std::move(loaded.value);
+  if (scenario.has_serving()) {
+    return BadInput("serving", "replay needs a training job. To put a service under a trace, use ",
+                    "run with --set failures.trace=FILE.");
+  }
   if (call.Has("policy")) scenario.clear_policies();
   for (const std::string& text : call.Values("policy")) {
     ASSIGN_OR_RETURN(const std::vector<scenarios::Setting> settings, PolicySettings(text));

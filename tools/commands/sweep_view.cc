@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,6 +25,9 @@ using Row = schema::SweepResult::Row;
 constexpr const char* kFurtherMetrics[] = {"parameters",   "tokens",  "deadline_chance",
                                            "accelerators", "goodput", "step_time",
                                            "mfu",          "memory",  "price"};
+constexpr const char* kFurtherServiceMetrics[] = {"attainment",   "ttft_p99",   "tpot_p99",
+                                                  "availability", "throughput", "hourly_cost",
+                                                  "capacity",     "ttft_p50",   "tpot_p50"};
 
 // The last word of a key, unless another key ends in it too or it says too little.
 std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
@@ -52,6 +56,7 @@ struct SweepSurvey {
     columns[FindMetric(head.objective())];
     for (const std::string& name : head.pareto_metrics()) columns[FindMetric(name)];
     for (const char* name : kFurtherMetrics) columns[FindMetric(name)];
+    for (const char* name : kFurtherServiceMetrics) columns[FindMetric(name)];
     for (int64_t row = 0; row < sweep.rows->size(); ++row) Add(sweep.rows->Brief(row));
   }
 
@@ -61,6 +66,7 @@ struct SweepSurvey {
     }
     has_run |= row.summary().has_goodput();
     has_front |= row.pareto();
+    has_service |= scenarios::IsService(row.summary());
     if (!row.has_summary()) return;
     for (auto& [metric, column] : columns) {
       const std::string cell = metric->Format(row.summary());
@@ -74,6 +80,7 @@ struct SweepSurvey {
   std::map<const Metric*, Column> columns;
   bool has_run = false;
   bool has_front = false;
+  bool has_service = false;
 };
 
 // Those that rank come first.
@@ -92,7 +99,8 @@ std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const Swee
   };
   add(FindMetric(head.objective()), SIZE_MAX);
   for (const std::string& name : head.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
-  for (const char* name : kFurtherMetrics) {
+  using Names = std::span<const char* const>;
+  for (const char* name : survey.has_service ? Names(kFurtherServiceMetrics) : kFurtherMetrics) {
     const Metric* metric = FindMetric(name);
     if (!survey.has_run && metric == FindMetric("step_time") && head.objective() == "time")
       continue;
@@ -130,6 +138,7 @@ std::string SweepHeadline(const scenarios::Sweep& sweep, const SweepSurvey& surv
 
 std::string MarkOf(const Row& row) {
   if (!row.summary().fits()) return "does not fit";
+  if (!scenarios::Qualifies(row.summary())) return row.summary().shortfall();
   std::vector<std::string> marks;
   if (row.best()) marks.emplace_back("best");
   if (row.pareto()) marks.emplace_back("front");
@@ -138,7 +147,7 @@ std::string MarkOf(const Row& row) {
 }
 
 Tone ToneOf(const Row& row) {
-  if (!row.summary().fits()) return Tone::kDim;
+  if (!scenarios::Qualifies(row.summary())) return Tone::kDim;
   return row.best() ? Tone::kGood : Tone::kPlain;
 }
 

@@ -32,7 +32,7 @@ std::vector<SweepRows> RowsByStep(const schema::SweepResult& sweep) {
   std::map<std::string, size_t> numbers;
   std::vector<SweepRows> steps;
   for (int row = 0; row < sweep.rows_size(); ++row) {
-    if (!sweep.rows(row).has_result()) continue;
+    if (!sweep.rows(row).result().has_step()) continue;
     const schema::Scenario& scenario = sweep.rows(row).result().scenario();
     if (scenarios::KindOf(scenario.job()).opaque) continue;
     const std::string key =
@@ -106,7 +106,7 @@ std::string SweepPage(const schema::SweepResult& result, const scenarios::Option
     schema::Result& point = *row.mutable_result();
     point.clear_scenario();
     if (point.has_network()) point.mutable_network()->clear_busiest_links();
-    point.mutable_memory()->clear_stages();
+    if (point.has_memory()) point.mutable_memory()->clear_stages();
   }
   return Page("sweep", page);
 }

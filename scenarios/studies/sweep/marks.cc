@@ -35,7 +35,7 @@ class RunningFront {
   explicit RunningFront(std::span<const Metric* const> metrics) : metrics_(metrics) {}
 
   void Add(const schema::Summary& summary) {
-    if (!summary.fits() || !scores_.insert(ScoresOf(summary)).second) return;
+    if (!Qualifies(summary) || !scores_.insert(ScoresOf(summary)).second) return;
     candidates_.push_back(summary);
     if (candidates_.size() >= prune_at_) Prune();
   }
@@ -56,7 +56,7 @@ class RunningFront {
 
   // After a last Prune.
   bool Holds(const schema::Summary& summary) const {
-    return summary.fits() && scores_.contains(ScoresOf(summary));
+    return Qualifies(summary) && scores_.contains(ScoresOf(summary));
   }
 
  private:
@@ -74,6 +74,16 @@ class RunningFront {
   size_t prune_at_ = kCandidatesAtOnce;
 };
 
+// The objective, and then the figures of the front.
+std::vector<std::string> NamesToRankBy(const schema::Study& study, bool budgets, bool services) {
+  std::vector<std::string> names = {study.objective()};
+  if (names[0].empty()) names[0] = services ? "unit_cost" : budgets ? "loss" : "time";
+  names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
+  if (names.size() > 1) return names;
+  if (services) return {names[0], "latency_p99", "unit_cost"};
+  return {names[0], names[0] == "loss" ? "loss" : "time", "cost"};
+}
+
 }  // namespace
 
 absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::SweepResult& head) {
@@ -81,10 +91,11 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
   // A token of one budget's model is not worth that of another's, so totals stay.
   const bool budgets = !extremes.empty() && extremes[0].has_loss();
   const bool same_work = budgets || DoTheSameWork(extremes);
-  std::vector<std::string> names = {study.objective()};
-  if (names[0].empty()) names[0] = budgets ? "loss" : "time";
-  names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
-  if (names.size() == 1) names.insert(names.end(), {names[0] == "loss" ? "loss" : "time", "cost"});
+  const bool services = std::ranges::any_of(extremes, IsService);
+  if (services && !std::ranges::all_of(extremes, IsService)) {
+    return BadInput("", "some points are services and some are jobs. Sweep each kind by itself.");
+  }
+  const std::vector<std::string> names = NamesToRankBy(study, budgets, services);
   std::vector<const Metric*> metrics;
   for (const std::string& name : names) {
     const Metric* metric = FindMetric(name);
@@ -105,8 +116,10 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
 
   RunningFront front(front_metrics);
   double best_score = std::numeric_limits<double>::infinity();
+  bool any_qualifies = false;
   for (int64_t row = 0; row < rows.size(); ++row) {
     const schema::Summary summary = rows.Outcome(row).summary();
+    any_qualifies |= Qualifies(summary);
     front.Add(summary);
     if (const double score = metrics[0]->Score(summary); score < best_score) {
       best_score = score;
@@ -117,7 +130,9 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
   for (int64_t row = 0; row < rows.size(); ++row) {
     if (front.Holds(rows.Outcome(row).summary())) rows.MarkOnFront(row);
   }
-  if (!rows.best() && !extremes.empty()) {
+  if (services && !any_qualifies) {
+    head.add_warnings(kNoServiceQualifies);
+  } else if (!rows.best() && !extremes.empty()) {
     head.add_warnings(absl::StrCat("No point is best, since none has a ", metrics[0]->label, "."));
   }
   return absl::OkStatus();

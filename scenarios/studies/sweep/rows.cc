@@ -46,7 +46,7 @@ void SweepRows::Add(schema::SweepPoint point) {
   }
   *outcome.mutable_summary() = Summarise(point.result());
   // A row that says that it does not fit needs no other warning.
-  if (point.result().memory().fits()) {
+  if (outcome.summary().fits()) {
     *outcome.mutable_result()->mutable_warnings() = point.result().warnings();
   }
   outcomes_.Put(number, outcome);

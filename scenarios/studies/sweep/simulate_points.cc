@@ -121,6 +121,7 @@ class FirstPointsAhead {
 absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTask& task,
                                              const Options& options, std::atomic<int64_t>& steps) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, points.Load(task.point));
+  if (scenario.has_serving()) return Simulate(scenario, options);
   ASSIGN_OR_RETURN(SpentBudget spent, SpendBudget(std::move(scenario), options));
   const std::string key = StepKey(spent.scenario);
   ASSIGN_OR_RETURN(const Resolved resolved, Resolve(std::move(spent.scenario)));

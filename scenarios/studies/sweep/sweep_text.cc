@@ -23,6 +23,7 @@ Node CsvLineOf(const Sweep& sweep, int64_t number) {
   add("pareto", row.pareto() ? "true" : "false");
   add("error", row.error());
   if (!row.has_result()) return line;
+  if (row.summary().has_shortfall()) add("shortfall", row.summary().shortfall());
   Node result = ToNode(row.result());
   for (Node& section : result.children) line.children.push_back(std::move(section));
   return line;

@@ -19,6 +19,17 @@ TEST(Api, AResultsScenarioGivesTheSameResult) {
   EXPECT_EQ(ResultToJson(*RunScenarioText(ResultToJson(*result))), ResultToJson(*result));
 }
 
+TEST(Api, RunsAService) {
+  const auto result = RunScenarioText(R"(
+cluster: {accelerator: h100-sxm, nodes: 1}
+serving: {synthetic: {service_time: 2 s}, replicas: 1, load: {concurrency: 1, requests: 5}}
+)");
+  ASSERT_TRUE(result.ok()) << result.status();
+  EXPECT_NEAR(result->serving().duration_s(), 5 * 2, 1e-6);
+  EXPECT_FALSE(result->has_step());
+  EXPECT_EQ(ResultToJson(*RunScenario(result->scenario())), ResultToJson(*result));
+}
+
 TEST(Api, ErrorsOfEveryLayerAreLocated) {
   EXPECT_THAT(
       RunScenarioText(std::string(kPipeline) + "  parallelism: {pipeline: 64}").status().ToString(),

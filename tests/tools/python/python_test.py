@@ -30,6 +30,20 @@ class PythonTest(unittest.TestCase):
         self.assertAlmostEqual(goodputsim.flatten(result)["step.time_s"], 0.3, places=4)
         self.assertEqual(result["seed"], 7)
 
+    def test_a_service_is_swept_and_planned(self):
+        # Five evenly spaced requests a second, of half a second each, keep 2.5 replicas busy.
+        service = {"cluster": CLUSTER, "serving": {
+            "synthetic": {"service_time": "0.5 s"}, "slo": {"latency": "1 s"},
+            "load": {"rate": "5/s", "burstiness": 0}}}
+        rows = goodputsim.sweep(service, {"serving.replicas": [2, 3, 4]})
+        self.assertEqual([row["summary.shortfall"] for row in rows], ["unstable", "", ""])
+        self.assertEqual([row["best"] for row in rows], [False, True, False])
+        self.assertNotIn("summary.step_time_s", rows[0])
+        winner = goodputsim.plan(service)[0]
+        self.assertEqual(winner["layout.pool.replicas"], 3)
+        self.assertEqual(goodputsim.run(winner["scenario"])["serving"]["dollars_per_hour"],
+                         winner["serving.dollars_per_hour"])
+
     def test_an_error_has_the_commands_message(self):
         words = [os.environ["GOODPUTSIM"], "run", "llama3-405b-16k", "--set", "cluster.nods=1"]
         with self.assertRaises(goodputsim.BadInputError) as caught:

@@ -53,7 +53,7 @@ def flatten(data: Mapping[str, Any], prefix: str = "") -> Row:
 
 
 def run(scenario: Scenario, *, set: Settings = None, **flags: Any) -> dict[str, Any]:
-    """The step, the memory and the run, as `goodputsim run --json` gives them."""
+    """The step, the memory and the run, or the service, as `goodputsim run --json` gives them."""
     return call("run", scenario, [], {"set": set, **flags})
 
 

@@ -4,7 +4,14 @@ import { card, figure, folded, h, note, tile, tiles, verdict } from '../lib/dom.
 import { capitalised, counted, percent, seconds, signed } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { table } from '../lib/table.js';
-import { leadingMetrics, metricFigure, metricsOf, pickMetrics, spoken } from '../views/metrics.js';
+import {
+  isService,
+  leadingMetrics,
+  metricFigure,
+  metricsOf,
+  pickMetrics,
+  spoken,
+} from '../views/metrics.js';
 import { timeByFamily } from '../views/parts.js';
 import { scenarioView } from '../views/scenario.js';
 
@@ -24,7 +31,9 @@ function differenceView(design, index, first, metrics) {
       : [{ ...design.differences[at], metric, path: `designs.${index}.differences.${at}` }];
   });
   const amount = (/** @type {Metric} */ metric, /** @type {number} */ value) =>
-    metric.quantity(value * metric.scale).replace('%', ' points');
+    (metric.quantity.units === percent.units ? percent : metric.quantity)(
+      value * metric.scale,
+    ).replace('%', ' points');
   const parts = design.parts.map((part) => ({
     label: capitalised(part.name),
     value: part.seconds,
@@ -78,11 +87,14 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
           design.best ? `${objective.label}: the best` : objective.label,
           design.summary.memory_verdict === 'tight' &&
             h('div', { class: 'alarm' }, 'Tight in memory'),
+          design.summary.shortfall &&
+            h('div', { class: 'alarm' }, capitalised(design.summary.shortfall)),
         )
       : h('span', { class: 'alarm' }, 'Does not fit in memory');
-  const close = designs.some(
-    (design) => design.within_model_error && (design.best || designs[0].best),
-  );
+  const serves = isService(designs[0].summary);
+  const close =
+    !serves &&
+    designs.some((design) => design.within_model_error && (design.best || designs[0].best));
   showPage(
     {
       command: 'compare',
@@ -97,22 +109,35 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
           close &&
             " The difference is smaller than the model's error on it: read on before you decide.",
         )
-      : h('p', { class: 'verdict alarm' }, 'No design fits in memory.'),
+      : h(
+          'p',
+          { class: 'verdict alarm' },
+          serves ? 'No design is the best: see below for why.' : 'No design fits in memory.',
+        ),
     tiles(
-      designs.map((design, i) =>
-        tile(design.name, metricFigure(objective, design.summary, `designs.${i}`), remark(design)),
+      designs.map(
+        (design, i) =>
+          objective &&
+          tile(
+            design.name,
+            metricFigure(objective, design.summary, `designs.${i}`),
+            remark(design),
+          ),
       ),
     ),
     warningList(comparison.warnings),
     card(
-      { name: 'Time', title: 'Where the time goes' },
-      stackedBars(
-        designs.map(({ name, result }) => ({
-          label: name,
-          parts: timeByFamily(result.mean_step ?? result.step, result.run),
-        })),
-        seconds,
-      ),
+      serves
+        ? { name: 'Figures', title: 'The figures' }
+        : { name: 'Time', title: 'Where the time goes' },
+      !serves &&
+        stackedBars(
+          designs.map(({ name, result }) => ({
+            label: name,
+            parts: timeByFamily(result.mean_step ?? result.step, result.run),
+          })),
+          seconds,
+        ),
       table(
         'Figures',
         metrics,
@@ -126,7 +151,11 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
         ],
         (metric) => metric === objective,
       ),
-      designs.map(({ name, layout }) => layout?.label && note(`${name}: ${layout.label}`)),
+      designs.map(({ name, layout, service_layout: served }) => {
+        const label = (layout ?? served)?.label;
+        return label && note(`${name}: ${label}`);
+      }),
+      serves && note(`${designs[0].name}: ${designs[0].verdict}`),
     ),
     designs.slice(1).map((design, i) => differenceView(design, i + 1, designs[0].name, metrics)),
     scenarioView(

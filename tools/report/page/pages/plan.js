@@ -142,7 +142,7 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
   const leading = leadingMetrics(metrics, plan.objective);
   const size = plan.sizes.find((one) => one.chosen);
   const behind = plan.given?.summary.fits ? plan.given.behind_fraction : 0;
-  const { time_p05_s: low, time_p95_s: high, deadline_chance: odds } = winner.summary;
+  const { time_p05_s: low = 0, time_p95_s: high = 0, deadline_chance: odds } = winner.summary;
   return showPage(
     frame,
     verdict(

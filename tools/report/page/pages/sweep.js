@@ -10,11 +10,13 @@ import { congestionViews } from '../views/congestion.js';
 import { fabricView, heatScaleFor } from '../views/fabric.js';
 import { fleetLawView } from '../views/fleet_law.js';
 import {
+  isService,
   leadingMetrics,
   metricFigure,
   metricsOf,
   metricTiles,
   pickMetrics,
+  shortfallOf,
   spoken,
 } from '../views/metrics.js';
 import { scenarioView } from '../views/scenario.js';
@@ -147,6 +149,7 @@ function paretoOf(view, metrics) {
 function detailTiles({ step, run }, row) {
   const path = `rows.${row}.result`;
   const interval = run?.young_daly.interval_s;
+  if (!step) return [];
   const law = step.fleet_law?.time_s;
   return [
     run?.system_mtbf_s && interval
@@ -174,6 +177,7 @@ function detailTiles({ step, run }, row) {
 function picturesOf({ result: { rows }, pictures }, row) {
   const { result } = rows[row];
   if (!result) return [];
+  if (isService(rows[row].summary)) return [note(result.serving.bound_explanation)];
   const path = `rows.${row}.result`;
   const picture = pictures.find((one) => one.rows.includes(row));
   const scale = heatScaleFor(pictures.map((one) => one.fabric));
@@ -206,7 +210,7 @@ function rowsView({ keys, rows }, metrics) {
   const listed = all.filter((row) => row.index < MOST_ROWS_LISTED || row.best);
   const remark = (/** @type {Schema.SweepResult_Row} */ row) =>
     row.error ??
-    (row.summary?.fits
+    (row.summary && !shortfallOf(row.summary)
       ? [
           row.best && 'best',
           row.pareto && 'Pareto',
@@ -214,7 +218,7 @@ function rowsView({ keys, rows }, metrics) {
         ]
           .filter(Boolean)
           .join(', ')
-      : 'does not fit');
+      : shortfallOf(row.summary));
   return card(
     {
       name: 'Points',
@@ -251,7 +255,13 @@ function rowsView({ keys, rows }, metrics) {
 function verdictOf(grid, objective) {
   const best = grid.rows.findIndex((row) => row.best);
   if (best < 0 || !objective)
-    return h('p', { class: 'verdict alarm' }, 'No point both runs and fits in memory.');
+    return h(
+      'p',
+      { class: 'verdict alarm' },
+      grid.rows.some(({ summary }) => isService(summary))
+        ? 'No point is the best: the warnings say why.'
+        : 'No point both runs and fits in memory.',
+    );
   return verdict(
     `The best ${spoken(objective)} is `,
     h('b', {}, metricFigure(objective, grid.rows[best].summary, `rows.${best}`)),
@@ -263,7 +273,7 @@ function verdictOf(grid, objective) {
 export function show(page) {
   const sweep = page.result;
   for (const { summary, result } of sweep.rows) {
-    if (summary) Object.assign(summary, { bubble_fraction: result?.step.bubble_fraction });
+    if (summary) Object.assign(summary, { bubble_fraction: result?.step?.bubble_fraction });
   }
   const grid = new Grid(sweep);
   const metrics = metricsOf(sweep.rows.flatMap((row) => row.summary ?? []));
@@ -284,7 +294,7 @@ export function show(page) {
   const view = {
     grid,
     row: 0,
-    metric: leading[0],
+    metric: leading[0] ?? metrics[0],
     across,
     down: sizes.findIndex((_, i) => i !== across),
     choose,
@@ -294,6 +304,7 @@ export function show(page) {
     if (!summary) return [warningList([`This point is impossible. ${error}`])];
     return [
       metricTiles(leading, summary, `rows.${view.row}`, result && detailTiles(result, view.row)),
+      summary.shortfall && warningList([`This point cannot be the best: ${summary.shortfall}.`]),
       warningList(result?.warnings ?? (summary.fits ? [] : ['This point does not fit in memory.'])),
     ];
   });

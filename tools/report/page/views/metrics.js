@@ -5,6 +5,7 @@ import {
   capitalised,
   dollars,
   energy,
+  highShare,
   largeCount,
   loss,
   mass,
@@ -16,7 +17,7 @@ import {
 
 /**
  * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
- * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict'>} Field
+ * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall'>} Field
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} label
@@ -25,6 +26,25 @@ import {
  * @property {number} scale From the field to the figure shown, for work in tokens.
  * @property {boolean} moreIsBetter
  */
+
+/** @type {import('../lib/format.js').Quantity} */
+const share = Object.assign((/** @type {number} */ value) => highShare(value), {
+  units: percent.units,
+  prefix: '',
+});
+
+/** @param {Summary | undefined} summary */
+export function isService(summary) {
+  return summary?.shortfall !== undefined;
+}
+
+/**
+ * Why it cannot be the best. Empty if it can.
+ * @param {Summary | undefined} summary
+ */
+export function shortfallOf(summary) {
+  return summary?.fits ? (summary.shortfall ?? '') : 'does not fit';
+}
 
 /**
  * Those that some of the summaries have.
@@ -38,9 +58,11 @@ export function metricsOf(summaries) {
     /** @type {string} */ yes,
     /** @type {string} */ no,
   ) => (summaries.every(holds) ? yes : summaries.some(holds) ? `${yes} or ${no}` : no);
-  const inTokens = (/** @type {Summary} */ summary) => summary.work_unit === 'token';
+  // A service that does not fit has no unit.
+  const inTokens = (/** @type {Summary} */ summary) => ['token', ''].includes(summary.work_unit);
+  const unit = summaries.some(isService) ? 'request' : 'step';
   const per = either((summary) => summary.goodput !== undefined, 'run', 'step');
-  const work = either(inTokens, 'a million tokens', 'a step');
+  const work = either(inTokens, 'a million tokens', `a ${unit}`);
   const time = { run: 'Time to train', step: 'Step time' }[per] ?? `Time of the ${per}`;
   /** @type {[string, string, Field, import('../lib/format.js').Quantity][]} */
   const all = [
@@ -48,7 +70,7 @@ export function metricsOf(summaries) {
     ['step_time', 'Step time', 'step_time_s', seconds],
     [
       'throughput',
-      `${capitalised(either(inTokens, 'tokens', 'steps'))} a second`,
+      `${capitalised(either(inTokens, 'tokens', `${unit}s`))} a second`,
       'work_per_s',
       largeCount,
     ],
@@ -67,10 +89,24 @@ export function metricsOf(summaries) {
     ['parameters', 'Parameters', 'parameters', largeCount],
     ['tokens', 'Tokens', 'tokens', largeCount],
     ['accelerators', 'Accelerators', 'accelerators', whole],
+    ['hourly_cost', 'Cost of an hour', 'dollars_per_hour', dollars],
+    ['ttft_p50', 'First token, p50', 'ttft_p50_s', seconds],
+    ['ttft_p99', 'First token, p99', 'ttft_p99_s', seconds],
+    ['tpot_p50', 'Per token, p50', 'tpot_p50_s', seconds],
+    ['tpot_p99', 'Per token, p99', 'tpot_p99_s', seconds],
+    ['latency_p50', 'Latency, p50', 'latency_p50_s', seconds],
+    ['latency_p99', 'Latency, p99', 'latency_p99_s', seconds],
+    ['attainment', 'Attainment', 'slo_attainment', share],
+    ['availability', 'Availability', 'availability', share],
+    ['capacity', 'Capacity in requests a second', 'capacity_requests_per_s', largeCount],
     ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
   return all
-    .filter(([, , field]) => summaries.some((summary) => summary[field]))
+    .filter(([, , field]) =>
+      summaries.some(
+        (summary) => summary[field] || (field === 'slo_attainment' && field in summary),
+      ),
+    )
     .map(([name, label, field, quantity]) => ({
       name,
       label,
@@ -84,6 +120,9 @@ export function metricsOf(summaries) {
         'deadline_chance',
         'parameters',
         'tokens',
+        'attainment',
+        'availability',
+        'capacity',
       ].includes(name),
     }));
 }
@@ -104,7 +143,18 @@ export function pickMetrics(metrics, names = metrics.map((metric) => metric.name
  * @param {string} objective
  */
 export function leadingMetrics(metrics, objective) {
-  return pickMetrics(metrics, [objective, 'time', 'step_time', 'goodput', 'mfu', 'cost', 'memory']);
+  const next = metrics.some((metric) => metric.name === 'attainment')
+    ? [
+        'attainment',
+        'ttft_p99',
+        'tpot_p99',
+        'throughput',
+        'unit_cost',
+        'latency_p99',
+        'availability',
+      ]
+    : ['time', 'step_time', 'goodput', 'mfu', 'cost', 'memory'];
+  return pickMetrics(metrics, [objective, ...next]);
 }
 
 /**
@@ -123,7 +173,7 @@ export function valueOf(metric, summary) {
  */
 export function metricFigure(metric, summary, path) {
   const value = summary?.[metric.field];
-  if (value === undefined) return '';
+  if (value === undefined || (isService(summary) && !summary?.fits)) return '';
   return figure(`${path}.summary.${metric.field}`, value, () =>
     metric.quantity(valueOf(metric, summary)),
   );
@@ -136,7 +186,8 @@ export function metricFigure(metric, summary, path) {
  * @param {import('../lib/dom.js').Child[]} [more] Further tiles, shown while there is room.
  */
 export function metricTiles(metrics, summary, path, more = []) {
-  const spread = summary.time_ci95_s > 0 && `± ${seconds(summary.time_ci95_s)}, at 95% confidence`;
+  const ci95 = summary.time_ci95_s ?? 0;
+  const spread = ci95 > 0 && `± ${seconds(ci95)}, at 95% confidence`;
   const own = metrics.map((metric) =>
     tile(metric.label, metricFigure(metric, summary, path), metric.name === 'time' && spread),
   );
@@ -145,7 +196,7 @@ export function metricTiles(metrics, summary, path, more = []) {
 
 /** @param {Metric} metric */
 export function axisOf({ label, quantity }) {
-  return { title: label, quantity, ceiling: quantity === percent ? 1 : undefined };
+  return { title: label, quantity, ceiling: quantity.units === percent.units ? 1 : undefined };
 }
 
 /**

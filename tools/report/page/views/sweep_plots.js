@@ -1,13 +1,13 @@
 // The pictures of a whole sweep: lines, a heat map and the Pareto front.
 import { button } from '../lib/controls.js';
 import { h } from '../lib/dom.js';
-import { plain } from '../lib/format.js';
+import { capitalised, plain } from '../lib/format.js';
 import { heatLegend } from '../lib/legend.js';
 import { largest, smallest } from '../lib/numbers.js';
 import { markerOf, ringAround } from '../lib/plot.js';
 import { tableOfCells } from '../lib/table.js';
 import { heat, SERIES_COLOURS } from '../lib/theme.js';
-import { axisOf, valueOf } from './metrics.js';
+import { axisOf, isService, shortfallOf, valueOf } from './metrics.js';
 
 /**
  * @typedef {import('./metrics.js').Metric} Metric
@@ -95,6 +95,7 @@ function describe({ grid, choose }, row, metrics) {
       ...figures,
       ...grid.settingsOf(row),
       ...(summary?.fits ? [] : ['Does not fit in memory']),
+      ...(summary?.shortfall ? [capitalised(summary.shortfall)] : []),
     ],
     pick: () => choose(row),
   };
@@ -136,7 +137,8 @@ export function linesPlot(view) {
   const chosen = lineThrough(row);
   const tooLarge = lines
     .flatMap((line) => line.points)
-    .filter((point) => grid.rows[point.row].summary?.fits === false);
+    .filter((point) => grid.rows[point.row].summary && shortfallOf(grid.rows[point.row].summary));
+  const serves = grid.rows.some(({ summary }) => isService(summary));
   const forms = formsFor(metric).map(({ of, ...look }) => ({
     ...look,
     colour: look.draw === 'line' ? 'grey' : 'ink',
@@ -161,7 +163,13 @@ export function linesPlot(view) {
       // Those behind are larger, so that lines which coincide can both be seen.
       radius: i === 0 ? 3.5 : 6.5,
     })),
-    { label: 'Does not fit', colour: 'red', marker: 'cross', radius: 9, points: tooLarge },
+    {
+      label: serves ? 'Falls short' : 'Does not fit',
+      colour: 'red',
+      marker: 'cross',
+      radius: 9,
+      points: tooLarge,
+    },
     ...forms,
   ];
   const ys = lines.flatMap((line) => line.points.map(({ y }) => y)).filter(Number.isFinite);
@@ -185,7 +193,7 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
     const { summary, best } = grid.rows[at];
     const value = valueOf(metric, summary);
     const text = Number.isFinite(value)
-      ? `${best && metric.name === grid.sweep.objective ? '★ ' : ''}${summary?.fits ? '' : '✕ '}${metric.quantity(value)}`
+      ? `${best && metric.name === grid.sweep.objective ? '★ ' : ''}${shortfallOf(summary) ? '✕ ' : ''}${metric.quantity(value)}`
       : 'none';
     const { fill, text: ink } = heat((value - low) / (high - low) || 0);
     const style = Number.isFinite(value) ? `background: ${fill}; color: ${ink}` : '';
@@ -223,7 +231,7 @@ export function heatMap({ grid, row, metric, across, down, choose }) {
 export function paretoPlot(view, metrics) {
   const [x, y] = metrics;
   const points = view.grid.rows.flatMap(({ summary, pareto }, row) =>
-    summary?.fits
+    !shortfallOf(summary)
       ? [
           {
             x: valueOf(x, summary),
