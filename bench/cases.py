@@ -241,11 +241,14 @@ def serving() -> Iterator[Row]:
     ratio = ten.cpu_s / million.cpu_s
     yield Row("Ten times the requests", f"{ratio:.1f} times the time: {describe(ten)}", "12 times",
               ratio <= 12)
-    plain = requests(1_000_000, "--no-fold")
-    difference = largest_difference(million.json()["serving"], plain.json()["serving"])
-    yield Row("The million against `--no-fold`",
-              f"{plain.cpu_s / million.cpu_s:.1f} times as fast; figures within {difference:.1g}",
-              "One part in a million", difference <= 1e-6)
+    # The lighter the load, the more steps pass before a batch changes.
+    for case, count, words in (("70%", 1_000_000, ""),
+                               ("2%", 100_000, f"--set serving.load.rate={rate / 35:.4g}/s")):
+        quick, plain = (requests(count, f"{words} {flag}") for flag in ("", "--no-fold"))
+        difference = largest_difference(quick.json()["serving"], plain.json()["serving"])
+        yield Row(f"Decode steps at once against `--no-fold`, at {case} load",
+                  f"{plain.cpu_s / quick.cpu_s:.1f} times as fast; figures within {difference:.1g}",
+                  "One part in a million", difference <= 1e-6)
     yield within("`plan` for that load on 64 accelerators", goodputsim(f"plan {loaded}"), 1 / 2)
 
 

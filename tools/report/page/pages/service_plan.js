@@ -53,10 +53,10 @@ function leadersView({ search, pinned }, rows, metrics) {
           cell: ({ holds_at_slow_end: holds }) =>
             holds !== undefined && (holds ? 'holds' : 'fails'),
         },
-        { title: 'Why it loses', kind: 'remark', cell: (row) => row.loses_because },
       ],
       (_, i) => i === 0,
     ),
+    rows.map(({ place, loses_because: why }) => why && note(`${place}: ${why}`)),
     note(
       `Of ${counted(search.layouts, 'layout')}, ${count(search.too_large)} were ruled out by memory, ${count(search.pruned)} by capacity or latency, ${count(search.failed)} could not run and ${count(search.simulated)} were simulated.`,
       pinned.length > 0 && ` Held fixed: ${pinned.join(', ')}.`,
