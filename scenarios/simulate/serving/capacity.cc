@@ -25,12 +25,13 @@ constexpr double kShortLoad = 30'000;
 
 // About as many requests as run at once.
 double SeatsOf(const sim::PoolModel& pool, const LoadFigures& load) {
-  const auto keys = static_cast<int64_t>(pool.role == sim::PoolRole::kPrefill
-                                             ? load.input_tokens
-                                             : load.input_tokens + load.output_tokens / 2);
+  const double prompt =
+      load.input_tokens * (pool.rules.prefix_cache ? 1 - load.shared_fraction : 1);
+  const auto keys = static_cast<int64_t>(
+      prompt + (pool.role == sim::PoolRole::kPrefill ? 1 : load.output_tokens / 2));
   const int64_t blocks = pool.kv.BlocksFor(keys) + pool.kv.FixedBlocksFor(keys);
   double seats = std::min(pool.rules.max_batch, pool.rules.max_batch_tokens);
-  if (blocks > 0 && !(load.has_prefixes && pool.rules.prefix_cache))
+  if (blocks > 0)
     seats =
         std::min(seats, 1.0 + static_cast<double>(pool.kv.blocks) / static_cast<double>(blocks));
   if (pool.role == sim::PoolRole::kPrefill)

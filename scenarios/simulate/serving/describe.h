@@ -14,6 +14,7 @@ struct LoadFigures {
   double output_tokens = 0;
   double input_variation = 0;  // The variance over the mean squared.
   bool has_prefixes = false;
+  double shared_fraction = 0;        // About the most of the prompts that a cache could have.
   std::optional<double> rate_per_s;  // Of an open load that lasts some time.
   double gap_variation = 1;
 };

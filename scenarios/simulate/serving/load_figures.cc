@@ -12,6 +12,15 @@ double VariationOf(const std::vector<double>& values) {
   return mean > 0 ? boost::math::statistics::variance(values) / (mean * mean) : 0;
 }
 
+double RepeatedShare(const std::vector<int32_t>& all) {
+  constexpr ptrdiff_t kSampledPieces = 100'000;
+  std::vector<int32_t> pieces(all.begin(), all.begin() + std::min(std::ssize(all), kSampledPieces));
+  if (pieces.empty()) return 0;
+  std::ranges::sort(pieces);
+  return static_cast<double>(std::ranges::unique(pieces).size()) /
+         static_cast<double>(pieces.size());
+}
+
 }  // namespace
 
 LoadFigures FiguresOf(const sim::Load& load) {
@@ -46,6 +55,9 @@ LoadFigures FiguresOf(const sim::Load& load) {
     figures.gap_variation = load.burstiness * load.burstiness;
   }
   figures.input_tokens = boost::math::statistics::mean(inputs);
+  figures.shared_fraction = load.trace == nullptr
+                                ? std::min(1.0, load.prefix_tokens / figures.input_tokens)
+                                : RepeatedShare(load.trace->pieces);
   figures.output_tokens = boost::math::statistics::mean(outputs);
   figures.input_variation = VariationOf(inputs);
   return figures;

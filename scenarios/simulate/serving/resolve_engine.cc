@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "scenarios/files/catalog.h"
 #include "scenarios/files/load.h"
@@ -115,12 +116,28 @@ absl::Status ResolveSynthetic(schema::Serving& serving) {
                   "it, or give the cost of a batch with serving.synthetic.per_request.");
 }
 
+void WarnOfMisplacedCalibration(const schema::Scenario& scenario, Warnings& warnings) {
+  const auto& fitted_on = scenario.serving().engine().calibrated_on();
+  if (scenario.calibrated() && fitted_on.empty()) {
+    warnings.emplace_back(
+        "Naming serving.engine has replaced the calibration that this scenario extends. Leave the "
+        "name out to keep it.");
+  }
+  if (!fitted_on.empty() &&
+      std::ranges::count(fitted_on, scenario.cluster().accelerator().name()) == 0) {
+    warnings.push_back(absl::StrCat(
+        "serving.engine.costs were fitted on ", absl::StrJoin(fitted_on, ", "),
+        ", not on this accelerator. Calibrate again, or name serving.engine to drop them."));
+  }
+}
+
 }  // namespace
 
 absl::Status ResolveEngine(schema::Scenario& scenario, Warnings& warnings) {
   schema::Serving& serving = *scenario.mutable_serving();
   if (serving.has_synthetic()) return ResolveSynthetic(serving);
   const schema::Accelerator& accelerator = scenario.cluster().accelerator();
+  WarnOfMisplacedCalibration(scenario, warnings);
   RETURN_IF_ERROR(ResolveServedModel(*serving.mutable_model(), warnings));
   RETURN_IF_ERROR(ResolveFormats(accelerator, serving, warnings));
   RETURN_IF_ERROR(ResolveKernels(accelerator.architecture(), serving));

@@ -56,24 +56,6 @@ std::shared_ptr<const sim::KvFabric> InstantFabric() {
   return fabric;
 }
 
-// The same service, whose capacity is quicker to measure: a batch has no more seats than twice the
-// requests whose KV fits, if they share as much as the trace's do.
-sim::ServiceModel WithoutEmptySeats(sim::ServiceModel model, size_t own) {
-  constexpr size_t kSampledPieces = 100'000;
-  constexpr double kFewestSeats = 32;
-  sim::PoolModel& pool = model.pools[own];
-  if (model.load.trace == nullptr || !pool.rules.prefix_cache || !pool.kv.grows) return model;
-  const std::vector<int32_t>& all = model.load.trace->pieces;
-  std::vector<int32_t> pieces(all.begin(), all.begin() + std::min(all.size(), kSampledPieces));
-  std::ranges::sort(pieces);
-  const double shared = 1.0 * std::ranges::unique(pieces).size() / pieces.size();
-  const double seats = 2.0 * pool.kv.blocks * pool.kv.block_tokens() /
-                       (FiguresOf(model.load).input_tokens * (1 - shared));
-  pool.rules.max_batch =
-      static_cast<int32_t>(std::min<double>(pool.rules.max_batch, std::max(kFewestSeats, seats)));
-  return model;
-}
-
 }  // namespace
 
 absl::StatusOr<std::optional<int64_t>> FewestThatHold(
@@ -213,14 +195,14 @@ absl::StatusOr<double> PoolProbe::ReplicasOfLoad() {
   if (replicas_of_load_) return *replicas_of_load_;
   const LoadFigures load = FiguresOf(model_.load);
   if (!load.rate_per_s) return 0;
-  ASSIGN_OR_RETURN(const double of_one, CapacityOf(WithoutEmptySeats(ModelWith(1), own_)));
+  ASSIGN_OR_RETURN(const double of_one, CapacityOf(ModelWith(1)));
   replicas_of_load_ = *load.rate_per_s / of_one;
   // Behind that router, the more replicas there are, the more prefixes their caches hold. So it is
   // measured again at the most that the first figure rules out.
   const auto most = static_cast<int64_t>(std::min<double>(*replicas_of_load_, room_));
   if (most > 1 && model_.router == sim::RouterKind::kPrefixAware &&
       model_.pools[own_].rules.prefix_cache) {
-    ASSIGN_OR_RETURN(const double of_most, CapacityOf(WithoutEmptySeats(ModelWith(most), own_)));
+    ASSIGN_OR_RETURN(const double of_most, CapacityOf(ModelWith(most)));
     replicas_of_load_ = std::min(*replicas_of_load_, *load.rate_per_s * most / of_most);
   }
   return *replicas_of_load_;

@@ -167,5 +167,17 @@ TEST(ServiceChoices, EachEnumHasTheWordsOfItsKeys) {
   EXPECT_EQ(WordFor(sim::TokenDistribution::Family::kNormal), "normal");
 }
 
+TEST(ServiceWarnings, ACalibrationDoesNotCarryOverSilently) {
+  const auto warnings = [](const SettingTexts& settings) {
+    return ServiceWith(kOneReplica, settings).value().warnings;
+  };
+  EXPECT_THAT(warnings({"calibrated=true", "serving.engine.calibrated_on=[h100-sxm]"}),
+              testing::IsEmpty());
+  EXPECT_THAT(warnings({"calibrated=true", "serving.engine.calibrated_on=[h200]"}),
+              testing::Contains(testing::HasSubstr("fitted on h200")));
+  EXPECT_THAT(warnings({"calibrated=true"}),
+              testing::Contains(testing::HasSubstr("replaced the calibration")));
+}
+
 }  // namespace
 }  // namespace goodputsim::scenarios
