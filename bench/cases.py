@@ -245,10 +245,14 @@ def serving() -> Iterator[Row]:
     for case, count, words in (("70%", 1_000_000, ""),
                                ("2%", 100_000, f"--set serving.load.rate={rate / 35:.4g}/s")):
         quick, plain = (requests(count, f"{words} {flag}") for flag in ("", "--no-fold"))
-        difference = largest_difference(quick.json()["serving"], plain.json()["serving"])
+        results = [cost.json()["serving"] for cost in (quick, plain)]
+        # The KV cache's use is interpolated between events, and so depends on their number.
+        used = [result["kv"].pop("mean_used_fraction") for result in results]
+        difference, of_use = largest_difference(results[0], results[1]), abs(used[0] / used[1] - 1)
         yield Row(f"Decode steps at once against `--no-fold`, at {case} load",
-                  f"{plain.cpu_s / quick.cpu_s:.1f} times as fast; figures within {difference:.1g}",
-                  "One part in a million", difference <= 1e-6)
+                  f"{plain.cpu_s / quick.cpu_s:.1f} times as fast; figures within {difference:.1g}, "
+                  f"the mean use of KV within {of_use:.1g}",
+                  "One part in a million; in a thousand", difference <= 1e-6 and of_use <= 1e-3)
     yield within("`plan` for that load on 64 accelerators", goodputsim(f"plan {loaded}"), 1 / 2)
 
 
