@@ -248,9 +248,10 @@ def serving() -> Iterator[Row]:
         results = [cost.json()["serving"] for cost in (quick, plain)]
         # The KV cache's use is interpolated between events, and so depends on their number.
         used = [result["kv"].pop("mean_used_fraction") for result in results]
-        difference, of_use = largest_difference(results[0], results[1]), abs(used[0] / used[1] - 1)
+        difference = largest_difference(results[0], results[1])
+        of_use = abs(used[0] / used[1] - 1)
         yield Row(f"Decode steps at once against `--no-fold`, at {case} load",
-                  f"{plain.cpu_s / quick.cpu_s:.1f} times as fast; figures within {difference:.1g}, "
+                  f"{plain.cpu_s / quick.cpu_s:.1f} times as fast; within {difference:.1g}, "
                   f"the mean use of KV within {of_use:.1g}",
                   "One part in a million; in a thousand", difference <= 1e-6 and of_use <= 1e-3)
     yield within("`plan` for that load on 64 accelerators", goodputsim(f"plan {loaded}"), 1 / 2)
