@@ -8,9 +8,9 @@ serving:
   parallelism: {tensor: 4}
   router: least_loaded
   autoscale: {min_replicas: 1, target_requests: 2, interval: 5 min, down_delay: 30 min}
-  slo: {ttft: 5 s, attainment: 95%}
+  slo: {ttft: 10 s, attainment: 95%}
   load:
-    rate: 0.6/s
+    rate: 0.5/s
     daily: {swing: 80%}
     duration: 1 d
     input_tokens: 24000

@@ -10,10 +10,11 @@ serving:
   replicas: 1
   parallelism: {tensor: 1, expert: 16}
   prefill: {replicas: 2, parallelism: {tensor: 1, expert: 8}}
+  max_batch: 64  # On each rank.
   router: least_loaded
-  slo: {ttft: 3 s, tpot: 80 ms}
+  slo: {ttft: 5 s, tpot: 80 ms}
   load:
-    rate: 25/s
-    requests: 5000
+    rate: 15/s
+    requests: 3000
     input_tokens: {mean: 2000, stddev: 500}
     output_tokens: {mean: 400, stddev: 100}

@@ -7,11 +7,12 @@ serving:
   model: llama3-70b
   engine: vllm
   parallelism: {tensor: 8}
+  max_batch: 256
   router: least_loaded
-  slo: {ttft: 500 ms, tpot: 50 ms, attainment: 99%, availability: 99.9%}
+  slo: {ttft: 1 s, tpot: 50 ms, attainment: 99%, availability: 99.9%}
   load:
-    rate: 80/s
-    requests: 20000
+    rate: 50/s
+    requests: 10000
     input_tokens: {mean: 1024, stddev: 512}
     output_tokens: {mean: 256, stddev: 128}
     shared_prefix: {tokens: 256, count: 10}  # System prompts.
