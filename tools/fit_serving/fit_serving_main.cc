@@ -12,6 +12,7 @@
 #include "scenarios/files/text/output_file.h"
 #include "scenarios/files/text/text_file.h"
 #include "scenarios/simulate/comparison.h"
+#include "scenarios/simulate/serving/describe.h"
 #include "sim/base/status.h"
 #include "tools/cli/signals.h"
 #include "tools/fit_serving/constants.h"
@@ -43,8 +44,8 @@ absl::Status WritePresets(const std::vector<double>& point, const std::string& f
   return absl::OkStatus();
 }
 
-schema::ServingFit::Errors ErrorsOf(const Runs& runs, const schema::ServingFit& fit,
-                                    bool two_pools) {
+schema::ServingFit::Errors ErrorsOf(const Runs& runs, const schema::ServingFit& fit, bool two_pools,
+                                    bool in_waves = false) {
   std::vector<double> steps;
   std::vector<double> first_tokens;
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -52,7 +53,8 @@ schema::ServingFit::Errors ErrorsOf(const Runs& runs, const schema::ServingFit& 
     const schema::ServingFit::Figures& measured = runs[i].measured;
     const schema::ServingFit::Figures& predicted = fit.runs(static_cast<int>(i)).left_out();
     steps.push_back(runs[i].StepError(predicted));
-    if (measured.ttft_s() > 0)
+    if (measured.ttft_s() > 0 &&
+        (two_pools || scenarios::StaysInWaves(runs[i].service.model.load) == in_waves))
       first_tokens.push_back(std::log(predicted.ttft_s() / measured.ttft_s()));
   }
   schema::ServingFit::Errors errors;
@@ -84,6 +86,7 @@ absl::Status FitAndWrite(const std::string& folder) {
     }
   }
   *fit.mutable_one_pool() = ErrorsOf(runs, fit, false);
+  fit.set_first_token_in_waves(ErrorsOf(runs, fit, false, /*in_waves=*/true).first_token());
   *fit.mutable_two_pools() = ErrorsOf(runs, fit, true);
   fit.mutable_accelerators()->Add(accelerators.begin(), accelerators.end());
   RETURN_IF_ERROR(WritePresets(point, folder));

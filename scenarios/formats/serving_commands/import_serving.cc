@@ -135,7 +135,7 @@ class ServingImporter {
   }
 
   SizeCount PerNode(const JobSize& slurm, const ServerShape& shape) const {
-    const SizeCount usual = UsualPerNode(request_, draft_);
+    SizeCount usual = UsualPerNode(request_, draft_);
     if (!usual.assumed) return usual;
     if (slurm.devices.value) return slurm.devices;
     if (shape.per_node > 0) return {shape.per_node, "--gpus_per_node"};

@@ -144,8 +144,10 @@ std::optional<Form> MeanValuesAt(const sim::ServiceModel& model, const LoadFigur
     const double next = rate_per_s / pool.replicas * (load.output_tokens - 1) * tpot_s;
     if (next > std::exchange(batch, next) * (1 + 1e-6)) continue;
     const double gaps = GapVariationAt(model, entry.replicas, load.gap_variation);
-    const double under_way_s =
-        shared ? -std::expm1(-batch) * step_s * (pool.rules.overlap ? 1.5 : 0.5) : 0;
+    // It also waits for the step of other requests, or of other ranks, that is under way.
+    const double others_s =
+        shared ? -std::expm1(-batch) * step_s : std::min(1.0, busy * (entry.ranks - 1)) * prompt_s;
+    const double under_way_s = others_s * (entry.rules.overlap ? 1.5 : 0.5);
     Form form;
     form.set_name("Little's law with M/G/1 for prompts, an approximation");
     form.set_wait_s(under_way_s + busy / (1 - busy) * (gaps + load.input_variation) / 2 * added_s);

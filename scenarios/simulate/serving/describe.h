@@ -36,6 +36,7 @@ std::optional<schema::ServingResult::ClosedForm> ClosedFormOf(const sim::Service
 
 // error_band.cc
 const schema::ServingFit& RecordedServingFit();
+bool StaysInWaves(const sim::Load& load);
 absl::Status AddErrorBand(const ResolvedService& service, const Options& options,
                           schema::ServingResult& result);
 

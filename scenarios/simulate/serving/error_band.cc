@@ -78,6 +78,11 @@ void Span(double a, double b, double value, schema::ServingResult::Interval& int
 
 }  // namespace
 
+bool StaysInWaves(const sim::Load& load) {
+  return load.is_closed() && load.think_s == 0 &&
+         load.output.family == sim::TokenDistribution::Family::kFixed;
+}
+
 const schema::ServingFit& RecordedServingFit() {
   static const schema::ServingFit kFit = [] {
     schema::ServingFit fit;
@@ -95,8 +100,11 @@ absl::Status AddErrorBand(const ResolvedService& service, const Options& options
   schema::ServingResult::ErrorBand& band = *result.mutable_error_band();
   for (const std::string& feature : UnmeasuredFeatures(service)) band.add_widened_by(feature);
   const double step = StepError(service, errors.step(), band.widened_by_size());
+  const double first_token_error = service.pools.size() == 1 && StaysInWaves(service.model.load)
+                                       ? RecordedServingFit().first_token_in_waves()
+                                       : errors.first_token();
   const double own =
-      std::sqrt(std::max(0.0, std::pow(errors.first_token(), 2) - std::pow(errors.step(), 2)));
+      std::sqrt(std::max(0.0, std::pow(first_token_error, 2) - std::pow(errors.step(), 2)));
 
   // Faster, slower, and as it is, which is needed only if the load was shortened.
   constexpr std::array kSigns = {-1.0, 1.0, 0.0};

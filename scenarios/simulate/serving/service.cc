@@ -27,7 +27,7 @@ absl::Status AddCapacity(const sim::ServiceModel& model, schema::ServingResult& 
 int32_t NeededReplicas(const ResolvedService& service, const schema::ServingResult& result,
                        int32_t replicas) {
   const schema::Serving& serving = service.serving();
-  double needed = 1;
+  double needed = replicas;
   if (serving.has_spare_replicas()) {
     needed = static_cast<double>(replicas - serving.spare_replicas());
   } else if (result.capacity_requests_per_s() > 0) {
@@ -50,9 +50,9 @@ void AddAvailability(const ResolvedService& service, schema::ServingResult& resu
       *service.model.outages, replicas, needed, RunDuration::Seconds(horizon_s),
       kOutagesForAvailability, service.model.seed);
   schema::ServingResult::Availability& availability = *result.mutable_availability();
-  availability.set_replica(figures.replica[0]);
+  availability.set_replica(std::min(1.0, figures.replica[0]));
   availability.set_needed_replicas(needed[0]);
-  availability.set_service(figures.service);
+  availability.set_service(std::min(1.0, figures.service));
   availability.set_simulated_s(figures.simulated_s);
   availability.set_outages(figures.outages);
   double independent = 1;

@@ -73,6 +73,8 @@ Serving::Pool DescribePool(const ResolvedPool& pool, const sim::PoolModel& model
         &parts, Serving::Breakdown::descriptor()->field(static_cast<int>(i)),
         totals.busy.seconds[i] / model.replicas);
   }
+  // The host's part is a difference, and would otherwise show a rounding error.
+  if (parts.host() < 1e-9 * duration_s) parts.set_host(0);
   parts.set_idle(std::max(0.0, up_s - totals.busy.Sum()) / model.replicas);
   parts.set_off(totals.off_s / model.replicas);
   parts.set_starting(totals.starting_s / model.replicas);
@@ -148,8 +150,13 @@ void AddCost(const ResolvedService& service, const sim::ServiceOutcome& outcome,
   }
   // Requests that are all rejected start no replica.
   activity.held_share = std::max(held, 1e-9) / cluster.accelerators();
-  const schema::CostResult& cost = *result.mutable_cost() =
-      CostOf(service.scenario, cluster, activity);
+  schema::CostResult& cost = *result.mutable_cost() = CostOf(service.scenario, cluster, activity);
+  // All replicas must be there to be started.
+  activity.held_share = ranks / cluster.accelerators();
+  const schema::CostResult whole = CostOf(service.scenario, cluster, activity);
+  cost.set_capital_dollars(whole.capital_dollars());
+  *cost.mutable_breakdown_capital_dollars() = whole.breakdown_capital_dollars();
+  cost.set_peak_power_w(whole.peak_power_w());
   serving.set_dollars_per_hour(3600 * Ratio(cost.dollars(), outcome.duration_s));
   if (outcome.output_tokens == 0 ||
       (service.serving().has_synthetic() && !service.serving().load().has_output_tokens() &&

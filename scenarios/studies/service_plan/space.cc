@@ -298,7 +298,7 @@ std::vector<PoolLayout> ServiceSpace::PoolLayouts(bool prefill) const {
   if (serving().has_synthetic()) return {own};
   // A prefill pool without degrees of its own has those of the decode pool, and so their pins.
   const bool follows = !prefill || !scenario_.serving().prefill().has_parallelism();
-  const auto values = [&](const char* degree, int64_t given, std::vector<int64_t> searched) {
+  const auto values = [&](const char* degree, int64_t given, const std::vector<int64_t>& searched) {
     const bool held = pinned_.contains(DegreeKey(prefill, degree)) ||
                       (follows && pinned_.contains(DegreeKey(false, degree)));
     return held ? std::vector{given} : searched;

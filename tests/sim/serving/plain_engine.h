@@ -203,7 +203,8 @@ class PlainEngine {
     decay_steps_ += std::ranges::any_of(batch, &Sequence::decoding) ? 1 : 0;
     for (Sequence* one : batch) {
       const int tokens = std::exchange(one->scheduled, 0);
-      if (!one->decoding && (one->computed += tokens) < one->length()) continue;
+      if (!one->decoding) one->computed += tokens;
+      if (!one->decoding && one->computed < one->length()) continue;
       one->generated += one->decoding && rules_.acceptance == 1 ? tokens : 1;
       one->decoding = true;
       one->first = std::min(one->first, now_);
