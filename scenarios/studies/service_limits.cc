@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/simulate/serving/service.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -36,18 +37,18 @@ std::string ShortfallOf(const schema::Result& result) {
   const schema::ServingResult& served = result.serving();
   if (!served.stable()) return "unstable";
   if (served.has_slo_met()) return served.slo_met() ? "" : "misses limits";
-  return served.slo_attainment() < NeededAttainment(result.scenario().serving()) ? "drops requests"
-                                                                                 : "";
+  return SteadyAttainment(served) < NeededAttainment(result.scenario().serving()) ? "drops requests"
+                                                                                  : "";
 }
 
 std::string HowItFallsShort(const schema::Result& result) {
   if (ShortfallOf(result).empty()) return "";
   const schema::ServingResult& served = result.serving();
   const schema::Serving& serving = result.scenario().serving();
-  if (!served.stable()) {
-    return absl::StrCat("It is unstable: it holds ", FormatNumber(served.capacity_requests_per_s()),
-                        " requests a second, and ", FormatNumber(served.offered_requests_per_s()),
-                        " come.");
+  if (!served.stable() || SteadyAttainment(served) < served.slo_attainment()) {
+    return absl::StrCat("It is ", served.stable() ? "overloaded" : "unstable", ": it holds ",
+                        FormatNumber(served.capacity_requests_per_s()), " requests a second, and ",
+                        FormatNumber(served.offered_requests_per_s()), " come.");
   }
   if (served.slo_attainment() >= NeededAttainment(serving)) {
     return absl::StrCat("It is available for ", FormatShare(served.availability().service()),

@@ -61,7 +61,9 @@ class UpTimes {
 }  // namespace
 
 OutageStream::OutageStream(const OutageModel& model, uint64_t seed)
-    : model_(model), absent_until_(model.replicas_of_node.size()) {
+    : model_(model),
+      absent_until_(model.replicas_of_node.size()),
+      last_outages_(model.recovery.size()) {
   if (model.faults == nullptr) return;
   faults_ = model.faults->Open(seed, 0);
   next_ = faults_->Next();
@@ -82,7 +84,11 @@ void OutageStream::AddOutages(int32_t node, Outage outage, const Fault& fault) {
   const std::span<const int32_t> replicas = of_part.empty()
                                                 ? std::span(model_.replicas_of_node[node])
                                                 : std::span(&of_part[fault.part], 1);
-  if (replicas.empty() || replicas[0] < 0) return;
+  const auto is_spared = [&](int32_t replica) {
+    return replica < 0 || (last_outages_[replica].stop <= outage.stop &&
+                           outage.stop < last_outages_[replica].back);
+  };
+  if (std::ranges::all_of(replicas, is_spared)) return;
   if (outage.slowdown == 0) {
     const RunDuration noticed = std::max(outage.stop, outage.unrouted);
     const RunDuration absent_until = absent_until_[node];
@@ -94,6 +100,7 @@ void OutageStream::AddOutages(int32_t node, Outage outage, const Fault& fault) {
       absent_until_[node] = absent_until;
   }
   for (const int32_t replica : replicas) {
+    if (is_spared(replica)) continue;
     Outage own = outage;
     own.replica = replica;
     if (own.slowdown == 0) own.back += model_.recovery[replica];
@@ -137,6 +144,9 @@ std::span<const Outage> OutageStream::TakeFault() {
     for (int32_t node = 0; node < std::ssize(absent_until_); ++node) strike(node);
   } else {
     std::ranges::for_each(parts.NodesOf(fault.part), strike);
+  }
+  for (const Outage& outage : outages_) {
+    if (outage.slowdown == 0) last_outages_[outage.replica] = outage;
   }
   return outages_;
 }

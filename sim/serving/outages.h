@@ -4,7 +4,7 @@
 // A crash or a hang stops a replica at once, and the router notices after the fault's delay.
 // Corruption stops it when it is found. An announced stop lets it drain until then. A node that
 // needs a repair is swapped for a spare, or waits for the first node that comes back. The replica
-// then restarts and reads its weights. A further fault in that time starts the recovery again.
+// then restarts and reads its weights. Faults spare it while it is down, so it always comes back.
 #pragma once
 
 #include <cstdint>
@@ -63,6 +63,7 @@ class OutageStream {
   Fault next_;
   std::priority_queue<RunDuration, std::vector<RunDuration>, std::greater<>> spares_;
   std::vector<RunDuration> absent_until_;  // By node.
+  std::vector<Outage> last_outages_;       // By replica.
   std::vector<Outage> outages_;
 };
 

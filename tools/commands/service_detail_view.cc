@@ -120,11 +120,11 @@ std::string ReplicaFailuresView(const ServingResult& serving, const Style& style
   if (serving.has_availability()) {
     const ServingResult::Availability& up = serving.availability();
     table.Add(
-        {"availability", absl::StrCat(FormatHighShare(up.service()), " for at least ",
-                                      FormatCount(up.needed_replicas()), " of ",
-                                      FormatCount(serving.pools(0).replicas()), " replicas",
-                                      serving.pools_size() > 1 ? " and enough for prefill" : "",
-                                      "; ", FormatHighShare(up.replica()), " for one")});
+        {"availability",
+         absl::StrCat(FormatHighShare(up.service()), " for at least ",
+                      FormatCount(up.needed_replicas()), " of ", FormatCount(up.running_replicas()),
+                      " replicas", serving.pools_size() > 1 ? " and enough for prefill" : "", "; ",
+                      FormatHighShare(up.replica()), " for one")});
     table.Add({"", absl::StrCat("over ", FormatSeconds(up.simulated_s()), " with ",
                                 Counted(up.outages(), "outage", "outages"))});
     table.Add(
@@ -186,9 +186,12 @@ std::string ServiceCostView(const schema::Result& result, const Style& style) {
   add("energy", cost.energy_j(), scenarios::FormatEnergy, absl::StrCat("at PUE ", assumed.pue()));
   add("carbon", cost.co2_kg(), scenarios::FormatMass,
       absl::StrCat("CO2 at ", assumed.carbon_intensity(), " g a kWh, and embodied"));
-  return absl::StrCat(ServiceSection("Cost", table, style), "  ",
-                      style.Paint(Tone::kDim, "Prices are assumptions: set yours under `cost`."),
-                      "\n");
+  return absl::StrCat(
+      ServiceSection("Cost", table, style), "  ",
+      style.Paint(
+          Tone::kDim,
+          "Prices are assumptions: set yours under `cost`. Energy is at full power in every step."),
+      "\n");
 }
 
 }  // namespace goodputsim::tools

@@ -229,7 +229,13 @@ std::string ServiceLatencies(const schema::Result& result, const Style& style) {
   add("of that, in the queue", serving.wait_s(), form.wait_s());
   return absl::StrCat(
       style.Bold(serving.stable() ? "Latency" : "Latency, which grows with the number of requests"),
-      "\n", table.Render(style), has_form ? ServiceFormNote(serving) : "");
+      "\n", table.Render(style),
+      serving.before_queue_s() > 0
+          ? absl::StrCat("  A fitted ", FormatSeconds(serving.before_queue_s()),
+                         " of the first token is spent before the queue",
+                         serving.pools_size() > 1 ? ", mostly to pair the two pools" : "", ".\n")
+          : "",
+      has_form ? ServiceFormNote(serving) : "");
 }
 
 }  // namespace

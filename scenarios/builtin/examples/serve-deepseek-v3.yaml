@@ -15,6 +15,6 @@ serving:
   slo: {ttft: 5 s, tpot: 80 ms}
   load:
     rate: 15/s
-    requests: 3000
+    requests: 10000
     input_tokens: {mean: 2000, stddev: 500}
     output_tokens: {mean: 400, stddev: 100}

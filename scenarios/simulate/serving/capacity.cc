@@ -3,6 +3,7 @@
 // Clients that start together give a first estimate. But requests of equal length then stay in
 // waves, which arrivals at a rate do not, so it is measured again at a rate above the estimate.
 #include <algorithm>
+#include <array>
 #include <boost/math/statistics/linear_regression.hpp>
 #include <cmath>
 #include <vector>
@@ -13,12 +14,16 @@ namespace goodputsim::scenarios {
 namespace {
 
 constexpr double kOverload = 1.3;
+constexpr double kLeastOverload = 1.12;
+constexpr int kMostRaises = 8;
 constexpr double kDrainingWaves = 2;
 constexpr double kWaves = 10;
 constexpr double kFewestRequests = 4000;
 // Very long answers get fewer waves.
 constexpr double kMostTokens = 5e7;
 constexpr double kFewestWaves = 4;
+// For an error of about 1% in the mean length.
+constexpr double kRequestsPerVariation = 10'000;
 constexpr double kMostSeats = 50'000;
 constexpr double kMostOfATrace = 100'000;
 constexpr double kShortLoad = 30'000;
@@ -93,7 +98,9 @@ absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
   ASSIGN_OR_RETURN(const double estimate, RateOfEnds(probe, kDrainingWaves * seats, seats));
   if (estimate == 0) return 0;
 
-  double measured = std::max(kFewestRequests, kWaves * seats);
+  double measured =
+      std::max({kFewestRequests, kWaves * seats,
+                kRequestsPerVariation * (load.input_variation + load.output_variation)});
   if (model.load.trace != nullptr)
     measured =
         std::max(measured, std::min(kMostOfATrace, static_cast<double>(model.load.requests)));
@@ -103,8 +110,54 @@ absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model) {
   probe.load.clients = 0;
   probe.load.rate_per_s = kOverload * estimate;
   probe.load.requests = std::llround(filling + measured + kDrainingWaves * seats);
-  ASSIGN_OR_RETURN(const double rate, RateOfEnds(probe, filling, seats));
+  ASSIGN_OR_RETURN(double rate, RateOfEnds(probe, filling, seats));
+  // The estimate may have been so low that this was no overload.
+  for (int i = 0; i < kMostRaises && rate * kLeastOverload > probe.load.rate_per_s; ++i) {
+    probe.load.rate_per_s = kOverload * kOverload * rate;
+    ASSIGN_OR_RETURN(rate, RateOfEnds(probe, filling, seats));
+  }
   return rate * pool.replicas / probe.pools[0].replicas;
+}
+
+std::optional<double> RateIfItFellBehind(const sim::ServiceModel& model,
+                                         const sim::ServiceOutcome& outcome) {
+  constexpr size_t kFewestToTell = 5000;
+  constexpr double kNotableBacklog = 0.05;
+  constexpr double kNotableGrowth = 1.5;
+  if (!model.pools.back().rules.prefix_cache || model.load.rate_per_s == 0 ||
+      model.load.swing > 0 || model.load.burstiness > 1 || model.autoscale ||
+      outcome.outage_count > 0 || outcome.completed.size() < kFewestToTell) {
+    return std::nullopt;
+  }
+  constexpr size_t kTenths = 10;
+  std::array<double, kTenths> waited_s{};
+  double ended_in_second_half = 0;
+  for (const sim::CompletedRequest& request : outcome.completed) {
+    waited_s[std::min(kTenths - 1, static_cast<size_t>(kTenths * request.sent_s /
+                                                       outcome.last_sent_s))] += request.wait_s;
+    const double end = (request.sent_s + request.latency_s) / outcome.last_sent_s;
+    ended_in_second_half += end > 0.5 && end <= 1 ? 1 : 0;
+  }
+  const double last_wait_s =
+      waited_s.back() * kTenths / static_cast<double>(outcome.completed.size());
+  if (last_wait_s < kNotableBacklog * outcome.last_sent_s ||
+      waited_s.back() < kNotableGrowth * waited_s[kTenths / 2 - 1]) {
+    return std::nullopt;
+  }
+  return 2 * ended_in_second_half / outcome.last_sent_s * static_cast<double>(outcome.requests) /
+         static_cast<double>(outcome.completed.size());
+}
+
+sim::ServiceModel WithShorterCycle(sim::ServiceModel model) {
+  constexpr double kShortestCycleSeconds = 3600;
+  sim::Load& load = model.load;
+  if (load.swing == 0 || std::isinf(load.duration_s) || model.autoscale || model.outages != nullptr)
+    return model;
+  const double factor = std::max(kShortestCycleSeconds / load.period_s,
+                                 kShortLoad / (load.rate_per_s * load.duration_s));
+  load.period_s *= std::min(1.0, factor);
+  load.duration_s *= std::min(1.0, factor);
+  return model;
 }
 
 sim::ServiceModel Shortened(sim::ServiceModel model) {
@@ -112,10 +165,12 @@ sim::ServiceModel Shortened(sim::ServiceModel model) {
   model.progress = nullptr;
   sim::Load& load = model.load;
   if (load.trace != nullptr || load.swing > 0 || model.autoscale || model.outages != nullptr)
-    return model;
+    return WithShorterCycle(std::move(model));
   // Long enough for every replica to fill up several times.
-  const double enough = std::max({kShortLoad, 3.0 * static_cast<double>(load.clients),
-                                  3 * SeatsOf(model.pools[0], FiguresOf(load))});
+  const LoadFigures figures = FiguresOf(load);
+  const double enough =
+      std::max({kShortLoad, RequestsToFill(load.rate_per_s, figures.output_tokens),
+                3.0 * static_cast<double>(load.clients), 3 * SeatsOf(model.pools[0], figures)});
   load.requests = std::min<int64_t>(load.requests, std::llround(enough));
   return model;
 }

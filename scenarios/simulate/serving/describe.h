@@ -12,6 +12,7 @@ namespace goodputsim::scenarios {
 struct LoadFigures {
   double input_tokens = 0;  // Means.
   double output_tokens = 0;
+  double output_variation = 0;
   double input_variation = 0;  // The variance over the mean squared.
   bool has_prefixes = false;
   double shared_fraction = 0;        // About the most of the prompts that a cache could have.
@@ -19,6 +20,8 @@ struct LoadFigures {
   double gap_variation = 1;
 };
 LoadFigures FiguresOf(const sim::Load& load);
+// So many last about 25 times as long as one request of a usual service.
+double RequestsToFill(double rate_per_s, double output_tokens);
 
 // summarise.cc: the counts, latencies and throughputs.
 schema::ServingResult SummariseRequests(const schema::Slo& slo, const sim::ServiceOutcome& outcome);
@@ -42,6 +45,15 @@ absl::Status AddErrorBand(const ResolvedService& service, const Options& options
 
 // capacity.cc: the same service under a load that is quick to simulate, if its own is steady.
 sim::ServiceModel Shortened(sim::ServiceModel model);
+// A daily load whose cycle passes more quickly, but still far more slowly than any request.
+sim::ServiceModel WithShorterCycle(sim::ServiceModel model);
+// The rate at which requests ended, if under a steady load their waits grew to the last. Caches and
+// a router can settle in a slower state than CapacityOf finds.
+std::optional<double> RateIfItFellBehind(const sim::ServiceModel& model,
+                                         const sim::ServiceOutcome& outcome);
+
+// availability.cc
+absl::Status AddAvailability(const ResolvedService& service, schema::ServingResult& result);
 
 // for_report.cc
 absl::Status AddReportFigures(const ResolvedService& service, const sim::ServiceOutcome& outcome,

@@ -110,6 +110,7 @@ absl::Status AddErrorBand(const ResolvedService& service, const Options& options
   constexpr std::array kSigns = {-1.0, 1.0, 0.0};
   const sim::ServiceModel shortened = Shortened(service.model);
   const bool is_shorter =
+      shortened.load.duration_s < service.model.load.duration_s ||
       shortened.load.requests < std::min(service.model.load.requests, result.requests());
   std::array<schema::ServingResult, 3> runs = {result, result, result};
   RETURN_IF_ERROR(

@@ -126,6 +126,13 @@ Reason BoundOf(const ResolvedService& service, const sim::ServiceOutcome& outcom
             "A whole prompt hardly fits in a step beside the requests that decode. Raise "
             "serving.max_batch_tokens, or chunk the prompts."};
   }
+  const LoadFigures load = FiguresOf(service.model.load);
+  if (load.gap_variation > 2 &&
+      result.wait_s().mean() > 2 * kNotableShare * result.ttft_s().mean()) {
+    return {"bursts",
+            absl::StrCat("Requests come in bursts, and wait ",
+                         FormatSeconds(result.wait_s().mean()), " for each other on average.")};
+  }
   if (pool.utilisation() < 2 * kNotableShare) {
     return {"load", absl::StrCat("Replicas are idle for ", FormatPercent(1 - pool.utilisation()),
                                  " of the time.")};

@@ -23,6 +23,15 @@ double RepeatedShare(const std::vector<int32_t>& all) {
 
 }  // namespace
 
+double RequestsToFill(double rate_per_s, double output_tokens) {
+  constexpr double kLifetimes = 25;
+  constexpr double kUsualTokenSeconds = 0.025;
+  constexpr double kMostRequests = 1e6;
+  constexpr double kMostTokens = 4e8;
+  return std::min({kLifetimes * rate_per_s * output_tokens * kUsualTokenSeconds, kMostRequests,
+                   kMostTokens / output_tokens});
+}
+
 LoadFigures FiguresOf(const sim::Load& load) {
   constexpr size_t kSample = 4000;
   LoadFigures figures;
@@ -59,6 +68,7 @@ LoadFigures FiguresOf(const sim::Load& load) {
                                 ? std::min(1.0, load.prefix_tokens / figures.input_tokens)
                                 : RepeatedShare(load.trace->pieces);
   figures.output_tokens = boost::math::statistics::mean(outputs);
+  figures.output_variation = VariationOf(outputs);
   figures.input_variation = VariationOf(inputs);
   return figures;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "scenarios/files/catalog.h"
@@ -18,7 +19,10 @@ absl::Status ResolveServedModel(schema::Model& model, Warnings& warnings) {
   const auto moved = [](absl::string_view text) {
     return absl::StrReplaceAll(text, {{"job.model", "serving.model"}});
   };
-  for (const std::string& caveat : model.caveats()) warnings.push_back(moved(caveat));
+  for (const std::string& caveat : model.caveats()) {
+    // A service drafts only as serving.speculation says.
+    if (!absl::StrContains(caveat, "prediction_layers")) warnings.push_back(moved(caveat));
+  }
   const absl::Status status = ResolveModel(model);
   return status.ok() ? status : BadInput(moved(KeyOf(status)), moved(status.message()));
 }
@@ -33,6 +37,11 @@ absl::Status ResolveFormats(const schema::Accelerator& accelerator, schema::Serv
                     "`extends`.");
   }
   const std::string& wide = WordFor(peak.bf16() > 0 ? NumberFormat::kBf16 : NumberFormat::kFp16);
+  if (!serving.has_precision() && serving.model().has_config_keys()) {
+    warnings.push_back(
+        absl::StrCat("The weights are taken as ", wide,
+                     ", whatever quantisation the config.json names. Set serving.precision."));
+  }
   if (!serving.has_precision()) serving.set_precision(wide);
   if (!serving.has_kv_precision()) serving.set_kv_precision(wide);
   if (FindChoice<Precision>(serving.precision()) &&
@@ -91,7 +100,7 @@ absl::Status ResolveLimits(const schema::Accelerator& accelerator, schema::Servi
   }
   if (!serving.has_memory_fraction() && engine.has_memory_fraction())
     serving.set_memory_fraction(engine.memory_fraction());
-  if (!serving.has_prefix_cache()) serving.set_prefix_cache(true);
+
   if (!std::has_single_bit(static_cast<uint64_t>(engine.block_tokens()))) {
     return BadInput("serving.engine.block_tokens", engine.block_tokens(),
                     " is not a power of two. Use ",
@@ -114,6 +123,20 @@ absl::Status ResolveSynthetic(schema::Serving& serving) {
   if (batches || serving.max_batch() == 1) return absl::OkStatus();
   return BadInput("serving.max_batch", "a synthetic service takes one request at a time. Remove ",
                   "it, or give the cost of a batch with serving.synthetic.per_request.");
+}
+
+void ResolveRequestRules(schema::Serving& serving, Warnings& warnings) {
+  const schema::Model& model = serving.model();
+  if (!serving.has_max_request_tokens() && model.learned_positions() > 1)
+    serving.set_max_request_tokens(model.learned_positions());
+  const bool recurrent = model.has_mamba() || model.has_linear_attention();
+  if (!serving.has_prefix_cache()) serving.set_prefix_cache(!recurrent);
+  if (!recurrent || !(serving.load().has_shared_prefix() || serving.load().has_trace())) return;
+  warnings.emplace_back(serving.prefix_cache()
+                            ? "A prefix of a model with recurrent layers needs its state saved. "
+                              "That memory is not counted, so the hits are too many."
+                            : "No prefixes are cached, since a model with recurrent layers would "
+                              "need their states saved.");
 }
 
 void WarnOfMisplacedCalibration(const schema::Scenario& scenario, Warnings& warnings) {
@@ -141,6 +164,7 @@ absl::Status ResolveEngine(schema::Scenario& scenario, Warnings& warnings) {
   RETURN_IF_ERROR(ResolveServedModel(*serving.mutable_model(), warnings));
   RETURN_IF_ERROR(ResolveFormats(accelerator, serving, warnings));
   RETURN_IF_ERROR(ResolveKernels(accelerator.architecture(), serving));
+  ResolveRequestRules(serving, warnings);
   return ResolveLimits(accelerator, serving, warnings);
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "scenarios/simulate/serving/choices.h"
+#include "scenarios/simulate/serving/describe.h"
 #include "scenarios/simulate/serving/resolve.h"
 #include "sim/base/format.h"
 
@@ -94,22 +95,28 @@ absl::Status ResolveLengths(bool has_model, schema::Load& load, sim::Load& resul
                   "Count it in input_tokens.");
 }
 
+void SetUsualLength(bool has_model, double output_tokens, schema::Load& load) {
+  if (load.has_daily()) return load.set_duration(load.daily().period());
+  if (!load.has_rate()) return load.set_requests(kUsualRequestsPerClient * load.concurrency());
+  const double filling = has_model ? RequestsToFill(load.rate(), output_tokens) : 0;
+  load.set_requests(std::max<int64_t>(kUsualRequests, 1000 * std::llround(filling / 1000)));
+}
+
 absl::Status ResolveGenerated(bool has_model, schema::Load& load, sim::Load& result) {
   RETURN_IF_ERROR(ResolveLengths(has_model, load, result));
-  if (!load.has_requests() && !load.has_duration()) {
-    load.set_requests(load.has_rate() ? kUsualRequests
-                                      : kUsualRequestsPerClient * load.concurrency());
-  }
+  const double output =
+      std::clamp<double>(result.output.mean, result.output.min, result.output.max);
+  if (!load.has_requests() && !load.has_duration()) SetUsualLength(has_model, output, load);
   const double requests =
       load.has_requests() ? static_cast<double>(load.requests()) : load.rate() * load.duration();
   const std::string key = load.has_requests() ? "serving.load.requests" : "serving.load.duration";
   if (requests > sim::kMostRequests) {
-    return BadInput(key, "that is about ", FormatLargeCount(requests),
-                    " requests, and the limit is ", FormatLargeCount(sim::kMostRequests),
-                    ". Shorten it.");
+    return BadInput(
+        key, "that is about ", FormatLargeCount(requests), " requests, and the limit is ",
+        FormatLargeCount(sim::kMostRequests),
+        load.has_daily() ? ". Shorten it together with daily.period." : ". Shorten it.");
   }
-  const double tokens =
-      requests * std::clamp<double>(result.output.mean, result.output.min, result.output.max);
+  const double tokens = requests * output;
   if (has_model && tokens > kMostOutputTokens) {
     return BadInput(key, "that is about ", FormatLargeCount(tokens), " output tokens, and the ",
                     "limit is ", FormatLargeCount(kMostOutputTokens), ". Use fewer requests.");
@@ -163,10 +170,11 @@ absl::Status ResolveLoad(ResolvedService& service) {
   const double length_s =
       load.has_duration() ? load.duration() : static_cast<double>(load.requests()) / load.rate();
   if (load.has_daily() && length_s < 0.95 * result.period_s) {
-    service.warnings.push_back(absl::StrCat(
-        "The load lasts about ", FormatSeconds(length_s),
-        " at its mean rate, and so covers only a part of its cycle of ",
-        FormatSeconds(result.period_s), ". Set serving.load.duration to whole cycles."));
+    service.warnings.push_back(
+        absl::StrCat("The load lasts about ", FormatSeconds(length_s),
+                     " at its mean rate, and so covers only a part of its cycle of ",
+                     FormatSeconds(result.period_s),
+                     ", from its low on. Set serving.load.duration to whole cycles."));
   }
   return absl::OkStatus();
 }

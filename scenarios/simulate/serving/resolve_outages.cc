@@ -14,6 +14,7 @@
 namespace goodputsim::scenarios {
 namespace {
 
+constexpr double kUsualAvailability = 0.999;  // As the loader fills it in.
 // Stands in for the span of a failure trace that has none.
 constexpr double kUsualSpanSeconds = 86'400;
 
@@ -98,6 +99,15 @@ absl::Status AddFaults(ResolvedService& service, sim::OutageModel& model) {
   for (const FaultCause& cause : setup.causes) service.causes.push_back(cause.name);
   MapPartsToReplicas(service, hardware, model);
   WarnOfFaultsLeftOut(model, service);
+  const bool needs_repairs =
+      HasTrace(scenario.failures()) ||
+      std::ranges::any_of(scenario.failures().sources(),
+                          [](const auto& source) { return source.repair() > 0; });
+  if (needs_repairs && !model.spare_nodes) {
+    service.warnings.emplace_back(
+        "Every failed node is swapped for a spare at once, and no spare is paid for, so repair "
+        "times have no effect. Set recovery.spare_nodes to the number that you have, such as 0.");
+  }
   return absl::OkStatus();
 }
 
@@ -143,6 +153,12 @@ absl::Status ResolveOutages(ResolvedService& service) {
   if (serving.spare_replicas() >= serving.replicas()) {
     return BadInput("serving.spare_replicas", "they are among the ", serving.replicas(),
                     " of serving.replicas. Use fewer.");
+  }
+  if (!scenario.has_failures() &&
+      (serving.spare_replicas() > 0 ||
+       (serving.has_slo() && serving.slo().availability() != kUsualAvailability))) {
+    service.warnings.emplace_back(
+        "Without `failures`, serving.slo.availability and serving.spare_replicas have no effect.");
   }
   const bool stops = scenario.has_failures() || !serving.outages().empty();
   if (!stops && !serving.has_autoscale()) {

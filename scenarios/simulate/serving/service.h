@@ -67,6 +67,9 @@ absl::StatusOr<schema::Result> SimulateService(const ResolvedService& service,
                                                const Options& options,
                                                const ServiceExtras& extras = {});
 
+// A short overload may fit in the queues. In the long run, what is above the capacity is rejected.
+double SteadyAttainment(const schema::ServingResult& result);
+
 // The most requests a second that all replicas can hold, with the lengths and prefixes of the load.
 absl::StatusOr<double> CapacityOf(const sim::ServiceModel& model);
 

@@ -224,6 +224,9 @@ void DescribeOutcome(const ResolvedService& service, const sim::ServiceOutcome& 
                              pool.replicas() * pool.accelerators_per_replica());
   }
   result.set_ranks(serving.accelerators());
+  serving.set_before_queue_s(service.model.request_s +
+                             service.model.prompt_token_s *
+                                 Ratio(serving.input_tokens(), serving.completed()));
   if (service.serving().has_model()) {
     const workloads::Transformer& model = service.pools[0].deployment.model;
     result.mutable_model()->set_parameters(std::llround(workloads::Parameters(model)));

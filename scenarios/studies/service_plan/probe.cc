@@ -106,6 +106,7 @@ int64_t EnoughRequests(const ResolvedService& service, double lifetime_s) {
 absl::StatusOr<bool> AttainsLimits(const ServiceSpace& space, sim::ServiceModel model) {
   const schema::Slo& slo = space.serving().slo();
   const double needed = NeededAttainment(space.serving());
+
   // Without a limit, only a request that never fits can miss, and the load's start shows those.
   if (!slo.has_ttft() && !slo.has_tpot() && !slo.has_latency() && !model.queue_limit &&
       model.load.trace == nullptr) {

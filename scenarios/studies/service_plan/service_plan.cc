@@ -8,6 +8,7 @@
 #include "scenarios/files/places.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/version.h"
+#include "scenarios/simulate/serving/describe.h"
 #include "scenarios/studies/metrics.h"
 #include "scenarios/studies/service_limits.h"
 #include "scenarios/studies/service_plan/probe.h"
@@ -27,6 +28,13 @@ absl::StatusOr<ServiceSearchOutcome> SearchOnEnoughLoad(ServiceSpace& space,
                                                         const PlanRequest& request,
                                                         const Options& options,
                                                         Warnings& warnings) {
+  const sim::Load cycle = WithShorterCycle({.load = space.outline().model.load}).load;
+  if (!space.serving().has_autoscale() && cycle.period_s < space.outline().model.load.period_s) {
+    warnings.push_back(absl::StrCat(
+        "The plan passes the daily cycle in ", FormatSeconds(cycle.period_s),
+        ", at the same rates. A peak above the capacity queues for longer in the real cycle."));
+    space = space.WithCycleOf(cycle);
+  }
   const int64_t given = RequestsOfLoad(space.outline().model.load);
   int64_t requests = EnoughRequests(space.outline());
   if (4 * given >= 3 * requests) requests = given;
@@ -185,6 +193,13 @@ void WarnOfServicePlan(const ServiceSpace& space, const ServiceSearchOutcome& ou
     warnings.emplace_back(
         "Under serving.autoscale, a layout's replicas are the most that may run. Every layout has "
         "the same target_requests, which may suit some better than others.");
+  }
+  const double pairing_s = serving.engine().costs().two_pools_time();
+  if (space.AllowsTwoPools() && serving.slo().has_ttft() && 2 * pairing_s > serving.slo().ttft()) {
+    warnings.push_back(absl::StrCat("Two pools lose a fitted ", FormatSeconds(pairing_s),
+                                    " of the first token's ", FormatSeconds(serving.slo().ttft()),
+                                    ", which may rule them out. If yours pair more quickly, set "
+                                    "serving.engine.costs.two_pools_time."));
   }
   const schema::ServicePlanResult::Search& counts = outcome.counts;
   if (!counts.stopped_by().empty()) {

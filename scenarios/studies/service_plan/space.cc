@@ -253,6 +253,16 @@ ServiceSpace ServiceSpace::WithRequests(int64_t requests) const {
   return space;
 }
 
+ServiceSpace ServiceSpace::WithCycleOf(const sim::Load& load) const {
+  ServiceSpace space = *this;
+  for (schema::Scenario* scenario : {&space.scenario_, &space.outline_.scenario}) {
+    scenario->mutable_serving()->mutable_load()->set_duration(load.duration_s);
+    scenario->mutable_serving()->mutable_load()->mutable_daily()->set_period(load.period_s);
+  }
+  space.outline_.model.load = load;
+  return space;
+}
+
 // A count of replicas means another thing beside a prefill pool.
 bool ServiceSpace::FixesPools() const {
   return serving().has_synthetic() || std::ranges::any_of(pinned_, [](const std::string& key) {

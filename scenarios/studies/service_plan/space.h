@@ -43,6 +43,8 @@ class ServiceSpace {
   absl::StatusOr<ServiceSpace> Enlarged(int64_t accelerators) const;
   // The same with so many requests.
   ServiceSpace WithRequests(int64_t requests) const;
+  // The same with the daily period and the duration of `load`.
+  ServiceSpace WithCycleOf(const sim::Load& load) const;
 
   // It has the network, the load and all defaults, but no pools.
   const ResolvedService& outline() const { return outline_; }

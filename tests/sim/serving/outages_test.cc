@@ -80,14 +80,14 @@ TEST_F(Outages, ReplicasThatReturnTogetherShareTheRequestsThatWaited) {
   EXPECT_EQ(times.last, (Times{7, 7, 7}));
 }
 
-TEST_F(Outages, AFurtherFaultStartsTheRecoveryAgain) {
+TEST_F(Outages, AReplicaThatIsDownDoesNotFailAgain) {
   Place({{0}});
   Strike(Effect::kCrash, 0.5, 0, 1);
   Strike(Effect::kCrash, 4, 0, 1);
   Add(0, 1, 1);
   Simulate();
-  EXPECT_EQ(times.last, Times{11});
-  EXPECT_EQ(totals.down_s, 9.5);
+  EXPECT_EQ(times.last, Times{7.5});
+  EXPECT_EQ(totals.down_s, 6);
   EXPECT_EQ(outcome.retries, 1);
 }
 

@@ -291,5 +291,86 @@ TEST(ServiceResults, AreFiniteWhenEveryRequestIsRejectedAtOnce) {
   EXPECT_THAT(ToJson(result), testing::Not(testing::HasSubstr("null")));
 }
 
+constexpr char kFailingQueues[] = R"(
+    cluster: {accelerator: h100-sxm, nodes: 4, accelerators_per_node: 1}
+    serving:
+      synthetic: {service_time: 1 s, distribution: exponential}
+      router: shared_queue
+      load: {rate: 1.5/s, requests: 20k}
+    failures: {sources: [{component: node, mttf: 99 d, repair: 1 d}]}
+    recovery: {detection: 0, restart: 0, warmup: 0, spare_nodes: 0})";
+
+// Two servers hold the rate. In M/M/c, 99% of requests take at most 9.8 s with two, 5.0 s with
+// three, and no number brings that below the 4.6 s of the service alone.
+TEST(ServiceAvailability, NeedsTheReplicasThatMeetTheLimits) {
+  const auto needed = [](const SettingTexts& settings) {
+    return Served(kFailingQueues, settings, {}).availability().needed_replicas();
+  };
+  EXPECT_EQ(needed({}), 2);
+  EXPECT_EQ(needed({"serving.slo.latency=6 s"}), 3);
+  EXPECT_EQ(needed({"serving.slo.latency=4 s"}), 4);
+}
+
+TEST(ServiceAvailability, ReplicasThatAreSwitchedOffAreNotUp) {
+  const schema::ServingResult::Availability availability =
+      Served(kFailingQueues, {"serving.load.rate=0.1/s", "serving.autoscale.target_requests=50"},
+             {})
+          .availability();
+  EXPECT_EQ(availability.running_replicas(), 1);
+  EXPECT_NEAR(availability.service(), 0.99, 0.002);
+}
+
+TEST(ServiceAvailability, UnlimitedSparesAreNamed) {
+  const auto free_spares = testing::Contains(testing::HasSubstr("no spare is paid for"));
+  EXPECT_THAT(ResultOfService(kFailingQueues).warnings(), testing::Not(free_spares));
+  EXPECT_THAT(ResultOfService(kOneReplica, {"failures=llama3"}).warnings(), free_spares);
+}
+
+// Up for 10 s and down for 360 s.
+TEST(ServiceAvailability, AReplicaComesBackHoweverOftenItFails) {
+  const schema::ServingResult result =
+      Served(kEvenQueue, {"failures={sources: [{component: node, mttf: 10 s}]}"}, {});
+  EXPECT_EQ(result.completed() + result.failed(), 100);
+  EXPECT_NEAR(result.availability().replica(), 10.0 / 370, 0.02 * 10 / 370);
+}
+
+TEST(ServiceCapacity, AQueueThatSwallowsAShortOverloadMeetsNoLimit) {
+  const schema::ServingResult result =
+      Served(kEvenQueue,
+             {"serving.load.rate=2/s", "serving.queue_limit=1000", "serving.slo.latency=1 h"}, {});
+  EXPECT_EQ(result.slo_attainment(), 1);
+  EXPECT_FALSE(result.slo_met());
+}
+
+TEST(ServiceCapacity, HoldsForLengthsWithHeavyTails) {
+  ResolvedService service =
+      ServiceWith(kOneReplica, {"serving.kv_capacity_tokens=20000",
+                                "serving.load.input_tokens={mean: 1000, stddev: 2000}",
+                                "serving.load.output_tokens={mean: 30, stddev: 60}"})
+          .value();
+  sim::ServiceModel flooded = service.model;
+  flooded.load.rate_per_s = 1000;
+  flooded.load.requests = 100'000;
+  const double held = 100'000 / sim::SimulateService(flooded).value().duration_s;
+  for (service.model.seed = 2; service.model.seed < 5; ++service.model.seed)
+    EXPECT_NEAR(CapacityOf(service.model).value(), held, 0.05 * held);
+}
+
+TEST(ServiceLoad, ItsUsualLengthFillsTheServiceAndCoversACycle) {
+  const auto load = [](const std::string& keys) {
+    return ServiceWith(
+               "{cluster: {accelerator: h200, nodes: 1}, serving: {model: llama3-8b, load: "
+               "{input_tokens: 512, output_tokens: 1000, " +
+                   keys + "}}}",
+               {})
+        .value()
+        .serving()
+        .load();
+  };
+  // A request lasts about 25 s.
+  EXPECT_GE(load("rate: 100/s").requests(), 10 * 100 * 25);
+  EXPECT_EQ(load("rate: 1/s, daily: 50%").duration(), 86'400);
+}
+
 }  // namespace
 }  // namespace goodputsim::scenarios

@@ -202,7 +202,7 @@ export function availabilityView({ result: { serving }, limits }) {
   if (!availability) return undefined;
   const shown = figuresOf(serving);
   const share = (/** @type {number} */ value) => highShare(value, limits?.availability);
-  const enough = `At least ${count(availability.needed_replicas)} of ${counted(pools[0].replicas, 'replica')}`;
+  const enough = `At least ${count(availability.needed_replicas)} of ${counted(availability.running_replicas, 'replica')}`;
   const rows = [
     ['One replica', 'replica'],
     [pools.length > 1 ? `${enough}, and enough for prefill` : enough, 'service'],
