@@ -23,7 +23,9 @@ struct KvLayout {
   }
   // For the others, which a request of so many tokens in all takes at once.
   int64_t FixedBlocksFor(int64_t tokens) const;
+  int64_t AllBlocksFor(int64_t tokens) const { return BlocksFor(tokens) + FixedBlocksFor(tokens); }
   int64_t block_tokens() const { return int64_t{1} << block_shift; }
+  int64_t capacity_tokens() const { return blocks * block_tokens(); }
 
   int block_shift = 4;
   int64_t blocks = 0;

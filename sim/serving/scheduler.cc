@@ -29,7 +29,7 @@ int64_t MostKeys(const Request& request, const PoolModel& pool) {
 Fate CheckFits(const Request& request, const PoolModel& pool) {
   if (pool.role == PoolRole::kWholeRequests) return Fate::kCompleted;
   const int64_t keys = MostKeys(request, pool);
-  if (pool.kv.BlocksFor(keys) + pool.kv.FixedBlocksFor(keys) > pool.kv.blocks) {
+  if (pool.kv.AllBlocksFor(keys) > pool.kv.blocks) {
     return Fate::kKvCapacity;
   }
   const bool splits = pool.rules.chunked_prefill || pool.role == PoolRole::kDecode;

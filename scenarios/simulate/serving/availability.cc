@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kOutagesForAvailability = 100'000;
 constexpr double kLongestAvailabilitySeconds = 100 * 365 * 86400.0;
 
-// Without failures, and with only the first so many replicas of one pool.
+// With only the first so many replicas of one pool.
 sim::ServiceModel WithFewerReplicas(sim::ServiceModel model, size_t pool, int32_t replicas) {
   const int32_t gone = model.pools[pool].replicas - replicas;
   model.pools[pool].replicas = replicas;
@@ -32,7 +32,7 @@ sim::ServiceModel WithFewerReplicas(sim::ServiceModel model, size_t pool, int32_
 absl::StatusOr<int32_t> FewestThatServe(const ResolvedService& service,
                                         const schema::ServingResult& result, size_t pool) {
   const schema::Slo& slo = service.serving().slo();
-  const bool has_limits = slo.has_ttft() || slo.has_tpot() || slo.has_latency();
+  const bool has_limits = LimitsLatency(slo);
   int32_t enough = service.model.pools[pool].replicas;
   if (!has_limits && result.capacity_requests_per_s() == 0) return enough;
   int32_t too_few = 0;

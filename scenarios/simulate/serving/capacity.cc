@@ -34,7 +34,7 @@ double SeatsOf(const sim::PoolModel& pool, const LoadFigures& load) {
       load.input_tokens * (pool.rules.prefix_cache ? 1 - load.shared_fraction : 1);
   const auto keys = static_cast<int64_t>(
       prompt + (pool.role == sim::PoolRole::kPrefill ? 1 : load.output_tokens / 2));
-  const int64_t blocks = pool.kv.BlocksFor(keys) + pool.kv.FixedBlocksFor(keys);
+  const int64_t blocks = pool.kv.AllBlocksFor(keys);
   double seats = std::min(pool.rules.max_batch, pool.rules.max_batch_tokens);
   if (blocks > 0)
     seats =

@@ -81,7 +81,7 @@ class MeanSteps {
 
   double seats() const {
     const auto keys = static_cast<int64_t>(load_.input_tokens + load_.output_tokens / 2);
-    const int64_t blocks = pool_.kv.BlocksFor(keys) + pool_.kv.FixedBlocksFor(keys);
+    const int64_t blocks = pool_.kv.AllBlocksFor(keys);
     return pool_.ranks * std::min<double>(pool_.rules.max_batch,
                                           static_cast<double>(pool_.kv.blocks) /
                                               static_cast<double>(std::max<int64_t>(1, blocks)));

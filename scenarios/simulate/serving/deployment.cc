@@ -81,8 +81,7 @@ bool IsRoomy(const schema::Scenario& scenario, bool prefill) {
   const int64_t tokens =
       std::max(kLeastTokens, longest(load.input_tokens()) + longest(load.output_tokens()));
   const workloads::ReplicaMemory memory = MemoryOf(scenario, prefill);
-  return memory.kv_bytes > 0 &&
-         memory.kv.blocks >= memory.kv.BlocksFor(tokens) + memory.kv.FixedBlocksFor(tokens);
+  return memory.kv_bytes > 0 && memory.kv.blocks >= memory.kv.AllBlocksFor(tokens);
 }
 
 // The least change of each key that would do.

@@ -25,6 +25,7 @@ double RequestsToFill(double rate_per_s, double output_tokens);
 
 // summarise.cc: the counts, latencies and throughputs.
 schema::ServingResult SummariseRequests(const schema::Slo& slo, const sim::ServiceOutcome& outcome);
+bool LimitsLatency(const schema::Slo& slo);
 bool MeetsLimits(const schema::Slo& slo, const sim::CompletedRequest& request);
 // All that follows from the one outcome, with the cost.
 void DescribeOutcome(const ResolvedService& service, const sim::ServiceOutcome& outcome,

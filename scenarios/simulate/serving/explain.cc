@@ -41,7 +41,7 @@ Reason ReasonFor(sim::Fate fate, const ResolvedService& service, int64_t most_to
   }
   int64_t capacity = INT64_MAX;
   for (const sim::PoolModel& pool : service.model.pools)
-    capacity = std::min(capacity, pool.kv.blocks * pool.kv.block_tokens());
+    capacity = std::min(capacity, pool.kv.capacity_tokens());
   return {"kv_capacity",
           absl::StrCat(
               "They have up to ", longest, " tokens, and a KV cache holds ", FormatCount(capacity),

@@ -46,7 +46,7 @@ schema::Percentiles PercentilesOf(std::vector<double>& values) {
 }
 
 int64_t CapacityTokens(const sim::PoolModel& pool) {
-  return pool.kv.blocks * pool.kv.block_tokens() * pool.ranks;
+  return pool.kv.capacity_tokens() * pool.ranks;
 }
 
 Serving::Pool DescribePool(const ResolvedPool& pool, const sim::PoolModel& model,
@@ -168,6 +168,10 @@ void AddCost(const ResolvedService& service, const sim::ServiceOutcome& outcome,
 }
 
 }  // namespace
+
+bool LimitsLatency(const schema::Slo& slo) {
+  return slo.has_ttft() || slo.has_tpot() || slo.has_latency();
+}
 
 bool MeetsLimits(const schema::Slo& slo, const sim::CompletedRequest& request) {
   return (!slo.has_ttft() || request.ttft_s <= slo.ttft()) &&

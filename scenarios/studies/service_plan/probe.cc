@@ -108,8 +108,7 @@ absl::StatusOr<bool> AttainsLimits(const ServiceSpace& space, sim::ServiceModel 
   const double needed = NeededAttainment(space.serving());
 
   // Without a limit, only a request that never fits can miss, and the load's start shows those.
-  if (!slo.has_ttft() && !slo.has_tpot() && !slo.has_latency() && !model.queue_limit &&
-      model.load.trace == nullptr) {
+  if (!LimitsLatency(slo) && !model.queue_limit && model.load.trace == nullptr) {
     model.load.requests = std::min(model.load.requests, kShortestPart);
   }
   const int64_t whole = std::min(model.load.requests, RequestsOfLoad(model.load));
@@ -166,7 +165,7 @@ absl::StatusOr<PoolProbe> PoolProbe::Of(const ServiceSpace& space, const PoolLay
 
 int64_t PoolProbe::KvTokens() const {
   const sim::KvLayout& kv = model_.pools[own_].kv;
-  return kv.blocks * kv.block_tokens();
+  return kv.capacity_tokens();
 }
 
 double PoolProbe::MeanPrompt() const { return FiguresOf(model_.load).input_tokens; }
