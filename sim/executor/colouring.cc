@@ -28,25 +28,6 @@ size_t CountDistinct(const Colours& colours) {
   return distinct.size();
 }
 
-Partition PartitionBy(const Colours& colours) {
-  Partition partition;
-  partition.class_of.reserve(colours.size());
-  absl::flat_hash_map<uint64_t, uint32_t> classes;
-  uint32_t type = 0;
-  for (size_t i = 0; i < colours.size(); ++i) {
-    if (i == 0 || colours[i] != colours[i - 1]) {
-      type = classes.try_emplace(colours[i], NextIndex(partition.first)).first->second;
-    }
-    if (type == partition.first.size()) {
-      partition.first.push_back(static_cast<uint32_t>(i));
-      partition.size.push_back(0);
-    }
-    partition.class_of.push_back(type);
-    ++partition.size[type];
-  }
-  return partition;
-}
-
 class Refinement {
  public:
   Refinement(const Workload& workload, const Traffic& traffic)
@@ -180,6 +161,25 @@ class Refinement {
 };
 
 }  // namespace
+
+Partition PartitionBy(const Colours& colours) {
+  Partition partition;
+  partition.class_of.reserve(colours.size());
+  absl::flat_hash_map<uint64_t, uint32_t> classes;
+  uint32_t type = 0;
+  for (size_t i = 0; i < colours.size(); ++i) {
+    if (i == 0 || colours[i] != colours[i - 1]) {
+      type = classes.try_emplace(colours[i], NextIndex(partition.first)).first->second;
+    }
+    if (type == partition.first.size()) {
+      partition.first.push_back(static_cast<uint32_t>(i));
+      partition.size.push_back(0);
+    }
+    partition.class_of.push_back(type);
+    ++partition.size[type];
+  }
+  return partition;
+}
 
 std::optional<Colouring> FindClasses(const Workload& workload, const Traffic& traffic) {
   return Refinement(workload, traffic).Run();

@@ -17,6 +17,8 @@ struct Partition {
   std::vector<uint32_t> size;
 };
 
+Partition PartitionBy(const std::vector<uint64_t>& colours);
+
 struct Colouring {
   Partition ranks;
   Partition groups;

@@ -10,13 +10,15 @@
 namespace goodputsim::sim {
 
 Executor::Executor(const Workload& workload, const Usage& usage, const Classes& classes,
-                   Transport& transport, Recorder* recorder, std::function<void(double)> progress)
+                   Transport& transport, Recorder* recorder, std::function<void(double)> progress,
+                   uint32_t first_group)
     : workload_(workload),
       usage_(usage),
       classes_(classes),
       recorder_(recorder),
       transport_(transport),
       progress_(std::move(progress)),
+      first_group_(first_group),
       groups_(workload.group_count()) {
   uint32_t semaphores = 0;
   streams_.reserve(workload.ranks.size());
@@ -73,11 +75,38 @@ bool Executor::RunStreams() {
 bool Executor::Handle(Event event) {
   std::optional<uint32_t> group;
   transport_.Handle(event, group);
-  if (group) {
-    FinishTransfer(*group, transport_.now());
-    StartReadyTransfers(*group);
-  }
+  return group ? EndTransfer(*group) : RunStreams();
+}
+
+bool Executor::EndTransfer(uint32_t group) {
+  --under_way_;
+  FinishTransfer(group - first_group_, transport_.now());
+  StartReadyTransfers(group - first_group_);
   return RunStreams();
+}
+
+bool Executor::Restart(Duration start) {
+  GOODPUT_CHECK(idle() && recorder_ == nullptr);
+  for (auto s = static_cast<int32_t>(streams_.size()); s-- > 0;) {
+    Stream& stream = streams_[s];
+    stream.clock = {start, Duration()};
+    stream.next_call = stream.program->streams[stream.index].data();
+    runnable_.push_back(s);
+  }
+  for (PortState& port : ports_) port.posted = 0;
+  for (Group& group : groups_) {
+    group.oldest = group.finished = group.opened = 0;
+    group.free = {start, Duration()};
+  }
+  for (Semaphore& semaphore : semaphores_) semaphore.signals.clear();
+  return RunStreams();
+}
+
+Executor::Stamp Executor::Last() const {
+  Stamp last;
+  for (const Stream& stream : streams_) last = last < stream.clock ? stream.clock : last;
+  for (const Group& group : groups_) last = last < group.free ? group.free : last;
+  return last;
 }
 
 inline bool Executor::EnterNextBlock(Stream& stream) {
@@ -238,10 +267,15 @@ void Executor::StartReadyTransfers(uint32_t index) {
     const Instance& instance = group.at(group.finished);
     if (instance.posts < group.senders) return;
     if (group.free < instance.ready) group.free = instance.ready;
-    const Transport::Begun begun = transport_.Begin(index, instance.transfer, group.free.time);
+    const Transport::Begun begun =
+        transport_.Begin(first_group_ + index, instance.transfer, group.free.time);
     group.uncontended += begun.uncontended;
     group.under_way = true;
-    if (begun.fixed_time) FinishTransfer(index, group.free.time + *begun.fixed_time);
+    if (begun.fixed_time) {
+      FinishTransfer(index, group.free.time + *begun.fixed_time);
+    } else {
+      ++under_way_;
+    }
   }
 }
 
@@ -271,9 +305,7 @@ void Executor::FinishTransfer(uint32_t index, Duration time) {
 absl::StatusOr<Outcome> Executor::Finish() {
   RETURN_IF_ERROR(error_);
   RETURN_IF_ERROR(FindStall());
-  Stamp last;
-  for (const Stream& stream : streams_) last = last < stream.clock ? stream.clock : last;
-  for (const Group& group : groups_) last = last < group.free ? group.free : last;
+  const Stamp last = Last();
   if (last.time.never()) {
     return BadInput("job", "the step would take longer than the clock's range of ",
                     FormatSeconds(last.time.seconds()),

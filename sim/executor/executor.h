@@ -6,6 +6,7 @@
 // the order in which streams run cannot change the outcome.
 //
 // The caller owns the engine. It calls RunStreams, Handle for each event, and at last Finish.
+// Where executors share a transport, the caller gives the events to that, and calls EndTransfer.
 #pragma once
 
 #include <array>
@@ -30,14 +31,23 @@ namespace goodputsim::sim {
 class Executor {
  public:
   // All arguments must outlive the executor. `recorder` may be null. `progress` is told the number
-  // of events so far, now and then.
+  // of events so far, now and then. The transport numbers the groups from `first_group` on.
   Executor(const Workload& workload, const Usage& usage, const Classes& classes,
-           Transport& transport, Recorder* recorder, std::function<void(double)> progress);
+           Transport& transport, Recorder* recorder, std::function<void(double)> progress,
+           uint32_t first_group = 0);
 
-  // Both run the streams as far as they can go. False on an error, which Finish then returns.
+  // These run the streams as far as they can go. False on an error, which Finish then returns.
   bool RunStreams();
   bool Handle(Event event);
+  bool EndTransfer(uint32_t group);  // By the transport's number.
+  // Begins another step, once the last has ended. The outcome's totals then cover both.
+  bool Restart(Duration start);
   absl::StatusOr<Outcome> Finish();
+
+  // Whether no transfer is under way. The step has then stalled, or ends at end(), now or later.
+  bool idle() const { return under_way_ == 0; }
+  Duration end() const { return Last().time; }
+  int64_t operations() const { return operations_; }
 
  private:
   static constexpr int32_t kNone = -1;
@@ -110,6 +120,7 @@ class Executor {
     int32_t waiter = kNone;
   };
 
+  Stamp Last() const;
   void RunStream(int32_t index);
   static bool EnterNextBlock(Stream& stream);
   void Spend(Stream& stream, Activity activity, Duration until);
@@ -143,6 +154,7 @@ class Executor {
   Recorder* const recorder_;
   Transport& transport_;
   const std::function<void(double)> progress_;
+  const uint32_t first_group_;
   std::vector<Stream> streams_;
   std::vector<uint32_t> first_port_;
   std::vector<PortState> ports_;
@@ -151,6 +163,7 @@ class Executor {
   std::vector<int32_t> runnable_;
   std::array<double, kActivityCount> activity_ticks_{};
   int64_t operations_ = 0;
+  int64_t under_way_ = 0;
   int64_t next_report_ = kEventsPerReport;
   absl::Status error_;
 };

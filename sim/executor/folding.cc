@@ -4,31 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "sim/executor/colouring.h"
-
 namespace goodputsim::sim {
 namespace {
-
-Workload FoldWorkload(const Workload& full, const Colouring& colouring) {
-  Workload folded;
-  folded.programs = full.programs;
-  folded.transfers = full.transfers;
-  for (const uint32_t rank : colouring.ranks.first) {
-    folded.ranks.push_back(full.ranks[rank]);
-    folded.ranks.back().count = 0;
-  }
-  for (size_t rank = 0; rank < full.ranks.size(); ++rank)
-    folded.ranks[colouring.ranks.class_of[rank]].count += full.ranks[rank].count;
-  for (const uint32_t group : colouring.groups.first) {
-    std::set<std::pair<uint32_t, int32_t>> distinct;
-    for (const Member& member : full.MembersOf(group))
-      distinct.insert({colouring.ranks.class_of[Index(member.rank)], member.port});
-    std::vector<Member> members;
-    for (const auto& [rank, port] : distinct) members.push_back({MakeId<RankId>(rank), port});
-    folded.AddGroup(members);
-  }
-  return folded;
-}
 
 FlowSystem FoldSystem(const FlowSystem& full, const Colouring& colouring) {
   std::vector<Link> links;
@@ -95,10 +72,33 @@ Traffic FoldTraffic(const Traffic& full, const Colouring& colouring) {
 
 }  // namespace
 
+Workload FoldWorkload(const Workload& full, const Partition& ranks, const Partition& groups) {
+  Workload folded;
+  folded.programs = full.programs;
+  folded.transfers = full.transfers;
+  for (const uint32_t rank : ranks.first) {
+    folded.ranks.push_back(full.ranks[rank]);
+    folded.ranks.back().count = 0;
+  }
+  for (size_t rank = 0; rank < full.ranks.size(); ++rank)
+    folded.ranks[ranks.class_of[rank]].count += full.ranks[rank].count;
+  for (const uint32_t group : groups.first) {
+    std::set<std::pair<uint32_t, int32_t>> distinct;
+    for (const Member& member : full.MembersOf(group))
+      distinct.insert({ranks.class_of[Index(member.rank)], member.port});
+    std::vector<Member> members;
+    for (const auto& [rank, port] : distinct) members.push_back({MakeId<RankId>(rank), port});
+    folded.AddGroup(members);
+  }
+  return folded;
+}
+
 std::optional<Folded> Fold(const Workload& workload, const Traffic& traffic) {
   std::optional<Colouring> colouring = FindClasses(workload, traffic);
   if (!colouring) return std::nullopt;
-  Folded folded{FoldWorkload(workload, *colouring), FoldTraffic(traffic, *colouring), {}};
+  Folded folded{FoldWorkload(workload, colouring->ranks, colouring->groups),
+                FoldTraffic(traffic, *colouring),
+                {}};
   folded.classes = {std::move(colouring->ranks.class_of), std::move(colouring->routes.class_of),
                     std::move(colouring->ranks.first)};
   return folded;

@@ -13,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/executor/colouring.h"
 #include "sim/program/program.h"
 #include "sim/program/traffic.h"
 
@@ -34,6 +35,9 @@ struct Folded {
   Traffic traffic;
   Classes classes;
 };
+
+// One rank and one group of each class.
+Workload FoldWorkload(const Workload& full, const Partition& ranks, const Partition& groups);
 
 // Empty if there is too little symmetry to be worth it.
 std::optional<Folded> Fold(const Workload& workload, const Traffic& traffic);
