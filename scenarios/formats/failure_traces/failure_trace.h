@@ -51,6 +51,8 @@ struct FailureTrace {
   std::vector<FaultDetails> details;
   // The clock starts with the first fault, so there is one gap fewer than there are faults.
   bool starts_at_first_fault = false;
+  // If its times are dates: the one that has become time 0, in microseconds since 1970.
+  std::optional<int64_t> origin_us;
   // An event log states the MTBFs that its run planned for.
   std::optional<double> planned_mtbf_s;
   std::optional<double> planned_memory_mtbf_s;

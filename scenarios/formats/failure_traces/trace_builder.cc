@@ -7,13 +7,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/spelling.h"
-#include "scenarios/files/text/timestamp.h"
 #include "scenarios/formats/failure_traces/host_patterns.h"
+#include "scenarios/formats/failure_traces/trace_bound.h"
 #include "scenarios/formats/slurm/host_list.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
@@ -161,8 +159,9 @@ bool FailureTraceBuilder::Apply(Verdict verdict, RawRecord& record,
 
 absl::StatusOr<FailureTrace> FailureTraceBuilder::Finish() && {
   ASSIGN_OR_RETURN(const std::optional<int64_t> from_us,
-                   ParseBound("failures.from", settings_.from()));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> to_us, ParseBound("failures.to", settings_.to()));
+                   ParseTraceBound("failures.from", settings_.from(), dated_));
+  ASSIGN_OR_RETURN(const std::optional<int64_t> to_us,
+                   ParseTraceBound("failures.to", settings_.to(), dated_));
   if (from_us && to_us && *to_us <= *from_us) {
     return BadInput("failures.to", "the selection ends before it starts. Choose a later time.");
   }
@@ -174,32 +173,6 @@ absl::StatusOr<FailureTrace> FailureTraceBuilder::Finish() && {
   RETURN_IF_ERROR(CountFromStart(from_us, to_us));
   Summarise();
   return std::move(trace_);
-}
-
-absl::StatusOr<std::optional<int64_t>> FailureTraceBuilder::ParseBound(
-    const char* key, const std::string& text) const {
-  if (text.empty()) return std::nullopt;
-  if (double count = 0; dated_ == true && absl::SimpleAtod(text, &count)) {
-    if (const std::optional<Timestamp> stamp = TimestampOfUnixTime(count))
-      return stamp->microseconds;
-  }
-  const bool is_date = LooksLikeDate(text);
-  if (dated_.value_or(is_date) != is_date) {
-    return BadInput(key, is_date
-                             ? "the trace's times are offsets, not dates. Give one such as 30 d."
-                             : "the trace's times are dates. Give one such as 2025-03-02.");
-  }
-  if (is_date) {
-    const absl::StatusOr<Timestamp> stamp = ParseTimestamp(text);
-    if (!stamp.ok()) return BadInput(key, stamp.status().message());
-    return stamp->microseconds;
-  }
-  const absl::StatusOr<double> seconds = ParseQuantity(text, schema::TIME);
-  if (!seconds.ok()) return BadInput(key, seconds.status().message());
-  if (*seconds < 0 || *seconds > kLongestTraceSeconds) {
-    return BadInput(key, Excerpt(text), " is out of range. Use 0 to 100 years.");
-  }
-  return std::llround(*seconds * 1e6);
 }
 
 // All that is known of an open repair is that it outlasted the trace. Repair times are taken to be
@@ -353,6 +326,7 @@ absl::Status FailureTraceBuilder::CountFromStart(std::optional<int64_t> from_us,
     return BadInput("", name(), ": its times span more than 100 years. Look for a wrong date.");
   }
   trace_.summary.set_span_s(span_s);
+  if (dated_ == true) trace_.origin_us = start_us;
   for (TraceFault& fault : trace_.faults) {
     fault.time_us -= start_us;
     if (!fault.repair_us && settings_.has_repair()) {

@@ -111,7 +111,6 @@ class FailureTraceBuilder {
     absl::flat_hash_map<std::string, int32_t> numbers;
   };
 
-  absl::StatusOr<std::optional<int64_t>> ParseBound(const char* key, const std::string& text) const;
   // Counts what became of an entry. `skipped_because` is null if it is used or merged.
   void Settle(const Entry& entry, const char* skipped_because);
   void CloseOpenRepairs();
