@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "scenarios/files/text/number.h"
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/formats/job_traces/job_collector.h"
 #include "sim/base/format.h"
@@ -35,6 +36,21 @@ absl::StatusOr<int64_t> SpanMicroseconds(const Table& table, size_t row, const C
   if (seconds >= 0 && seconds <= kLongestJobSeconds) return std::llround(seconds * 1e6);
   return table.Error(row, index,
                      Excerpt(table.cell(row, index)) + " is out of range. Use 0 to 3e9 s.");
+}
+
+std::optional<size_t> RowWithDoubtfulPoint(const Table& table, const CsvColumn& column) {
+  std::optional<size_t> first;
+  for (size_t row = 0; column.unit_s == 1 && row < table.rows(); ++row) {
+    const absl::string_view text = CellOf(table, row, column);
+    if (!absl::StrContains(text, '.')) continue;
+    // The table may have learnt from another column that the point marks thousands.
+    if (MarkShownBy(text) != DecimalMark::kUnknown ||
+        table.Number(row, column.index.value_or(0)).value_or(1000) >= 1000) {
+      return std::nullopt;
+    }
+    if (!first) first = row;
+  }
+  return first;
 }
 
 absl::StatusOr<int64_t> SizeOfJob(const Table& table, size_t row, size_t column, int64_t least) {

@@ -26,6 +26,10 @@ bool NamesNoTime(absl::string_view cell);
 // A length of time or an offset, from 0 to kLongestJobSeconds.
 absl::StatusOr<int64_t> SpanMicroseconds(const Table& table, size_t row, const CsvColumn& column);
 
+// The first row of a column of seconds whose point may mark thousands, as in 5.835, if no other
+// cell shows that it does not.
+std::optional<size_t> RowWithDoubtfulPoint(const Table& table, const CsvColumn& column);
+
 // From `least` to kLargestJobSize.
 absl::StatusOr<int64_t> SizeOfJob(const Table& table, size_t row, size_t column, int64_t least);
 

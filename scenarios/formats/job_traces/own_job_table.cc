@@ -1,9 +1,11 @@
 // The project's own table of jobs.
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "scenarios/files/text/spelling.h"
 #include "scenarios/files/text/table.h"
 #include "scenarios/formats/job_traces/job_cells.h"
 #include "scenarios/formats/job_traces/job_collector.h"
@@ -93,6 +95,13 @@ absl::Status ReadOwnJobTable(absl::string_view text, JobCollector& collector) {
                                                     "gpus", "submit_s", "runtime_s"}));
   ASSIGN_OR_RETURN(const OwnJobColumns columns, FindOwnJobColumns(table));
   WarnOfUnnamedColumns(table, collector);
+  for (const CsvColumn& column : {columns.submit, columns.runtime, columns.limit}) {
+    const std::optional<size_t> row = RowWithDoubtfulPoint(table, column);
+    if (!row) continue;
+    collector.Warn("the point in ", Excerpt(CellOf(table, *row, column)), " on line ",
+                   table.line(*row),
+                   " is read as a decimal point. If it marks thousands, remove such points.");
+  }
   collector.Skip(kRowsOfNoJob, table.rows_passed_over());
   collector.Reserve(table.rows());
   JobClock clock(table);

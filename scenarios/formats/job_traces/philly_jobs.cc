@@ -43,7 +43,7 @@ class PhillyReader {
     const bool is_whole = attempts_.size() == listed->size();
     std::erase_if(attempts_, [](const PhillyAttempt& attempt) { return attempt.gpus == 0; });
     if (!attempts_.empty()) {
-      incomplete_ += is_whole ? 0 : 1;
+      incomplete_ += attempts_.size() == listed->size() ? 0 : 1;
       RawJob job = {.line = record.line,
                     .name = std::string(Text(record, "jobid")),
                     .submit_us = *submit_us,
@@ -61,7 +61,8 @@ class PhillyReader {
 
   void Warn() const {
     collector_.WarnOfUntriedFormat("Philly's job log");
-    collector_.WarnOfJobs(incomplete_, "an attempt with no start or end. Only the others count.");
+    collector_.WarnOfJobs(incomplete_,
+                          "an attempt with no start, end or GPU. Only the others count.");
     collector_.WarnOfJobs(resized_,
                           "attempts of different sizes. Such jobs run at the largest, "
                           "for as long as gives the same GPU time.");

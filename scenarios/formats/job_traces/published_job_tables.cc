@@ -1,5 +1,6 @@
 // The tables of Helios, Acme (Kalos and Seren) and ITP, which differ in their headings.
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -96,6 +97,14 @@ absl::Status ReadPublishedJobTable(absl::string_view text, JobCollector& collect
   ASSIGN_OR_RETURN(const Table table,
                    Table::Parse(text, collector.name(), {"job_id", "gpu_num", "num_gpu"}));
   ASSIGN_OR_RETURN(const PublishedJobColumns columns, FindPublishedJobColumns(table, collector));
+  for (const CsvColumn& column : {columns.submit, columns.duration}) {
+    const std::optional<size_t> row = RowWithDoubtfulPoint(table, column);
+    if (!row) continue;
+    return table.Error(*row, column.index.value_or(0),
+                       Excerpt(CellOf(table, *row, column)) +
+                           " is ambiguous: the point may mark decimals or thousands. Write whole "
+                           "seconds, without points.");
+  }
   collector.Skip(kRowsOfNoJob, table.rows_passed_over());
   collector.Reserve(table.rows());
   JobClock clock(table);

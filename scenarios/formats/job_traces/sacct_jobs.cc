@@ -3,10 +3,11 @@
 // Slurm gives a requeued job a new submit time and a new record, which -D shows. So each record is
 // replayed as a job: it queues again, as it did, and the times held add up to those recorded.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -75,10 +76,30 @@ std::optional<int64_t> SacctCount(absl::string_view text) {
   return std::nullopt;
 }
 
+// "1-02:03:04", "02:03:04" or, as Slurm's manual has it, minutes and seconds: "03:04".
+std::optional<int64_t> SacctSeconds(absl::string_view text) {
+  int64_t seconds = 0;
+  for (const int64_t unit_s : {1, 60, 3600}) {
+    const size_t size = text.size();
+    if (size < 2 || !absl::ascii_isdigit(text[size - 2]) || !absl::ascii_isdigit(text[size - 1])) {
+      return std::nullopt;
+    }
+    seconds += (10 * (text[size - 2] - '0') + (text[size - 1] - '0')) * unit_s;
+    text.remove_suffix(2);
+    if (text.empty() && unit_s > 1) return seconds;
+    if (!absl::ConsumeSuffix(&text, unit_s < 3600 ? ":" : "-")) return std::nullopt;
+  }
+  uint32_t days = 0;
+  if (text.size() > 4 || !absl::SimpleAtoi(text, &days)) return std::nullopt;
+  return seconds + int64_t{86'400} * days;
+}
+
 struct SacctRecord {
+  size_t row = 0;
   RawJob job;  // Its accelerators are the GPUs, which may be 0.
   int64_t nodes = 0;
   bool has_ended = true;
+  bool is_repeat = false;
 };
 
 class SacctReader {
@@ -92,7 +113,6 @@ class SacctReader {
       RETURN_IF_ERROR(clock_.Prepare(column, collector_.warnings()));
     }
     records_.reserve(table_.rows());
-    runs_.reserve(table_.rows());
     for (row_ = 0; row_ < table_.rows(); ++row_) RETURN_IF_ERROR(ReadRow());
     collector_.SetDated(clock_.dated());
     return HandOver();
@@ -111,14 +131,8 @@ class SacctReader {
   }
 
   absl::StatusOr<int64_t> Span(const CsvColumn& column) const {
-    const absl::string_view text = Cell(column);
-    uint32_t minutes = 0;
-    uint32_t seconds = 0;
-    // Slurm's manual has it that two parts are minutes and seconds.
-    if (text.size() == 5 && text[2] == ':' && absl::SimpleAtoi(text.substr(0, 2), &minutes) &&
-        absl::SimpleAtoi(text.substr(3), &seconds)) {
-      return (int64_t{60} * minutes + seconds) * 1'000'000;
-    }
+    if (const std::optional<int64_t> seconds = SacctSeconds(Cell(column)))
+      return *seconds * 1'000'000;
     return SpanMicroseconds(table_, row_, column);
   }
 
@@ -188,6 +202,7 @@ class SacctReader {
     if (absl::StrContains(id, '.')) return Skip("steps");
     if (Lacks(columns_.start) || StateIs("PENDING")) return Skip(kJobsNeverStarted);
     SacctRecord record = {
+        .row = row_,
         .job = {.line = table_.line(row_),
                 .name = std::string(id),
                 .group = Cell(columns_.account)},
@@ -205,42 +220,52 @@ class SacctReader {
     }
     record.job.runtime_us = *runtime_us;
     RETURN_IF_ERROR(ReadSubmitAndLimit(record.job));
-    Keep(std::move(record));
+    records_.push_back(std::move(record));
     return absl::OkStatus();
   }
 
-  // Exports that overlap list a run twice, the first time perhaps before its end.
-  void Keep(SacctRecord record) {
-    const absl::string_view cluster = Cell(columns_.cluster);
-    const auto [run, is_new] = runs_.try_emplace(
-        RunKey(cluster, Cell(columns_.id), Cell(columns_.submit), Cell(columns_.start)),
-        records_.size());
-    if (is_new) return records_.push_back(std::move(record));
-    collector_.Skip("repeats of another row");
-    SacctRecord& kept = records_[run->second];
-    if (std::pair(record.job.runtime_us, record.has_ended) >
-        std::pair(kept.job.runtime_us, kept.has_ended)) {
-      kept = std::move(record);
-    }
-  }
-
-  // "17", "17#2", "17#3". Returns how many ids have several records.
-  int64_t NumberRuns() {
-    absl::flat_hash_map<std::string, int> runs;
-    runs.reserve(records_.size());
-    int64_t repeated = 0;
+  // Exports that overlap list a run twice, the first time perhaps before its end. Other records of
+  // one id are named "17", "17#2" and so on. Returns how many ids have several runs.
+  int64_t TellRunsFromRepeats() {
+    struct Tally {
+      int32_t records = 0;
+      int32_t runs = 0;
+    };
+    absl::flat_hash_map<absl::string_view, Tally> ids(records_.size());
+    for (const SacctRecord& record : records_)
+      ++ids[CellOf(table_, record.row, columns_.id)].records;
+    if (ids.size() == records_.size()) return 0;
+    absl::flat_hash_map<std::array<absl::string_view, 4>, SacctRecord*> runs;
+    int64_t requeued = 0;
     for (SacctRecord& record : records_) {
-      const int run = ++runs[record.job.name];
-      if (run > 1) absl::StrAppend(&record.job.name, "#", run);
-      if (run == 2) ++repeated;
+      row_ = record.row;
+      Tally& tally = ids[Cell(columns_.id)];
+      if (tally.records == 1) continue;
+      const auto [run, is_new] = runs.try_emplace(
+          {Cell(columns_.cluster), Cell(columns_.id), Cell(columns_.submit), Cell(columns_.start)},
+          &record);
+      if (is_new) {
+        if (++tally.runs > 1) absl::StrAppend(&record.job.name, "#", tally.runs);
+        if (tally.runs == 2) ++requeued;
+        continue;
+      }
+      SacctRecord& first = *run->second;
+      if (std::pair(record.job.runtime_us, record.has_ended) >
+          std::pair(first.job.runtime_us, first.has_ended)) {
+        record.job.name = first.job.name;
+        first = record;
+      }
+      record.is_repeat = true;
     }
-    return repeated;
+    collector_.Skip("repeats of another row", static_cast<int64_t>(std::erase_if(
+                                                  records_, std::mem_fn(&SacctRecord::is_repeat))));
+    return requeued;
   }
 
   absl::Status HandOver() {
     const bool has_gpus = std::ranges::any_of(
         records_, [](const SacctRecord& record) { return record.job.accelerators > 0; });
-    const int64_t requeued = NumberRuns();
+    const int64_t requeued = TellRunsFromRepeats();
     int64_t running = 0;
     collector_.Reserve(records_.size());
     for (SacctRecord& record : records_) {
@@ -268,17 +293,12 @@ class SacctReader {
     return absl::OkStatus();
   }
 
-  // Cluster, id, submit and start.
-  using RunKey =
-      std::tuple<absl::string_view, absl::string_view, absl::string_view, absl::string_view>;
-
   const Table& table_;
   const SacctColumns& columns_;
   JobCollector& collector_;
   JobClock clock_;
   size_t row_ = 0;
   std::vector<SacctRecord> records_;
-  absl::flat_hash_map<RunKey, size_t> runs_;  // In records_.
 };
 
 }  // namespace

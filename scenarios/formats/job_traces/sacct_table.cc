@@ -82,9 +82,9 @@ class SacctRewriter {
       return absl::OkStatus();
     }
     if (cells_.size() < forms_.size() || (cells_.size() > forms_.size() && !DropSurplus())) {
-      return collector_.Error(line, "this row has ", cells_.size(), " fields, but the header has ",
-                              forms_.size(), ". Export it again without free text: ", kSacctCommand,
-                              ".");
+      return collector_.Error(
+          line, "this row has ", cells_.size(), " fields, but the header has ", forms_.size(),
+          ". A bar or a line break in free text does that. Export it again: ", kSacctCommand, ".");
     }
     RETURN_IF_ERROR(RefuseCutCells(line));
     Write();

@@ -213,6 +213,16 @@ TEST(PublishedJobs, HeliosAndItpCountSeconds) {
   EXPECT_THAT(itp.warnings, ElementsAre(HasSubstr("not read: deadline")));
 }
 
+TEST(PublishedJobs, APointThatMayMarkThousandsIsNamed) {
+  EXPECT_THAT(Refusal("job_id;submission_time;duration;num_gpu\nx;0;12;1\ny;5;4.321;1\n"),
+              HasSubstr("t:3: duration: 4.321 is ambiguous"));
+  EXPECT_EQ(JobsOf(Read("job_id;submission_time;duration;num_gpu\nx;1.000.000;4.321;1\n")),
+            (Jobs{{"x", 1e6, 4321, 1}}));
+  EXPECT_THAT(Read("submit_s;runtime_s;nodes\n0;4.321;1\n").warnings,
+              ElementsAre(HasSubstr("4.321 on line 2")));
+  EXPECT_THAT(Read("submit_s,runtime_s,nodes\n0,4.321,1\n0,4.5,1\n").warnings, IsEmpty());
+}
+
 // @ stands for the day.
 std::string Sacct(const char* text) { return absl::StrReplaceAll(text, {{"@", "2025-03-01T"}}); }
 
