@@ -3,10 +3,12 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/files/keys.h"
 #include "scenarios/files/serialize.h"
+#include "scenarios/files/text/number.h"
 #include "scenarios/files/text/quantity.h"
 
 namespace goodputsim::scenarios {
@@ -16,6 +18,7 @@ using google::protobuf::Message;
 
 Node NumberNode(double value, schema::Unit unit) {
   if (!std::isfinite(value)) return Node::Of(Node::Kind::kNull, "null");
+  if (unit == schema::PLAIN) return Node::Of(Node::Kind::kNumber, WriteNumber(value));
   std::string text = WriteQuantity(value, unit);
   const Node::Kind kind = IsJsonNumber(text) ? Node::Kind::kNumber : Node::Kind::kString;
   return Node::Of(kind, std::move(text));
@@ -72,7 +75,9 @@ Node FieldNode(const Message& message, const Field* field) {
   if (!field->is_repeated()) return ValueNode(message, field, 0);
   const auto& access = *message.GetReflection();
   Node node = Node::Of(field->is_map() ? Node::Kind::kMap : Node::Kind::kList);
-  for (int i = 0; i < access.FieldSize(message, field); ++i) {
+  const int size = access.FieldSize(message, field);
+  node.children.reserve(size);
+  for (int i = 0; i < size; ++i) {
     if (!field->is_map()) {
       node.children.push_back(ValueNode(message, field, i));
       continue;
@@ -91,16 +96,19 @@ Node ToNode(const Message& message) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
   // A google.protobuf.Value is written as the one field that it holds.
   const bool free_form = type.file()->name() == "google/protobuf/struct.proto";
-  Node map = Node::Of(Node::Kind::kMap);
+  absl::InlinedVector<const Field*, 32> written;
   for (int i = 0; i < type.field_count(); ++i) {
     const Field* field = type.field(i);
     // An empty list in a scenario is a key that was not given.
     const bool only_if_set = field->has_presence() || field->options().HasExtension(schema::key);
-    if (only_if_set && !IsSet(message, *field)) continue;
-    if (free_form) return FieldNode(message, field);
-    map.Add(field->name(), FieldNode(message, field));
+    if (!only_if_set || IsSet(message, *field)) written.push_back(field);
   }
-  return free_form ? Node::Of(Node::Kind::kNull, "null") : map;
+  if (free_form)
+    return written.empty() ? Node::Of(Node::Kind::kNull, "null") : FieldNode(message, written[0]);
+  Node map = Node::Of(Node::Kind::kMap);
+  map.children.reserve(written.size());
+  for (const Field* field : written) map.Add(field->name(), FieldNode(message, field));
+  return map;
 }
 
 }  // namespace goodputsim::scenarios
