@@ -11,6 +11,7 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/cluster/network.h"
 #include "scenarios/simulate/cost.h"
+#include "scenarios/simulate/fleet/fleet.h"
 #include "scenarios/simulate/phased_run.h"
 #include "scenarios/simulate/run/job_maps.h"
 #include "scenarios/simulate/run/resolve_run.h"
@@ -48,6 +49,13 @@ absl::StatusOr<JobMaker> ResolveJobOn(const topology::Cluster& cluster, schema::
 }
 
 absl::StatusOr<Resolved> ResolveSections(schema::Scenario scenario) {
+  if (IsFleet(scenario)) {
+    return BadInput(scenario.has_job_trace()  ? "job_trace"
+                    : scenario.jobs().empty() ? "scheduler"
+                                              : "jobs",
+                    "this needs a single training job. ",
+                    "A shared cluster works with run, check, replay, sweep and compare.");
+  }
   if (scenario.has_serving()) {
     return BadInput("serving", "this needs a training job. A service works with run, check, ",
                     "sweep, compare, plan and calibrate.");
@@ -106,6 +114,7 @@ absl::StatusOr<Resolved> Resolve(schema::Scenario scenario) {
 }
 
 absl::Status Check(schema::Scenario& scenario, Warnings& warnings) {
+  if (IsFleet(scenario)) return CheckFleet(scenario, warnings);
   if (scenario.has_serving()) {
     ASSIGN_OR_RETURN(const ResolvedService service, ResolveService(scenario));
     scenario = service.scenario;
@@ -202,6 +211,7 @@ absl::StatusOr<Simulation> SimulateFromStep(const Resolved& resolved, const Simu
 }
 
 absl::StatusOr<schema::Result> Simulate(const schema::Scenario& scenario, const Options& options) {
+  if (IsFleet(scenario)) return SimulateFleet(scenario, options);
   if (scenario.has_serving()) {
     ASSIGN_OR_RETURN(const ResolvedService service, ResolveService(scenario));
     return SimulateService(service, options);

@@ -213,6 +213,13 @@ void Training::SetStepTime(RunDuration step_time) {
   step_time_ = step_time;
 }
 
+void Training::LowerHealthyStepTime(RunDuration step_time) {
+  healthy_step_time_ = std::min(healthy_step_time_, step_time);
+  for (int tier = 0; tier < tiers(); ++tier) {
+    interval_steps_[tier] = policies_[tier].IntervalSteps(healthy_step_time_, stretch_[tier]);
+  }
+}
+
 void Training::AdaptIntervals(const Interruption& latest) {
   for (int tier = 0; tier < tiers(); ++tier) {
     if (policies_[tier].adapt == nullptr) continue;

@@ -38,6 +38,8 @@ class Training {
 
   // The rest of the step under way goes at the new pace, which is no faster than the healthy one.
   void SetStepTime(RunDuration step_time);
+  // After a RollBack, for a job that has moved to quicker nodes.
+  void LowerHealthyStepTime(RunDuration step_time);
   // The new intervals hold from the next Resume on.
   void AdaptIntervals(const Interruption& latest);
 

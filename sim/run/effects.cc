@@ -1,7 +1,7 @@
 // What each kind of fault does to a job.
 #include <algorithm>
 
-#include "sim/base/hash.h"
+#include "sim/failures/idle_faults.h"
 #include "sim/run/job_state.h"
 
 namespace goodputsim::sim {
@@ -16,9 +16,7 @@ bool JobState::Strikes(const Fault& fault) const {
     return true;
   }
   // A burst is judged as one, by what the hardware did before it.
-  if (interrupted_at_ == now_ || (phase_ >= Phase::kWarmup && Concerns(fault))) return true;
-  const uint64_t draw = StableHash(model_.seed, replication_, fault.time.ticks());
-  return static_cast<double>(draw >> 11) * 0x1p-53 < model_.idle_rate;
+  return IsBusy(fault) || StrikesWhenIdle(fault, model_.idle_rate, model_.seed, replication_);
 }
 
 void JobState::OnFault(const Fault& fault) {
@@ -49,12 +47,15 @@ void JobState::OnFault(const Fault& fault) {
                 .handle = training_.store().Taint(now_)});
       break;
     case Effect::kMaintenance:
-    case Effect::kPreemption: {
-      const RunDuration deadline = fault.time + kind.delay;
-      SetTimer({std::max(now_, deadline - training_.SaveLeadTime()), Timer::Action::kSave, fault});
-      SetTimer({deadline, Timer::Action::kFail, fault});
-    }
+    case Effect::kPreemption:
+      SaveBefore(fault);
+      SetTimer({fault.time + kind.delay, Timer::Action::kFail, fault});
   }
+}
+
+void JobState::SaveBefore(const Fault& announced) {
+  const RunDuration deadline = announced.time + KindOf(announced).delay;
+  SetTimer({std::max(now_, deadline - training_.SaveLeadTime()), Timer::Action::kSave, announced});
 }
 
 void JobState::SetTimer(Timer timer) {
@@ -172,6 +173,10 @@ void JobState::Evict(std::vector<DegradedPart>::iterator part) {
   degraded_.erase(part);
   const RunDuration back = evicted.heals_at.never() ? now_ : evicted.heals_at;
   if (model_.recovery.quarantine && Quarantine(evicted.fault, back)) return;
+  if (hosting_) {
+    hosting_->removals.push_back({NodesOf(evicted.fault)[0], back, /*evicted=*/true});
+    if (back > now_) pool_.set_spares(pool_.spares_left() - 1);
+  }
   RemoveNodes(NodesOf(evicted.fault), back, KindOf(evicted.fault).cause);
 }
 
@@ -187,7 +192,7 @@ bool JobState::EvictOne() {
 
 void JobState::ReviewPlannedStop() {
   if (replica_set_) EvictByReplica();
-  bool wanted = growth_due_ && GrowthPays();
+  bool wanted = (growth_due_ && GrowthPays()) || (hosting_ && hosting_->stop_wanted);
   planned_stop_cause_ = shortage_cause_;
   for (const DegradedPart& part : degraded_) {
     if (!CanEvict(part) || !Concerns(part.fault)) continue;
@@ -205,7 +210,7 @@ void JobState::UpdatePace() {
         Concerns(part.fault) || (replica_set_ && KindOf(part.fault).effect != Effect::kSlow);
     if (felt && !part.between_episodes) impairments_.push_back({part.fault.kind, part.fault.part});
   }
-  const bool healthy = impairments_.empty() && replicas_ == model_.replicas;
+  const bool healthy = impairments_.empty() && replicas_ == model_.replicas && !hosting_;
   const Pace pace =
       healthy ? Pace{model_.step_time} : model_.paces->PaceOf(impairments_, replicas_);
   cut_off_ = pace.step_time.never();

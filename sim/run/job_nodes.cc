@@ -35,7 +35,11 @@ bool JobState::SendToRepair(const Fault& fault) {
   const bool needs_crew = fault.repair > RunDuration() && !IsAnnounced(kind.effect);
   const RunDuration back = needs_crew ? pool_.BookRepair(now_, fault.repair) : now_ + fault.repair;
   if (model_.recovery.quarantine && Quarantine(fault, back)) return true;
-  RemoveNodes(std::span(failed_nodes_).subspan(failed_before), back, kind.cause);
+  const std::span<const int> failed = std::span(failed_nodes_).subspan(failed_before);
+  if (hosting_ && !hosting_->host_removes) {
+    for (const int node : failed) hosting_->removals.push_back({node, back});
+  }
+  RemoveNodes(failed, back, kind.cause);
   return loses_node;
 }
 
@@ -69,7 +73,7 @@ void JobState::RemoveNodes(std::span<const int> nodes, RunDuration back, int cau
   for (const int node : nodes) {
     if (tracks_nodes_) history_.Leave(node, now_, back);
     const bool replaced =
-        pool_.has_racks() ? !pool_.is_empty(node) : pool_.SendAway(node, now_, back);
+        hosting_ || (pool_.has_racks() ? !pool_.is_empty(node) : pool_.SendAway(node, now_, back));
     if (!replaced) {
       shortage_cause_ = cause;
       if (!in_use_.empty()) in_use_[node] = false;
@@ -101,14 +105,17 @@ void JobState::TakeBackNodes() {
       if (other == position) continue;
       Log([&] { return RunEvent{.kind = RunEvent::Kind::kSwap, .node = other}; });
     }
-    if (position >= 0 && replica_set_) RestartAbsentReplicas();
-    if (position < 0 || growth_planned_ || phase_ <= Phase::kWaiting) continue;
-    if (!GrowthPays()) continue;
-    growth_planned_ = true;
-    SetTimer({.time = now_ + model_.recovery.grow_after,
-              .action = Timer::Action::kGrow,
-              .handle = launches_});
+    if (position >= 0) UseReturnedNode();
   }
+}
+
+void JobState::UseReturnedNode() {
+  if (replica_set_) RestartAbsentReplicas();
+  if (growth_planned_ || phase_ <= Phase::kWaiting || !GrowthPays()) return;
+  growth_planned_ = true;
+  SetTimer({.time = now_ + model_.recovery.grow_after,
+            .action = Timer::Action::kGrow,
+            .handle = launches_});
 }
 
 // 0 if the job has to wait.

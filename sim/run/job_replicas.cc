@@ -88,6 +88,7 @@ void JobState::TradeNodes() {
     const int to = *std::ranges::find_if_not(map.positions[needy], is_usable);
     const int from = *std::ranges::find_if(map.positions[donor], is_usable);
     for (const std::pair<int, int>& moved : pool_.Trade(to, from)) {
+      if (hosting_) hosting_->trades.push_back(moved);
       Log([&] {
         return RunEvent{.kind = RunEvent::Kind::kTrade, .node = moved.first, .donor = moved.second};
       });

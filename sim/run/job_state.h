@@ -1,6 +1,7 @@
 // The state machine behind SimulateReplication. Its phases are in replication.cc, what each kind
 // of fault does is in effects.cc, how nodes come and go is in job_nodes.cc, how replicas do is in
-// job_replicas.cc, and the shortcut from crash to crash is in routine_cycles.cc.
+// job_replicas.cc, and the shortcut from crash to crash is in routine_cycles.cc. HostedJob lets a
+// shared cluster step it.
 #pragma once
 
 #include <array>
@@ -22,12 +23,34 @@
 
 namespace goodputsim::sim {
 
+// What a job and the shared cluster that hosts it have to tell each other.
+struct Hosting {
+  // A node that the job itself has found to be bad.
+  struct Removal {
+    int position = 0;
+    RunDuration back;
+    bool evicted = false;  // It is back when it would have healed, and needs no crew.
+  };
+
+  bool keeps_nodes = false;     // It restarts without the scheduler, if it has enough of them.
+  bool waits_in_place = false;  // It never gives them up.
+  bool may_restart = false;     // The scheduler has placed it since it last stopped.
+  bool stop_wanted = false;
+  bool queued = false;
+  bool asks_for_nodes = false;  // It has just come to be queued.
+  bool host_removes = false;    // The fault in hand is the cluster's, which replaces the nodes.
+  std::vector<Removal> removals = {};
+  std::vector<std::pair<int, int>> trades = {};  // Positions that have swapped their nodes.
+};
+
 class JobState {
  public:
   JobState(const RunModel& model, uint64_t replication, std::vector<RunEvent>* log);
   RunOutcome Run(FaultStream& faults) &&;
 
  private:
+  friend class HostedJob;
+
   enum class Phase : uint8_t { kDetection, kWaiting, kRestart, kLoad, kWarmup, kTraining, kDone };
 
   struct Timer {
@@ -64,10 +87,12 @@ class JobState {
   // Phases.
   RunDuration NextTimerOrRepair();
   void AdvanceTo(RunDuration until);
+  void Settle();
   void Train(RunDuration until);
   bool EndPhase();
   void Enter(Phase phase, RunDuration length);
   bool TryRestart();
+  bool WaitsForHost(int replicas);
   void Resume();
   // Stops the whole job. With `from_peer`, it keeps the state that a live replica still has.
   void Interrupt(int cause, RunDuration detection, const Relaunch& relaunch,
@@ -78,6 +103,8 @@ class JobState {
   void TallySlowness(RunDuration computed);
   void AdaptIntervals(int64_t interruptions, RunDuration gap);
   RunDuration& TimeIn(Phase phase) { return time_in_phase_[static_cast<size_t>(phase)]; }
+  RunDuration TimeIn(Phase phase) const { return time_in_phase_[static_cast<size_t>(phase)]; }
+  Breakdown PartsSoFar() const;
   void Finish();
 
   // Routine cycles.
@@ -99,6 +126,7 @@ class JobState {
     return pool_.vacancies() > 0 || !degraded_.empty() || log_ != nullptr || pool_.has_racks();
   }
   void TakeBackNodes();
+  void UseReturnedNode();
   void LogMoves(int cause);
   // Returns whether the job lost a node.
   bool SendToRepair(const Fault& fault);
@@ -129,7 +157,11 @@ class JobState {
 
   // Effects.
   bool Strikes(const Fault& fault) const;
+  bool IsBusy(const Fault& fault) const {
+    return interrupted_at_ == now_ || (phase_ >= Phase::kWarmup && Concerns(fault));
+  }
   void OnFault(const Fault& fault);
+  void SaveBefore(const Fault& announced);
   void OnTimer(const Timer& timer);
   void FailHardware(const Fault& fault, RunDuration detection);
   void Degrade(const Fault& fault);
@@ -206,6 +238,7 @@ class JobState {
   int slowness_cause_ = 0;
   std::vector<double> slowness_by_cause_;
 
+  std::optional<Hosting> hosting_;
   RunOutcome outcome_;
 };
 

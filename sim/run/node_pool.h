@@ -68,6 +68,13 @@ class NodePool {
   // Returns each position that was empty, with the one that now is.
   std::vector<std::pair<int, int>> Trade(int position, int donor);
 
+  // For a job in a shared cluster, which sends no node away but says which positions are empty and
+  // how many spares are left.
+  void Vacate(int position, RunDuration now);
+  void Fill(int position, RunDuration now);
+  void set_spares(int spares) { spares_ = spares; }
+  int spares_left() const { return std::max(0, spares_ - nodes_down_); }
+
   bool has_racks() const { return racks_.has_value(); }
   int64_t block_moves() const { return racks_ ? racks_->moves() : 0; }
   // Neither it nor another position of its block is empty.
@@ -98,8 +105,6 @@ class NodePool {
   bool Recount(int position, RunDuration now);
   void ForgetReturnsBy(RunDuration now);
   void SortReturns();
-  void Vacate(int position, RunDuration now);
-  void Fill(int position, RunDuration now);
   void FillFromRacks(RunDuration now);
 
   int nodes_;

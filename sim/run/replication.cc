@@ -73,8 +73,7 @@ RunOutcome JobState::Run(FaultStream& faults) && {
       faults.Skip(1);
       ++met;
     }
-    if (phase_ == Phase::kWaiting) phase_end_ = now_;
-    if (phase_ == Phase::kTraining) ReviewPlannedStop();
+    Settle();
   }
   if (met > model_.max_faults) {
     outcome_.ending = RunOutcome::Ending::kTooManyFaults;
@@ -83,6 +82,12 @@ RunOutcome JobState::Run(FaultStream& faults) && {
   }
   Finish();
   return std::move(outcome_);
+}
+
+// After anything that happens to the job.
+void JobState::Settle() {
+  if (phase_ == Phase::kWaiting) phase_end_ = now_;
+  if (phase_ == Phase::kTraining) ReviewPlannedStop();
 }
 
 // The next timer, or the next repair if anything waits for one. Else the pool catches up later.
@@ -175,6 +180,7 @@ bool JobState::TryRestart() {
     ChooseNodesInUse();
     UpdatePace();
   }
+  if (hosting_ && WaitsForHost(replicas)) return false;
   if (replicas == 0 || cut_off_ || now_ < blocked_until_) {
     if (phase_ != Phase::kWaiting) Log([] { return RunEvent{.kind = RunEvent::Kind::kWait}; });
     phase_ = Phase::kWaiting;
@@ -182,6 +188,7 @@ bool JobState::TryRestart() {
     return !evicted;
   }
   ++launches_;
+  if (hosting_) hosting_->may_restart = false;
   growth_planned_ = growth_due_ = false;
   // A job that changes its size starts anew.
   if (std::exchange(launched_replicas_, replicas) != replicas)
@@ -192,6 +199,22 @@ bool JobState::TryRestart() {
     return RunEvent{.kind = RunEvent::Kind::kRestart, .in_process = relaunch_.in_process};
   });
   return !evicted;
+}
+
+bool JobState::WaitsForHost(int replicas) {
+  Hosting& host = *hosting_;
+  // The cluster has yet to say whether it has a spare for these.
+  if (!host.queued && !host.removals.empty()) {
+    Enter(Phase::kWaiting, RunDuration());
+    return true;
+  }
+  const bool stays =
+      host.waits_in_place || (replicas > 0 && (host.keeps_nodes || host.may_restart));
+  if (!host.queued && stays && !host.stop_wanted) return false;
+  host.asks_for_nodes = host.asks_for_nodes || !host.queued;
+  host.queued = true;
+  Enter(Phase::kWaiting, RunDuration::Never());
+  return true;
 }
 
 void JobState::Resume() {
@@ -283,13 +306,8 @@ void JobState::AdaptIntervals(int64_t interruptions, RunDuration gap) {
   training_.AdaptIntervals({interruptions, gap.seconds(), model_.assumed_mtbf_s});
 }
 
-void JobState::Finish() {
-  RunTotals& totals = outcome_.totals;
-  Breakdown& parts = totals.breakdown;
-  totals.wall_time = now_;
-  totals.steps = training_.FullSteps(training_.done());
-  totals.pool = pool_.UsageUntil(now_);
-  totals.corrupt = training_.store().tainted();
+Breakdown JobState::PartsSoFar() const {
+  Breakdown parts = outcome_.totals.breakdown;
   parts.useful = training_.UsefulTime();
   parts.degraded = training_.kept_compute() - parts.useful;
   parts.checkpoint = training_.stalled();
@@ -299,6 +317,16 @@ void JobState::Finish() {
   parts.restart = TimeIn(Phase::kRestart);
   parts.load = TimeIn(Phase::kLoad);
   parts.warmup = TimeIn(Phase::kWarmup);
+  return parts;
+}
+
+void JobState::Finish() {
+  RunTotals& totals = outcome_.totals;
+  const Breakdown& parts = totals.breakdown = PartsSoFar();
+  totals.wall_time = now_;
+  totals.steps = training_.FullSteps(training_.done());
+  totals.pool = pool_.UsageUntil(now_);
+  totals.corrupt = training_.store().tainted();
 
   if (totals.interruptions > 0) outcome_.causes[outage_cause_].lost_s += outage_cost_.seconds();
   // The tallies include slow steps that were later lost, so they give only each cause's share.

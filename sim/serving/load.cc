@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/math/tools/roots.hpp>
-#include <boost/random/gamma_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/uniform_int_distribution.hpp>
 #include <cmath>
@@ -10,19 +9,11 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/failures/arrival_gaps.h"
 #include "sim/failures/time_distribution.h"
 
 namespace goodputsim::sim {
 namespace {
-
-// With a mean of 1.
-double DrawGap(double burstiness, RandomStream& stream) {
-  constexpr double kEvenBelow = 1e-6;
-  if (burstiness == 1) return DrawUnitExponential(stream);
-  if (burstiness < kEvenBelow) return 1;
-  const double variance = burstiness * burstiness;
-  return boost::random::gamma_distribution<double>(1 / variance, variance)(stream);
-}
 
 // The time by which a daily load has brought as many requests as a steady one has by `steady_s`.
 double TimeInCycle(const Load& load, double steady_s) {

@@ -13,29 +13,6 @@
 namespace goodputsim::scenarios {
 namespace {
 
-sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
-  sim::RecoveryPolicy policy;
-  policy.restart = RunDuration::Seconds(recovery.restart());
-  policy.warmup = RunDuration::Seconds(recovery.warmup());
-  policy.detection = RunDuration::Seconds(recovery.detection());
-  if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
-  if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
-  policy.shrink = Is(recovery.when_empty(), WhenEmpty::kShrink);
-  if (recovery.has_min_replicas() && (policy.shrink || RecoversByReplica(recovery))) {
-    policy.min_replicas = static_cast<int>(recovery.min_replicas());
-  }
-  policy.grow_after =
-      RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
-  policy.starts_short = Is(recovery.scope(), RecoveryScope::kReplica);
-  policy.regroup = RunDuration::Seconds(recovery.regroup());
-  if (!recovery.has_quarantine()) return policy;
-  const schema::Quarantine& keys = recovery.quarantine();
-  policy.quarantine = {.after = static_cast<int>(keys.after())};
-  if (keys.has_within()) policy.quarantine->within = RunDuration::Seconds(keys.within());
-  if (keys.has_duration()) policy.quarantine->duration = RunDuration::Seconds(keys.duration());
-  return policy;
-}
-
 sim::CauseRecovery RecoveryFrom(const FaultCause& cause, const schema::Recovery& recovery,
                                 double step_s) {
   const schema::CauseRecovery& own = RecoveryOfCause(recovery, cause.name);
@@ -112,6 +89,29 @@ void WarnOfUselessSpares(const PreparedRun& run, Warnings& warnings) {
 }
 
 }  // namespace
+
+sim::RecoveryPolicy RecoveryPolicyOf(const schema::Recovery& recovery) {
+  sim::RecoveryPolicy policy;
+  policy.restart = RunDuration::Seconds(recovery.restart());
+  policy.warmup = RunDuration::Seconds(recovery.warmup());
+  policy.detection = RunDuration::Seconds(recovery.detection());
+  if (recovery.has_spare_nodes()) policy.spares = static_cast<int>(recovery.spare_nodes());
+  if (recovery.has_repair_crews()) policy.repair_crews = static_cast<int>(recovery.repair_crews());
+  policy.shrink = Is(recovery.when_empty(), WhenEmpty::kShrink);
+  if (recovery.has_min_replicas() && (policy.shrink || RecoversByReplica(recovery))) {
+    policy.min_replicas = static_cast<int>(recovery.min_replicas());
+  }
+  policy.grow_after =
+      RunDuration::Seconds(recovery.has_grow_after() ? recovery.grow_after() : 3600);
+  policy.starts_short = Is(recovery.scope(), RecoveryScope::kReplica);
+  policy.regroup = RunDuration::Seconds(recovery.regroup());
+  if (!recovery.has_quarantine()) return policy;
+  const schema::Quarantine& keys = recovery.quarantine();
+  policy.quarantine = {.after = static_cast<int>(keys.after())};
+  if (keys.has_within()) policy.quarantine->within = RunDuration::Seconds(keys.within());
+  if (keys.has_duration()) policy.quarantine->duration = RunDuration::Seconds(keys.duration());
+  return policy;
+}
 
 absl::Status SetUpRecovery(PreparedRun& run, Warnings& warnings) {
   const schema::Recovery& recovery = run.scenario.recovery();

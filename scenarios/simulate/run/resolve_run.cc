@@ -20,25 +20,6 @@ namespace {
 
 constexpr int kMaxSources = 200;
 
-absl::Status CheckShape(const std::string& key, const std::string& family, bool has_shape,
-                        double shape) {
-  const bool takes_shape =
-      Is(family, Distribution::kWeibull) || Is(family, Distribution::kLognormal);
-  if (takes_shape && !has_shape) {
-    return BadInput(key, "a ", family, " distribution needs it, such as ",
-                    Is(family, Distribution::kWeibull) ? "0.7." : "1.5 for sigma.");
-  }
-  if (!takes_shape && has_shape) {
-    return BadInput(key, "the ", family,
-                    " distribution has no shape. Choose weibull or lognormal.");
-  }
-  if (Is(family, Distribution::kLognormal) && shape > 4) {
-    return BadInput(key,
-                    "with a sigma above 4 the mean rests on draws that never occur. Use less.");
-  }
-  return absl::OkStatus();
-}
-
 // A key that belongs to another effect would be ignored, so it is an error.
 absl::Status CheckEffectKeys(const std::string& key, const schema::FailureSource& source,
                              Component component, sim::Effect effect) {
@@ -92,8 +73,8 @@ absl::Status ResolveSource(const std::string& key, schema::FailureSource& source
   if (source.has_tier() && component != Component::kLink && component != Component::kSwitch) {
     return BadInput(key + ".tier", "only links and switches have tiers. Remove it.");
   }
-  RETURN_IF_ERROR(
-      CheckShape(key + ".shape", source.distribution(), source.has_shape(), source.shape()));
+  RETURN_IF_ERROR(CheckDistributionShape(key + ".shape", source.distribution(), source.has_shape(),
+                                         source.shape()));
   if (source.has_fleet_shape() &&
       (!Is(source.distribution(), Distribution::kExponential) || source.new_hardware())) {
     return BadInput(key + ".fleet_shape",
@@ -108,8 +89,8 @@ absl::Status ResolveSource(const std::string& key, schema::FailureSource& source
     return BadInput(key + ".repair",
                     "a distribution of repair times needs their mean, such as 1 d.");
   }
-  RETURN_IF_ERROR(CheckShape(key + ".repair_shape", source.repair_distribution(),
-                             source.has_repair_shape(), source.repair_shape()));
+  RETURN_IF_ERROR(CheckDistributionShape(key + ".repair_shape", source.repair_distribution(),
+                                         source.has_repair_shape(), source.repair_shape()));
   const schema::BurstSizes& bursts = source.burst_sizes();
   if (source.has_burst_sizes() &&
       (bursts.sizes().empty() || bursts.sizes_size() != bursts.weights_size())) {
@@ -232,6 +213,25 @@ absl::Status ResolvePolicies(schema::Scenario& scenario, Warnings& warnings) {
 }
 
 }  // namespace
+
+absl::Status CheckDistributionShape(const std::string& key, const std::string& family,
+                                    bool has_shape, double shape) {
+  const bool takes_shape =
+      Is(family, Distribution::kWeibull) || Is(family, Distribution::kLognormal);
+  if (takes_shape && !has_shape) {
+    return BadInput(key, "a ", family, " distribution needs it, such as ",
+                    Is(family, Distribution::kWeibull) ? "0.7." : "1.5 for sigma.");
+  }
+  if (!takes_shape && has_shape) {
+    return BadInput(key, "the ", family,
+                    " distribution has no shape. Choose weibull or lognormal.");
+  }
+  if (Is(family, Distribution::kLognormal) && shape > 4) {
+    return BadInput(key,
+                    "with a sigma above 4 the mean rests on draws that never occur. Use less.");
+  }
+  return absl::OkStatus();
+}
 
 bool HasRun(const schema::Scenario& scenario) {
   return scenario.job().length_case() != schema::Job::LENGTH_NOT_SET;

@@ -71,15 +71,7 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
                    PrepareRun(scenario, shared.step, shared.trace, shared.hardware, warnings));
   prepared.model.paces = MakeComposedPaces(shared.degraded_steps, prepared.model.failures);
   Run run;
-  for (size_t tier = 0; tier < prepared.tiers.size(); ++tier) {
-    if (!prepared.tiers[tier].rule.searched) continue;
-    if (const std::optional<double> logged_s = LoggedInterval(shared.trace, prepared, tier)) {
-      prepared.model.tiers[tier].interval_s = *logged_s;
-      continue;
-    }
-    const schema::IntervalCurve curve = SimulateIntervalCurve(prepared, tier, shared.options);
-    if (!curve.points().empty()) prepared.model.tiers[tier].interval_s = curve.best_interval_s();
-  }
+  SearchIntervals(shared.trace, shared.options, prepared);
   const sim::Ensemble ensemble = sim::SimulateEnsemble(
       prepared.model, scenario.replications(), shared.options.threads, shared.options.progress);
   if (ensemble.given_up) return ExplainGivingUp(prepared, *ensemble.given_up);
@@ -121,6 +113,18 @@ absl::StatusOr<Run> SimulateAlternative(const schema::Scenario& scenario, int in
 }
 
 }  // namespace
+
+void SearchIntervals(const FailureTrace* trace, const Options& options, PreparedRun& prepared) {
+  for (size_t tier = 0; tier < prepared.tiers.size(); ++tier) {
+    if (!prepared.tiers[tier].rule.searched) continue;
+    if (const std::optional<double> logged_s = LoggedInterval(trace, prepared, tier)) {
+      prepared.model.tiers[tier].interval_s = *logged_s;
+      continue;
+    }
+    const schema::IntervalCurve curve = SimulateIntervalCurve(prepared, tier, options);
+    if (!curve.points().empty()) prepared.model.tiers[tier].interval_s = curve.best_interval_s();
+  }
+}
 
 std::vector<RunSample> SamplesOf(const sim::Ensemble& ensemble) {
   std::vector<RunSample> samples;

@@ -45,6 +45,10 @@ struct Run {
   schema::IntervalCurve interval_curve;  // Empty where the interval cannot matter.
 };
 
+struct PreparedRun;
+// Sets the intervals that are `best`. The run's model has its paces.
+void SearchIntervals(const FailureTrace* trace, const Options& options, PreparedRun& prepared);
+
 // With the policy's checkpoints and recovery. The deadline stays, unless the policy has its own.
 schema::Scenario UnderPolicy(const schema::Scenario& scenario, const schema::Policy& policy);
 

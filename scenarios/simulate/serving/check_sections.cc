@@ -18,6 +18,12 @@ absl::Status RefuseKeys(const google::protobuf::Message& section, const std::str
   return absl::OkStatus();
 }
 
+bool SetsReplications(const schema::Scenario& scenario) {
+  const auto* field = schema::Scenario::descriptor()->FindFieldByName("replications");
+  return scenario.has_replications() && absl::StrCat(scenario.replications()) !=
+                                            field->options().GetExtension(schema::key).default_();
+}
+
 absl::Status CheckSectionsOfService(const schema::Scenario& scenario) {
   constexpr char kTrainingOnly[] = "it applies to training, not to a service. Remove it.";
   if (scenario.has_job()) {

@@ -13,6 +13,9 @@ absl::Status RefuseKeys(const google::protobuf::Message& section, const std::str
                         std::initializer_list<absl::string_view> names, absl::string_view message,
                         bool all_but = false);
 
+// Whether it asks for another number than the default.
+bool SetsReplications(const schema::Scenario& scenario);
+
 // check_sections.cc: refuses what a service would ignore.
 absl::Status CheckSectionsOfService(const schema::Scenario& scenario);
 // resolve_load.cc
@@ -30,5 +33,7 @@ absl::StatusOr<workloads::ReplicaMemory> FitInMemory(const schema::Scenario& res
 absl::Status PlaceReplicas(ResolvedService& service);
 // resolve_outages.cc
 absl::Status ResolveOutages(ResolvedService& service);
+// The slowest of storage, the replica's NICs and each accelerator's link to its host.
+double ReloadSeconds(const ResolvedService& service, const ResolvedPool& pool);
 
 }  // namespace goodputsim::scenarios

@@ -18,19 +18,6 @@ constexpr double kUsualAvailability = 0.999;  // As the loader fills it in.
 // Stands in for the span of a failure trace that has none.
 constexpr double kUsualSpanSeconds = 86'400;
 
-// The slowest of storage, the replica's NICs and each accelerator's link to its host.
-double ReloadSeconds(const ResolvedService& service, const ResolvedPool& pool) {
-  if (service.scenario.recovery().has_load()) return service.scenario.recovery().load();
-  const schema::Cluster& spec = service.scenario.cluster();
-  const topology::Cluster& cluster = service.network.cluster;
-  const workloads::ServingLayout& layout = pool.deployment.layout;
-  const double nic_bytes_per_s = cluster.nic_bandwidth().bytes_per_s() * cluster.nics_per_node() /
-                                 cluster.accelerators_per_node();
-  return std::max(
-      pool.memory.all_weight_bytes * layout.stage_size() / spec.storage().read_bandwidth(),
-      pool.memory.weight_bytes / std::min(nic_bytes_per_s, spec.accelerator().host_bandwidth()));
-}
-
 void MapPartsToReplicas(const ResolvedService& service, const topology::JobHardware& hardware,
                         sim::OutageModel& model) {
   const int per_node = service.network.cluster.accelerators_per_node();
@@ -146,6 +133,18 @@ absl::Status ResolveAutoscale(ResolvedService& service) {
 }
 
 }  // namespace
+
+double ReloadSeconds(const ResolvedService& service, const ResolvedPool& pool) {
+  if (service.scenario.recovery().has_load()) return service.scenario.recovery().load();
+  const schema::Cluster& spec = service.scenario.cluster();
+  const topology::Cluster& cluster = service.network.cluster;
+  const workloads::ServingLayout& layout = pool.deployment.layout;
+  const double nic_bytes_per_s = cluster.nic_bandwidth().bytes_per_s() * cluster.nics_per_node() /
+                                 cluster.accelerators_per_node();
+  return std::max(
+      pool.memory.all_weight_bytes * layout.stage_size() / spec.storage().read_bandwidth(),
+      pool.memory.weight_bytes / std::min(nic_bytes_per_s, spec.accelerator().host_bandwidth()));
+}
 
 absl::Status ResolveOutages(ResolvedService& service) {
   schema::Scenario& scenario = service.scenario;

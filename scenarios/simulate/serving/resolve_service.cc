@@ -109,9 +109,7 @@ void WarnOfIdleKeys(ResolvedService& service) {
     warnings.emplace_back(
         "conditions.traffic slows only KV transfers, and without serving.prefill there are none.");
   }
-  const auto* replications = schema::Scenario::descriptor()->FindFieldByName("replications");
-  if (absl::StrCat(scenario.replications()) !=
-      replications->options().GetExtension(schema::key).default_()) {
+  if (SetsReplications(scenario)) {
     warnings.emplace_back(
         "replications has no effect on a service. Raise serving.load.requests for steadier "
         "figures.");

@@ -1,0 +1,311 @@
+// How near the cluster is to saturation, and so how far its waits can be trusted.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "scenarios/schema/choices.h"
+#include "scenarios/simulate/fleet/describe.h"
+#include "sim/base/format.h"
+#include "sim/base/parallel.h"
+#include "sim/closed_forms/queueing.h"
+#include "sim/fleet/fleet.h"
+#include "sim/fleet/placement.h"
+#include "sim/fleet/quotas.h"
+#include "sim/run/ensemble.h"
+
+namespace goodputsim::scenarios {
+namespace {
+
+constexpr double kLoadChange = 0.05;
+constexpr double kHighLoad = 0.9;
+constexpr int kFewestJobsToJudge = 20;
+constexpr int kBatches = 20;
+
+// What the job takes from others: whole nodes, unless it is smaller than one.
+double AcceleratorsTaken(const sim::FleetModel& model, const sim::FleetJob& job) {
+  const int64_t per_node = model.accelerators_per_node;
+  return static_cast<double>(job.accelerators < per_node
+                                 ? job.accelerators
+                                 : (job.accelerators + per_node - 1) / per_node * per_node);
+}
+
+// For how long it held its nodes, at its full size.
+double HeldSeconds(const sim::FleetModel& model, int job, double held) {
+  const int32_t used = model.sorts[model.jobs[job].sort].used_accelerators;
+  return held / static_cast<double>(used > 0 ? used : model.jobs[job].accelerators);
+}
+
+int NodesOfPartition(const sim::FleetModel& model, int partition) {
+  const std::vector<int32_t>& of_node = model.rules.partition_of_node;
+  return of_node.empty() ? model.nodes : static_cast<int>(std::ranges::count(of_node, partition));
+}
+
+// How many such jobs can run at once.
+int64_t ServersFor(const sim::FleetModel& model, const sim::FleetJob& job) {
+  const sim::JobSort& sort = model.sorts[job.sort];
+  const int per_node = model.accelerators_per_node;
+  const int64_t nodes = sort.hosts.empty()
+                            ? NodesOfPartition(model, model.rules.groups[job.group].partition)
+                            : std::ssize(sort.hosts);
+  const auto taken = static_cast<int64_t>(AcceleratorsTaken(model, job));
+  const int64_t quota = sim::Quotas(model.rules.groups).Room(job.group) / taken;
+  if (taken < per_node) return std::min(quota, nodes * (per_node / taken));
+  int64_t usable = nodes * per_node;
+  if (model.nodes > 1 && model.rules.partition_of_node.empty() && sort.hosts.empty()) {
+    const sim::PlacementRules& rules = model.rules.placement;
+    usable = UsableAccelerators(rules, sim::NodeMap(model.nodes, per_node, rules.levels),
+                                {static_cast<int32_t>(taken / per_node), per_node, sort.segment});
+  }
+  return std::min(quota, usable / taken);
+}
+
+struct StreamLoad {
+  const sim::FleetJob* job;  // The first.
+  RunDuration end;
+  double begin_s = 0;
+  double jobs_at_once = 0;  // If none had to wait.
+};
+
+std::vector<StreamLoad> LoadsOfStreams(const ResolvedFleet& fleet, const FleetSums& sums) {
+  std::vector<StreamLoad> loads;
+  for (const JobSource& source : fleet.sources) {
+    if (!source.is_stream() || source.end - source.first < 2) continue;
+    double held_s = 0;
+    double runtime_s = 0;
+    for (int job = source.first; job < source.end; ++job) {
+      if (sums.jobs[job].started == 0) continue;
+      held_s += HeldSeconds(fleet.model, job, sums.jobs[job].held / sums.jobs[job].started);
+      runtime_s += fleet.model.jobs[job].runtime.seconds();
+    }
+    if (runtime_s == 0) continue;
+    // The stream's own mean, and not that of the jobs that were drawn, with what stretched those.
+    const sim::FleetJob& first = fleet.model.jobs[source.first];
+    const double mean_s =
+        source.entry->has_runtime() ? source.entry->runtime().mean() : first.runtime.seconds();
+    loads.push_back({&first, fleet.model.jobs[source.end - 1].submit, source.entry->submit(),
+                     source.entry->arrivals().rate() * mean_s * held_s / runtime_s});
+  }
+  return loads;
+}
+
+// The highest load on any partition, quota or stream's own places, at any time.
+double PeakLoadOfStreams(const sim::FleetModel& model, const std::vector<StreamLoad>& loads) {
+  const sim::Quotas quotas(model.rules.groups);
+  double peak = 0;
+  for (const StreamLoad& at : loads) {
+    const int group = at.job->group;
+    const int partition = model.rules.groups[group].partition;
+    if (model.sorts[at.job->sort].sizes.empty())
+      peak =
+          std::max(peak, ShareOf(at.jobs_at_once, static_cast<double>(ServersFor(model, *at.job))));
+    double in_partition = 0;
+    double in_group = 0;
+    for (const StreamLoad& other : loads) {
+      if (other.begin_s > at.begin_s || other.end.seconds() < at.begin_s) continue;
+      const double accelerators = other.jobs_at_once * AcceleratorsTaken(model, *other.job);
+      in_partition +=
+          model.rules.groups[other.job->group].partition == partition ? accelerators : 0;
+      in_group += other.job->group == group ? accelerators : 0;
+    }
+    peak = std::max(
+        {peak, in_partition / NodesOfPartition(model, partition) / model.accelerators_per_node,
+         in_group / static_cast<double>(quotas.Room(group))});
+  }
+  return peak;
+}
+
+double LoadOfTrace(const sim::FleetModel& model, const JobSource& source, const FleetSums& sums) {
+  RunDuration first = RunDuration::Never();
+  RunDuration last;
+  double work = 0;
+  for (int job = source.first; job < source.end; ++job) {
+    if (sums.jobs[job].started == 0) continue;
+    first = std::min(first, model.jobs[job].submit);
+    last = std::max(last, model.jobs[job].submit);
+    work += AcceleratorsTaken(model, model.jobs[job]) * model.jobs[job].runtime.seconds();
+  }
+  return ShareOf(work, (last - first).seconds() * model.nodes * model.accelerators_per_node);
+}
+
+// The jobs of streams that started, by arrival.
+std::vector<int32_t> DrawnJobs(const ResolvedFleet& fleet, const FleetSums& sums) {
+  std::vector<int32_t> jobs;
+  for (const JobSource& source : fleet.sources) {
+    const auto before = std::ssize(jobs);
+    for (int32_t job = source.first; source.is_stream() && job < source.end; ++job) {
+      if (sums.jobs[job].started > 0) jobs.push_back(job);
+    }
+    std::inplace_merge(jobs.begin(), jobs.begin() + before, jobs.end(), [&](int32_t a, int32_t b) {
+      return fleet.model.jobs[a].submit < fleet.model.jobs[b].submit;
+    });
+  }
+  return jobs;
+}
+
+std::vector<double> MeanWaitsByBatch(const FleetSums& sums, const std::vector<int32_t>& jobs,
+                                     size_t batches) {
+  std::vector<double> means;
+  for (size_t batch = 0; batch < batches; ++batch) {
+    const size_t begin = batch * jobs.size() / batches;
+    const size_t end = (batch + 1) * jobs.size() / batches;
+    double sum_s = 0;
+    for (size_t i = begin; i < end; ++i)
+      sum_s += sums.jobs[jobs[i]].wait_s / sums.jobs[jobs[i]].started;
+    means.push_back(sum_s / static_cast<double>(end - begin));
+  }
+  return means;
+}
+
+// Blocking, fragments and failures can keep a cluster from a load that it has the nodes for. The
+// work that waits then grows by more than three standard deviations of its random walk.
+bool BacklogGrows(const sim::FleetModel& model, const FleetSums& sums,
+                  const std::vector<int32_t>& jobs) {
+  constexpr int kMoments = 4;
+  std::array<double, kMoments + 1> waiting = {};
+  double variance = 0;
+  for (const int32_t job : jobs) {
+    const sim::JobOutcome& outcome = sums.first.jobs[job];
+    variance += outcome.held * outcome.held;
+    for (int moment = 1; moment <= kMoments; ++moment) {
+      const RunDuration time = model.jobs[jobs[moment * jobs.size() / kMoments - 1]].submit;
+      if (model.jobs[job].submit <= time && outcome.start > time) waiting[moment] += outcome.held;
+    }
+  }
+  return std::ranges::adjacent_find(waiting, std::greater_equal()) == waiting.end() &&
+         waiting.back() > 3 * std::sqrt(variance);
+}
+
+absl::StatusOr<std::optional<schema::FleetResult::Sensitivity>> SensitivityOf(
+    const ResolvedFleet& fleet, const FleetSums& sums) {
+  sim::FleetModel holders = fleet.model;
+  holders.failures = std::nullopt;
+  holders.contends = false;
+  for (int job = 0; job < std::ssize(holders.jobs); ++job) {
+    const sim::JobOutcome& outcome = sums.first.jobs[job];
+    const sim::JobSort& sort = holders.sorts[holders.jobs[job].sort];
+    // What a holder loses to preemption, it will lose again.
+    if (outcome.started() && (sort.training || outcome.preemptions == 0))
+      holders.jobs[job].runtime = sim::OnFaultClock(HeldSeconds(fleet.model, job, outcome.held));
+  }
+  for (sim::JobSort& sort : holders.sorts) {
+    // A holder would start over where such a job would not.
+    sort.preemptible = sort.preemptible && !sort.training;
+    if (sort.training || sort.service) holders.rules.maintenance.clear();
+    sort.training.reset();
+    sort.service.reset();
+  }
+  std::array<double, 2> waits_s = {-1, -1};
+  RETURN_IF_ERROR(TryParallelFor(2, fleet.options.threads, [&](size_t heavier) -> absl::Status {
+    sim::FleetModel model = holders;
+    for (sim::FleetJob& job : model.jobs)
+      job.submit = job.submit.Scaled(1 / (heavier ? 1 + kLoadChange : 1 - kLoadChange));
+    ASSIGN_OR_RETURN(const sim::FleetOutcome outcome, sim::SimulateFleet(model, 0));
+    double sum_s = 0;
+    double started = 0;
+    for (size_t job = 0; job < model.jobs.size(); ++job) {
+      if (!outcome.jobs[job].started()) continue;
+      sum_s += (outcome.jobs[job].start - model.jobs[job].submit).seconds();
+      ++started;
+    }
+    if (outcome.ending == sim::FleetOutcome::Ending::kFinished)
+      waits_s[heavier] = ShareOf(sum_s, started);
+    return absl::OkStatus();
+  }));
+  if (std::ranges::min(waits_s) < 0) return std::nullopt;
+  schema::FleetResult::Sensitivity sensitivity;
+  sensitivity.set_lighter_wait_s(waits_s[0]);
+  sensitivity.set_heavier_wait_s(waits_s[1]);
+  return sensitivity;
+}
+
+void AddErlang(const ResolvedFleet& fleet, schema::FleetResult& result) {
+  const sim::FleetModel& model = fleet.model;
+  const sim::SchedulerRules& rules = model.rules;
+  if (fleet.sources.size() > 1 || !fleet.sources[0].is_stream()) return;
+  const schema::FleetJob& entry = *fleet.sources[0].entry;
+  const sim::JobSort& sort = model.sorts[0];
+  if (!Is(entry.runtime().distribution(), Distribution::kExponential) ||
+      (entry.arrivals().has_burstiness() && entry.arrivals().burstiness() != 1) || sort.training ||
+      !sort.sizes.empty() || model.failures || !rules.maintenance.empty() ||
+      rules.policy->shortest_first || rules.period > RunDuration() ||
+      (rules.stops_at_limit && entry.has_limit())) {
+    return;
+  }
+  const int64_t servers = ServersFor(model, model.jobs[0]);
+  const double load = entry.arrivals().rate() * entry.runtime().mean();
+  if (load >= static_cast<double>(servers)) return;
+  schema::FleetResult::Erlang& form = *result.mutable_erlang();
+  form.set_servers(servers);
+  form.set_wait_chance(sim::ErlangC(servers, load));
+  form.set_wait_s(sim::ErlangWait(servers, load) * entry.runtime().mean());
+}
+
+// The mean wait at least doubles, by a time that matters beside the jobs' own.
+bool IsSensitive(const ResolvedFleet& fleet, const schema::FleetResult& result) {
+  double runtime_s = 0;
+  for (const sim::FleetJob& job : fleet.model.jobs) runtime_s += job.runtime.seconds();
+  const auto [low, high] =
+      std::minmax({result.sensitivity().lighter_wait_s(), result.sensitivity().heavier_wait_s()});
+  return high > 2 * low &&
+         high - low > runtime_s / static_cast<double>(fleet.model.jobs.size()) / 4;
+}
+
+void WarnOfSaturation(const schema::FleetResult& result, double stream_load, Warnings& warnings) {
+  if (!result.stable()) {
+    warnings.push_back(
+        absl::StrCat("The queue is unstable: ",
+                     stream_load >= 1 ? absl::StrCat("jobs arrive at ", FormatPercent(stream_load),
+                                                     " of the capacity that is open to them")
+                                      : "the work that waits keeps growing, as blocking, fragments "
+                                        "or other jobs keep the cluster from it",
+                     ". The waits grow with the length of the stream, and have no steady value. "
+                     "Add nodes, lower the rate",
+                     stream_load >= 1 ? "." : ", or try another policy."));
+  } else if (result.near_saturation()) {
+    warnings.push_back(
+        absl::StrCat("The cluster is near saturation, where small changes decide the result",
+                     result.has_sensitivity()
+                         ? absl::StrCat(": with 5% less load the mean wait is about ",
+                                        FormatSeconds(result.sensitivity().lighter_wait_s()),
+                                        ", and with 5% more ",
+                                        FormatSeconds(result.sensitivity().heavier_wait_s()))
+                         : "",
+                     ". Compare policies by their ratio, and try a few nodes more and fewer."));
+  }
+}
+
+}  // namespace
+
+absl::Status JudgeSaturation(ResolvedFleet& fleet, const FleetSums& sums,
+                             schema::FleetResult& result) {
+  const sim::FleetModel& model = fleet.model;
+  const std::vector<StreamLoad> loads = LoadsOfStreams(fleet, sums);
+  const double stream_load = PeakLoadOfStreams(model, loads);
+  const JobSource& last = fleet.sources.back();
+  const double trace_load = last.entry == nullptr ? LoadOfTrace(model, last, sums) : 0;
+  if (stream_load + trace_load > 0) result.set_offered_load(stream_load + trace_load);
+  const std::vector<int32_t> drawn = DrawnJobs(fleet, sums);
+  // Rounding must not decide a load of exactly 100%.
+  const double rounded_load = std::round(stream_load * 1e9) / 1e9;
+  result.set_stable(rounded_load < 1 &&
+                    (drawn.size() < kFewestJobsToJudge || !BacklogGrows(model, sums, drawn)));
+  if (result.stable() && drawn.size() >= 10 * kBatches) {
+    const double share = static_cast<double>(drawn.size()) / static_cast<double>(model.jobs.size());
+    result.set_wait_ci95_s(share * sim::Summarise(MeanWaitsByBatch(sums, drawn, kBatches)).ci95);
+  }
+  AddErlang(fleet, result);
+  const bool spread = std::ranges::any_of(
+      model.jobs, [&](const sim::FleetJob& job) { return job.submit != model.jobs[0].submit; });
+  if (result.stable() && spread && model.jobs.size() >= kFewestJobsToJudge) {
+    ASSIGN_OR_RETURN(const auto sensitivity, SensitivityOf(fleet, sums));
+    if (sensitivity) *result.mutable_sensitivity() = *sensitivity;
+    result.set_near_saturation(IsSensitive(fleet, result) ||
+                               (result.offered_load() >= kHighLoad && result.wait_chance() > 0));
+  }
+  WarnOfSaturation(result, rounded_load, fleet.warnings);
+  return absl::OkStatus();
+}
+
+}  // namespace goodputsim::scenarios

@@ -1,0 +1,96 @@
+// One pass of a policy over a partition's queue. Strict order is just
+//
+//   while (const Waiting* job = pass.Next()) {
+//     if (!pass.TryStart(*job)) return;
+//   }
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/fleet/scheduler.h"
+
+namespace goodputsim::sim {
+
+// To a multiple of the period, unless that is 0.
+RunDuration RoundUp(RunDuration time, RunDuration period);
+
+class Pass {
+ public:
+  using Offer = Scheduler::Offer;
+
+  Pass(Scheduler& scheduler, Scheduler::Partition& partition, bool backfills);
+  Pass(const Pass&) = delete;
+  ~Pass();
+
+  RunDuration now() const { return scheduler_.now_; }
+  const SchedulerRules& rules() const { return scheduler_.rules_; }
+  const NodeMap& nodes() const { return partition_.nodes; }
+  // Whether backfill is due in this pass.
+  bool backfills() const { return backfills_; }
+
+  // The next job in order, or null.
+  const Waiting* Next() { return cursor_.Next(); }
+  bool HasQuotaFor(const Waiting& job) const { return job.least <= QuotaRoom(job); }
+  // For the last job, which its quota holds up: no later one of its group starts, or only those
+  // that end before its quota has room for it.
+  void CloseGroup() { cursor_.CloseLane(); }
+  void ReserveQuota(const Waiting& job);
+
+  // Where the last job could start now, if anywhere.
+  std::optional<Offer> OfferFor(const Waiting& job) const;
+  void Start(const Waiting& job, Offer offer);
+  bool TryStart(const Waiting& job);
+  // Starts jobs in order, and returns the first that lacks nodes, if any does.
+  const Waiting* StartInOrder(bool backfills_groups);
+
+  Demand LeastDemand(const Waiting& job) const { return scheduler_.LeastDemand(job.job); }
+  RunDuration TimeOn(const Waiting& job, int32_t nodes) const {
+    return scheduler_.TimeOn(job.job, nodes, job.estimate);
+  }
+  // Calls visit(end, allocation) for each running job, by expected end. A job that has run over
+  // its time is expected to end now.
+  template <typename Visit>
+  void ForEachRunning(Visit visit) const {
+    for (const auto& [end, job] : partition_.running)
+      visit(std::max(end, now()), scheduler_.allocation(job));
+  }
+
+ private:
+  friend class Reservation;
+
+  int64_t QuotaRoom(const Waiting& job) const {
+    return job.lane == 0 ? INT64_MAX : scheduler_.quotas_.Room(scheduler_.GroupOf(job.job));
+  }
+
+  Scheduler& scheduler_;
+  Scheduler::Partition& partition_;
+  bool backfills_;
+  JobQueue::Cursor cursor_;
+  std::vector<Waiting> started_;
+  std::vector<std::pair<int32_t, RunDuration>> quota_deadlines_;  // By lane.
+};
+
+// The earliest time at which a job can start if all end as expected, and the nodes that are free by
+// then. It is worked out with the real placement, so it holds for blocks and shared nodes too.
+class Reservation {
+ public:
+  Reservation(const Pass& pass, const Waiting& job);
+
+  // False only where Admit would be.
+  bool MayAdmit(const Waiting& other) const {
+    return pass_.now() + other.estimate <= time_ ||
+           other.least + demand_.accelerators() <= then_.free_accelerators();
+  }
+  // Whether the job can still start then if another takes these nodes now. If so, it notes that.
+  bool Admit(const Pass::Offer& offer);
+
+ private:
+  const Pass& pass_;
+  Demand demand_;
+  RunDuration time_;  // Never() if it protects nothing.
+  NodeMap then_;
+};
+
+}  // namespace goodputsim::sim

@@ -1,0 +1,25 @@
+// The policies of scheduling. A new one is a file that defines its SchedulingPolicy from what a
+// Pass offers (pass.h). It is declared here and listed in policy.cc.
+#pragma once
+
+#include "absl/strings/string_view.h"
+
+namespace goodputsim::sim {
+
+class Pass;
+
+struct SchedulingPolicy {
+  const char* name;
+  void (*schedule)(Pass& pass);
+  // Among jobs of one priority the shortest goes first, and not the one that came first.
+  bool shortest_first = false;
+  // A job behind a blocked one may preempt others.
+  bool passes_over = false;
+};
+
+extern const SchedulingPolicy kFifo, kShortestFirst, kBestEffort, kEasy, kConservative;
+
+// Null if there is none.
+const SchedulingPolicy* FindSchedulingPolicy(absl::string_view name);
+
+}  // namespace goodputsim::sim
