@@ -94,7 +94,7 @@ class FreeProfile {
   std::vector<Step> steps_;
 };
 
-void Reserve(const Pass& pass, const Waiting& job, FreeProfile& profile) {
+void Plan(const Pass& pass, const Waiting& job, FreeProfile& profile) {
   const Demand demand = pass.LeastDemand(job);
   const Amount amount = {demand.each == pass.nodes().per_node() ? demand.nodes : 0,
                          demand.accelerators()};
@@ -110,23 +110,22 @@ void ScheduleConservative(Pass& pass) {
   // Nothing is planned until a job turns up that could start.
   std::vector<const Waiting*> unplanned = {head};
   std::optional<FreeProfile> profile;
-  std::optional<Reservation> of_head;
   while (const Waiting* job = pass.nodes().free_accelerators() > 0 ? pass.Next() : nullptr) {
     if (!pass.HasQuotaFor(*job)) {
       pass.ReserveQuota(*job);
       continue;
     }
-    if (!of_head && job->least <= pass.nodes().free_accelerators()) of_head.emplace(pass, *head);
-    std::optional<Pass::Offer> offer;
-    if (of_head && of_head->MayAdmit(*job)) offer = pass.OfferFor(*job);
+    const bool may_start = job->least <= pass.nodes().free_accelerators() &&
+                           pass.Reserve(*head).MayAdmit(*job, pass.now());
+    std::optional<Offer> offer = may_start ? pass.OfferFor(*job) : std::nullopt;
     if (offer) {
       if (!profile) profile.emplace(pass);
-      for (const Waiting* earlier : std::exchange(unplanned, {})) Reserve(pass, *earlier, *profile);
+      for (const Waiting* earlier : std::exchange(unplanned, {})) Plan(pass, *earlier, *profile);
       const Allocation& allocation = offer->allocation;
       const bool opens_nodes = pass.nodes().FreeOn(allocation.nodes[0]) == pass.nodes().per_node();
       const Amount amount = {opens_nodes ? std::ssize(allocation.nodes) : 0,
                              allocation.accelerators()};
-      if (profile->HasRoomNow(offer->end, amount) && of_head->Admit(*offer)) {
+      if (profile->HasRoomNow(offer->end, amount) && pass.Reserve(*head).Admit(*offer)) {
         profile->Subtract(pass.now(), offer->end, amount);
         pass.Start(*job, *std::move(offer));
         continue;

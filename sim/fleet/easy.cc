@@ -14,14 +14,13 @@ namespace {
 void ScheduleEasy(Pass& pass) {
   const Waiting* head = pass.StartInOrder(pass.backfills());
   if (head == nullptr || !pass.backfills()) return;
-  std::optional<Reservation> reservation;
   while (const Waiting* job = pass.nodes().free_accelerators() > 0 ? pass.Next() : nullptr) {
     if (!pass.HasQuotaFor(*job)) pass.ReserveQuota(*job);
     if (job->least > pass.nodes().free_accelerators()) continue;
-    if (!reservation) reservation.emplace(pass, *head);
-    if (!reservation->MayAdmit(*job)) continue;
-    std::optional<Pass::Offer> offer = pass.OfferFor(*job);
-    if (offer && reservation->Admit(*offer)) pass.Start(*job, *std::move(offer));
+    Reservation& reservation = pass.Reserve(*head);
+    if (!reservation.MayAdmit(*job, pass.now())) continue;
+    std::optional<Offer> offer = pass.OfferFor(*job);
+    if (offer && reservation.Admit(*offer)) pass.Start(*job, *std::move(offer));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/btree_set.h"
+#include "absl/container/inlined_vector.h"
 #include "sim/base/units.h"
 
 namespace goodputsim::sim {
@@ -48,7 +49,7 @@ class JobQueue {
       int64_t left = 0;
     };
 
-    std::vector<Place> places_;
+    absl::InlinedVector<Place, 2> places_;
     size_t last_ = 0;
   };
 

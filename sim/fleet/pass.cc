@@ -31,7 +31,7 @@ void Pass::ReserveQuota(const Waiting& job) {
   quota_deadlines_.emplace_back(job.lane, deadline);
 }
 
-std::optional<Pass::Offer> Pass::OfferFor(const Waiting& job) const {
+std::optional<Offer> Pass::OfferFor(const Waiting& job) const {
   if (job.least > nodes().free_accelerators()) return std::nullopt;
   std::optional<Offer> offer = scheduler_.MakeOffer(nodes(), job.job, QuotaRoom(job));
   for (const auto& [lane, deadline] : quota_deadlines_) {
@@ -43,6 +43,7 @@ std::optional<Pass::Offer> Pass::OfferFor(const Waiting& job) const {
 void Pass::Start(const Waiting& job, Offer offer) {
   started_.push_back(job);
   cursor_.NoteStarted();
+  if (!has_reserved_) partition_.reservation.reset();
   scheduler_.Occupy(job.job, std::move(offer));
   scheduler_.dispatcher_.Start(job.job);
 }
@@ -64,38 +65,34 @@ const Waiting* Pass::StartInOrder(bool backfills_groups) {
   return nullptr;
 }
 
-Reservation::Reservation(const Pass& pass, const Waiting& job)
-    : pass_(pass), demand_(pass.LeastDemand(job)), time_(pass.now()), then_(pass.nodes()) {
+Reservation& Pass::Reserve(const Waiting& job) {
   constexpr int kMostOpeningsTried = 100;
-  const Scheduler& scheduler = pass.scheduler_;
-  const auto& running = pass.partition_.running;
+  std::optional<Reservation>& kept = partition_.reservation;
+  if (std::exchange(has_reserved_, true) ||
+      (kept && kept->job == job.job && kept->time > now() && !kept->time.never())) {
+    return *kept;
+  }
+  kept = {job.job, LeastDemand(job), now(), nodes(), &rules().placement};
+  auto& [number, demand, time, then, placement] = *kept;
+  const auto& running = partition_.running;
   auto next = running.begin();
-  for (int openings = 0; !time_.never();) {
-    for (; next != running.end() && next->first <= time_; ++next)
-      then_.Release(scheduler.allocation(next->second));
-    if (scheduler.FitsAt(then_, job.job, time_, job.estimate)) break;
-    const RunDuration opening = NextOpening(pass.rules().maintenance, time_);
+  for (int openings = 0; !time.never();) {
+    for (; next != running.end() && next->first <= time; ++next)
+      then.Release(scheduler_.allocation(next->second));
+    const bool has_enough = demand.accelerators() <= then.free_accelerators();
+    if (has_enough && scheduler_.FitsAt(then, job.job, time, job.estimate)) break;
+    const RunDuration opening = NextOpening(rules().maintenance, time);
     if (next != running.end()) {
-      // Nodes that open help only a job for which enough are free.
-      const bool may_help = demand_.accelerators() <= then_.free_accelerators();
-      time_ = may_help ? std::min(next->first, opening) : next->first;
+      time = has_enough ? std::min(next->first, opening) : next->first;
     } else {
-      time_ = ++openings < kMostOpeningsTried ? opening : RunDuration::Never();
+      time = ++openings < kMostOpeningsTried ? opening : RunDuration::Never();
     }
   }
-  if (time_ > pass.now() + pass.rules().backfill.window) time_ = RunDuration::Never();
-  if (time_.never()) return;
+  if (time > now() + rules().backfill.window) time = RunDuration::Never();
   std::optional<NodeMap> open;
-  scheduler.OpenNodes(then_, job.job, time_, pass.TimeOn(job, demand_.nodes), open);
-  if (open) then_ = *std::move(open);
-}
-
-bool Reservation::Admit(const Pass::Offer& offer) {
-  if (offer.end <= time_) return true;
-  then_.Take(offer.allocation);
-  if (Fits(pass_.rules().placement, then_, demand_)) return true;
-  then_.Release(offer.allocation);
-  return false;
+  if (!time.never()) scheduler_.OpenNodes(then, job.job, time, TimeOn(job, demand.nodes), open);
+  if (open) then = *std::move(open);
+  return *kept;
 }
 
 }  // namespace goodputsim::sim

@@ -18,8 +18,6 @@ RunDuration RoundUp(RunDuration time, RunDuration period);
 
 class Pass {
  public:
-  using Offer = Scheduler::Offer;
-
   Pass(Scheduler& scheduler, Scheduler::Partition& partition, bool backfills);
   Pass(const Pass&) = delete;
   ~Pass();
@@ -45,6 +43,9 @@ class Pass {
   // Starts jobs in order, and returns the first that lacks nodes, if any does.
   const Waiting* StartInOrder(bool backfills_groups);
 
+  // For the first blocked job. Whatever starts after this has to have been admitted by it.
+  Reservation& Reserve(const Waiting& job);
+
   Demand LeastDemand(const Waiting& job) const { return scheduler_.LeastDemand(job.job); }
   RunDuration TimeOn(const Waiting& job, int32_t nodes) const {
     return scheduler_.TimeOn(job.job, nodes, job.estimate);
@@ -58,8 +59,6 @@ class Pass {
   }
 
  private:
-  friend class Reservation;
-
   int64_t QuotaRoom(const Waiting& job) const {
     return job.lane == 0 ? INT64_MAX : scheduler_.quotas_.Room(scheduler_.GroupOf(job.job));
   }
@@ -67,30 +66,10 @@ class Pass {
   Scheduler& scheduler_;
   Scheduler::Partition& partition_;
   bool backfills_;
+  bool has_reserved_ = false;
   JobQueue::Cursor cursor_;
   std::vector<Waiting> started_;
   std::vector<std::pair<int32_t, RunDuration>> quota_deadlines_;  // By lane.
-};
-
-// The earliest time at which a job can start if all end as expected, and the nodes that are free by
-// then. It is worked out with the real placement, so it holds for blocks and shared nodes too.
-class Reservation {
- public:
-  Reservation(const Pass& pass, const Waiting& job);
-
-  // False only where Admit would be.
-  bool MayAdmit(const Waiting& other) const {
-    return pass_.now() + other.estimate <= time_ ||
-           other.least + demand_.accelerators() <= then_.free_accelerators();
-  }
-  // Whether the job can still start then if another takes these nodes now. If so, it notes that.
-  bool Admit(const Pass::Offer& offer);
-
- private:
-  const Pass& pass_;
-  Demand demand_;
-  RunDuration time_;  // Never() if it protects nothing.
-  NodeMap then_;
 };
 
 }  // namespace goodputsim::sim

@@ -31,6 +31,7 @@ std::vector<Room> ChooseRooms(std::vector<Room>& rooms, int32_t needed) {
 
 void PlaceInRuns(const NodeMap& map, int32_t needed, std::vector<int32_t>& nodes) {
   std::vector<Room> runs;
+  runs.reserve(64);
   for (int first = map.NextWith(map.per_node(), 0); first < map.nodes();) {
     const int end = map.NextWithout(map.per_node(), first);
     runs.push_back({first, end - first});

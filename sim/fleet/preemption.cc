@@ -15,6 +15,7 @@ bool Scheduler::StartNow(int job) {
   std::optional<Offer> offer = MakeOffer(partition.nodes, job, quotas_.Room(GroupOf(job)));
   if (!offer) return false;
   partition.queue.Remove(entries_[job].waiting);
+  partition.reservation.reset();
   Occupy(job, *std::move(offer));
   dispatcher_.Start(job);
   return true;
@@ -185,6 +186,7 @@ bool Scheduler::Resize(int job, RunDuration estimate) {
   const int32_t size = entry.shrinks_to;
   if (size == 0 && entry.state != Entry::State::kGrowing) return false;
   Release(job);
+  Wake();
   entry.waiting.estimate = estimate;
   int64_t most = quotas_.Room(GroupOf(job));
   if (size > 0) {

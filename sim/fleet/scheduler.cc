@@ -129,8 +129,7 @@ void Scheduler::Rescore(Partition& partition) {
   }
 }
 
-std::optional<Scheduler::Offer> Scheduler::MakeOffer(const NodeMap& map, int job,
-                                                     int64_t most) const {
+std::optional<Offer> Scheduler::MakeOffer(const NodeMap& map, int job, int64_t most) const {
   std::optional<NodeMap> scratch;
   const Entry& entry = entries_[job];
   for (size_t size = 0; size < CountSizes(job); ++size) {
@@ -169,6 +168,7 @@ void Scheduler::Vacate(int job) {
   partition.running.erase({entry.expected_end, job});
   if (CountSizes(job) > 1) std::erase(partition.elastic, job);
   if (entry.state == Entry::State::kLeaving) --partition.leaving;
+  if (entry.expected_end != now_) partition.reservation.reset();
   entry.shrinks_to = 0;
   quotas_.Use(GroupOf(job), -entry.allocation.accelerators());
   if (rules_.priorities.fair_share > 0)
@@ -184,7 +184,7 @@ void Scheduler::Release(int job) {
   }
   entry.state = Entry::State::kOut;
   // A quota is not bound to a partition.
-  Wake();
+  for (Partition& partition : partitions_) partition.changed = true;
 }
 
 void Scheduler::SetBroken(int node, bool broken) {
@@ -194,7 +194,10 @@ void Scheduler::SetBroken(int node, bool broken) {
 }
 
 void Scheduler::Wake() {
-  for (Partition& partition : partitions_) partition.changed = true;
+  for (Partition& partition : partitions_) {
+    partition.changed = true;
+    partition.reservation.reset();
+  }
 }
 
 void Scheduler::WakeAt(RunDuration time) { wake_at_ = std::min(wake_at_, time); }

@@ -17,6 +17,7 @@
 #include "sim/fleet/job_queue.h"
 #include "sim/fleet/placement.h"
 #include "sim/fleet/quotas.h"
+#include "sim/fleet/reservation.h"
 
 namespace goodputsim::sim {
 
@@ -67,7 +68,6 @@ class Scheduler {
 
  private:
   friend class Pass;
-  friend class Reservation;
 
   struct Entry {
     enum class State : uint8_t { kOut, kWaiting, kRunning, kLeaving, kGrowing };
@@ -91,11 +91,8 @@ class Scheduler {
     bool changed = false;
     bool backfill_due = false;
     int64_t passes_to_rescore = 0;
-  };
-
-  struct Offer {
-    Allocation allocation;
-    RunDuration end;
+    // The last pass's, for as long as all has gone as it expected.
+    std::optional<Reservation> reservation = {};
   };
 
   const JobSort& SortOf(int job) const { return model_.sorts[model_.jobs[job].sort]; }

@@ -118,6 +118,10 @@ class Trainer final : public Tenant, private PaceModel {
 
   FleetTime Finish(JobOutcome& outcome, JobDetails& details) override {
     outcome.useful_s = parts_.useful.seconds();
+    // A window may end within a step.
+    const double unfinished = computing_ * hosted_->unfinished_step().seconds();
+    time_.useful -= unfinished;
+    time_.lost_work += unfinished;
     // Fewer nodes than its full size may be used better than those would have been.
     const double kept = time_.useful;
     const auto full = static_cast<double>(sort_.used_accelerators > 0 ? sort_.used_accelerators
