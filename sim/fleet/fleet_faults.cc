@@ -113,6 +113,10 @@ void FleetState::Strike(const Fault& fault, const std::vector<Struck>& struck, b
       ++stopped;
       ++outcome_.jobs[one.job].failures;
       Log({.kind = EventKind::kFailure, .job = one.job, .cause = cause, .lost_s = *lost_s});
+    } else if (KindOf(fault).effect == Effect::kCorruption && residents_[one.job]->placed) {
+      // It stops when it finds out.
+      ++stopped;
+      ++outcome_.jobs[one.job].failures;
     }
     Replan(one.job);
   }
