@@ -6,14 +6,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/container/inlined_vector.h"
 #include "sim/base/hash.h"
+#include "workloads/neighbours/lockstep.h"
 
 namespace goodputsim::workloads {
 namespace {
-
-// For each link of a step's system, the joint links that it stands for.
-using JointLinks = std::vector<absl::InlinedVector<LinkId, 2>>;
 
 struct Crossing {
   auto operator<=>(const Crossing&) const = default;
@@ -39,7 +36,7 @@ std::vector<Crossing> ListCrossings(std::span<const PlacedStep* const> steps) {
 
 // One link for each way in which the steps' links meet, and one for each link that meets none.
 std::vector<sim::Link> JoinLinks(std::span<const PlacedStep* const> steps,
-                                 std::vector<JointLinks>& joint) {
+                                 std::vector<LinkMap>& joint) {
   const auto links_of = [&](size_t step) { return steps[step]->traffic.system.links(); };
   for (size_t step = 0; step < steps.size(); ++step) joint.emplace_back(links_of(step).size());
   std::vector<sim::Link> links;
@@ -62,27 +59,6 @@ std::vector<sim::Link> JoinLinks(std::span<const PlacedStep* const> steps,
     }
   }
   return links;
-}
-
-void AppendRoutes(const sim::FlowSystem& part, const JointLinks& joint, sim::FlowSystem& system) {
-  const bool congests = system.congestion().model != sim::Congestion::Model::kNone;
-  const auto first_owner = static_cast<int32_t>(system.route_count());
-  std::vector<sim::LinkShare> shares;
-  std::vector<sim::Turn> turns;
-  for (size_t index = 0; index < part.route_count(); ++index) {
-    const auto route = MakeId<sim::RouteId>(index);
-    shares.clear();
-    for (const auto [own, weight] : part.shares(route)) {
-      for (const LinkId link : joint[Index(own)]) shares.push_back({link, weight});
-    }
-    system.Add(shares, first_owner + part.owner(route),
-               congests ? part.source_rate(route) : part.solo_rate(route));
-    if (!congests) continue;
-    turns.clear();
-    for (const auto& [from, to, weight] : part.turns(route))
-      turns.push_back({joint[Index(from)].front(), joint[Index(to)].front(), weight});
-    system.SetPassage(part.window_bytes(route), turns);
-  }
 }
 
 // Before its routes.
@@ -111,11 +87,32 @@ void AppendTransfers(const sim::Traffic& part, sim::Traffic& traffic) {
 
 }  // namespace
 
+void AppendRoutes(const sim::FlowSystem& part, const LinkMap& joint, sim::FlowSystem& system) {
+  const bool congests = system.congestion().model != sim::Congestion::Model::kNone;
+  const auto first_owner = static_cast<int32_t>(system.route_count());
+  std::vector<sim::LinkShare> shares;
+  std::vector<sim::Turn> turns;
+  for (size_t index = 0; index < part.route_count(); ++index) {
+    const auto route = MakeId<sim::RouteId>(index);
+    shares.clear();
+    for (const auto [own, weight] : part.shares(route)) {
+      for (const LinkId link : joint[Index(own)]) shares.push_back({link, weight});
+    }
+    system.Add(shares, first_owner + part.owner(route),
+               congests ? part.source_rate(route) : part.solo_rate(route));
+    if (!congests) continue;
+    turns.clear();
+    for (const auto& [from, to, weight] : part.turns(route))
+      turns.push_back({joint[Index(from)].front(), joint[Index(to)].front(), weight});
+    system.SetPassage(part.window_bytes(route), turns);
+  }
+}
+
 sim::Traffic JoinTraffic(std::span<const PlacedStep* const> steps, const PlacedStep& background,
                          bool reduces) {
   std::vector<const PlacedStep*> parts(steps.begin(), steps.end());
   parts.push_back(&background);
-  std::vector<JointLinks> joint;
+  std::vector<LinkMap> joint;
   sim::Traffic traffic;
   traffic.system = sim::FlowSystem(JoinLinks(parts, joint));
   traffic.system.SetCongestion(background.traffic.system.congestion());
@@ -127,6 +124,40 @@ sim::Traffic JoinTraffic(std::span<const PlacedStep* const> steps, const PlacedS
   if (reduces && traffic.system.congestion().model == sim::Congestion::Model::kNone)
     traffic.system = traffic.system.WithoutImpliedLinks();
   return traffic;
+}
+
+uint64_t HashTraffic(const sim::Traffic& traffic) {
+  const sim::FlowSystem& system = traffic.system;
+  uint64_t hash = StableHash(system.congestion().model);
+  const auto add = [&](const sim::Phase& phase) {
+    const Duration time = traffic.SoloTime(phase);
+    hash = StableHash(hash, phase.route, RoundedBits(phase.bytes), PaceBits(time.seconds()),
+                      PaceBits((time + phase.latency).seconds()));
+  };
+  for (const sim::RoutedTransfer& routed : traffic.transfers)
+    hash = StableHash(hash, routed.transfer, routed.phases.end, routed.connections.end);
+  std::ranges::for_each(traffic.phases, add);
+  for (const sim::Connection& connection : traffic.connections) {
+    add(connection.message);
+    hash = StableHash(hash, connection.messages, connection.inputs.end);
+  }
+  for (const sim::Phase& flow : traffic.background)
+    hash = StableHash(hash, flow.route, RoundedBits(flow.max_rate.bytes_per_s()));
+  // A link is known by its routes, so that the links' order does not matter.
+  std::vector<uint64_t> links;
+  for (const sim::Link& link : system.links())
+    links.push_back(RoundedBits(link.capacity.bytes_per_s()));
+  const bool congests = system.congestion().model != sim::Congestion::Model::kNone;
+  for (size_t index = 0; index < system.route_count(); ++index) {
+    const auto route = MakeId<sim::RouteId>(index);
+    hash = StableHash(hash, RoundedBits(system.solo_rate(route).bytes_per_s()));
+    for (const auto [link, weight] : system.shares(route)) {
+      links[Index(link)] = StableHash(links[Index(link)], index, RoundedBits(weight),
+                                      congests ? Index(system.origin(link)) : 0);
+    }
+  }
+  for (const uint64_t link : links) hash += Scramble(link);
+  return hash;
 }
 
 }  // namespace goodputsim::workloads

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,8 +14,6 @@ namespace {
 
 // Groups that are busy for less than this share of the step are alike wherever they lie.
 constexpr double kLightShare = 0.015;
-// The others' times may differ by this share, as they do by a few hops.
-constexpr double kSamePace = 1e-3;
 
 class LockstepFinder {
  public:
@@ -93,25 +91,25 @@ class LockstepFinder {
   uint64_t HashPlace(size_t group) const {
     double busy_s = 0;
     uint64_t hash = 0;
-    bool on_rail = false;
+    bool spreads = false;
     ForEachFlow(workload_, usage_, traffic_, group, [&](const sim::Phase& phase, double times) {
       busy_s += times * (phase.latency + traffic_.SoloTime(phase)).seconds();
       for (const auto [link, weight] : traffic_.system.shares(phase.route)) {
         const bool binds =
             fabric_.cluster.IsOnFabric(link) && traffic_.system.links()[Index(link)].can_bind;
-        if (fabric_.has_background[Index(link)] || (binds && !fabric_.on_rail[Index(link)])) {
+        if (fabric_.has_background[Index(link)] || (binds && hashes_)) {
           hash += StableHash(link, RoundedBits(weight));
         } else if (binds) {
-          on_rail = true;
+          spreads = true;
         }
       }
     });
-    if (on_rail) {
+    if (spreads) {
       const size_t per_node = fabric_.cluster.accelerators_per_node();
       for (const sim::Member& member : workload_.MembersOf(group))
         hash = StableHash(hash, Index(placement_[Index(member.rank)]) / per_node);
     }
-    return StableHash(hash, busy_s > 0 ? std::llround(std::log(busy_s) / kSamePace) : 0);
+    return StableHash(hash, PaceBits(busy_s));
   }
 
   // Ranks and groups mix in one another's colours, until no class splits any more.
@@ -138,6 +136,7 @@ class LockstepFinder {
   const sim::Traffic& traffic_;
   std::span<const AcceleratorId> placement_;
   const SharedFabric& fabric_;
+  const bool hashes_ = fabric_.cluster.spec().fabric.routing == topology::Routing::kEcmp;
   sim::ShareSum sum_;
   std::vector<uint64_t> ranks_;
   std::vector<uint64_t> groups_;

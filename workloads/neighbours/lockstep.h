@@ -1,12 +1,15 @@
 // Which ranks and groups of a job can stand for one another, whoever its neighbours are.
 //
 // Ranks are alike if they have the same program and speed, and their groups are alike. Groups are
-// alike if their members are, and they carry the same transfers at the same pace over the same
-// open links, or over those of another rail. Such groups' flows become one, with the weights of
-// all. Unlike sim/executor/folding.h, this lets groups on different links pass as alike if they are
-// busy for very little of the step, as a pipeline's pairs mostly are. The slowest sets their pace.
+// alike if their members are, and they carry the same transfers at the same pace between the same
+// nodes or, under ECMP, over the same cables. Such groups' flows become one, with the weights of
+// all, and the slowest sets its rate. Unlike sim/executor/folding.h, this also lets groups on other
+// nodes pass as alike if they are busy for very little of the step, as a pipeline's pairs often
+// are.
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <span>
 
 #include "sim/executor/colouring.h"
@@ -37,6 +40,12 @@ void ForEachFlow(const sim::Workload& workload, const sim::Usage& usage,
     for (const sim::Connection& connection : routed.connections.Of(traffic.connections))
       visit(connection.message, count * connection.messages);
   }
+}
+
+// For hashing a time. Mostly equal for times within a thousandth, as those are that differ by a
+// hop.
+inline int64_t PaceBits(double seconds) {
+  return seconds > 0 ? std::llround(1000 * std::log(seconds)) : INT64_MIN;
 }
 
 // The time for which the longest stream computes: no step is shorter.

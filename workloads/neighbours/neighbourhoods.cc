@@ -1,91 +1,73 @@
 #include "workloads/neighbours/neighbourhoods.h"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 #include <utility>
-
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
 
 namespace goodputsim::workloads {
 namespace {
 
-constexpr double kFull = 1 + 1e-10;
-
-struct LinkUser {
-  int tenant;
-  double peak;
-  double full;  // These two are shares of its step.
-  double crossed;
-};
-
-struct SharedLink {
-  double peak = 0;
-  absl::InlinedVector<LinkUser, 2> users;
-};
-
-// The victim loses no more than the time of the other's bytes, and only while both send. Without
-// the other, each second of its own sending would have needed at most the other's peak less.
-double MostDelay(const LinkUser& victim, const LinkUser& other, double peak) {
-  return std::min(other.full,
-                  victim.crossed * std::max(1.0, victim.peak) * std::min(other.peak, peak - 1));
-}
-
-absl::flat_hash_map<LinkId, SharedLink> ListSharedLinks(std::span<const Tenant> tenants,
-                                                        const PlacedStep& background) {
-  absl::flat_hash_map<LinkId, SharedLink> links;
-  for (int tenant = 0; tenant < std::ssize(tenants); ++tenant) {
-    const auto [step, alone_s] = tenants[tenant];
-    for (const PlacedStep::OpenLink& open : step->open_links) {
-      const LinkDemand& demand = step->demands[Index(open.own)];
-      SharedLink& link = links[open.link];
-      link.peak += demand.peak;
-      if (open.of_own_node && !link.users.empty()) continue;
-      link.users.push_back({tenant, demand.peak, demand.full_s / alone_s,
-                            std::min(1.0, demand.crossed_s / alone_s)});
-    }
-  }
-  for (const PlacedStep::OpenLink& open : background.open_links)
-    links[open.link].peak += background.demands[Index(open.own)].peak;
-  return links;
-}
+// These were chosen on seeded random fleets, against all jobs simulated together.
+constexpr double kLeastWeight = 0.004;  // As a share of the step.
+// What a job does to others changes by this share of its sending that is disturbed.
+constexpr double kPassedOn = 0.8;
+// A transfer that hides behind computing can take two delays one at a time, but not both. This
+// share of the smaller is expected to show.
+constexpr double kBeyondSlack = 0.1;
+// In a crowd, so many times as much of a delay shows as in pairs, and at least this share.
+constexpr double kExposedInCrowd = 5;
+constexpr double kLeastExposed = 0.2;
+// Sets are simulated as one if a job would otherwise be simulated so often, on average.
+constexpr double kMostRepeats = 1.5;
 
 }  // namespace
 
-std::vector<std::vector<int>> FindNeighbourhoods(std::span<const Tenant> tenants,
-                                                 const PlacedStep& background, double least_delay) {
-  const bool congests =
-      background.traffic.system.congestion().model != sim::Congestion::Model::kNone;
-  // Each tenant has the number of the first in its set, whatever the order of the links.
-  std::vector<int> first(tenants.size());
-  std::iota(first.begin(), first.end(), 0);
-  const auto join = [&](int a, int b) {
-    const int low = std::min(first[a], first[b]);
-    const int high = std::max(first[a], first[b]);
-    if (low != high) std::ranges::replace(first, high, low);
-  };
-  std::vector<bool> meets_full_link(tenants.size());
-  for (const auto& [id, link] : ListSharedLinks(tenants, background)) {
-    if (link.peak <= kFull && !congests) continue;
-    for (const LinkUser& victim : link.users) {
-      if (link.peak > kFull) meets_full_link[victim.tenant] = true;
-      for (const LinkUser& other : link.users) {
-        if (congests || MostDelay(victim, other, link.peak) > least_delay)
-          join(victim.tenant, other.tenant);
-      }
+std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences) {
+  double pair_delays = 0;
+  double delays = 0;
+  for (const Influence& one : influences[tenant]) {
+    pair_delays += one.pair_delay;
+    delays += one.effect.delay;
+  }
+  // The estimates do not know how much is hidden, but the pairs show it.
+  const double exposed =
+      delays > 0 ? std::clamp(kExposedInCrowd * pair_delays / delays, kLeastExposed, 1.0) : 1;
+  std::vector<std::pair<int, double>> open;
+  for (const auto& [from, effect, pair_delay] : influences[tenant]) {
+    open.emplace_back(from,
+                      std::max({pair_delay, exposed * effect.delay_in_crowd,
+                                kPassedOn * effect.disturbed * (pair_delays - pair_delay),
+                                kBeyondSlack * std::min(effect.delay, delays - effect.delay)}));
+  }
+  std::set<int> members = {tenant};
+  while (!open.empty()) {
+    const auto heaviest = std::ranges::max_element(open, {}, &std::pair<int, double>::second);
+    const auto [member, weight] = *heaviest;
+    open.erase(heaviest);
+    if (weight < kLeastWeight * (1 + pair_delays)) break;
+    if (!members.insert(member).second) continue;
+    for (const Influence& one : influences[member])
+      open.emplace_back(one.from, kPassedOn * weight * one.effect.disturbed);
+  }
+  return {members.begin(), members.end()};
+}
+
+std::vector<std::vector<int>> ShareSimulations(size_t tenants, std::vector<std::vector<int>> sets) {
+  std::vector<Contact> joins;
+  for (std::vector<int>& set : sets) {
+    for (const std::vector<int>& other : sets) {
+      if (other.size() > set.size() && std::ranges::includes(other, set)) set = other;
     }
+    for (const int member : set) joins.push_back({{set.front(), member}});
   }
-  std::vector<std::vector<int>> sets(tenants.size());
-  for (int tenant = 0; tenant < std::ssize(tenants); ++tenant) {
-    sets[first[tenant]].push_back(tenant);
-    const auto fills = [](const LinkDemand& demand) { return demand.peak > kFull; };
-    if (congests && std::ranges::any_of(tenants[tenant].step->demands, fills))
-      meets_full_link[tenant] = true;
+  for (const std::vector<int>& joined : JoinedSets(tenants, joins)) {
+    const auto is_part = [&](const auto& set) { return std::ranges::includes(joined, set); };
+    size_t members = 0;
+    for (const std::vector<int>& set : std::set(sets.begin(), sets.end()))
+      members += is_part(set) ? set.size() : 0;
+    if (static_cast<double>(members) > kMostRepeats * static_cast<double>(joined.size()))
+      std::ranges::replace_if(sets, is_part, joined);
   }
-  std::erase_if(sets, [&](const std::vector<int>& set) {
-    return set.size() < 2 ||
-           std::ranges::none_of(set, [&](int one) { return meets_full_link[one]; });
-  });
   return sets;
 }
 

@@ -1,22 +1,28 @@
-// Which jobs have to be simulated together.
+// Which jobs have to be simulated with a job, for its slowdown to come out right.
+//
+// Each other job has a weight: about how much of the job's step hangs on it. That of a job in
+// contact starts from the delay that it causes as one of a pair. One that disturbs much of that
+// job's sending has much of its weight, and so on. Jobs of little weight stay out.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "workloads/neighbours/placed_step.h"
+#include "workloads/neighbours/contacts.h"
 
 namespace goodputsim::workloads {
 
-struct Tenant {
-  const PlacedStep* step;
-  double alone_s;
+// One end of a contact.
+struct Influence {
+  int from;
+  Effect effect;
+  double pair_delay;  // As a share of the step, if the two are alone together.
 };
 
-// Sets of two or more, by their places in `tenants`, ascending. Two jobs are neighbours if they
-// share a link that can fill, and one of them could delay the other there by more than
-// `least_delay` of its step. Pauses spread, so under a model of congestion any shared link will do.
-std::vector<std::vector<int>> FindNeighbourhoods(std::span<const Tenant> tenants,
-                                                 const PlacedStep& background, double least_delay);
+// Ascending, with the tenant. `influences` are by the tenant that feels them.
+std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences);
+
+// For each of the sets, one to simulate that holds it. Sets that overlap much get the same.
+std::vector<std::vector<int>> ShareSimulations(size_t tenants, std::vector<std::vector<int>> sets);
 
 }  // namespace goodputsim::workloads

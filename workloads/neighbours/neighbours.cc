@@ -1,29 +1,23 @@
 #include "workloads/neighbours/neighbours.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
-#include <numeric>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
+#include "workloads/neighbours/contention.h"
 #include "workloads/neighbours/joint_traffic.h"
-#include "workloads/neighbours/neighbourhoods.h"
 #include "workloads/neighbours/placed_step.h"
 #include "workloads/neighbours/side_by_side.h"
 
 namespace goodputsim::workloads {
 namespace {
 
-constexpr int kLongestHorizon = 256;
-constexpr Horizon kUsualHorizon = {4, kLongestHorizon, 0.0025, 100'000};
-constexpr Horizon kPlainHorizon = {32, kLongestHorizon, 0.0002, 60'000'000};
-// Jobs that cannot delay one another by this share of a step are not neighbours.
-constexpr double kLeastDelay = 0.001;
-// A slowdown below this is the rounding of the clock.
-constexpr double kLeastSlowdown = 1 + 1e-7;
+// A step runs beside others with free scale-up links if that changes it by less than this share.
+constexpr double kFreeScaleUpError = 0.005;
 // Beyond this, the steps that have not run for the longest are dropped, and made again if needed.
 constexpr size_t kMostKeptBytes = size_t{256} << 20;
 
@@ -64,24 +58,13 @@ class Neighbours::State {
     std::vector<Tenant> tenants;
     for (const int number : running) {
       RETURN_IF_ERROR(Restore(number));
-      tenants.push_back({placed_[number].step.get(), placed_[number].alone_s});
+      tenants.push_back({placed_[number].step.get(), placed_[number].step_s, number});
     }
-    std::vector<std::vector<int>> sets;
-    if (running.size() > 1)
-      sets = FindNeighbourhoods(tenants, fabric_->background, folds() ? kLeastDelay : 0);
-    for (std::vector<int>& set : sets) {
-      for (int& member : set) member = running[member];
-    }
-    if (!folds()) {
-      slowdowns_.clear();
-      if (!sets.empty()) sets = {running};
-    }
-    RETURN_IF_ERROR(SimulateTogether(sets));
     std::map<int, double> by_number;
-    for (const std::vector<int>& set : sets) {
-      const std::vector<double>& slowdowns = slowdowns_.at(set);
-      for (size_t member = 0; member < set.size(); ++member)
-        by_number[set[member]] = slowdowns[member];
+    if (running.size() > 1) {
+      ASSIGN_OR_RETURN(const std::vector<double> beside, contention_->Slowdowns(tenants));
+      for (size_t tenant = 0; tenant < running.size(); ++tenant)
+        by_number[running[tenant]] = beside[tenant];
     }
     std::vector<double> slowdowns;
     for (const int number : numbers)
@@ -108,6 +91,7 @@ class Neighbours::State {
   struct Placed {
     const Key* key = nullptr;
     std::unique_ptr<const PlacedStep> step;  // While it is kept.
+    double step_s = 0;                       // Of `step`, alone.
     double alone_s = 0;
     double factor = 1;
     bool meets_others = false;
@@ -144,19 +128,34 @@ class Neighbours::State {
     return placement;
   }
 
-  // Changes nothing, so that threads may share it.
-  absl::StatusOr<Placed> RunAlone(const PreparedStep& reference, const Job& job,
-                                  std::span<const AcceleratorId> placement) const {
-    ASSIGN_OR_RETURN(PlacedStep step,
-                     PlaceStep(reference, job, placement, *fabric_, options_.execution));
+  absl::StatusOr<double> SecondsAlone(PlacedStep& step) const {
     const PlacedStep* const one = &step;
     ASSIGN_OR_RETURN(
         const MeanSteps alone,
         RunSideBySide({&one, 1}, JoinTraffic({&one, 1}, fabric_->background, folds()), {}));
     step.work += alone.work;
+    return alone.seconds.front();
+  }
+
+  // Unless the job `runs_here`, only its time is wanted. Threads may share this.
+  absl::StatusOr<Placed> RunAlone(const PreparedStep& reference, const Job& job,
+                                  std::span<const AcceleratorId> placement, bool runs_here) const {
+    ASSIGN_OR_RETURN(PlacedStep step,
+                     PlaceStep(reference, job, placement, *fabric_, options_.execution));
     Placed placed;
-    placed.alone_s = alone.seconds.front();
-    placed.meets_others = placed.alone_s > 0 && !step.open_links.empty();
+    ASSIGN_OR_RETURN(placed.alone_s, SecondsAlone(step));
+    placed.step_s = placed.alone_s;
+    placed.meets_others = runs_here && placed.alone_s > 0 && !step.open_links.empty();
+    std::optional<PlacedStep> free;
+    if (folds() && placed.meets_others) free = WithFreeScaleUp(step);
+    if (free) {
+      ASSIGN_OR_RETURN(const double free_s, SecondsAlone(*free));
+      step.work = free->work;
+      if (std::abs(free_s / placed.alone_s - 1) < kFreeScaleUpError) {
+        step = *std::move(free);
+        placed.step_s = free_s;
+      }
+    }
     placed.step = std::make_unique<const PlacedStep>(std::move(step));
     return placed;
   }
@@ -167,6 +166,7 @@ class Neighbours::State {
     const PreparedStep& reference = known.reference;
     if (!fabric_) {
       ASSIGN_OR_RETURN(fabric_, SharedFabric::Of(reference.network()));
+      contention_.emplace(fabric_->background, options_, tally_);
     }
     ASSIGN_OR_RETURN(const Job* const job, JobOf(key));
     ASSIGN_OR_RETURN(const std::vector<AcceleratorId> placement, PlacementOf(key, *job));
@@ -174,8 +174,8 @@ class Neighbours::State {
     const bool needs_reference = !known.reference_s && !std::ranges::equal(placement, usual);
     std::vector<Placed> runs(needs_reference ? 2 : 1);
     RETURN_IF_ERROR(TryParallelFor(runs.size(), options_.threads, [&](size_t run) -> absl::Status {
-      ASSIGN_OR_RETURN(runs[run], run == 0 ? RunAlone(reference, *job, placement)
-                                           : RunAlone(reference, reference.job(), usual));
+      ASSIGN_OR_RETURN(runs[run], run == 0 ? RunAlone(reference, *job, placement, true)
+                                           : RunAlone(reference, reference.job(), usual, false));
       return absl::OkStatus();
     }));
     ++tally_.placements;
@@ -211,30 +211,6 @@ class Neighbours::State {
     }
   }
 
-  absl::Status SimulateTogether(std::vector<std::vector<int>> sets) {
-    std::erase_if(sets, [&](const std::vector<int>& set) { return slowdowns_.contains(set); });
-    std::vector<MeanSteps> means(sets.size());
-    RETURN_IF_ERROR(TryParallelFor(sets.size(), options_.threads, [&](size_t set) -> absl::Status {
-      std::vector<const PlacedStep*> steps;
-      for (const int number : sets[set]) steps.push_back(placed_[number].step.get());
-      ASSIGN_OR_RETURN(means[set],
-                       RunSideBySide(steps, JoinTraffic(steps, fabric_->background, folds()),
-                                     folds() ? kUsualHorizon : kPlainHorizon));
-      return absl::OkStatus();
-    }));
-    for (size_t set = 0; set < sets.size(); ++set) {
-      ++tally_.neighbourhoods;
-      tally_.unsettled += means[set].settled ? 0 : 1;
-      tally_.work += means[set].work;
-      std::vector<double>& slowdowns = slowdowns_[sets[set]];
-      for (size_t member = 0; member < sets[set].size(); ++member) {
-        const double slowdown = means[set].seconds[member] / placed_[sets[set][member]].alone_s;
-        slowdowns.push_back(slowdown < kLeastSlowdown ? 1 : slowdown);
-      }
-    }
-    return absl::OkStatus();
-  }
-
   const NeighbourOptions options_;
   std::optional<SharedFabric> fabric_;
   std::vector<KnownJob> jobs_;
@@ -243,8 +219,8 @@ class Neighbours::State {
   std::map<int64_t, int> kept_;  // The numbers of those with a step, by their last use.
   size_t kept_bytes_ = 0;
   int64_t uses_ = 0;
-  std::map<std::vector<int>, std::vector<double>> slowdowns_;  // By neighbourhood.
   NeighbourTally tally_;
+  std::optional<Contention> contention_;
 };
 
 Neighbours::Neighbours(NeighbourOptions options)

@@ -48,7 +48,8 @@ class Neighbours {
   double FactorAlone(int placed) const;
 
   // For each, its mean step beside the others over its step alone: at least 1, and exactly 1 where
-  // no link that it shares can fill. All start a step at one instant, and then run freely.
+  // no link that it shares can fill. All start a step at one instant, and then run freely. Earlier
+  // calls may change the figures, within their error: see contention.h.
   absl::StatusOr<std::vector<double>> Slowdowns(std::span<const int> placed);
 
   NeighbourTally tally() const;

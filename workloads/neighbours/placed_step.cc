@@ -7,6 +7,7 @@
 #include "sim/base/hash.h"
 #include "sim/executor/folding.h"
 #include "topology/cluster/likeness.h"
+#include "workloads/neighbours/joint_traffic.h"
 #include "workloads/neighbours/lockstep.h"
 #include "workloads/neighbours/private_work.h"
 
@@ -52,7 +53,7 @@ class TrafficMerger {
     int32_t last_owner = -1;
     uint64_t users = 0;  // A hash of its routes and their weights.
     std::optional<LinkId> own;
-    bool stands_for_others = false;
+    bool is_first = false;  // Of those that `own` stands for.
   };
 
   void AddGroup(std::span<const uint32_t> alike) {
@@ -111,7 +112,6 @@ class TrafficMerger {
       }
     }
     if (alike.size() > 1) rate = std::min(rate, system.SoloRateOn(sum_.shares()));
-    // Routes of one owner need not stay together: messages come between a group's phases.
     if (routes_.empty() || system.owner(routes_.back().first) != system.owner(alike.front()))
       ++owner_;
     owners_.push_back(owner_);
@@ -146,14 +146,16 @@ class TrafficMerger {
       const bool is_distinct = !reduces_ || (congests_ && !cluster.IsScaleUp(id));
       constexpr double kRounding = 1e-10;
       if (!is_open && !is_distinct && used.peak <= capacity * (1 + kRounding)) continue;
-      const uint64_t hash = is_distinct ? place : StableHash(used.users, RoundedBits(capacity));
+      const uint64_t hash =
+          is_distinct ? place : StableHash(used.users, RoundedBits(capacity), is_open);
       const auto [entry, added] = alike.try_emplace(hash, MakeId<LinkId>(links.size()));
       if (added) {
         links.push_back(link);
-        step_.demands.push_back({.peak = used.peak / link.limit().bytes_per_s()});
+        step_.demands.push_back({.peak = used.peak / link.limit().bytes_per_s(),
+                                 .is_scale_up = cluster.IsScaleUp(id) && !is_open});
       }
       used.own = entry->second;
-      used.stands_for_others = added;
+      used.is_first = added;
       if (is_open) step_.open_links.push_back({id, entry->second, of_own_node});
     }
     return links;
@@ -171,7 +173,7 @@ class TrafficMerger {
       shares.clear();
       for (const auto [place, weight] : route.shares.Of(shares_)) {
         const UsedLink& used = links_[Index(place)];
-        if (used.stands_for_others) shares.push_back({*used.own, weight});
+        if (used.is_first) shares.push_back({*used.own, weight});
       }
       system.Add(shares, owners_[index], route.rate);
       if (!congests_) continue;
@@ -219,11 +221,10 @@ Network NetworkAt(const PreparedStep& reference, std::span<const AcceleratorId> 
   const int per_node = network.cluster.accelerators_per_node();
   const std::span<const AcceleratorId> before = reference.site().placement;
   absl::flat_hash_map<int, int> nodes;
+  for (size_t rank = 0; rank < std::min(before.size(), placement.size()); ++rank)
+    nodes[static_cast<int>(before[rank]) / per_node] = static_cast<int>(placement[rank]) / per_node;
   for (BackgroundFlow flow : reference.network().background) {
     if (flow.purpose == BackgroundFlow::Purpose::kOther) continue;
-    for (size_t r = nodes.empty() ? 0 : before.size();
-         r < std::min(before.size(), placement.size()); ++r)
-      nodes[static_cast<int>(before[r]) / per_node] = static_cast<int>(placement[r]) / per_node;
     AcceleratorId& end = flow.purpose == BackgroundFlow::Purpose::kInput ? flow.to : flow.from;
     const auto node = nodes.find(static_cast<int>(end) / per_node);
     if (node == nodes.end()) continue;
@@ -239,6 +240,41 @@ int64_t CountShares(const sim::FlowSystem& system) {
   for (size_t route = 0; route < system.route_count(); ++route)
     shares += std::ssize(system.shares(MakeId<sim::RouteId>(route)));
   return shares;
+}
+
+uint64_t HashPrograms(const PlacedStep& step) {
+  const sim::Workload& workload = step.workload;
+  uint64_t hash = 0;
+  if (step.input) {
+    hash = StableHash(RoundedBits(step.input->read_s), RoundedBits(step.input->latency_s),
+                      step.input->prefetch);
+  }
+  for (const sim::Program& program : workload.programs) {
+    for (const sim::Port& port : program.ports) hash = StableHash(hash, port.receives_only);
+    for (const sim::Block& block : program.blocks) {
+      hash = StableHash(hash, block.operations.size());
+      for (const sim::Operation& one : block.operations) {
+        hash = StableHash(hash, one.kind, one.scales_with_load, one.target, one.argument,
+                          one.time.ticks());
+      }
+    }
+    for (const std::vector<sim::Call>& stream : program.streams) {
+      hash = StableHash(hash, stream.size());
+      for (const sim::Call& call : stream) hash = StableHash(hash, call.block, call.repeat);
+    }
+  }
+  for (const int32_t transfer : step.usage.canonical_transfer) hash = StableHash(hash, transfer);
+  for (const sim::Rank& rank : workload.ranks)
+    hash = StableHash(hash, rank.program, RoundedBits(rank.slowdown), RoundedBits(rank.load));
+  for (const auto [rank, port] : workload.members) hash = StableHash(hash, rank, port);
+  for (const int64_t begin : workload.group_begin) hash = StableHash(hash, begin);
+  return hash;
+}
+
+void ShortenPrograms(PlacedStep& step) {
+  CollapsePrivateWork(step.usage, step.traffic, step.workload);
+  step.usage = sim::CountUsage(step.workload).value();
+  step.programs_hash = HashPrograms(step);
 }
 
 }  // namespace
@@ -259,12 +295,7 @@ size_t PlacedStep::Bytes() const {
 absl::StatusOr<SharedFabric> SharedFabric::Of(const Network& network) {
   const topology::Cluster& cluster = network.cluster;
   const size_t links = cluster.links().size();
-  SharedFabric fabric = {cluster, {}, std::vector<bool>(links), std::vector<bool>(links)};
-  const bool hashes = cluster.spec().fabric.routing == topology::Routing::kEcmp;
-  for (size_t link = 0; !hashes && link < links; ++link) {
-    const auto id = MakeId<LinkId>(link);
-    fabric.on_rail[link] = cluster.IsOnFabric(id) && cluster.PlaceOf(id).rail >= 0;
-  }
+  SharedFabric fabric = {cluster, {}, std::vector<bool>(links)};
   Network others = network;
   std::erase_if(others.background, [](const BackgroundFlow& flow) {
     return flow.purpose != BackgroundFlow::Purpose::kOther;
@@ -296,17 +327,30 @@ absl::StatusOr<PlacedStep> PlaceStep(const PreparedStep& reference, const Job& j
     own_nodes[Index(place) / fabric.cluster.accelerators_per_node()] = true;
 
   PlacedStep step;
-  step.work = CountShares(routed.traffic.system) / 10 + std::ssize(fabric.on_rail) / 100;
+  step.work = CountShares(routed.traffic.system) / 10 + std::ssize(fabric.has_background) / 100;
   step.input = job.spec().input;
   step.workload = sim::FoldWorkload(workload, lockstep.ranks, lockstep.groups);
   step.usage = std::move(routed.usage);
   TrafficMerger(routed.traffic, fabric, std::move(own_nodes), options.fold, step)
       .Merge(lockstep.groups);
   AddTimesOfLinks(step);
-  if (!options.fold) return step;
-  CollapsePrivateWork(step.usage, step.traffic, step.workload);
-  ASSIGN_OR_RETURN(step.usage, sim::CountUsage(step.workload));
+  if (options.fold) ShortenPrograms(step);
   return step;
+}
+
+std::optional<PlacedStep> WithFreeScaleUp(const PlacedStep& step) {
+  const sim::FlowSystem& system = step.traffic.system;
+  if (std::ranges::none_of(step.demands, &LinkDemand::is_scale_up)) return std::nullopt;
+  PlacedStep free = step;
+  free.traffic.system = sim::FlowSystem({system.links().begin(), system.links().end()});
+  free.traffic.system.SetCongestion(system.congestion());
+  LinkMap kept(step.demands.size());
+  for (size_t link = 0; link < kept.size(); ++link) {
+    if (!step.demands[link].is_scale_up) kept[link] = {MakeId<LinkId>(link)};
+  }
+  AppendRoutes(system, kept, free.traffic.system);
+  ShortenPrograms(free);
+  return free;
 }
 
 }  // namespace goodputsim::workloads

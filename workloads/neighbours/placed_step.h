@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct LinkDemand {
   double peak = 0;       // Over the capacity, if all its groups send at once.
   double full_s = 0;     // What a step's bytes take at the whole capacity.
   double crossed_s = 0;  // The time of the flows that cross it, added up, if none is held back.
+  bool is_scale_up = false;
 };
 
 struct PlacedStep {
@@ -36,6 +38,7 @@ struct PlacedStep {
   std::optional<InputPipeline> input;
   std::vector<OpenLink> open_links;
   std::vector<LinkDemand> demands;  // By link of the system.
+  uint64_t programs_hash = 0;       // Of all that is not traffic.
   int64_t work = 0;                 // Of making it, as in NeighbourTally.
 };
 
@@ -45,10 +48,8 @@ struct SharedFabric {
   static absl::StatusOr<SharedFabric> Of(const Network& network);
 
   topology::Cluster cluster;
-  PlacedStep background;  // It has no ranks.
-  std::vector<bool> has_background;
-  // By link: on a rail, with the rail's load spread over all its cables.
-  std::vector<bool> on_rail;
+  PlacedStep background;             // It has no ranks.
+  std::vector<bool> has_background;  // By link.
 };
 
 // `job` is the reference's, or that on other replicas. With options.fold, ranks that are alike are
@@ -56,5 +57,10 @@ struct SharedFabric {
 absl::StatusOr<PlacedStep> PlaceStep(const PreparedStep& reference, const Job& job,
                                      std::span<const AcceleratorId> placement,
                                      const SharedFabric& fabric, const ExecutionOptions& options);
+
+// The step if its flows never competed for scale-up links. It is often nearly the same, and far
+// shorter to run: a tensor group's transfers meet the gradients' only for a moment. Empty if they
+// cannot compete as it is.
+std::optional<PlacedStep> WithFreeScaleUp(const PlacedStep& step);
 
 }  // namespace goodputsim::workloads

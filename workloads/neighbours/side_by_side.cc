@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "sim/engine/engine.h"
 #include "sim/executor/executor.h"
@@ -35,14 +36,16 @@ bool IsSteady(std::span<const double> ends, double tolerance, double share_of_ho
 class SideBySide {
  public:
   SideBySide(std::span<const PlacedStep* const> steps, const sim::Traffic& traffic,
-             const Horizon& horizon)
+             const Horizon& horizon, const std::vector<bool>& asked)
       : horizon_(horizon),
+        ticks_(traffic.system.congestion().model == sim::Congestion::Model::kDcqcn),
         network_(sim::MakeNetwork(engine_, traffic.system, nullptr)),
         transport_(traffic, engine_, *network_) {
     for (const PlacedStep* step : steps) {
       jobs_.push_back({step,
                        {step->workload, step->usage, classes_, transport_, nullptr, [](double) {},
                         sim::NextIndex(job_of_group_)}});
+      if (!asked.empty()) jobs_.back().asked = asked[jobs_.size() - 1];
       job_of_group_.resize(job_of_group_.size() + step->workload.group_count(),
                            static_cast<uint32_t>(jobs_.size() - 1));
     }
@@ -70,15 +73,17 @@ class SideBySide {
       if (!runs || jobs_[job].executor.idle()) RETURN_IF_ERROR(Continue(job, runs));
     }
     MeanSteps means = {{}, settled_, Work()};
-    for (const RunningJob& job : jobs_)
-      means.seconds.push_back(job.ends.back() / static_cast<double>(job.ends.size() - 1));
+    for (const RunningJob& job : jobs_) means.seconds.push_back(job.mean_s());
     return means;
   }
 
  private:
   struct RunningJob {
+    double mean_s() const { return ends.back() / static_cast<double>(ends.size() - 1); }
+
     const PlacedStep* step;
     sim::Executor executor;
+    bool asked = true;
     Duration start = {};
     std::vector<double> ends = {0};
   };
@@ -96,11 +101,37 @@ class SideBySide {
   }
 
   int64_t Work() const {
-    constexpr int64_t kOperationsInAMicrosecond = 100;
-    constexpr int64_t kFlowsInAMicrosecond = 5;
+    constexpr int64_t kOperationsInAMicrosecond = 200;
+    constexpr int64_t kFlowsInAMicrosecond = 4;
     int64_t operations = 0;
     for (const RunningJob& job : jobs_) operations += job.executor.operations();
-    return operations / kOperationsInAMicrosecond + transport_.flows() / kFlowsInAMicrosecond;
+    constexpr double kTicksOfAJobSecond = 2000;
+    const double of_ticks = ticks_ ? kTicksOfAJobSecond * engine_.now().seconds() : 0;
+    return static_cast<int64_t>(of_ticks) * std::ssize(jobs_) +
+           operations / kOperationsInAMicrosecond + transport_.flows() / kFlowsInAMicrosecond;
+  }
+
+  bool HasMetAllPhases(const RunningJob& job) const {
+    constexpr double kAlmostSame = 0.1;
+    return std::ranges::all_of(jobs_, [&](const RunningJob& other) {
+      const double apart = std::abs(job.mean_s() / other.mean_s() - 1);
+      const bool stays_in_phase = apart * horizon_.most_steps < horizon_.tolerance;
+      return stays_in_phase || apart > kAlmostSame ||
+             apart * static_cast<double>(job.ends.size() - 1) >= 1;
+    });
+  }
+
+  bool AreSteady(size_t steps) const {
+    constexpr size_t kThoroughSteps = 32;
+    constexpr double kThoroughTolerance = 0.25;
+    const bool thorough = Work() <= horizon_.spare_work;
+    if (steps < (thorough ? kThoroughSteps : horizon_.least_steps)) return false;
+    const double tolerance = horizon_.tolerance * (thorough ? kThoroughTolerance : 1);
+    const double share = static_cast<double>(steps) / horizon_.most_steps;
+    return std::ranges::all_of(jobs_, [&](const RunningJob& job) {
+      return !job.asked ||
+             (IsSteady(job.ends, tolerance, share) && (!thorough || HasMetAllPhases(job)));
+    });
   }
 
   bool IsOver() {
@@ -108,19 +139,13 @@ class SideBySide {
     for (const RunningJob& job : jobs_) steps = std::min(steps, job.ends.size() - 1);
     if (steps == 0) return false;
     if (steps >= static_cast<size_t>(horizon_.most_steps)) return true;
-    if (std::exchange(steps_, steps) != steps &&
-        steps >= static_cast<size_t>(horizon_.least_steps)) {
-      const double share = static_cast<double>(steps) / horizon_.most_steps;
-      const auto is_steady = [&](const RunningJob& job) {
-        return IsSteady(job.ends, horizon_.tolerance, share);
-      };
-      if (std::ranges::all_of(jobs_, is_steady)) return true;
-    }
-    settled_ = Work() <= horizon_.most_work && !engine_.now().Times(4).never();
+    if (std::exchange(steps_, steps) != steps && AreSteady(steps)) return true;
+    settled_ = (steps < 2 || Work() <= horizon_.most_work) && !engine_.now().Times(4).never();
     return !settled_;
   }
 
   const Horizon horizon_;
+  const bool ticks_;  // The network works between events too.
   const sim::Classes classes_;
   sim::Engine engine_;
   const std::unique_ptr<sim::Network> network_;
@@ -134,8 +159,9 @@ class SideBySide {
 }  // namespace
 
 absl::StatusOr<MeanSteps> RunSideBySide(std::span<const PlacedStep* const> steps,
-                                        const sim::Traffic& traffic, const Horizon& horizon) {
-  return SideBySide(steps, traffic, horizon).Run();
+                                        const sim::Traffic& traffic, const Horizon& horizon,
+                                        const std::vector<bool>& asked) {
+  return SideBySide(steps, traffic, horizon, asked).Run();
 }
 
 }  // namespace goodputsim::workloads

@@ -21,7 +21,10 @@ struct Horizon {
   int least_steps = 1;
   int most_steps = 1;
   double tolerance = 0;
-  int64_t most_work = 0;  // As in NeighbourTally. It allows each job one step, whatever that takes.
+  int64_t most_work = 0;  // As in NeighbourTally. Two steps are run whatever they take.
+  // Up to this much, a steady run goes on to many more steps and a smaller tolerance, and until
+  // each job has overtaken those of almost its period: it may yet meet another part of their steps.
+  int64_t spare_work = 0;
 };
 
 struct MeanSteps {
@@ -30,8 +33,10 @@ struct MeanSteps {
   int64_t work = 0;
 };
 
-// `traffic` is from JoinTraffic.
+// `traffic` is from JoinTraffic. Only the jobs that are `asked` for have to be steady: by default,
+// all.
 absl::StatusOr<MeanSteps> RunSideBySide(std::span<const PlacedStep* const> steps,
-                                        const sim::Traffic& traffic, const Horizon& horizon);
+                                        const sim::Traffic& traffic, const Horizon& horizon,
+                                        const std::vector<bool>& asked = {});
 
 }  // namespace goodputsim::workloads
