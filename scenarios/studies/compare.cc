@@ -14,7 +14,9 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "scenarios/studies/budget/budget.h"
+#include "scenarios/studies/compare_fleets.h"
 #include "scenarios/studies/compare_services.h"
+#include "scenarios/studies/fleet_point.h"
 #include "scenarios/studies/paired.h"
 #include "scenarios/studies/plan/layout_space.h"
 #include "scenarios/studies/time_parts.h"
@@ -219,12 +221,42 @@ absl::Status CompareServices(const std::vector<Design>& designs, const CompareRe
   return absl::OkStatus();
 }
 
-}  // namespace
+absl::Status CompareFleets(const std::vector<Design>& designs, const CompareRequest& request,
+                           const Metric& objective, const Options& options,
+                           schema::CompareResult& comparison) {
+  if (request.plan) {
+    return BadInput("--plan", "it lays out one job or service, not the jobs of a shared cluster. ",
+                    "Remove it.");
+  }
+  std::vector<schema::Summary> summaries;
+  std::vector<Warnings> warnings;
+  for (const Design& given : designs) {
+    absl::StatusOr<schema::Result> result = SimulateFleetPoint(given.loaded.value, options);
+    RETURN_IF_ERROR(given.loaded.places.Locate(result.status()));
+    warnings.emplace_back(result->warnings().begin(), result->warnings().end());
+    ComparedDesign& design = *comparison.add_designs();
+    design.set_name(given.name);
+    SetFleetDesign(*std::move(result), design);
+    if (!summaries.empty()) SetFleetAgainst(comparison.designs(0), design);
+    summaries.push_back(design.summary());
+  }
+  AddDesignWarnings(warnings, comparison);
+  comparison.set_objective(objective.name);
+  if (const std::optional<size_t> best = BestOf(summaries, objective))
+    comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
+  WarnOfFleets(objective, comparison);
+  return absl::OkStatus();
+}
 
-absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
-                                              const CompareRequest& request,
-                                              const Options& options) {
-  if (designs.size() < 2) return BadInput("", "a comparison needs two designs or more.");
+absl::Status CheckOneKind(const std::vector<Design>& designs) {
+  const auto shares = [](const Design& one) { return IsFleet(one.loaded.value); };
+  const bool fleets = shares(designs[0]);
+  if (const auto other = std::ranges::find(designs, !fleets, shares); other != designs.end()) {
+    return BadInput("", (fleets ? designs[0] : *other).name, " is a shared cluster and ",
+                    (fleets ? *other : designs[0]).name,
+                    " is not. Compare shared clusters with one another: a lone job may stand in ",
+                    "`jobs`.");
+  }
   const auto serves = [](const Design& one) { return one.loaded.value.has_serving(); };
   const bool services = serves(designs[0]);
   if (const auto other = std::ranges::find(designs, !services, serves); other != designs.end()) {
@@ -232,9 +264,22 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
                     (services ? *other : designs[0]).name,
                     " is not. Compare services with services, and jobs with jobs.");
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
+                                              const CompareRequest& request,
+                                              const Options& options) {
+  if (designs.size() < 2) return BadInput("", "a comparison needs two designs or more.");
+  RETURN_IF_ERROR(CheckOneKind(designs));
+  const bool fleets = IsFleet(designs[0].loaded.value);
+  const bool services = designs[0].loaded.value.has_serving();
   const bool budgets =
       std::ranges::all_of(designs, [](const Design& one) { return one.loaded.value.has_budget(); });
   const Metric* objective = FindMetric(!request.objective.empty() ? request.objective
+                                       : fleets                   ? "wait"
                                        : services                 ? "unit_cost"
                                        : budgets                  ? "loss"
                                                                   : "time");
@@ -243,6 +288,10 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
   comparison.set_format(kFormatVersion);
   comparison.set_version(kVersion);
   comparison.set_planned(request.plan.has_value());
+  if (fleets) {
+    RETURN_IF_ERROR(CompareFleets(designs, request, ForFleet(*objective), options, comparison));
+    return comparison;
+  }
   if (services) {
     RETURN_IF_ERROR(CompareServices(designs, request, RateFor(*objective), options, comparison));
     return comparison;

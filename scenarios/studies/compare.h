@@ -22,7 +22,7 @@ struct Design {
 };
 
 struct CompareRequest {
-  std::string objective = {};            // A metric's name. Empty: time, loss or unit_cost.
+  std::string objective = {};            // A metric's name. Empty: time, loss, unit_cost or wait.
   std::optional<PlanRequest> plan = {};  // If set, each design first gets its best layout.
 };
 

@@ -24,7 +24,7 @@ template <std::string (*kFormat)(double)>
 std::string PerWorkUnit(double value, absl::string_view work_unit) {
   return work_unit == "token"
              ? kFormat(value * 1e6) + "/M tokens"
-             : absl::StrCat(kFormat(value), "/", work_unit == "request" ? work_unit : "step");
+             : absl::StrCat(kFormat(value), "/", work_unit.empty() ? "step" : work_unit);
 }
 
 std::string FormatThroughput(double value, absl::string_view work_unit) {
@@ -67,6 +67,13 @@ constexpr Metric kMetrics[] = {
     {"attainment", "attainment", "slo_attainment", true, WithoutWorkUnit<FormatShare>},
     {"availability", "availability", "availability", true, WithoutWorkUnit<FormatShare>},
     {"capacity", "capacity", "capacity_requests_per_s", true, WithoutWorkUnit<FormatRequestRate>},
+    {"wait", "mean wait", "wait_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"wait_p50", "wait p50", "wait_p50_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"wait_p90", "wait p90", "wait_p90_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"wait_p99", "wait p99", "wait_p99_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"utilisation", "utilisation", "utilisation", true, WithoutWorkUnit<FormatPercent>},
+    {"makespan", "makespan", "makespan_s", false, WithoutWorkUnit<FormatSeconds>},
+    {"preemptions", "preemptions", "preemptions", false, WithoutWorkUnit<FormatMeanCount>},
 };
 
 // A run's length is rounded up to whole steps, so equal jobs on unequal batches differ a little.
@@ -115,6 +122,54 @@ schema::Summary SummariseService(const schema::Result& result) {
   return summary;
 }
 
+// Once the summary has its work.
+void AddCosts(const schema::CostResult& cost, schema::Summary& summary) {
+  summary.set_dollars(cost.dollars());
+  summary.set_energy_j(cost.energy_j());
+  if (summary.work() > 0) {
+    summary.set_dollars_per_work(cost.dollars() / summary.work());
+    summary.set_joules_per_work(cost.energy_j() / summary.work());
+  }
+  summary.set_co2_kg(cost.co2_kg());
+  summary.set_capital_dollars(cost.capital_dollars());
+  summary.set_peak_power_w(cost.peak_power_w());
+}
+
+void AddWaits(const schema::FleetResult& fleet, schema::Summary& summary) {
+  if (fleet.utilisation() == 0) return;
+  summary.set_wait_s(fleet.wait_s().mean());
+  if (fleet.has_wait_ci95_s()) summary.set_wait_ci95_s(fleet.wait_ci95_s());
+  summary.set_wait_p50_s(fleet.wait_s().p50());
+  summary.set_wait_p90_s(fleet.wait_s().p90());
+  summary.set_wait_p99_s(fleet.wait_s().p99());
+}
+
+schema::Summary SummariseFleet(const schema::Result& result) {
+  const schema::FleetResult& fleet = result.fleet();
+  const auto per_node = static_cast<double>(result.scenario().cluster().accelerators_per_node());
+  schema::Summary summary;
+  summary.set_fits(true);
+  summary.set_goodput(fleet.goodput());
+  summary.set_work(fleet.breakdown_node_s().useful() * per_node / 3600);
+  summary.set_work_unit("accelerator-hour");
+  if (fleet.makespan_s() > 0) summary.set_work_per_s(summary.work() / fleet.makespan_s());
+  AddCosts(result.cost(), summary);
+  summary.set_accelerators(static_cast<double>(fleet.nodes()) * per_node);
+  summary.set_stable(fleet.stable());
+  summary.set_shortfall(!fleet.stable()                        ? "unstable"
+                        : fleet.finished() < fleet.job_count() ? "drops jobs"
+                                                               : "");
+  summary.set_makespan_s(fleet.makespan_s());
+  AddWaits(fleet, summary);
+  summary.set_utilisation(fleet.utilisation());
+  summary.set_preemptions(fleet.preemptions());
+  if (fleet.has_offered_load()) summary.set_offered_load(fleet.offered_load());
+  summary.set_near_saturation(fleet.near_saturation());
+  summary.set_jobs(static_cast<double>(fleet.job_count()));
+  summary.set_unfinished_jobs(static_cast<double>(fleet.job_count() - fleet.finished()));
+  return summary;
+}
+
 }  // namespace
 
 const schema::StepResult& MeanStep(const schema::Result& result) {
@@ -123,9 +178,9 @@ const schema::StepResult& MeanStep(const schema::Result& result) {
 
 schema::Summary Summarise(const schema::Result& result) {
   if (result.has_serving()) return SummariseService(result);
+  if (result.has_fleet()) return SummariseFleet(result);
   const schema::StepResult& step = MeanStep(result);
   const schema::RunResult& run = result.run();
-  const schema::CostResult& cost = result.cost();
   schema::Summary summary;
   summary.set_fits(result.memory().fits());
   summary.set_time_s(result.has_run() ? run.wall_time_s().mean() : step.time_s());
@@ -137,15 +192,7 @@ schema::Summary Summarise(const schema::Result& result) {
   summary.set_work(step.tokens() > 0 ? steps * step.tokens() : steps);
   summary.set_work_unit(step.tokens() > 0 ? "token" : "step");
   if (summary.time_s() > 0) summary.set_work_per_s(summary.work() / summary.time_s());
-  summary.set_dollars(cost.dollars());
-  summary.set_energy_j(cost.energy_j());
-  if (summary.work() > 0) {
-    summary.set_dollars_per_work(cost.dollars() / summary.work());
-    summary.set_joules_per_work(cost.energy_j() / summary.work());
-  }
-  summary.set_co2_kg(cost.co2_kg());
-  summary.set_capital_dollars(cost.capital_dollars());
-  summary.set_peak_power_w(cost.peak_power_w());
+  AddCosts(result.cost(), summary);
   summary.set_memory_bytes(result.memory().peak_bytes());
   summary.set_memory_verdict(result.memory().verdict());
   const schema::Range time = TimeRangeOf(result);
@@ -169,6 +216,10 @@ std::string FormatChance(double chance) {
   return chance < 0.01 ? "under 1%" : absl::StrCat(std::lround(100 * chance), "%");
 }
 
+std::string FormatMeanCount(double mean) {
+  return mean == std::floor(mean) ? FormatWhole(mean) : FormatNumber(mean);
+}
+
 bool IsTight(const schema::Summary& summary) {
   return Is(summary.memory_verdict(), MemoryVerdict::kTight);
 }
@@ -178,6 +229,8 @@ std::optional<double> Metric::Of(const schema::Summary& summary) const {
   const auto& access = *schema::Summary::GetReflection();
   if (member->has_presence() && !access.HasField(summary, member)) return std::nullopt;
   if (IsService(summary) && !summary.fits()) return std::nullopt;
+  // It is only the number of accelerators that do useful work.
+  if (IsFleet(summary) && member->name() == "work_per_s") return std::nullopt;
   if (summary.work() == 0 && member->name().ends_with("_per_work")) return std::nullopt;
   // A job without a model says nothing of its memory.
   if (summary.memory_bytes() == 0 && member->name() == "memory_bytes") return std::nullopt;
@@ -235,6 +288,10 @@ const Metric& RateFor(const Metric& total) {
   if (name == "cost") return *FindMetric("unit_cost");
   if (name == "energy") return *FindMetric("unit_energy");
   return *FindMetric(name);
+}
+
+const Metric& ForFleet(const Metric& metric) {
+  return &metric == FindMetric("time") ? *FindMetric("makespan") : metric;
 }
 
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric) {

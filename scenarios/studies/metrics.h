@@ -22,8 +22,12 @@ const schema::StepResult& MeanStep(const schema::Result& result);
 
 schema::Summary Summarise(const schema::Result& result);
 bool IsTight(const schema::Summary& summary);
-inline bool IsService(const schema::Summary& summary) { return summary.has_shortfall(); }
-// Whether it may be the best: it fits and, if it is a service, is stable and meets its limits.
+inline bool IsFleet(const schema::Summary& summary) { return summary.has_makespan_s(); }
+inline bool IsService(const schema::Summary& summary) {
+  return summary.has_shortfall() && !IsFleet(summary);
+}
+// Whether it may be the best: it fits, a service is stable and meets its limits, and a shared
+// cluster is stable and finishes every job.
 inline bool Qualifies(const schema::Summary& summary) {
   return summary.fits() && summary.shortfall().empty();
 }
@@ -51,6 +55,8 @@ const Metric* FindMetric(absl::string_view name);
 // throughput for time, unit_cost for cost and unit_energy for energy. A service has only rates.
 bool DoTheSameWork(std::span<const schema::Summary> summaries);
 const Metric& RateFor(const Metric& total);
+// A shared cluster keeps its totals, and its time is the makespan.
+const Metric& ForFleet(const Metric& metric);
 
 inline constexpr char kGlobalBatchWarning[] =
     "The global batch varies. It changes how much a model learns from its tokens, which goodputsim "
@@ -62,6 +68,12 @@ inline constexpr char kUnlikeLawsWarning[] =
 inline constexpr char kNoServiceQualifies[] =
     "None is best, since each is unstable, misses its limits, drops requests or does not fit.";
 
+inline constexpr char kNoFleetQualifies[] =
+    "None is best, since each is unstable or leaves jobs unfinished.";
+
+inline constexpr char kUnlikeFleetsWarning[] =
+    "The number of jobs varies, so totals such as the cost and the makespan are for unlike work.";
+
 // The first of the best, or nullopt if none qualifies.
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
 
@@ -72,5 +84,8 @@ std::vector<bool> ParetoFront(std::span<const schema::Summary> summaries,
 
 // A forecast supports no finer figure than "64%" or "over 99%".
 std::string FormatChance(double chance);
+
+// A mean over replications, which is whole if there is just one.
+std::string FormatMeanCount(double mean);
 
 }  // namespace goodputsim::scenarios

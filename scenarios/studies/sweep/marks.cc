@@ -74,13 +74,42 @@ class RunningFront {
   size_t prune_at_ = kCandidatesAtOnce;
 };
 
+// Of the rows that fit.
+struct KindsOfRows {
+  explicit KindsOfRows(const SweepRows& rows) {
+    for (int64_t row = 0; row < rows.size(); ++row) {
+      const schema::Summary summary = rows.Outcome(row).summary();
+      if (!summary.fits()) continue;
+      (IsFleet(summary) ? fleets : IsService(summary) ? services : jobs) = true;
+      if (IsFleet(summary) && job_counts.size() < 2) job_counts.insert(summary.jobs());
+    }
+  }
+
+  absl::Status CheckAlike() const {
+    if (fleets && (services || jobs)) {
+      return BadInput("", "some points are shared clusters and some are not. Sweep each kind by ",
+                      "itself.");
+    }
+    if (!services || !jobs) return absl::OkStatus();
+    return BadInput("", "some points are services and some are jobs. Sweep each kind by itself.");
+  }
+
+  bool jobs = false;
+  bool services = false;
+  bool fleets = false;
+  std::set<double> job_counts;  // Two at most.
+};
+
 // The objective, and then the figures of the front.
-std::vector<std::string> NamesToRankBy(const schema::Study& study, bool budgets, bool services) {
+std::vector<std::string> NamesToRankBy(const schema::Study& study, bool budgets,
+                                       const KindsOfRows& kinds) {
   std::vector<std::string> names = {study.objective()};
-  if (names[0].empty()) names[0] = services ? "unit_cost" : budgets ? "loss" : "time";
+  if (names[0].empty())
+    names[0] = kinds.fleets ? "wait" : kinds.services ? "unit_cost" : budgets ? "loss" : "time";
   names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());
   if (names.size() > 1) return names;
-  if (services) return {names[0], "latency_p99", "unit_cost"};
+  if (kinds.fleets) return {names[0], "wait", "cost"};
+  if (kinds.services) return {names[0], "latency_p99", "unit_cost"};
   return {names[0], names[0] == "loss" ? "loss" : "time", "cost"};
 }
 
@@ -91,16 +120,15 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
   // A token of one budget's model is not worth that of another's, so totals stay.
   const bool budgets = !extremes.empty() && extremes[0].has_loss();
   const bool same_work = budgets || DoTheSameWork(extremes);
-  const bool services = std::ranges::any_of(extremes, IsService);
-  if (services && !std::ranges::all_of(extremes, IsService)) {
-    return BadInput("", "some points are services and some are jobs. Sweep each kind by itself.");
-  }
-  const std::vector<std::string> names = NamesToRankBy(study, budgets, services);
+  const KindsOfRows kinds(rows);
+  RETURN_IF_ERROR(kinds.CheckAlike());
+  if (kinds.job_counts.size() > 1) head.add_warnings(kUnlikeFleetsWarning);
+  const std::vector<std::string> names = NamesToRankBy(study, budgets, kinds);
   std::vector<const Metric*> metrics;
   for (const std::string& name : names) {
     const Metric* metric = FindMetric(name);
     if (metric == nullptr) return BadInput("", "there is no figure ", name, " to rank by.");
-    metrics.push_back(same_work ? metric : &RateFor(*metric));
+    metrics.push_back(kinds.fleets ? &ForFleet(*metric) : same_work ? metric : &RateFor(*metric));
   }
   const auto front_metrics = std::span(metrics).subspan(1);
   head.set_objective(metrics[0]->name);
@@ -130,8 +158,8 @@ absl::Status MarkRows(const schema::Study& study, SweepRows& rows, schema::Sweep
   for (int64_t row = 0; row < rows.size(); ++row) {
     if (front.Holds(rows.Outcome(row).summary())) rows.MarkOnFront(row);
   }
-  if (services && !any_qualifies) {
-    head.add_warnings(kNoServiceQualifies);
+  if ((kinds.services || kinds.fleets) && !any_qualifies) {
+    head.add_warnings(kinds.fleets ? kNoFleetQualifies : kNoServiceQualifies);
   } else if (!rows.best() && !extremes.empty()) {
     head.add_warnings(absl::StrCat("No point is best, since none has a ", metrics[0]->label, "."));
   }

@@ -12,6 +12,18 @@
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
+namespace {
+
+// Without the figures that make it a different sentence at each point of a shared cluster.
+void Generalise(std::string& sentence) {
+  if (!sentence.starts_with("The cluster is near saturation") &&
+      !sentence.starts_with("The queue is unstable")) {
+    return;
+  }
+  sentence = sentence.substr(0, sentence.find_first_of(":.")) + ".";
+}
+
+}  // namespace
 
 void AddPointWarnings(const SweepRows& rows, schema::SweepResult& head) {
   constexpr size_t kMostShown = 8;
@@ -23,6 +35,7 @@ void AddPointWarnings(const SweepRows& rows, schema::SweepResult& head) {
     const SweepRows::Row outcome = rows.Outcome(row);
     std::vector<std::string> sentences(outcome.result().warnings().begin(),
                                        outcome.result().warnings().end());
+    std::ranges::for_each(sentences, Generalise);
     std::ranges::sort(sentences);
     for (const std::string& sentence : sentences) {
       const bool is_mark = IsUnvalidatedMark(sentence);

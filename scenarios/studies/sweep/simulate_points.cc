@@ -16,6 +16,7 @@
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/studies/budget/budget.h"
+#include "scenarios/studies/fleet_point.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -121,6 +122,7 @@ class FirstPointsAhead {
 absl::StatusOr<schema::Result> SimulatePoint(const Points& points, const PointTask& task,
                                              const Options& options, std::atomic<int64_t>& steps) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, points.Load(task.point));
+  if (IsFleet(scenario)) return SimulateFleetPoint(scenario, options);
   if (scenario.has_serving()) return Simulate(scenario, options);
   ASSIGN_OR_RETURN(SpentBudget spent, SpendBudget(std::move(scenario), options));
   const std::string key = StepKey(spent.scenario);
