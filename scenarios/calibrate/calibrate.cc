@@ -19,6 +19,7 @@
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/schema/version.h"
 #include "scenarios/simulate/cluster/cluster.h"
+#include "scenarios/simulate/fleet/fleet.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 
@@ -201,6 +202,12 @@ absl::Status ReadCalibrationFiles(const CalibrationRequest& request, ScenarioSou
   }
   for (size_t i = 1; i < request.paths.size(); ++i) {
     RETURN_IF_ERROR(ReadMeasurementFile(request.paths[i], hints, files));
+  }
+  if (files.scenario && IsFleet(files.scenario->written()) &&
+      !(files.training_logs.empty() && files.step_tables.empty())) {
+    return BadInput("", NameOfFile(request.paths[0]), ": steps are fitted for one job, and this ",
+                    "is a shared cluster. Calibrate that job in a scenario of its own, and give ",
+                    "it the fitted keys here.");
   }
   return absl::OkStatus();
 }

@@ -122,8 +122,8 @@ Command CompareCommand() {
                  .help = "Make a design of each value of this key."},
                 {.name = "objective",
                  .value = "FIGURE",
-                 .help = "What makes a design the best. Default: time, loss with a budget, or "
-                         "unit_cost for services.",
+                 .help = "What makes a design the best. Default: time, loss with a budget, "
+                         "unit_cost for services, or wait for shared clusters.",
                  .choices = scenarios::MetricNames()},
                 {.name = "plan", .help = "First give each design its best layout, as `plan` does."},
                 PinFlag(),
@@ -131,7 +131,8 @@ Command CompareCommand() {
       .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
                  Common::kReplications, Common::kThreads, Common::kNoFold, Common::kPerMessage},
       .examples = {"goodputsim compare today.yaml proposal.yaml --plan",
-                   "goodputsim compare gpt3-175b-1k --vary cluster.fabric.kind=fat_tree,rail_only"},
+                   "goodputsim compare gpt3-175b-1k --vary cluster.fabric.kind=fat_tree,rail_only",
+                   "goodputsim compare shared-backfill --vary scheduler.policy=fifo,easy"},
       .run = RunCompareCommand,
   };
 }

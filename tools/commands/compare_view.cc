@@ -22,7 +22,25 @@ using scenarios::Metric;
 constexpr int kMostChangedKeys = 6;
 constexpr int kMostTimeParts = 6;
 
+bool ComparesFleets(const schema::CompareResult& comparison) {
+  return scenarios::IsFleet(comparison.designs(0).summary());
+}
+
+std::vector<const Metric*> ShownFleetMetrics(const schema::CompareResult& comparison) {
+  std::vector<const Metric*> shown;
+  for (const char* name : {"wait", "wait_p50", "wait_p99", "utilisation", "goodput", "makespan",
+                           "preemptions", "accelerators", "cost"}) {
+    const Metric* metric = FindMetric(name);
+    const auto has_it = [&](const Design& one) { return metric->Of(one.summary()) > 0.0; };
+    if (std::ranges::any_of(comparison.designs(), has_it)) shown.push_back(metric);
+  }
+  const Metric* objective = FindMetric(comparison.objective());
+  if (std::ranges::count(shown, objective) == 0) shown.push_back(objective);
+  return shown;
+}
+
 std::vector<const Metric*> ShownMetrics(const schema::CompareResult& comparison) {
+  if (ComparesFleets(comparison)) return ShownFleetMetrics(comparison);
   std::vector<schema::Summary> summaries;
   for (const Design& design : comparison.designs()) summaries.push_back(design.summary());
   const bool same_work = scenarios::DoTheSameWork(summaries);
@@ -94,22 +112,30 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
                             const Style& style) {
   const bool random = std::ranges::any_of(
       design.differences(), [](const auto& difference) { return difference.ci95() > 0; });
-  TextTable table({"difference", "", random ? "95% interval" : "", ""}, "lrlr");
+  const bool by_ratio = scenarios::IsFleet(design.summary());
+  TextTable table({"difference", "", random ? "95% interval" : "", by_ratio ? "ratio" : ""},
+                  "lrlr");
   const std::string& unit = design.summary().work_unit();
-  for (const schema::CompareResult::Difference& difference : design.differences()) {
-    const Metric* metric = FindMetric(difference.metric());
-    if (difference.mean() == 0 || std::ranges::count(metrics, metric) == 0) continue;
+  for (const Metric* metric : metrics) {
+    const auto found = std::ranges::find(design.differences(), metric->name,
+                                         &schema::CompareResult::Difference::metric);
+    if (found == design.differences().end() || found->mean() == 0) continue;
+    const schema::CompareResult::Difference& difference = *found;
     const auto format = [&](double value) {
       // Differences in a share are often far below a tenth of a point.
       const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu") ||
                          metric == FindMetric("deadline_chance") ||
+                         metric == FindMetric("utilisation") ||
                          metric == FindMetric("attainment") || metric == FindMetric("availability");
       return share ? absl::StrFormat("%.2f points", 100 * value) : metric->format(value, unit);
     };
-    table.Add({metric->label, Signed(difference.mean(), format(difference.mean())),
-               difference.ci95() > 0 ? "± " + format(difference.ci95()) : "",
-               Signed(difference.relative() - 0.0005, FormatPercent(difference.relative()))},
-              difference.significant() ? Tone::kPlain : Tone::kDim);
+    const std::string ratio = difference.has_ratio() ? FormatNumber(difference.ratio()) + " x" : "";
+    table.Add(
+        {metric->label, Signed(difference.mean(), format(difference.mean())),
+         difference.ci95() > 0 ? "± " + format(difference.ci95()) : "",
+         by_ratio ? ratio
+                  : Signed(difference.relative() - 0.0005, FormatPercent(difference.relative()))},
+        difference.significant() ? Tone::kPlain : Tone::kDim);
   }
   return table.empty() ? "" : "\n" + table.Render(style);
 }

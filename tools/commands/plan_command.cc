@@ -10,6 +10,7 @@
 #include "scenarios/files/text/quantity.h"
 #include "scenarios/files/text/timestamp.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/fleet/fleet.h"
 #include "scenarios/simulate/run/calendar.h"
 #include "scenarios/studies/budget/budget.h"
 #include "scenarios/studies/plan/plan.h"
@@ -136,6 +137,11 @@ absl::Status ExecuteTrainingPlan(Invocation& call, const schema::Scenario& scena
 absl::Status ExecutePlan(Invocation& call) {
   ASSIGN_OR_RETURN(const std::optional<int64_t> leaders, call.Integer("top", 1, kMostLeaders));
   ASSIGN_OR_RETURN(const scenarios::ScenarioDocument document, call.LoadDocument());
+  if (scenarios::IsFleet(document.written())) {
+    return BadInput("", "plan lays out one job or service. For a shared cluster, use sweep with ",
+                    "--vary cluster.nodes=A..B or --vary scheduler.policy=fifo,easy, and plan ",
+                    "each job by itself.");
+  }
   ASSIGN_OR_RETURN(PlanFlags flags, ReadPlanFlags(call, document.written()));
   flags.request.leaders = static_cast<int>(leaders.value_or(scenarios::kUsualLeaders));
   ASSIGN_OR_RETURN(const scenarios::LoadedScenario loaded, document.With(flags.settings));

@@ -32,11 +32,10 @@ size_t CountSameForOtherNodes(std::span<const schema::RunEvent> events) {
 
 // "day  3 04:11:52  ███         31%  "
 std::string Margin(double time_s, double progress) {
-  const auto seconds = static_cast<int64_t>(time_s);
   std::string bar = Bar(progress, kProgressColumns);
   bar.append(kProgressColumns - std::min(kProgressColumns, DisplayWidth(bar)), ' ');
-  return absl::StrFormat("day %3d %02d:%02d:%02d  %s %3d%%  ", seconds / 86400, seconds / 3600 % 24,
-                         seconds / 60 % 60, seconds % 60, bar, static_cast<int>(100 * progress));
+  return absl::StrFormat("%s  %s %3d%%  ", DayAndTime(time_s), bar,
+                         static_cast<int>(100 * progress));
 }
 
 Tone ToneOfEvent(const std::string& kind) {
@@ -49,6 +48,12 @@ Tone ToneOfEvent(const std::string& kind) {
 }
 
 }  // namespace
+
+std::string DayAndTime(double time_s) {
+  const auto seconds = static_cast<int64_t>(time_s);
+  return absl::StrFormat("day %3d %02d:%02d:%02d", seconds / 86400, seconds / 3600 % 24,
+                         seconds / 60 % 60, seconds % 60);
+}
 
 void Watch(std::span<const schema::RunEvent> events, bool paced, const Style& style,
            std::ostream& out) {

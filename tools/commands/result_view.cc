@@ -39,9 +39,10 @@ std::string InputsView(const schema::Result& result) {
 }  // namespace
 
 std::string ResultView(const schema::Result& result, const Style& style) {
-  if (result.has_serving()) {
+  if (result.has_serving() || result.has_fleet()) {
     const std::string inputs = InputsView(result);
-    return absl::StrCat(ServiceView(result, style), inputs.empty() ? "" : "\n", inputs);
+    return absl::StrCat(result.has_fleet() ? FleetView(result, style) : ServiceView(result, style),
+                        inputs.empty() ? "" : "\n", inputs);
   }
   TextTable answers;
   if (result.run().has_forecast()) AddForecast(result, answers);

@@ -1,6 +1,7 @@
 #include "tools/commands/commands.h"
 
 #include "scenarios/formats/chakra/export_trace.h"
+#include "scenarios/simulate/fleet/fleet.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "scenarios/simulate/serving/service.h"
 #include "scenarios/simulate/simulate.h"
@@ -9,6 +10,7 @@
 #include "scenarios/studies/levers.h"
 #include "sim/base/status.h"
 #include "tools/cli/invocation.h"
+#include "tools/commands/run_fleet.h"
 #include "tools/commands/views.h"
 #include "tools/report/chrome_trace.h"
 #include "tools/report/recording.h"
@@ -70,6 +72,7 @@ absl::Status RunService(Invocation& call, const schema::Scenario& scenario) {
 
 absl::Status RunScenario(Invocation& call) {
   ASSIGN_OR_RETURN(const schema::Scenario scenario, call.LoadScenario());
+  if (scenarios::IsFleet(scenario)) return RunFleet(call, scenario);
   if (scenario.has_serving()) return RunService(call, scenario);
   ASSIGN_OR_RETURN(const scenarios::SpentBudget spent,
                    scenarios::SpendBudget(scenario, call.options()));
@@ -105,13 +108,14 @@ absl::Status RunScenario(Invocation& call) {
 absl::Status CheckScenario(Invocation& call) {
   ASSIGN_OR_RETURN(schema::Scenario scenario, call.LoadScenario());
   Warnings warnings;
-  RETURN_IF_ERROR(scenario.has_budget() ? scenarios::CheckBudget(scenario)
-                                        : scenarios::Check(scenario, warnings));
+  RETURN_IF_ERROR(scenario.has_budget() && !scenarios::IsFleet(scenario)
+                      ? scenarios::CheckBudget(scenario)
+                      : scenarios::Check(scenario, warnings));
   call.WarnAll(warnings);
   if (call.PrintData(scenario)) return absl::OkStatus();
   call.out() << Wrap(
       absl::StrCat(call.Value("SCENARIO"), " is valid.",
-                   scenario.has_job() || scenario.has_serving()
+                   scenario.has_job() || scenario.has_serving() || scenarios::IsFleet(scenario)
                        ? ""
                        : " It has no job, so it serves `collective` and `topology` only."));
   return absl::OkStatus();
@@ -122,16 +126,16 @@ absl::Status CheckScenario(Invocation& call) {
 Command RunCommand() {
   return {
       .name = "run",
-      .summary = "Simulate a training run or a service: time, memory, goodput, latency and cost",
+      .summary = "Simulate a training run, a service or a shared cluster: time, goodput and cost",
       .description =
           "Prints the Fleet Law, Young-Daly and Daly figures beside the simulated ones, or for a "
-          "service those of queueing theory.",
+          "service or a shared cluster those of queueing theory.",
       .positionals = {ScenarioPositional()},
       .flags = {{.name = "levers",
                  .help = "Improve one thing at a time, and rank them by the time saved"},
                 {.name = "events",
                  .value = "FILE.csv",
-                 .help = "Write the first replication's event log, which `replay` reads",
+                 .help = "Write the first replication's event log. `replay` reads that of one job",
                  .output = true},
                 {.name = "trace-ranks",
                  .value = "LIST",
@@ -144,7 +148,8 @@ Command RunCommand() {
                  Common::kChromeTrace},
       .examples = {"goodputsim run llama3-405b-16k", "goodputsim run llama3-405b-16k --levers",
                    "goodputsim run llama3-405b-16k --set checkpoint.interval=1h --json",
-                   "goodputsim run serve-llama3-70b --set serving.load.rate=60/s"},
+                   "goodputsim run serve-llama3-70b --set serving.load.rate=60/s",
+                   "goodputsim run shared-cluster --report cluster.html"},
       .run = RunScenario};
 }
 

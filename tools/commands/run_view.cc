@@ -11,20 +11,17 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/schema/parts.h"
+#include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 
 namespace goodputsim::tools {
 namespace {
 
+using scenarios::FormatMeanCount;
 using schema::RunResult;
 
 constexpr int kCausesShown = 6;
-
-// A mean over replications, which is whole if there is just one.
-std::string MeanCount(double mean) {
-  return mean == std::floor(mean) ? FormatCount(std::llround(mean)) : FormatNumber(mean);
-}
 
 std::string IntervalText(bool has_interval, double interval_s) {
   return has_interval ? FormatSeconds(interval_s) : "never";
@@ -101,14 +98,14 @@ void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
                                   {recoveries.from_peer(), " from a live peer"},
                                   {recoveries.from_checkpoint(), " from a checkpoint"},
                                   {recoveries.from_start(), " from the first step"}}) {
-    if (mean > 0) ways.push_back(MeanCount(mean) + way);
+    if (mean > 0) ways.push_back(FormatMeanCount(mean) + way);
   }
   if (!ways.empty()) {
-    facts.Add(
-        {"recoveries", absl::StrCat(absl::StrJoin(ways, ", "),
-                                    recoveries.in_process() > 0
-                                        ? "; " + MeanCount(recoveries.in_process()) + " in process"
-                                        : "")});
+    facts.Add({"recoveries",
+               absl::StrCat(absl::StrJoin(ways, ", "),
+                            recoveries.in_process() > 0
+                                ? "; " + FormatMeanCount(recoveries.in_process()) + " in process"
+                                : "")});
   }
   if (run.has_replicas()) {
     const RunResult::Replicas& replicas = run.replicas();
@@ -125,12 +122,13 @@ void AddRecoveryFacts(const RunResult& run, TextTable& facts) {
   }
   if (run.has_lemons()) {
     const RunResult::Lemons& lemons = run.lemons();
-    facts.Add({"lemons", absl::StrCat(lemons.nodes() > 0
-                                          ? absl::StrCat(FormatCount(lemons.nodes()), ", with ",
-                                                         MeanCount(lemons.extra_faults()),
-                                                         " further faults; ")
-                                          : "",
-                                      "nodes quarantined: ", MeanCount(lemons.quarantined()))});
+    facts.Add(
+        {"lemons",
+         absl::StrCat(lemons.nodes() > 0 ? absl::StrCat(FormatCount(lemons.nodes()), ", with ",
+                                                        FormatMeanCount(lemons.extra_faults()),
+                                                        " further faults; ")
+                                         : "",
+                      "nodes quarantined: ", FormatMeanCount(lemons.quarantined()))});
   }
 }
 
@@ -147,7 +145,7 @@ std::string SparesText(const RunResult& run) {
       : spares.chance_of_running_out() > 0 ? "ran out"
                                            : "never ran out";
   return absl::StrCat("pool of ", FormatCount(spares.pool()), ": ", mean, "; ", shortage,
-                      "; up to ", MeanCount(std::ceil(spares.peak_nodes_down().p95())),
+                      "; up to ", FormatMeanCount(std::ceil(spares.peak_nodes_down().p95())),
                       " nodes down");
 }
 
@@ -178,7 +176,7 @@ std::string FactsView(const RunResult& run, const Style& style) {
     facts.Add({"racks", absl::StrCat(FormatCount(spares.in_racks()),
                                      " more spares help only their own rack; moves of a ",
                                      spares.block_nodes(),
-                                     "-node block: ", MeanCount(spares.block_moves()))});
+                                     "-node block: ", FormatMeanCount(spares.block_moves()))});
   }
   if (run.has_effective_flops_per_s()) {
     const RunResult::Factors& factors = run.factors();
@@ -194,8 +192,8 @@ std::string FactsView(const RunResult& run, const Style& style) {
 std::string CausesView(const RunResult& run, const Style& style) {
   TextTable table({"cause", "effect", "faults", "interruptions", "time lost"}, "llrrr");
   const auto add = [&](const RunResult::Cause& cause) {
-    table.Add({cause.name(), cause.effect(), MeanCount(cause.faults()),
-               MeanCount(cause.interruptions()), FormatSeconds(cause.lost_s())});
+    table.Add({cause.name(), cause.effect(), FormatMeanCount(cause.faults()),
+               FormatMeanCount(cause.interruptions()), FormatSeconds(cause.lost_s())});
   };
   const int shown = run.causes_size() <= kCausesShown + 1 ? run.causes_size() : kCausesShown;
   RunResult::Cause rest;
@@ -247,7 +245,7 @@ std::string RunHeadline(const schema::Result& result) {
   absl::StrAppend(&text, ", goodput ", FormatPercent(run.goodput().mean()));
   if (!CanFail(run)) return text + ", no failures";
   const double interruptions = run.interruptions().mean();
-  return absl::StrCat(text, ", ", MeanCount(interruptions),
+  return absl::StrCat(text, ", ", FormatMeanCount(interruptions),
                       interruptions == 1 ? " interruption" : " interruptions");
 }
 

@@ -208,12 +208,13 @@ Command SweepCommand() {
                 {.name = "paired", .help = "Move the --vary keys together instead of in a grid."},
                 {.name = "objective",
                  .value = "FIGURE",
-                 .help = "What makes a point the best. Default: time; of a service, unit_cost.",
+                 .help = "What makes a point the best. Default: time; of a service, unit_cost; of "
+                         "a shared cluster, wait.",
                  .choices = scenarios::MetricNames()},
                 {.name = "pareto",
                  .value = "A,B",
                  .help = "The figures of the Pareto front. Default: time,cost; of a service, "
-                         "latency_p99,unit_cost."},
+                         "latency_p99,unit_cost; of a shared cluster, wait,cost."},
                 {.name = "out",
                  .value = "DIR",
                  .help = "Keep each finished point here, and resume."},
@@ -233,6 +234,7 @@ Command SweepCommand() {
       .examples = {"goodputsim sweep llama3-405b-16k --vary checkpoint.interval=5min..2h",
                    "goodputsim sweep design.yaml --vary cluster.nodes=128,256 --vary "
                    "cluster.fabric.oversubscription=1,4 --csv",
+                   "goodputsim sweep shared-backfill --vary cluster.nodes=56..80:8",
                    "goodputsim sweep study.yaml --out results --slurm --sbatch=--time=30"},
       .run = ExecuteSweep,
   };

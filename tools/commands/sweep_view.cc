@@ -28,6 +28,8 @@ constexpr const char* kFurtherMetrics[] = {"parameters",   "tokens",  "deadline_
 constexpr const char* kFurtherServiceMetrics[] = {"attainment",   "ttft_p99",   "tpot_p99",
                                                   "availability", "throughput", "hourly_cost",
                                                   "capacity",     "ttft_p50",   "tpot_p50"};
+constexpr const char* kFurtherFleetMetrics[] = {"wait_p99", "utilisation", "goodput",
+                                                "makespan", "preemptions", "wait_p50"};
 
 // The last word of a key, unless another key ends in it too or it says too little.
 std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
@@ -39,6 +41,10 @@ std::string ShortKey(const schema::SweepResult& sweep, const std::string& key) {
   };
   const bool vague = key.ends_with(".bandwidth") || key.ends_with(".latency");
   return vague || std::ranges::count_if(sweep.keys(), ends_alike) > 1 ? tail(dot - 1) : tail(dot);
+}
+
+bool IsNearlyFull(const Row& row) {
+  return row.summary().near_saturation() && scenarios::Qualifies(row.summary());
 }
 
 // What the layout needs to know of all rows.
@@ -57,6 +63,7 @@ struct SweepSurvey {
     for (const std::string& name : head.pareto_metrics()) columns[FindMetric(name)];
     for (const char* name : kFurtherMetrics) columns[FindMetric(name)];
     for (const char* name : kFurtherServiceMetrics) columns[FindMetric(name)];
+    for (const char* name : kFurtherFleetMetrics) columns[FindMetric(name)];
     for (int64_t row = 0; row < sweep.rows->size(); ++row) Add(sweep.rows->Brief(row));
   }
 
@@ -67,6 +74,8 @@ struct SweepSurvey {
     has_run |= row.summary().has_goodput();
     has_front |= row.pareto();
     has_service |= scenarios::IsService(row.summary());
+    has_fleet |= scenarios::IsFleet(row.summary());
+    has_full |= IsNearlyFull(row);
     if (!row.has_summary()) return;
     for (auto& [metric, column] : columns) {
       const std::string cell = metric->Format(row.summary());
@@ -81,12 +90,15 @@ struct SweepSurvey {
   bool has_run = false;
   bool has_front = false;
   bool has_service = false;
+  bool has_fleet = false;
+  bool has_full = false;
 };
 
 // Those that rank come first.
 std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const SweepSurvey& survey) {
   constexpr size_t kGap = 2;
-  size_t width = std::size("  impossible (1)");
+  size_t width =
+      survey.has_full ? std::size("  best, front, near full") : std::size("  impossible (1)");
   for (const size_t widest : survey.widest_values) width += widest + kGap;
   std::vector<const Metric*> columns;
   const auto add = [&](const Metric* metric, size_t room) {
@@ -100,7 +112,9 @@ std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const Swee
   add(FindMetric(head.objective()), SIZE_MAX);
   for (const std::string& name : head.pareto_metrics()) add(FindMetric(name), SIZE_MAX);
   using Names = std::span<const char* const>;
-  for (const char* name : survey.has_service ? Names(kFurtherServiceMetrics) : kFurtherMetrics) {
+  for (const char* name : survey.has_fleet     ? Names(kFurtherFleetMetrics)
+                          : survey.has_service ? Names(kFurtherServiceMetrics)
+                                               : kFurtherMetrics) {
     const Metric* metric = FindMetric(name);
     if (!survey.has_run && metric == FindMetric("step_time") && head.objective() == "time")
       continue;
@@ -143,6 +157,7 @@ std::string MarkOf(const Row& row) {
   if (row.best()) marks.emplace_back("best");
   if (row.pareto()) marks.emplace_back("front");
   if (scenarios::IsTight(row.summary())) marks.emplace_back("tight");
+  if (IsNearlyFull(row)) marks.emplace_back("near full");
   return absl::StrJoin(marks, ", ");
 }
 
@@ -194,6 +209,8 @@ void AppendSweepView(const scenarios::Sweep& sweep, const Style& style,
                                            });
     text.Append(Wrap(absl::StrCat("front: on the Pareto front of ", axes, "."), 2));
   }
+  if (survey.has_full)
+    text.Append(Wrap("near full: near saturation, where small changes decide the waits.", 2));
   size_t given = 0;
   for (int64_t i = 0; i < rows.size() && given < reasons.size(); ++i) {
     const Row row = rows.Outcome(i);

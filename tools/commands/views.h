@@ -19,6 +19,9 @@ std::string ResultView(const schema::Result& result, const Style& style);
 // What ResultView gives for a service.
 std::string ServiceView(const schema::Result& result, const Style& style);
 
+// What ResultView gives for a shared cluster.
+std::string FleetView(const schema::Result& result, const Style& style);
+
 // The answers in a line each: "6.42 s, 41.3% MFU, 2.61M tokens/s, bound by compute" and
 // "77.7 GiB of 80.0 GiB: fits". The second is empty without a model.
 std::string StepHeadline(const schema::Result& result);
@@ -69,6 +72,9 @@ std::string PlanView(const schema::PlanResult& plan, const Style& style);
 
 // The best design, the figures side by side, and each design against the first.
 std::string CompareView(const schema::CompareResult& comparison, const Style& style);
+
+// "day   3 04:11:52"
+std::string DayAndTime(double time_s);
 
 // Tells the story of a run as lines of text.
 // With `paced`, pauses before each fault, for half a minute in all at most.

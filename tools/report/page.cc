@@ -27,6 +27,8 @@ std::string Page(absl::string_view kind, const google::protobuf::Message& data) 
     *parts.add_run() = std::move(part);
   for (schema::Part& part : scenarios::PartsOf(schema::ServingResult::Breakdown()))
     *parts.add_service() = std::move(part);
+  for (schema::Part& part : scenarios::PartsOf(schema::FleetBreakdown()))
+    *parts.add_fleet() = std::move(part);
   return absl::StrReplaceAll(
       PageFiles().at("page/page.html"),
       {{"{{kind}}", kind},

@@ -18,6 +18,9 @@ std::string RunPage(const scenarios::SimulatedStep& step, const scenarios::Simul
 // Simulate with ServiceExtras::report.
 std::string ServicePage(const schema::Result& result);
 
+// Simulate with FleetExtras::story.
+std::string FleetPage(schema::Result result);
+
 // Needs only the story: simulate with RunRequest::story_of set.
 std::string ReplayPage(const scenarios::Simulation& simulation);
 

@@ -73,6 +73,17 @@ class PythonTest(unittest.TestCase):
         result = goodputsim.replay(scenario, rows, set={"checkpoint.write_time": "1 s"})
         self.assertEqual(result["run"]["interruptions"]["mean"], 2)
 
+    def test_a_shared_cluster_runs_sweeps_and_replays(self):
+        jobs = [{"submit": "0 s", "runtime": "1 h", "nodes": 1}] * 2
+        scenario = {"cluster": CLUSTER, "jobs": jobs}
+        self.assertEqual([job["wait_s"] for job in goodputsim.run(scenario)["fleet"]["jobs"]],
+                         [0, 3600])
+        rows = goodputsim.sweep(scenario, {"cluster.nodes": [1, 2]})
+        self.assertEqual([row["fleet.wait_s.mean"] for row in rows], [1800, 0])
+        self.assertEqual(goodputsim.run(rows[1]["scenario"])["fleet"]["makespan_s"], 3600)
+        result = goodputsim.replay({"cluster": CLUSTER}, [{"time_s": 500, "node": 0}], jobs=jobs)
+        self.assertEqual((result["fleet"]["job_count"], result["fleet"]["failures"]), (2, 1))
+
     def test_a_comma_does_not_split_a_varied_value(self):
         rows = goodputsim.sweep(PIPELINE, {"name": ["small, old", "new"]})
         self.assertEqual([row["scenario"]["name"] for row in rows], ["small, old", "new"])

@@ -39,6 +39,7 @@ __all__ = [
 
 Settings = Mapping[str, Any] | None
 Row = dict[str, Any]
+Trace = Path | Iterable[Mapping[str, Any]] | None
 
 
 def flatten(data: Mapping[str, Any], prefix: str = "") -> Row:
@@ -53,25 +54,29 @@ def flatten(data: Mapping[str, Any], prefix: str = "") -> Row:
 
 
 def run(scenario: Scenario, *, set: Settings = None, **flags: Any) -> dict[str, Any]:
-    """The step, the memory and the run, or the service, as `goodputsim run --json` gives them."""
+    """A job's step and run, a service or a shared cluster, as `goodputsim run --json` gives it."""
     return call("run", scenario, [], {"set": set, **flags})
 
 
 def replay(
     scenario: Scenario,
-    trace: Path | Iterable[Mapping[str, Any]] | None = None,
+    trace: Trace = None,
     *,
+    jobs: Trace = None,
     set: Settings = None,
     **flags: Any,
 ) -> dict[str, Any]:
     """The same as run(), under a trace: a file, rows such as {"time": "2 h", "node": 3}, or the
-    one that the scenario names."""
-    if trace is None or isinstance(trace, (str, os.PathLike)):
-        return call("replay", scenario, [] if trace is None else [trace], {"set": set, **flags})
+    one that the scenario names.
+
+    `jobs` share the cluster: a file, or rows such as {"submit": "0 s", "runtime": "2 h",
+    "nodes": 4}.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, "trace.csv")
-        _write_rows(path, trace)
-        return call("replay", scenario, [path], {"set": set, **flags})
+        faults = _file_of(trace, os.path.join(folder, "trace.csv"), ["time", "node"])
+        table = _file_of(jobs, os.path.join(folder, "jobs.csv"), ["submit", "runtime", "nodes"])
+        files = [] if faults is None else [faults]
+        return call("replay", scenario, files, {"set": set, "jobs": table, **flags})
 
 
 def collective(
@@ -114,16 +119,20 @@ def plan(scenario: Scenario, *, set: Settings = None, **flags: Any) -> list[Row]
     return [_study_row(candidate) for candidate in result["candidates"]]
 
 
-def _write_rows(path: str, trace: Iterable[Mapping[str, Any]]) -> None:
+def _file_of(trace: Trace, path: str, columns_if_empty: list[str]) -> Path | None:
+    """Rows are written to `path`."""
+    if trace is None or isinstance(trace, (str, os.PathLike)):
+        return trace
     rows = list(trace)
     if not all(isinstance(row, Mapping) for row in rows):
         raise TypeError("A trace is a path or a list of dicts, as from frame.to_dict('records').")
     columns = list(dict.fromkeys(column for row in rows for column in row))
     with open(path, "w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, columns or ["time", "node"])
+        writer = csv.DictWriter(file, columns or columns_if_empty)
         writer.writeheader()
         # pandas fills an empty cell with NaN, which alone differs from itself.
         writer.writerows({key: cell for key, cell in row.items() if cell == cell} for row in rows)
+    return path
 
 
 def _as_item(value: Any) -> str:

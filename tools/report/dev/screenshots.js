@@ -15,6 +15,7 @@ const WIDTH = 1200;
 const PICTURES = {
   report: { from: '.title', to: '#losses' },
   'report-service': { from: '.title', to: '#failures' },
+  'report-fleet': { from: '.title', to: '#replay' },
   'lesson-ring-and-tree': { from: '.verdict', to: '#bandwidth', sliders: [10] },
   'lesson-pipeline-bubble': {
     from: '.sliders',
@@ -28,12 +29,14 @@ const PICTURES = {
   'lesson-fleet-law': { from: '.sliders', to: '#trend', sliders: [6, 3] },
   'lesson-young-daly': { from: '.sliders', to: '#trend', sliders: [3, 2] },
   'lesson-queue': { from: '#throughput', to: '#throughput', sliders: [8] },
+  'lesson-sharing': { from: '.title', to: '#node-time', sliders: [2, 0] },
   'lesson-three-policies': { from: '#replay', to: '#replay', sliders: [0.65] },
 };
 
 const pages = [
   { name: 'report', command: 'run llama3-405b-16k' },
   { name: 'report-service', command: 'run serve-crash' },
+  { name: 'report-fleet', command: 'run shared-cluster' },
   ...readLessons().map(({ name, command }) => ({ name: `lesson-${name}`, command })),
 ].filter(({ name }) => process.argv.length <= 2 || process.argv.includes(name));
 const folder = mkdtempSync(join(tmpdir(), 'goodputsim-'));

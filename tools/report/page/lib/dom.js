@@ -38,6 +38,18 @@ export function figure(path, value, format) {
 }
 
 /**
+ * The figures within a part of the result, by paths such as "wait_s.p99".
+ * @param {object} part
+ * @param {string} at Its own path.
+ * @returns {(path: string, format: (value: number) => string) => HTMLElement}
+ */
+export function figuresAt(part, at) {
+  const inside = (/** @type {unknown} */ node, /** @type {string} */ key) => Object(node)[key];
+  return (path, format) =>
+    figure(`${at}.${path}`, Number(path.split('.').reduce(inside, part)), format);
+}
+
+/**
  * A section of a page. Its `name` is its link in the masthead.
  * @param {{name: string, title: string, lead?: Child | Child[]}} heading
  * @param {(Child | Child[])[]} children

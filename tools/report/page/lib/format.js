@@ -152,6 +152,14 @@ export function counted(amount, noun) {
   return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
+/**
+ * A mean over replications, which is whole if there is just one.
+ * @param {number} mean
+ */
+export function meanCount(mean) {
+  return Number.isInteger(mean) ? count(mean) : number(mean);
+}
+
 /** @param {string} text */
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);

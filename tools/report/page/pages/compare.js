@@ -1,10 +1,12 @@
 // The page of `compare`: designs side by side, and what accounts for their differences.
 import { balanceBars, stackedBars } from '../lib/bars.js';
 import { card, figure, folded, h, note, tile, tiles, verdict } from '../lib/dom.js';
-import { capitalised, counted, percent, seconds, signed } from '../lib/format.js';
+import { capitalised, counted, number, percent, seconds, signed } from '../lib/format.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { table } from '../lib/table.js';
+import { nodeTimeShares } from '../views/fleet_tables.js';
 import {
+  isFleet,
   isService,
   leadingMetrics,
   metricFigure,
@@ -58,7 +60,13 @@ function differenceView(design, index, first, metrics) {
         },
         {
           title: 'Relative',
-          cell: (row) => figure(`${row.path}.relative`, row.relative, signed(percent)),
+          cell: (row) =>
+            !isFleet(design.summary) &&
+            figure(`${row.path}.relative`, row.relative, signed(percent)),
+        },
+        {
+          title: 'Ratio',
+          cell: (row) => row.ratio !== undefined && figure(`${row.path}.ratio`, row.ratio, number),
         },
         {
           title: '95% interval',
@@ -89,11 +97,16 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
             h('div', { class: 'alarm' }, 'Tight in memory'),
           design.summary.shortfall &&
             h('div', { class: 'alarm' }, capitalised(design.summary.shortfall)),
+          design.summary.stable &&
+            design.summary.near_saturation &&
+            h('div', { class: 'alarm' }, 'Near saturation'),
         )
       : h('span', { class: 'alarm' }, 'Does not fit in memory');
   const serves = isService(designs[0].summary);
+  const shares = isFleet(designs[0].summary);
+  const trains = !serves && !shares;
   const close =
-    !serves &&
+    trains &&
     designs.some((design) => design.within_model_error && (design.best || designs[0].best));
   showPage(
     {
@@ -112,7 +125,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
       : h(
           'p',
           { class: 'verdict alarm' },
-          serves ? 'No design is the best: see below for why.' : 'No design fits in memory.',
+          trains ? 'No design fits in memory.' : 'No design is the best: see below for why.',
         ),
     tiles(
       designs.map(
@@ -129,8 +142,13 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
     card(
       serves
         ? { name: 'Figures', title: 'The figures' }
-        : { name: 'Time', title: 'Where the time goes' },
-      !serves &&
+        : { name: 'Time', title: `Where the ${shares ? 'node-time' : 'time'} goes` },
+      shares &&
+        stackedBars(
+          designs.map(({ name, result }) => ({ label: name, parts: nodeTimeShares(result.fleet) })),
+          percent,
+        ),
+      trains &&
         stackedBars(
           designs.map(({ name, result }) => ({
             label: name,
@@ -155,7 +173,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
         const label = (layout ?? served)?.label;
         return label && note(`${name}: ${label}`);
       }),
-      serves && note(`${designs[0].name}: ${designs[0].verdict}`),
+      !trains && note(`${designs[0].name}: ${designs[0].verdict}`),
     ),
     designs.slice(1).map((design, i) => differenceView(design, i + 1, designs[0].name, metrics)),
     scenarioView(

@@ -9,7 +9,9 @@ import { onThemeChange, SERIES_COLOURS } from '../lib/theme.js';
 import { congestionViews } from '../views/congestion.js';
 import { fabricView, heatScaleFor } from '../views/fabric.js';
 import { fleetLawView } from '../views/fleet_law.js';
+import { nodeTimeView, unservedView, waitsView } from '../views/fleet_tables.js';
 import {
+  isFleet,
   isService,
   leadingMetrics,
   metricFigure,
@@ -179,6 +181,8 @@ function picturesOf({ result: { rows }, pictures }, row) {
   if (!result) return [];
   if (isService(rows[row].summary)) return [note(result.serving.bound_explanation)];
   const path = `rows.${row}.result`;
+  if (isFleet(rows[row].summary))
+    return [unservedView, waitsView, nodeTimeView].map((of) => of(result.fleet, `${path}.fleet`));
   const picture = pictures.find((one) => one.rows.includes(row));
   const scale = heatScaleFor(pictures.map((one) => one.fabric));
   const pipelined = picture !== undefined && picture.timeline.lanes.length > 1;
@@ -215,6 +219,7 @@ function rowsView({ keys, rows }, metrics) {
           row.best && 'best',
           row.pareto && 'Pareto',
           row.summary.memory_verdict === 'tight' && 'tight',
+          row.summary.near_saturation && 'near saturation',
         ]
           .filter(Boolean)
           .join(', ')
@@ -258,7 +263,7 @@ function verdictOf(grid, objective) {
     return h(
       'p',
       { class: 'verdict alarm' },
-      grid.rows.some(({ summary }) => isService(summary))
+      grid.rows.some(({ summary }) => isService(summary) || isFleet(summary))
         ? 'No point is the best: the warnings say why.'
         : 'No point both runs and fits in memory.',
     );
@@ -266,6 +271,8 @@ function verdictOf(grid, objective) {
     `The best ${spoken(objective)} is `,
     h('b', {}, metricFigure(objective, grid.rows[best].summary, `rows.${best}`)),
     `, with ${grid.settingsOf(best).join(' and ')}.`,
+    grid.rows[best].summary?.near_saturation &&
+      ' It is near saturation, where small changes decide the waits.',
   );
 }
 

@@ -10,6 +10,7 @@ import {
   loss,
   mass,
   percent,
+  plain,
   seconds,
   watts,
   whole,
@@ -17,7 +18,7 @@ import {
 
 /**
  * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
- * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall'>} Field
+ * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall' | 'near_saturation'>} Field
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} label
@@ -27,6 +28,8 @@ import {
  * @property {boolean} moreIsBetter
  */
 
+const TELLS_AT_ZERO = ['slo_attainment', 'wait_s', 'wait_p50_s', 'wait_p90_s', 'wait_p99_s'];
+
 /** @type {import('../lib/format.js').Quantity} */
 const share = Object.assign((/** @type {number} */ value) => highShare(value), {
   units: percent.units,
@@ -34,8 +37,13 @@ const share = Object.assign((/** @type {number} */ value) => highShare(value), {
 });
 
 /** @param {Summary | undefined} summary */
+export function isFleet(summary) {
+  return summary?.makespan_s !== undefined;
+}
+
+/** @param {Summary | undefined} summary */
 export function isService(summary) {
-  return summary?.shortfall !== undefined;
+  return summary?.shortfall !== undefined && !isFleet(summary);
 }
 
 /**
@@ -62,10 +70,20 @@ export function metricsOf(summaries) {
   const inTokens = (/** @type {Summary} */ summary) => ['token', ''].includes(summary.work_unit);
   const unit = summaries.some(isService) ? 'request' : 'step';
   const per = either((summary) => summary.goodput !== undefined, 'run', 'step');
-  const work = either(inTokens, 'a million tokens', `a ${unit}`);
+  const fleets = summaries.some(isFleet);
+  const work = fleets
+    ? 'a useful accelerator-hour'
+    : either(inTokens, 'a million tokens', `a ${unit}`);
   const time = { run: 'Time to train', step: 'Step time' }[per] ?? `Time of the ${per}`;
   /** @type {[string, string, Field, import('../lib/format.js').Quantity][]} */
   const all = [
+    ['wait', 'Mean wait', 'wait_s', seconds],
+    ['wait_p50', 'Wait, p50', 'wait_p50_s', seconds],
+    ['wait_p90', 'Wait, p90', 'wait_p90_s', seconds],
+    ['wait_p99', 'Wait, p99', 'wait_p99_s', seconds],
+    ['utilisation', 'Utilisation', 'utilisation', percent],
+    ['makespan', 'Makespan', 'makespan_s', seconds],
+    ['preemptions', 'Preemptions', 'preemptions', plain],
     ['time', time, 'time_s', seconds],
     ['step_time', 'Step time', 'step_time_s', seconds],
     [
@@ -104,9 +122,10 @@ export function metricsOf(summaries) {
   return all
     .filter(([, , field]) =>
       summaries.some(
-        (summary) => summary[field] || (field === 'slo_attainment' && field in summary),
+        (summary) => summary[field] || (TELLS_AT_ZERO.includes(field) && field in summary),
       ),
     )
+    .filter(([name]) => !fleets || name !== 'throughput')
     .map(([name, label, field, quantity]) => ({
       name,
       label,
@@ -123,6 +142,7 @@ export function metricsOf(summaries) {
         'attainment',
         'availability',
         'capacity',
+        'utilisation',
       ].includes(name),
     }));
 }
@@ -143,6 +163,8 @@ export function pickMetrics(metrics, names = metrics.map((metric) => metric.name
  * @param {string} objective
  */
 export function leadingMetrics(metrics, objective) {
+  if (metrics.some((metric) => metric.name === 'makespan'))
+    return pickMetrics(metrics, [objective, 'wait', 'wait_p99', 'utilisation', 'goodput', 'cost']);
   const next = metrics.some((metric) => metric.name === 'attainment')
     ? [
         'attainment',
@@ -186,10 +208,14 @@ export function metricFigure(metric, summary, path) {
  * @param {import('../lib/dom.js').Child[]} [more] Further tiles, shown while there is room.
  */
 export function metricTiles(metrics, summary, path, more = []) {
-  const ci95 = summary.time_ci95_s ?? 0;
+  const ci95 = summary.time_ci95_s ?? (summary.stable ? summary.wait_ci95_s : 0) ?? 0;
   const spread = ci95 > 0 && `± ${seconds(ci95)}, at 95% confidence`;
   const own = metrics.map((metric) =>
-    tile(metric.label, metricFigure(metric, summary, path), metric.name === 'time' && spread),
+    tile(
+      metric.label,
+      metricFigure(metric, summary, path),
+      ['time', 'wait'].includes(metric.name) && spread,
+    ),
   );
   return tiles([...own, ...more].filter(Boolean).slice(0, 5));
 }

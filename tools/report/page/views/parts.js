@@ -18,10 +18,13 @@ export const FAMILIES = [
 /** @type {Schema.PageParts} */
 const PARTS = JSON.parse(document.getElementById('parts')?.textContent ?? '');
 
-/** @param {Schema.Part[]} parts */
-function looksOf(parts) {
+/**
+ * @param {Schema.Part[]} parts
+ * @param {Record<string, string | undefined>} [own] Colours by key, in place of the family's.
+ */
+function looksOf(parts, own = {}) {
   const looks = parts.map(({ key, label, family }) => {
-    const colour = FAMILIES.find((one) => one.family === family)?.colour ?? 'red';
+    const colour = own[key] ?? FAMILIES.find((one) => one.family === family)?.colour ?? 'red';
     return [key, { label: capitalised(label), colour, family }];
   });
   return Object.fromEntries(looks);
@@ -35,6 +38,23 @@ export const RUN_LOSSES = looksOf(PARTS.run.filter((part) => part.family !== 'wo
 
 /** @type {Record<keyof Schema.ServingResult_Breakdown, Look>} */
 export const SERVICE_PARTS = looksOf(PARTS.service);
+
+/**
+ * Why nodes stand empty matters here, so each part has a colour of its own.
+ * @type {Record<string, string | undefined>}
+ */
+const FLEET_COLOURS = {
+  slowed: 'sky',
+  preempted: 'orange',
+  recovery: 'alarm',
+  idle: 'line',
+  stranded: 'yellow',
+  broken: 'ink',
+  maintenance: 'grey',
+};
+
+/** @type {Record<keyof Schema.FleetBreakdown, Look>} */
+export const FLEET_PARTS = looksOf(PARTS.fleet, FLEET_COLOURS);
 
 /**
  * @template {string} Key

@@ -1,15 +1,12 @@
 // What the views of a service share: its figures by path, and the latencies that it has.
-import { figure } from '../lib/dom.js';
+import { figuresAt } from '../lib/dom.js';
 
 /**
  * The figure at a path within `serving`, such as "ttft_s.p99".
  * @param {Schema.ServingResult} serving
- * @returns {(path: string, format: (value: number) => string) => HTMLElement}
  */
 export function figuresOf(serving) {
-  const inside = (/** @type {unknown} */ node, /** @type {string} */ key) => Object(node)[key];
-  return (path, format) =>
-    figure(`serving.${path}`, Number(path.split('.').reduce(inside, serving)), format);
+  return figuresAt(serving, 'serving');
 }
 
 const LATENCIES = /** @type {const} */ ([

@@ -7,7 +7,7 @@ import { largest, smallest } from '../lib/numbers.js';
 import { markerOf, ringAround } from '../lib/plot.js';
 import { tableOfCells } from '../lib/table.js';
 import { heat, SERIES_COLOURS } from '../lib/theme.js';
-import { axisOf, isService, shortfallOf, valueOf } from './metrics.js';
+import { axisOf, shortfallOf, valueOf } from './metrics.js';
 
 /**
  * @typedef {import('./metrics.js').Metric} Metric
@@ -114,9 +114,11 @@ export function linesPlot(view) {
         const at = through === undefined ? undefined : grid.moved(through, [across, place]);
         if (at === undefined) return [];
         const { summary, result } = grid.rows[at];
-        const error = { time: summary?.time_ci95_s, goodput: result?.run?.goodput.ci95 }[
-          metric.name
-        ];
+        const error = {
+          time: summary?.time_ci95_s,
+          wait: summary?.stable ? summary.wait_ci95_s : undefined,
+          goodput: result?.run?.goodput.ci95 ?? result?.fleet?.goodput_ci95,
+        }[metric.name];
         return [
           { x, y: valueOf(metric, summary), error, row: at, ...describe(view, at, [metric]) },
         ];
@@ -138,7 +140,7 @@ export function linesPlot(view) {
   const tooLarge = lines
     .flatMap((line) => line.points)
     .filter((point) => grid.rows[point.row].summary && shortfallOf(grid.rows[point.row].summary));
-  const serves = grid.rows.some(({ summary }) => isService(summary));
+  const hasLimits = grid.rows.some(({ summary }) => summary?.shortfall !== undefined);
   const forms = formsFor(metric).map(({ of, ...look }) => ({
     ...look,
     colour: look.draw === 'line' ? 'grey' : 'ink',
@@ -164,7 +166,7 @@ export function linesPlot(view) {
       radius: i === 0 ? 3.5 : 6.5,
     })),
     {
-      label: serves ? 'Falls short' : 'Does not fit',
+      label: hasLimits ? 'Falls short' : 'Does not fit',
       colour: 'red',
       marker: 'cross',
       radius: 9,
@@ -173,7 +175,9 @@ export function linesPlot(view) {
     ...forms,
   ];
   const ys = lines.flatMap((line) => line.points.map(({ y }) => y)).filter(Number.isFinite);
-  const y = { ...axisOf(metric), fromZero: smallest(ys) < largest(ys) / 3 };
+  // Near saturation, waits differ by orders of magnitude.
+  const log = metric.name.startsWith('wait') && smallest(ys) > 0 && largest(ys) > 30 * smallest(ys);
+  const y = { ...axisOf(metric), log, fromZero: !log && smallest(ys) < largest(ys) / 3 };
   return { x: axis, y, series: series.filter((one) => one.points.length > 0) };
 }
 
