@@ -15,6 +15,7 @@ const EXPECTED = {
   'fleet-law': [['rows.0.result.step.fleet_law.time_s'], 'trend fleet-law'],
   'young-daly': [['rows.23.summary.goodput'], 'trend losses'],
   queue: [['serving.latency_s.mean', 'serving.closed_form.latency_s'], 'latency throughput queues'],
+  sharing: [['rows.0.summary.wait_s'], 'trend waits node-time points'],
   'three-policies': [
     ['run.goodput.mean', 'run.policies.1.run.goodput.mean'],
     'replay policies causes',
