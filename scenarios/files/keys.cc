@@ -112,9 +112,6 @@ std::string JoinKey(const std::string& path, absl::string_view name) {
 
 std::string DescribeUnknownKey(const Descriptor& root, const Descriptor& section,
                                const std::string& path, const std::string& name) {
-  if (path.empty() && NormaliseName(name) == "jobs") {
-    return "the key jobs is reserved for a later version. Give one job under job.";
-  }
   const std::string unknown = absl::StrCat("unknown key ", JoinKey(path, Excerpt(name)), ".");
   if (!name.empty() && absl::ascii_isdigit(name[0])) {
     return unknown + " Within { }, a comma ends a value: write numbers without commas there.";

@@ -38,7 +38,13 @@ FleetState::FleetState(const FleetModel& model, uint64_t replication, int64_t mo
 
 absl::StatusOr<FleetOutcome> FleetState::Run() && {
   constexpr int64_t kInstantsPerReport = 1 << 12;
-  for (int64_t instants = 1; unfinished_ > 0 && status_.ok(); ++instants) {
+  // The run does not go on for the sake of last arrivals that can never start.
+  const auto may_start = [&](int32_t job) {
+    return FindObstacle(job) == Obstacle::kNone || FindObstacle(job) == Obstacle::kMaintenance;
+  };
+  const auto hopeless = std::ranges::find_if(arrivals_, may_start) - arrivals_.begin();
+  const auto goes_on = [&] { return unfinished_ > std::min(hopeless, std::ssize(arrivals_)); };
+  for (int64_t instants = 1; goes_on() && status_.ok(); ++instants) {
     const RunDuration next = NextTime();
     if (next.never() && !scheduler_.Heads().empty()) {
       DropHopelessJobs(/*nothing_will_change=*/true);
@@ -57,11 +63,7 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
       OnTimer(timer);
     }
     while (faults_ && unfinished_ > 0 && faults_->Peek()[0].time <= now_) OnFault(faults_->Next());
-    while (!arrivals_.empty() && model_.jobs[arrivals_.back()].submit <= now_) {
-      Log({.kind = EventKind::kSubmit, .job = arrivals_.back()});
-      Submit(arrivals_.back());
-      arrivals_.pop_back();
-    }
+    while (!arrivals_.empty() && model_.jobs[arrivals_.back()].submit <= now_) Arrive();
     // Jobs that have noticed a fault at once give up their nodes first.
     if (!timers_.empty() && timers_.top().time <= now_) continue;
     if (scheduler_.NextPass() <= now_) scheduler_.Schedule();
@@ -74,6 +76,7 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
     }
   }
   if (!status_.ok()) return status_;
+  while (!goes_on() && !arrivals_.empty()) Arrive();
   if (unfinished_ > 0) {
     const auto resident = std::ranges::find_if(residents_, [](const auto& one) { return !!one; });
     const std::vector<Waiting> heads = scheduler_.Heads();
@@ -84,6 +87,12 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
   outcome_.makespan = now_;
   outcome_.pool = pool_.UsageUntil(now_);
   return std::move(outcome_);
+}
+
+void FleetState::Arrive() {
+  Log({.kind = EventKind::kSubmit, .job = arrivals_.back()});
+  Submit(arrivals_.back());
+  arrivals_.pop_back();
 }
 
 RunDuration FleetState::NextTime() {

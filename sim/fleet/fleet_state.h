@@ -77,6 +77,7 @@ class FleetState final : private Dispatcher {
   };
 
   // The loop.
+  void Arrive();
   RunDuration NextTime();
   void PassTimeUntil(RunDuration time);
   void OnTimer(const Timer& timer);

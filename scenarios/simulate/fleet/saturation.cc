@@ -180,19 +180,21 @@ bool BacklogGrows(const sim::FleetModel& model, const FleetSums& sums,
 absl::StatusOr<std::optional<schema::FleetResult::Sensitivity>> SensitivityOf(
     const ResolvedFleet& fleet, const FleetSums& sums) {
   sim::FleetModel holders = fleet.model;
-  holders.failures = std::nullopt;
   holders.contends = false;
   for (int job = 0; job < std::ssize(holders.jobs); ++job) {
     const sim::JobOutcome& outcome = sums.first.jobs[job];
     const sim::JobSort& sort = holders.sorts[holders.jobs[job].sort];
     // What a holder loses to preemption, it will lose again.
-    if (outcome.started() && (sort.training || outcome.preemptions == 0))
-      holders.jobs[job].runtime = sim::OnFaultClock(HeldSeconds(fleet.model, job, outcome.held));
+    if (!outcome.started() || (!sort.training && outcome.preemptions > 0)) continue;
+    holders.jobs[job].runtime =
+        sort.sizes.empty() ? outcome.finish - outcome.start - outcome.requeued
+                           : sim::OnFaultClock(HeldSeconds(fleet.model, job, outcome.held));
   }
   for (sim::JobSort& sort : holders.sorts) {
     // A holder would start over where such a job would not.
     sort.preemptible = sort.preemptible && !sort.training;
     if (sort.training || sort.service) holders.rules.maintenance.clear();
+    sort.holds_failures = true;
     sort.training.reset();
     sort.service.reset();
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/strings/str_replace.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/fleet/describe.h"
 #include "scenarios/simulate/run/fault_process.h"
@@ -73,6 +74,8 @@ void DescribeSpares(ResolvedFleet& fleet, const FleetSums& sums, schema::FleetRe
   AddCauses(fleet, sums, result);
   if (fleet.faults.trace) {
     *result.mutable_failure_trace() = *fleet.faults.trace;
+    absl::StrReplaceAll({{"job's", "cluster's"}, {"The job", "The cluster"}},
+                        result.mutable_failure_trace()->mutable_mapping());
     WarnOfFailureTrace(fleet, result);
   }
   if (fleet.model.jobs.size() > 1 &&

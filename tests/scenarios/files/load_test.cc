@@ -86,7 +86,6 @@ TEST(Load, ErrorsNamePlaceCauseAndRemedy) {
   EXPECT_THAT(Refusal("cluster: {nodes: 1, Nodes: 2}"), HasSubstr("duplicate key cluster.nodes"));
   EXPECT_THAT(Refusal("cluster: {nodes: 1, accelerators: 8}"), HasSubstr("are alternatives"));
   EXPECT_THAT(Refusal("\ncluster: {nodes: 1}"), HasSubstr("scenario:2: cluster.accelerator: this"));
-  EXPECT_THAT(Refusal("jobs: []"), HasSubstr("reserved"));
   EXPECT_THAT(Refusal("novelty: 1\nformat: 2"), HasSubstr("this file has format 2"));
   EXPECT_THAT(Refusal("# nothing"), HasSubstr("empty"));
 }
