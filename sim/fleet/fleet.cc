@@ -1,6 +1,7 @@
 #include "sim/fleet/fleet.h"
 
 #include <algorithm>
+#include <climits>
 #include <numeric>
 #include <utility>
 
@@ -45,6 +46,7 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
   const auto hopeless = std::ranges::find_if(arrivals_, may_start) - arrivals_.begin();
   const auto goes_on = [&] { return unfinished_ > std::min(hopeless, std::ssize(arrivals_)); };
   for (int64_t instants = 1; goes_on() && status_.ok(); ++instants) {
+    if (lost_for_good_ > 0 && DropHopelessJobs(WaitsInVain())) continue;
     const RunDuration next = NextTime();
     if (next.never() && !scheduler_.Heads().empty()) {
       DropHopelessJobs(/*nothing_will_change=*/true);
@@ -108,7 +110,7 @@ void FleetState::PassTimeUntil(RunDuration time) {
   ++outcome_.work;
   if (time == now_) return;
   const double seconds = (time - now_).seconds();
-  const Scheduler::Free free = scheduler_.CountFree();
+  const JobScheduler::Free free = scheduler_.CountFree();
   int64_t broken = int64_t{pool_.vacancies()} * model_.accelerators_per_node;
   int64_t closed = closed_nodes_;
   for (const int node : pool_.empty_positions()) {
@@ -155,8 +157,9 @@ void FleetState::OnTimer(const Timer& timer) {
   }
   if (timer.action == kAnnouncedFault) {
     const Fault fault = announced_.extract(timer.subject).mapped();
-    Strike(fault, JobsStruckBy(fault), /*due=*/true);
-    return SendToRepair(fault);
+    const std::vector<Struck> struck = JobsStruckBy(fault);
+    Strike(fault, struck, /*due=*/true);
+    return SendToRepair(fault, struck);
   }
   if (residents_[job] == nullptr) return;
   if (timer.action == kOwnFault) return OnOwnFault(job);
@@ -198,14 +201,25 @@ void FleetState::SetClosed(int window, bool closed) {
 }
 
 // So that they block nobody.
-void FleetState::DropHopelessJobs(bool nothing_will_change) {
+bool FleetState::DropHopelessJobs(bool nothing_will_change) {
+  const int64_t before = unfinished_;
+  const int lost = lost_for_good_ > 0 ? lost_for_good_ - failures_->spares.value_or(INT_MAX) : 0;
+  const int64_t left = int64_t{model_.nodes - std::max(0, lost)} * model_.accelerators_per_node;
   for (const Waiting& head : scheduler_.Heads()) {
     Obstacle obstacle = scheduler_.FindObstacle(head.job, head.estimate);
-    if (obstacle == Obstacle::kNone && nothing_will_change) obstacle = Obstacle::kBrokenNodes;
+    if (obstacle == Obstacle::kNone && (nothing_will_change || head.least > left))
+      obstacle = Obstacle::kBrokenNodes;
     if (obstacle == Obstacle::kNone) continue;
     outcome_.jobs[head.job].obstacle = obstacle;
     End(head.job, outcome_.jobs[head.job].started() ? Ending::kGivenUp : Ending::kNeverStarts);
   }
+  return unfinished_ < before;
+}
+
+// Faults may go on, but nothing runs and no node will come back.
+bool FleetState::WaitsInVain() {
+  return held_ == 0 && pool_.NextReturn().never() && scheduler_.NextPass().never() &&
+         model_.rules.maintenance.empty();
 }
 
 void FleetState::Log(FleetEvent event) {

@@ -16,14 +16,16 @@ bool FleetState::IsLasting(const Fault& fault) const {
          (Degrades(effect) || PartsOf(fault).NodesOf(fault.part).empty());
 }
 
-std::optional<LocalFault> FleetState::AsMetBy(int job, const Fault& fault) const {
+std::optional<LocalFault> FleetState::AsMetBy(int job, const Fault& fault, bool takes_node) const {
   const Allocation& allocation = residents_[job]->allocation;
   if (SortOf(job).holds_failures) return std::nullopt;
   const FaultKind& kind = KindOf(fault);
   const std::span<const int32_t> nodes = PartsOf(fault).NodesOf(fault.part);
   LocalFault local = {fault};
   if (nodes.empty()) {
+    // A job that has the whole cluster depends on all of it, as a lone one does.
     const bool meets = PartsOf(fault).place() == Parts::Place::kWholeJob ||
+                       (model_.nodes > 1 && std::ssize(allocation.nodes) == model_.nodes) ||
                        failures_->carries(kind.parts, fault.part, allocation.nodes);
     return meets ? std::optional(local) : std::nullopt;
   }
@@ -35,7 +37,7 @@ std::optional<LocalFault> FleetState::AsMetBy(int job, const Fault& fault) const
     if (at != allocation.nodes.end() && *at == node && !unused) local.positions.push_back(position);
   }
   if (local.positions.empty()) return std::nullopt;
-  const bool takes_node = fault.repair > RunDuration() && !Degrades(kind.effect);
+  takes_node = takes_node || (fault.repair > RunDuration() && !Degrades(kind.effect));
   if (kind.parts != failures_->accelerator_parts || takes_node) return local;
   // The jobs on a shared node have its accelerators in turn.
   int accelerator = fault.part % model_.accelerators_per_node;
@@ -98,7 +100,7 @@ void FleetState::OnFault(const Fault& fault) {
   if (Degrades(kind.effect) && !(nodes.size() == 1 && pool_.is_empty(nodes[0])))
     degraded_.push_back(fault);
   Strike(fault, struck, /*due=*/false);
-  if (StopsAtOnce(kind.effect)) SendToRepair(fault);
+  if (StopsAtOnce(kind.effect)) SendToRepair(fault, struck);
   if (!IsAnnounced(kind.effect)) return;
   const auto number = static_cast<int32_t>(faults_met_);
   announced_[number] = fault;
@@ -125,7 +127,7 @@ void FleetState::Strike(const Fault& fault, const std::vector<Struck>& struck, b
   tally.most_jobs_stopped = std::max(tally.most_jobs_stopped, stopped);
 }
 
-void FleetState::SendToRepair(const Fault& fault) {
+void FleetState::SendToRepair(const Fault& fault, const std::vector<Struck>& struck) {
   if (IsLasting(fault)) {
     degraded_.push_back(fault);
     degraded_.back().time = now_;
@@ -135,16 +137,33 @@ void FleetState::SendToRepair(const Fault& fault) {
   for (const int32_t node : PartsOf(fault).NodesOf(fault.part)) {
     if (pool_.is_empty(node) || !failed_now_.insert(node).second) continue;
     if (!back) back = planned ? now_ + fault.repair : pool_.BookRepair(now_, fault.repair);
-    RemoveNode(node, *back, !planned && PartsOf(fault).place() == Parts::Place::kInNode);
+    RemoveNode(node, *back, fault.kind, struck);
   }
 }
 
-void FleetState::RemoveNode(int node, RunDuration back, bool may_quarantine) {
+void FleetState::RemoveNode(int node, RunDuration back, int32_t kind,
+                            const std::vector<Struck>& stopped) {
+  Fault fault = {.time = now_, .repair = {}, .kind = kind};
+  const bool in_node = PartsOf(fault).place() == Parts::Place::kInNode;
   const std::optional<QuarantinePolicy>& quarantine = failures_->quarantine;
-  const bool quarantined = may_quarantine && quarantine && history_.Fail(node, now_, *quarantine);
+  const bool quarantined = in_node && !IsAnnounced(KindOf(fault).effect) && quarantine &&
+                           history_.Fail(node, now_, *quarantine);
   if (quarantined) back = std::max(back, now_ + quarantine->duration);
+  if (back > now_ && in_node) {
+    // A fault of one job's accelerator now stops those that share its node.
+    fault.repair = back.never() ? back : back - now_;
+    fault.part = node * (PartsOf(fault).count() / model_.nodes);
+    std::vector<Struck> others;
+    for (const int32_t job : jobs_on_node_[node]) {
+      if (std::ranges::count(stopped, job, &Struck::job) > 0) continue;
+      if (auto local = AsMetBy(job, fault, /*takes_node=*/true))
+        others.push_back({job, *std::move(local)});
+    }
+    if (!others.empty()) Strike(fault, others, /*due=*/true);
+  }
   if (back > now_) {
     history_.Leave(node, now_, back);
+    lost_for_good_ += back.never() ? 1 : 0;
     std::erase_if(degraded_, [&](const Fault& part) {
       return PartsOf(part).place() == Parts::Place::kInNode &&
              PartsOf(part).NodesOf(part.part)[0] == node;
@@ -157,15 +176,17 @@ void FleetState::RemoveNode(int node, RunDuration back, bool may_quarantine) {
 // A job finds corruption, a slow part or a lost route by itself.
 void FleetState::RemoveFoundNodes(int job) {
   const std::vector<int32_t>& nodes = residents_[job]->allocation.nodes;
+  std::optional<RunDuration> back;
   for (const Hosting::Removal& removal : residents_[job]->tenant->TakeRemovals()) {
+    if (!removal.follows) back.reset();
     if (removal.position >= std::ssize(nodes) || pool_.is_empty(nodes[removal.position])) continue;
     const int node = nodes[removal.position];
     std::erase_if(degraded_, [&](const Fault& part) {
       return part.repair.never() &&
              std::ranges::equal(PartsOf(part).NodesOf(part.part), std::array{node});
     });
-    RemoveNode(node, removal.evicted ? removal.back : pool_.BookRepair(now_, removal.back - now_),
-               /*may_quarantine=*/true);
+    if (!back) back = removal.evicted ? removal.back : pool_.BookRepair(now_, removal.back - now_);
+    RemoveNode(node, *back, removal.kind, {{job, {}}});
   }
 }
 

@@ -197,8 +197,22 @@ void FleetState::Evict(int job, int by) {
   const double lost_s = UpToDate(job).Evict();
   Log({.kind = EventKind::kPreempt, .job = job, .cause = by, .lost_s = lost_s});
   if (by >= 0 && model_.rules.preemption.cancels) return End(job, Ending::kCancelled);
+  if (by < 0 && NeverGetsPastMaintenance(job)) {
+    outcome_.jobs[job].obstacle = Obstacle::kMaintenance;
+    return End(job, Ending::kGivenUp);
+  }
   Requeue(job, model_.rules.requeue_delay);
   MoveOut(job);
+}
+
+// Its limit says that it fits between two windows, and it does not; or it saves nothing.
+bool FleetState::NeverGetsPastMaintenance(int job) {
+  constexpr int kMostFruitlessAttempts = 30;
+  Resident& resident = *residents_[job];
+  const RunDuration left = resident.tenant->TimeLeft();
+  const bool has_gained = left < std::exchange(resident.left_at_closure, left);
+  resident.fruitless_attempts = has_gained ? 0 : resident.fruitless_attempts + 1;
+  return resident.fruitless_attempts >= kMostFruitlessAttempts;
 }
 
 void FleetState::StopToResize(int job) {

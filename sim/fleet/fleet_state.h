@@ -67,6 +67,9 @@ class FleetState final : private Dispatcher {
     int32_t preempted_by = -1;
     double slowdown = 1;
     RunDuration queued_at = {};
+    // What it had left when maintenance last stopped it, and how often in a row that was no less.
+    RunDuration left_at_closure = RunDuration::Never();
+    int32_t fruitless_attempts = 0;
     std::unique_ptr<FaultStream> own_faults = nullptr;
     std::vector<Fault> announced = {};  // Of those.
   };
@@ -83,7 +86,9 @@ class FleetState final : private Dispatcher {
   void OnTimer(const Timer& timer);
   void SetTimer(const Timer& timer);
   void SetClosed(int window, bool closed);
-  void DropHopelessJobs(bool nothing_will_change);
+  // Returns whether it dropped any.
+  bool DropHopelessJobs(bool nothing_will_change);
+  bool WaitsInVain();
   void Log(FleetEvent event);
   bool logs() const { return std::ssize(outcome_.events) < most_events_; }
 
@@ -103,6 +108,7 @@ class FleetState final : private Dispatcher {
   void Unplace(int job);
   void Requeue(int job, RunDuration delay);
   void Evict(int job, int by);
+  bool NeverGetsPastMaintenance(int job);
   void End(int job, Ending ending);
   void UpdateHeld(int job);
   void WarnOfMaintenance(int job);
@@ -114,13 +120,13 @@ class FleetState final : private Dispatcher {
     return failures_->model->parts[KindOf(fault).parts];
   }
   bool IsLasting(const Fault& fault) const;
-  std::optional<LocalFault> AsMetBy(int job, const Fault& fault) const;
+  std::optional<LocalFault> AsMetBy(int job, const Fault& fault, bool takes_node = false) const;
   std::vector<Struck> JobsStruckBy(const Fault& fault) const;
   bool ComesToPass(const Fault& fault, const std::vector<Struck>& struck);
   void OnFault(const Fault& fault);
   void Strike(const Fault& fault, const std::vector<Struck>& struck, bool due);
-  void SendToRepair(const Fault& fault);
-  void RemoveNode(int node, RunDuration back, bool may_quarantine);
+  void SendToRepair(const Fault& fault, const std::vector<Struck>& struck);
+  void RemoveNode(int node, RunDuration back, int32_t kind, const std::vector<Struck>& stopped);
   void RemoveFoundNodes(int job);
   void SetVacant(int node, bool vacant);
   void TakeBackNodes();
@@ -134,7 +140,7 @@ class FleetState final : private Dispatcher {
   const FleetFailures* failures_;
   uint64_t replication_;
   int64_t most_events_;
-  Scheduler scheduler_;
+  JobScheduler scheduler_;
   RunDuration now_;
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
   std::vector<int32_t> arrivals_;  // The jobs to come, the last first.
@@ -157,6 +163,7 @@ class FleetState final : private Dispatcher {
   NodeHistory history_;
   std::unique_ptr<FaultStream> faults_;
   int64_t faults_met_ = 0;
+  int lost_for_good_ = 0;  // Nodes in a quarantine without end.
   std::vector<Fault> degraded_;
   std::map<int32_t, Fault> announced_;
   std::set<int32_t> failed_now_;  // A node that dies twice at one instant takes one spare.

@@ -54,8 +54,6 @@ class Holder final : public Tenant {
 
   void SetVacant(int /*position*/, bool vacant) override {
     vacancies_ += vacant ? 1 : -1;
-    // Another job on its node may have found the fault.
-    if (vacant && state_ == State::kRunning) Fail(RunDuration());
     if (vacancies_ == 0 && state_ == State::kWaiting) Run();
   }
 

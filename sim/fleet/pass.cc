@@ -7,7 +7,7 @@
 
 namespace goodputsim::sim {
 
-Pass::Pass(Scheduler& scheduler, Scheduler::Partition& partition, bool backfills)
+Pass::Pass(JobScheduler& scheduler, JobScheduler::Partition& partition, bool backfills)
     : scheduler_(scheduler),
       partition_(partition),
       backfills_(backfills),

@@ -18,7 +18,7 @@ RunDuration RoundUp(RunDuration time, RunDuration period);
 
 class Pass {
  public:
-  Pass(Scheduler& scheduler, Scheduler::Partition& partition, bool backfills);
+  Pass(JobScheduler& scheduler, JobScheduler::Partition& partition, bool backfills);
   Pass(const Pass&) = delete;
   ~Pass();
 
@@ -63,8 +63,8 @@ class Pass {
     return job.lane == 0 ? INT64_MAX : scheduler_.quotas_.Room(scheduler_.GroupOf(job.job));
   }
 
-  Scheduler& scheduler_;
-  Scheduler::Partition& partition_;
+  JobScheduler& scheduler_;
+  JobScheduler::Partition& partition_;
   bool backfills_;
   bool has_reserved_ = false;
   JobQueue::Cursor cursor_;

@@ -10,7 +10,7 @@
 
 namespace goodputsim::sim {
 
-bool Scheduler::StartNow(int job) {
+bool JobScheduler::StartNow(int job) {
   Partition& partition = PartitionOf(job);
   std::optional<Offer> offer = MakeOffer(partition.nodes, job, quotas_.Room(GroupOf(job)));
   if (!offer) return false;
@@ -21,7 +21,7 @@ bool Scheduler::StartNow(int job) {
   return true;
 }
 
-bool Scheduler::MakeRoom(Partition& partition) {
+bool JobScheduler::MakeRoom(Partition& partition) {
   constexpr int64_t kMostJobsTried = 100;
   const PreemptionRules& rules = rules_.preemption;
   if (partition.leaving > 0) return false;
@@ -57,19 +57,19 @@ bool Scheduler::MakeRoom(Partition& partition) {
   return true;
 }
 
-void Scheduler::MarkLeaving(int job) {
+void JobScheduler::MarkLeaving(int job) {
   entries_[job].state = Entry::State::kLeaving;
   ++PartitionOf(job).leaving;
 }
 
-bool Scheduler::HasRunLongEnough(int job, RunDuration least) {
+bool JobScheduler::HasRunLongEnough(int job, RunDuration least) {
   const RunDuration from = entries_[job].started + least;
   if (from > now_) WakeAt(from);
   return from <= now_;
 }
 
 // A group within its quota is safe from other groups.
-bool Scheduler::MayStop(int job, int victim, bool by_priority, const Quotas& quotas) const {
+bool JobScheduler::MayStop(int job, int victim, bool by_priority, const Quotas& quotas) const {
   const int group = GroupOf(job);
   const int other = GroupOf(victim);
   if (rules_.preemption.by_quota && other != group && quotas.Borrows(other) &&
@@ -81,7 +81,7 @@ bool Scheduler::MayStop(int job, int victim, bool by_priority, const Quotas& quo
          (other == group || !quotas.HasQuota(other) || quotas.Borrows(other));
 }
 
-std::vector<int32_t> Scheduler::ChooseVictims(Partition& partition, int job, bool by_priority) {
+std::vector<int32_t> JobScheduler::ChooseVictims(Partition& partition, int job, bool by_priority) {
   const Waiting& waiting = entries_[job].waiting;
   if (!(by_priority && rules_.preemption.by_priority) &&
       !(rules_.preemption.by_quota && quotas_.IsWithinQuota(GroupOf(job), waiting.least))) {
@@ -124,7 +124,7 @@ std::vector<int32_t> Scheduler::ChooseVictims(Partition& partition, int job, boo
   return victims;
 }
 
-bool Scheduler::ShrinkOthers(Partition& partition, int job) {
+bool JobScheduler::ShrinkOthers(Partition& partition, int job) {
   if (partition.elastic.empty()) return false;
   const Waiting& waiting = entries_[job].waiting;
   NodeMap nodes = partition.nodes;
@@ -162,7 +162,7 @@ bool Scheduler::ShrinkOthers(Partition& partition, int job) {
 }
 
 // One job at a time, so that two do not stop for the same nodes.
-void Scheduler::Grow(Partition& partition) {
+void JobScheduler::Grow(Partition& partition) {
   const auto is_running = [&](int job) { return entries_[job].state == Entry::State::kRunning; };
   if (!std::ranges::all_of(partition.elastic, is_running)) return;
   for (const int32_t job : partition.elastic) {
@@ -181,7 +181,7 @@ void Scheduler::Grow(Partition& partition) {
   }
 }
 
-bool Scheduler::Resize(int job, RunDuration estimate) {
+bool JobScheduler::Resize(int job, RunDuration estimate) {
   Entry& entry = entries_[job];
   const int32_t size = entry.shrinks_to;
   if (size == 0 && entry.state != Entry::State::kGrowing) return false;

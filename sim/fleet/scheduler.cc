@@ -12,7 +12,7 @@ RunDuration RoundUp(RunDuration time, RunDuration period) {
   return period.Times((time.ticks() + period.ticks() - 1) / period.ticks());
 }
 
-Scheduler::Scheduler(const FleetModel& model, Dispatcher& dispatcher)
+JobScheduler::JobScheduler(const FleetModel& model, Dispatcher& dispatcher)
     : model_(model),
       rules_(model.rules),
       dispatcher_(dispatcher),
@@ -36,7 +36,7 @@ Scheduler::Scheduler(const FleetModel& model, Dispatcher& dispatcher)
   }
 }
 
-Demand Scheduler::DemandOf(int job, size_t size) const {
+Demand JobScheduler::DemandOf(int job, size_t size) const {
   const JobSort& sort = SortOf(job);
   const int64_t wanted = model_.jobs[job].accelerators;
   const int64_t per_node = model_.accelerators_per_node;
@@ -45,14 +45,14 @@ Demand Scheduler::DemandOf(int job, size_t size) const {
           static_cast<int32_t>(std::min(wanted, per_node)), sort.segment, sort.hosts};
 }
 
-RunDuration Scheduler::TimeOn(int job, int32_t nodes, RunDuration estimate) const {
+RunDuration JobScheduler::TimeOn(int job, int32_t nodes, RunDuration estimate) const {
   const std::vector<int32_t>& sizes = SortOf(job).sizes;
   if (sizes.empty() || !model_.jobs[job].limit.never() || SortOf(job).service) return estimate;
   return estimate.Scaled(static_cast<double>(sizes.front()) / nodes);
 }
 
-const NodeMap& Scheduler::OpenNodes(const NodeMap& map, int job, RunDuration from, RunDuration time,
-                                    std::optional<NodeMap>& scratch) const {
+const NodeMap& JobScheduler::OpenNodes(const NodeMap& map, int job, RunDuration from,
+                                       RunDuration time, std::optional<NodeMap>& scratch) const {
   if (rules_.maintenance.empty()) return map;
   // Without a limit, a job that keeps its work runs until the nodes close.
   const bool runs_into_windows =
@@ -66,7 +66,8 @@ const NodeMap& Scheduler::OpenNodes(const NodeMap& map, int job, RunDuration fro
   return scratch ? *scratch : map;
 }
 
-bool Scheduler::FitsAt(const NodeMap& map, int job, RunDuration from, RunDuration estimate) const {
+bool JobScheduler::FitsAt(const NodeMap& map, int job, RunDuration from,
+                          RunDuration estimate) const {
   std::optional<NodeMap> scratch;
   const Demand demand = LeastDemand(job);
   if (!Fits(rules_.placement, map, demand)) return false;
@@ -74,7 +75,7 @@ bool Scheduler::FitsAt(const NodeMap& map, int job, RunDuration from, RunDuratio
   return !scratch || Fits(rules_.placement, open, demand);
 }
 
-Obstacle Scheduler::FindObstacle(int job, RunDuration estimate) const {
+Obstacle JobScheduler::FindObstacle(int job, RunDuration estimate) const {
   constexpr int kMostOpeningsTried = 1000;
   const NodeMap& empty = partitions_[PartitionIndex(job)].empty;
   const Demand demand = LeastDemand(job);
@@ -90,7 +91,7 @@ Obstacle Scheduler::FindObstacle(int job, RunDuration estimate) const {
   return Obstacle::kMaintenance;
 }
 
-double Scheduler::ScoreOf(int job) const {
+double JobScheduler::ScoreOf(int job) const {
   const PriorityRules& weights = rules_.priorities;
   const FleetJob& given = model_.jobs[job];
   const double age_s = std::max(0.0, (scored_at_ - given.submit).seconds());
@@ -100,7 +101,7 @@ double Scheduler::ScoreOf(int job) const {
              model_.accelerators_per_node;
 }
 
-void Scheduler::Submit(int job, RunDuration estimate) {
+void JobScheduler::Submit(int job, RunDuration estimate) {
   Entry& entry = entries_[job];
   entry.state = Entry::State::kWaiting;
   entry.waiting = {.score = ScoreOf(job),
@@ -113,7 +114,7 @@ void Scheduler::Submit(int job, RunDuration estimate) {
   PartitionOf(job).changed = true;
 }
 
-void Scheduler::Rescore(Partition& partition) {
+void JobScheduler::Rescore(Partition& partition) {
   // A long queue is sorted less often, so that a pass costs no more than for this many jobs.
   constexpr int64_t kJobsPerPass = 50;
   const PriorityRules& weights = rules_.priorities;
@@ -129,7 +130,7 @@ void Scheduler::Rescore(Partition& partition) {
   }
 }
 
-std::optional<Offer> Scheduler::MakeOffer(const NodeMap& map, int job, int64_t most) const {
+std::optional<Offer> JobScheduler::MakeOffer(const NodeMap& map, int job, int64_t most) const {
   std::optional<NodeMap> scratch;
   const Entry& entry = entries_[job];
   for (size_t size = 0; size < CountSizes(job); ++size) {
@@ -146,7 +147,7 @@ std::optional<Offer> Scheduler::MakeOffer(const NodeMap& map, int job, int64_t m
   return std::nullopt;
 }
 
-void Scheduler::Occupy(int job, Offer offer) {
+void JobScheduler::Occupy(int job, Offer offer) {
   Entry& entry = entries_[job];
   Partition& partition = PartitionOf(job);
   entry.allocation = std::move(offer.allocation);
@@ -161,7 +162,7 @@ void Scheduler::Occupy(int job, Offer offer) {
     fair_share_.Change(GroupOf(job), entry.allocation.accelerators(), now_);
 }
 
-void Scheduler::Vacate(int job) {
+void JobScheduler::Vacate(int job) {
   Entry& entry = entries_[job];
   Partition& partition = PartitionOf(job);
   partition.nodes.Release(entry.allocation);
@@ -175,7 +176,7 @@ void Scheduler::Vacate(int job) {
     fair_share_.Change(GroupOf(job), -entry.allocation.accelerators(), now_);
 }
 
-void Scheduler::Release(int job) {
+void JobScheduler::Release(int job) {
   Entry& entry = entries_[job];
   if (entry.state == Entry::State::kWaiting) {
     PartitionOf(job).queue.Remove(entry.waiting);
@@ -187,22 +188,22 @@ void Scheduler::Release(int job) {
   for (Partition& partition : partitions_) partition.changed = true;
 }
 
-void Scheduler::SetBroken(int node, bool broken) {
+void JobScheduler::SetBroken(int node, bool broken) {
   for (Partition& partition : partitions_)
     broken ? partition.nodes.Block(node) : partition.nodes.Unblock(node);
   Wake();
 }
 
-void Scheduler::Wake() {
+void JobScheduler::Wake() {
   for (Partition& partition : partitions_) {
     partition.changed = true;
     partition.reservation.reset();
   }
 }
 
-void Scheduler::WakeAt(RunDuration time) { wake_at_ = std::min(wake_at_, time); }
+void JobScheduler::WakeAt(RunDuration time) { wake_at_ = std::min(wake_at_, time); }
 
-RunDuration Scheduler::NextPass() const {
+RunDuration JobScheduler::NextPass() const {
   RunDuration next = wake_at_;
   for (const Partition& partition : partitions_) {
     if (partition.changed) next = now_;
@@ -211,7 +212,7 @@ RunDuration Scheduler::NextPass() const {
   return RoundUp(std::max(next, now_), rules_.period);
 }
 
-void Scheduler::Schedule() {
+void JobScheduler::Schedule() {
   if (wake_at_ <= now_) {
     wake_at_ = RunDuration::Never();
     Wake();
@@ -233,7 +234,7 @@ void Scheduler::Schedule() {
   }
 }
 
-std::vector<Waiting> Scheduler::Heads() const {
+std::vector<Waiting> JobScheduler::Heads() const {
   std::vector<Waiting> heads;
   for (const Partition& partition : partitions_) {
     if (const Waiting* first = partition.queue.First()) heads.push_back(*first);
@@ -241,7 +242,7 @@ std::vector<Waiting> Scheduler::Heads() const {
   return heads;
 }
 
-Scheduler::Free Scheduler::CountFree() const {
+JobScheduler::Free JobScheduler::CountFree() const {
   Free free;
   std::optional<NodeMap> scratch;
   for (const Partition& partition : partitions_) {

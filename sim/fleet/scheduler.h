@@ -32,10 +32,10 @@ class Dispatcher {
   virtual void StopToResize(int job) = 0;
 };
 
-class Scheduler {
+class JobScheduler {
  public:
   // Both must outlive it.
-  Scheduler(const FleetModel& model, Dispatcher& dispatcher);
+  JobScheduler(const FleetModel& model, Dispatcher& dispatcher);
 
   void SetTime(RunDuration now) { now_ = now; }
   // `estimate` is the time that the job is planned to take on its full size.

@@ -119,7 +119,7 @@ class Trainer final : public Tenant, private PaceModel {
   FleetTime Finish(JobOutcome& outcome, JobDetails& details) override {
     outcome.useful_s = parts_.useful.seconds();
     // A window may end within a step.
-    const double unfinished = computing_ * hosted_->unfinished_step().seconds();
+    const double unfinished = Undo(hosted_->unfinished_step().seconds());
     time_.useful -= unfinished;
     time_.lost_work += unfinished;
     // Fewer nodes than its full size may be used better than those would have been.
@@ -235,9 +235,11 @@ class Trainer final : public Tenant, private PaceModel {
       return all.useful + all.degraded + all.lost_work;
     };
     const double computed_s = (computed(parts_) - computed(before)).seconds();
-    if (computed_s > 0) computing_ = used_;
-    time_.useful += used_ * computed_s - computing_ * lost_s;
-    lost += computing_ * lost_s;
+    if (computed_s > 0 && kept_.back().accelerators != used_) kept_.push_back({used_});
+    kept_.back().seconds += computed_s;
+    const double undone = Undo(lost_s);
+    time_.useful += used_ * computed_s - undone;
+    lost += undone;
     time_.checkpoint += used_ * (parts_.checkpoint - before.checkpoint).seconds();
     time_.recovery += used_ * (parts_.down() - before.down()).seconds();
     steps_ += computed_s / (seat_.alone_s * slowdown_);
@@ -245,6 +247,23 @@ class Trainer final : public Tenant, private PaceModel {
     alone_steps_s_ += computed_s / slowdown_;
     return lost_s;
   }
+
+  // Takes back the latest work, and returns the accelerator-seconds that went into it.
+  double Undo(double seconds) {
+    double undone = 0;
+    for (; kept_.size() > 1 && kept_.back().seconds < seconds; kept_.pop_back()) {
+      undone += kept_.back().accelerators * kept_.back().seconds;
+      seconds -= kept_.back().seconds;
+    }
+    kept_.back().seconds -= seconds;
+    return undone + kept_.back().accelerators * seconds;
+  }
+
+  // Work on one number of accelerators.
+  struct Stretch {
+    double accelerators = 0;
+    double seconds = 0;
+  };
 
   RunModel run_;
   std::shared_ptr<FailureModel> failures_;
@@ -266,7 +285,7 @@ class Trainer final : public Tenant, private PaceModel {
 
   Breakdown parts_;
   RunDuration lost_;
-  double computing_ = 0;  // The accelerators with which it last computed.
+  std::vector<Stretch> kept_ = {Stretch()};
   double steps_ = 0;
   double steps_s_ = 0;
   double alone_steps_s_ = 0;

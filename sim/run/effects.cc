@@ -174,7 +174,8 @@ void JobState::Evict(std::vector<DegradedPart>::iterator part) {
   const RunDuration back = evicted.heals_at.never() ? now_ : evicted.heals_at;
   if (model_.recovery.quarantine && Quarantine(evicted.fault, back)) return;
   if (hosting_) {
-    hosting_->removals.push_back({NodesOf(evicted.fault)[0], back, /*evicted=*/true});
+    hosting_->removals.push_back(
+        {NodesOf(evicted.fault)[0], back, evicted.fault.kind, /*evicted=*/true});
     if (back > now_) pool_.set_spares(pool_.spares_left() - 1);
   }
   RemoveNodes(NodesOf(evicted.fault), back, KindOf(evicted.fault).cause);

@@ -37,7 +37,8 @@ bool JobState::SendToRepair(const Fault& fault) {
   if (model_.recovery.quarantine && Quarantine(fault, back)) return true;
   const std::span<const int> failed = std::span(failed_nodes_).subspan(failed_before);
   if (hosting_ && !hosting_->host_removes) {
-    for (const int node : failed) hosting_->removals.push_back({node, back});
+    for (const int node : failed)
+      hosting_->removals.push_back({node, back, fault.kind, /*evicted=*/false, node != failed[0]});
   }
   RemoveNodes(failed, back, kind.cause);
   return loses_node;

@@ -29,7 +29,9 @@ struct Hosting {
   struct Removal {
     int position = 0;
     RunDuration back;
+    int32_t kind = 0;      // Of the fault.
     bool evicted = false;  // It is back when it would have healed, and needs no crew.
+    bool follows = false;  // One repair brings back this node and the one before.
   };
 
   bool keeps_nodes = false;     // It restarts without the scheduler, if it has enough of them.
