@@ -23,5 +23,7 @@ absl::StatusOr<std::vector<schema::Check>> CheckSiteForms(const Options& options
 absl::StatusOr<std::vector<schema::Check>> CheckBudgetForms(const Options& options);
 // Services beside queueing theory, and the arithmetic of KV caches, experts and drafts.
 absl::StatusOr<std::vector<schema::Check>> CheckServingForms(const Options& options);
+// Shared clusters beside Erlang C, the exact ETTR, pooled spares, a lone job and a shared uplink.
+absl::StatusOr<std::vector<schema::Check>> CheckFleetForms(const Options& options);
 
 }  // namespace goodputsim::scenarios

@@ -14,7 +14,7 @@ namespace goodputsim::scenarios {
 absl::StatusOr<schema::Validation> Validate(const Options& options) {
   constexpr std::array kForms = {CheckCollectiveForms, CheckStepForms,    CheckRunForms,
                                  CheckBudgetForms,     CheckNetworkForms, CheckSiteForms,
-                                 CheckServingForms};
+                                 CheckServingForms,    CheckFleetForms};
   constexpr std::array kMeasurements = {MeasureCollectives,   MeasureSteps,  MeasureScale,
                                         MeasureKernels,       MeasureMemory, MeasureFineTuning,
                                         MeasureExpertTraffic, MeasurePower,  MeasureRecovery,
