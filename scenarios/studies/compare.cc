@@ -278,7 +278,10 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
   const bool services = designs[0].loaded.value.has_serving();
   const bool budgets =
       std::ranges::all_of(designs, [](const Design& one) { return one.loaded.value.has_budget(); });
+  const bool have_targets = std::ranges::any_of(
+      designs, [](const Design& one) { return one.loaded.value.scheduler().has_target_wait(); });
   const Metric* objective = FindMetric(!request.objective.empty() ? request.objective
+                                       : have_targets             ? "cost"
                                        : fleets                   ? "wait"
                                        : services                 ? "unit_cost"
                                        : budgets                  ? "loss"

@@ -99,7 +99,10 @@ void WarnOfFleets(const Metric& objective, schema::CompareResult& comparison) {
     if (!Qualifies(design.summary())) {
       const schema::FleetResult& fleet = design.result().fleet();
       comparison.add_warnings(absl::StrCat(design.name(), " cannot be the best, since it ",
-                                           fleet.stable() ? UnfinishedOf(fleet) : "is unstable",
+                                           !fleet.stable() ? "is unstable"
+                                           : fleet.finished() < fleet.job_count()
+                                               ? UnfinishedOf(fleet)
+                                               : "misses the target wait",
                                            "."));
     }
     if (best == designs.end() || design.best() || !Qualifies(design.summary()) ||

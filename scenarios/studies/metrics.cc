@@ -137,7 +137,8 @@ void AddCosts(const schema::CostResult& cost, schema::Summary& summary) {
 
 void AddWaits(const schema::FleetResult& fleet, schema::Summary& summary) {
   if (fleet.utilisation() == 0) return;
-  summary.set_wait_s(fleet.wait_s().mean());
+  summary.set_wait_s(fleet.wait_s().mean() + fleet.requeued_s());
+  if (fleet.has_meets_target()) summary.set_meets_target(fleet.meets_target());
   if (fleet.has_wait_ci95_s()) summary.set_wait_ci95_s(fleet.wait_ci95_s());
   summary.set_wait_p50_s(fleet.wait_s().p50());
   summary.set_wait_p90_s(fleet.wait_s().p90());
@@ -156,9 +157,10 @@ schema::Summary SummariseFleet(const schema::Result& result) {
   AddCosts(result.cost(), summary);
   summary.set_accelerators(static_cast<double>(fleet.nodes()) * per_node);
   summary.set_stable(fleet.stable());
-  summary.set_shortfall(!fleet.stable()                        ? "unstable"
-                        : fleet.finished() < fleet.job_count() ? "drops jobs"
-                                                               : "");
+  summary.set_shortfall(!fleet.stable()                                     ? "unstable"
+                        : fleet.finished() < fleet.job_count()              ? "drops jobs"
+                        : fleet.has_meets_target() && !fleet.meets_target() ? "waits too long"
+                                                                            : "");
   summary.set_makespan_s(fleet.makespan_s());
   AddWaits(fleet, summary);
   summary.set_utilisation(fleet.utilisation());

@@ -27,7 +27,7 @@ inline bool IsService(const schema::Summary& summary) {
   return summary.has_shortfall() && !IsFleet(summary);
 }
 // Whether it may be the best: it fits, a service is stable and meets its limits, and a shared
-// cluster is stable and finishes every job.
+// cluster is stable, finishes every job and meets its target wait.
 inline bool Qualifies(const schema::Summary& summary) {
   return summary.fits() && summary.shortfall().empty();
 }
@@ -69,7 +69,7 @@ inline constexpr char kNoServiceQualifies[] =
     "None is best, since each is unstable, misses its limits, drops requests or does not fit.";
 
 inline constexpr char kNoFleetQualifies[] =
-    "None is best, since each is unstable or leaves jobs unfinished.";
+    "None is best, since each is unstable, leaves jobs unfinished or misses the target wait.";
 
 inline constexpr char kUnlikeFleetsWarning[] =
     "The number of jobs varies, so totals such as the cost and the makespan are for unlike work.";

@@ -17,6 +17,6 @@ void ScheduleBestEffort(Pass& pass) {
 }  // namespace
 
 const SchedulingPolicy kBestEffort = {
-    .name = "best_effort", .schedule = ScheduleBestEffort, .passes_over = true};
+    .name = "best_effort", .schedule = ScheduleBestEffort, .reserves = false};
 
 }  // namespace goodputsim::sim

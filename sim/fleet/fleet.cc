@@ -68,7 +68,10 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
     while (!arrivals_.empty() && model_.jobs[arrivals_.back()].submit <= now_) Arrive();
     // Jobs that have noticed a fault at once give up their nodes first.
     if (!timers_.empty() && timers_.top().time <= now_) continue;
-    if (scheduler_.NextPass() <= now_) scheduler_.Schedule();
+    if (scheduler_.NextPass() <= now_) {
+      MoveStrandedReplicas();
+      scheduler_.Schedule();
+    }
     if (!timers_.empty() && timers_.top().time <= now_) continue;
     UpdateSlowdowns();
     TellOfSpares();
@@ -87,6 +90,7 @@ absl::StatusOr<FleetOutcome> FleetState::Run() && {
                                                            : heads[0].job;
   }
   outcome_.makespan = now_;
+  outcome_.longest_queue = scheduler_.longest_queue();
   outcome_.pool = pool_.UsageUntil(now_);
   return std::move(outcome_);
 }

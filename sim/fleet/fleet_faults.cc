@@ -205,6 +205,33 @@ void FleetState::SetVacant(int node, bool vacant) {
   }
 }
 
+// A service never gives up its nodes for a failure. It takes a free one for each that it has lost,
+// ahead of the queue.
+void FleetState::MoveStrandedReplicas() {
+  if (model_.rules.failed_jobs_keep_nodes) return;
+  for (const int broken : pool_.empty_positions()) {
+    for (const int32_t job : absl::InlinedVector<int32_t, 1>(jobs_on_node_[broken])) {
+      const std::optional<int32_t> node =
+          SortOf(job).service ? scheduler_.Replace(job, broken) : std::nullopt;
+      if (!node) continue;
+      Resident& resident = *residents_[job];
+      const auto position_of = [&](int32_t one) {
+        return static_cast<int>(std::ranges::find(resident.allocation.nodes, one) -
+                                resident.allocation.nodes.begin());
+      };
+      const int from = position_of(broken);
+      resident.allocation = scheduler_.allocation(job);
+      jobs_on_node_[broken].erase(std::ranges::find(jobs_on_node_[broken], job));
+      Enter(job, *node);
+      UpToDate(job).Renumber(from, position_of(*node));
+      resident.tenant->SetVacant(position_of(*node), false);
+      --resident.vacancies;
+      UpdateHeld(job);
+      Log({.kind = EventKind::kResize, .job = job, .nodes = resident.allocation});
+    }
+  }
+}
+
 void FleetState::TakeBackNodes() {
   while (pool_.NextReturn() <= now_) {
     if (const int node = pool_.TakeBack(); node >= 0) SetVacant(node, false);

@@ -75,15 +75,7 @@ void FleetState::MoveIn(int job) {
   }
   if (!as_it_was && tracks_nodes_) {
     jobs_with_nodes_.insert(job);
-    for (const int node : allocation.nodes) {
-      for (const int32_t other : absl::InlinedVector<int32_t, 1>(jobs_on_node_[node])) {
-        if (residents_[other]->placed) continue;
-        UpToDate(other).Displace();
-        MoveOut(other);
-        Replan(other);
-      }
-      jobs_on_node_[node].push_back(job);
-    }
+    for (const int node : allocation.nodes) Enter(job, node);
   }
   resident.placed = true;
   held_ += allocation.accelerators();
@@ -98,6 +90,17 @@ void FleetState::MoveIn(int job) {
   if (!as_it_was) InheritFaults(job);
   WarnOfMaintenance(job);
   Replan(job);
+}
+
+// Queued jobs that last ran there lose what they had left on their nodes.
+void FleetState::Enter(int job, int node) {
+  for (const int32_t other : absl::InlinedVector<int32_t, 1>(jobs_on_node_[node])) {
+    if (residents_[other]->placed) continue;
+    UpToDate(other).Displace();
+    MoveOut(other);
+    Replan(other);
+  }
+  jobs_on_node_[node].push_back(job);
 }
 
 void FleetState::MoveOut(int job) {
@@ -152,6 +155,8 @@ void FleetState::Requeue(int job, RunDuration delay) {
   Resident& resident = *residents_[job];
   Unplace(job);
   scheduler_.Release(job);
+  // It swaps no slow node until it has started again.
+  resident.tenant->SetSpares(0);
   // Only a training job has anything on its nodes to come back to.
   if (!SortOf(job).training || !tracks_nodes_) MoveOut(job);
   SetTimer({now_ + delay, Timer::Action::kRequeue, job, ++resident.attempt});
@@ -197,6 +202,9 @@ void FleetState::Evict(int job, int by) {
   const double lost_s = UpToDate(job).Evict();
   Log({.kind = EventKind::kPreempt, .job = job, .cause = by, .lost_s = lost_s});
   if (by >= 0 && model_.rules.preemption.cancels) return End(job, Ending::kCancelled);
+  // Whatever the cause, it would hardly get through with more.
+  constexpr int kMostPreemptions = 10'000;
+  if (outcome_.jobs[job].preemptions == kMostPreemptions) return End(job, Ending::kGivenUp);
   if (by < 0 && NeverGetsPastMaintenance(job)) {
     outcome_.jobs[job].obstacle = Obstacle::kMaintenance;
     return End(job, Ending::kGivenUp);

@@ -132,6 +132,7 @@ struct FleetOutcome {
   double uncovered_s = 0;             // While some node lacked a spare.
   std::vector<int32_t> busiest_jobs;  // Under failures: their nodes, when the most were held.
   double worst_slowdown = 1;
+  int64_t longest_queue = 0;
   int64_t work = 0;  // Counted, not timed: about the microseconds that it took.
   std::vector<FleetEvent> events;
 };

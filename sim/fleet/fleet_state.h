@@ -104,6 +104,7 @@ class FleetState final : private Dispatcher {
   void Replan(int job);
   void TakeTurn(int job);
   void MoveIn(int job);
+  void Enter(int job, int node);
   void MoveOut(int job);
   void Unplace(int job);
   void Requeue(int job, RunDuration delay);
@@ -129,6 +130,7 @@ class FleetState final : private Dispatcher {
   void RemoveNode(int node, RunDuration back, int32_t kind, const std::vector<Struck>& stopped);
   void RemoveFoundNodes(int job);
   void SetVacant(int node, bool vacant);
+  void MoveStrandedReplicas();
   void TakeBackNodes();
   void TellOfSpares();
   void InheritFaults(int job);

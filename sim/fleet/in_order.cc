@@ -9,8 +9,8 @@ void ScheduleInOrder(Pass& pass) { pass.StartInOrder(/*backfills_groups=*/false)
 
 }  // namespace
 
-const SchedulingPolicy kFifo = {.name = "fifo", .schedule = ScheduleInOrder};
+const SchedulingPolicy kFifo = {.name = "fifo", .schedule = ScheduleInOrder, .strict = true};
 const SchedulingPolicy kShortestFirst = {
-    .name = "shortest_first", .schedule = ScheduleInOrder, .shortest_first = true};
+    .name = "shortest_first", .schedule = ScheduleInOrder, .shortest_first = true, .strict = true};
 
 }  // namespace goodputsim::sim

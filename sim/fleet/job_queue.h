@@ -13,11 +13,12 @@
 namespace goodputsim::sim {
 
 struct Waiting {
-  // The higher score goes first.
+  // The higher tier goes first, and then the higher score.
   friend bool operator<(const Waiting& a, const Waiting& b) {
-    return std::tie(b.score, a.key, a.job) < std::tie(a.score, b.key, b.job);
+    return std::tie(b.tier, b.score, a.key, a.job) < std::tie(a.tier, a.score, b.key, b.job);
   }
 
+  int64_t tier = 0;  // As in Slurm, jobs that may preempt come before those that they may.
   double score = 0;
   RunDuration key;  // When it was submitted, or how long it is.
   int32_t job = 0;

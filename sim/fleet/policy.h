@@ -13,8 +13,8 @@ struct SchedulingPolicy {
   void (*schedule)(Pass& pass);
   // Among jobs of one priority the shortest goes first, and not the one that came first.
   bool shortest_first = false;
-  // A job behind a blocked one may preempt others.
-  bool passes_over = false;
+  bool strict = false;   // Nothing starts behind a blocked job.
+  bool reserves = true;  // A job behind a blocked one must not delay it.
 };
 
 extern const SchedulingPolicy kFifo, kShortestFirst, kBestEffort, kEasy, kConservative;

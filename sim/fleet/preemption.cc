@@ -10,9 +10,20 @@
 
 namespace goodputsim::sim {
 
-bool JobScheduler::StartNow(int job) {
+int64_t JobScheduler::RoomWithoutBorrowing(int job) const {
+  const int group = GroupOf(job);
+  return std::min(quotas_.Room(group),
+                  quotas_.HasQuota(group) ? quotas_.UnusedQuota(group) : INT32_MAX);
+}
+
+// An elastic job that `claims` the room that others made borrows no more than it must, or they
+// could take it back from it in turn.
+bool JobScheduler::StartNow(int job, bool claims) {
   Partition& partition = PartitionOf(job);
-  std::optional<Offer> offer = MakeOffer(partition.nodes, job, quotas_.Room(GroupOf(job)));
+  int64_t most = quotas_.Room(GroupOf(job));
+  if (claims)
+    most = std::min(most, std::max(RoomWithoutBorrowing(job), entries_[job].waiting.least));
+  std::optional<Offer> offer = MakeOffer(partition.nodes, job, most);
   if (!offer) return false;
   partition.queue.Remove(entries_[job].waiting);
   partition.reservation.reset();
@@ -21,29 +32,39 @@ bool JobScheduler::StartNow(int job) {
   return true;
 }
 
+// Behind a blocked job, another may use its priority only if that one could preempt it in turn.
+bool JobScheduler::MayClaim(int job, std::optional<int64_t> blocked_priority) const {
+  return !blocked_priority || !rules_.policy->reserves ||
+         (!rules_.policy->strict && rules_.preemption.by_priority && SortOf(job).preemptible &&
+          model_.jobs[job].priority < *blocked_priority);
+}
+
 bool JobScheduler::MakeRoom(Partition& partition) {
   constexpr int64_t kMostJobsTried = 100;
   const PreemptionRules& rules = rules_.preemption;
   if (partition.leaving > 0) return false;
   const int32_t claimant = std::exchange(partition.claimant, -1);
-  if (claimant >= 0 && entries_[claimant].state == Entry::State::kWaiting) StartNow(claimant);
+  if (claimant >= 0 && entries_[claimant].state == Entry::State::kWaiting) StartNow(claimant, true);
   if (!rules.by_priority && !rules.by_quota && partition.elastic.empty()) return true;
   while (const Waiting* first = partition.queue.First()) {
-    if (!StartNow(first->job)) break;
+    if (!StartNow(first->job, false)) break;
   }
   std::vector<Waiting> jobs;
   JobQueue::Cursor cursor(partition.queue, kMostJobsTried);
   while (const Waiting* job = cursor.Next()) jobs.push_back(*job);
-  bool leads = true;
+  std::optional<int64_t> blocked_priority;
   for (const Waiting& job : jobs) {
     const bool has_quota = job.least <= quotas_.Room(GroupOf(job.job));
+    const bool leads = !blocked_priority || !rules_.policy->reserves;
     if (has_quota && FitsAt(partition.nodes, job.job, now_, job.estimate)) {
-      if (leads) StartNow(job.job);
+      if (leads) StartNow(job.job, false);
       continue;
     }
     if (!leads || !ShrinkOthers(partition, job.job)) {
-      const std::vector<int32_t> victims = ChooseVictims(partition, job.job, leads);
-      leads = leads && (!victims.empty() || !has_quota || rules_.policy->passes_over);
+      const std::vector<int32_t> victims =
+          ChooseVictims(partition, job.job, MayClaim(job.job, blocked_priority));
+      if (victims.empty() && has_quota && !blocked_priority)
+        blocked_priority = model_.jobs[job.job].priority;
       if (victims.empty()) continue;
       for (const int32_t victim : victims) MarkLeaving(victim);
       for (const int32_t victim : victims) dispatcher_.Preempt(victim, job.job, now_ + rules.grace);
@@ -52,12 +73,13 @@ bool JobScheduler::MakeRoom(Partition& partition) {
       partition.claimant = job.job;
       return false;
     }
-    StartNow(job.job);
+    StartNow(job.job, true);
   }
   return true;
 }
 
 void JobScheduler::MarkLeaving(int job) {
+  entries_[job].resizes_to = 0;
   entries_[job].state = Entry::State::kLeaving;
   ++PartitionOf(job).leaving;
 }
@@ -155,13 +177,14 @@ bool JobScheduler::ShrinkOthers(Partition& partition, int job) {
   if (!fits) return false;
   for (const auto& [other, size] : targets) {
     MarkLeaving(other);
-    entries_[other].shrinks_to = size;
+    entries_[other].resizes_to = size;
     dispatcher_.StopToResize(other);
   }
   return true;
 }
 
-// One job at a time, so that two do not stop for the same nodes.
+// One job at a time, so that two do not stop for the same nodes. While others wait, it takes only
+// what they cannot use yet and borrows nothing, and it shrinks again as it would for any job.
 void JobScheduler::Grow(Partition& partition) {
   const auto is_running = [&](int job) { return entries_[job].state == Entry::State::kRunning; };
   if (!std::ranges::all_of(partition.elastic, is_running)) return;
@@ -170,29 +193,29 @@ void JobScheduler::Grow(Partition& partition) {
     if (std::ssize(held.nodes) == SortOf(job).sizes.front()) continue;
     NodeMap nodes = partition.nodes;
     nodes.Release(held);
-    const int64_t room = std::min<int64_t>(quotas_.Room(GroupOf(job)), INT32_MAX);
+    const int64_t room = partition.queue.size() > 0
+                             ? RoomWithoutBorrowing(job)
+                             : std::min<int64_t>(quotas_.Room(GroupOf(job)), INT32_MAX);
     const std::optional<Offer> offer = MakeOffer(nodes, job, room + held.accelerators());
     if (!offer || offer->allocation.nodes.size() <= held.nodes.size() ||
         !HasRunLongEnough(job, SortOf(job).grow_after)) {
       continue;
     }
     entries_[job].state = Entry::State::kGrowing;
+    entries_[job].resizes_to = static_cast<int32_t>(offer->allocation.nodes.size());
     return dispatcher_.StopToResize(job);
   }
 }
 
 bool JobScheduler::Resize(int job, RunDuration estimate) {
   Entry& entry = entries_[job];
-  const int32_t size = entry.shrinks_to;
-  if (size == 0 && entry.state != Entry::State::kGrowing) return false;
+  const int32_t size = entry.resizes_to;
+  if (size == 0) return false;
   Release(job);
   Wake();
   entry.waiting.estimate = estimate;
-  int64_t most = quotas_.Room(GroupOf(job));
-  if (size > 0) {
-    entry.allocation.nodes.resize(size);
-    most = entry.allocation.accelerators();
-  }
+  if (size < std::ssize(entry.allocation.nodes)) entry.allocation.nodes.resize(size);
+  const int64_t most = std::min(quotas_.Room(GroupOf(job)), int64_t{size} * entry.allocation.each);
   std::optional<Offer> offer = MakeOffer(PartitionOf(job).nodes, job, most);
   if (offer) Occupy(job, *std::move(offer));
   return entry.state == Entry::State::kRunning;

@@ -28,6 +28,7 @@ class Quotas {
   bool IsWithinQuota(int group, int64_t more) const {
     return HasQuota(group) && used_[group] + more <= groups_[group].quota->nominal;
   }
+  int64_t UnusedQuota(int group) const { return groups_[group].quota->nominal - used_[group]; }
   bool Borrows(int group) const { return HasQuota(group) && !IsWithinQuota(group, 0); }
 
  private:

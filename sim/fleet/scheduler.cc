@@ -104,7 +104,8 @@ double JobScheduler::ScoreOf(int job) const {
 void JobScheduler::Submit(int job, RunDuration estimate) {
   Entry& entry = entries_[job];
   entry.state = Entry::State::kWaiting;
-  entry.waiting = {.score = ScoreOf(job),
+  entry.waiting = {.tier = rules_.preemption.by_priority ? model_.jobs[job].priority : 0,
+                   .score = ScoreOf(job),
                    .key = rules_.policy->shortest_first ? estimate : model_.jobs[job].submit,
                    .job = job,
                    .lane = lane_of_group_[GroupOf(job)],
@@ -112,6 +113,7 @@ void JobScheduler::Submit(int job, RunDuration estimate) {
                    .estimate = estimate};
   PartitionOf(job).queue.Add(entry.waiting);
   PartitionOf(job).changed = true;
+  longest_queue_ = std::max(longest_queue_, PartitionOf(job).queue.size());
 }
 
 void JobScheduler::Rescore(Partition& partition) {
@@ -170,7 +172,7 @@ void JobScheduler::Vacate(int job) {
   if (CountSizes(job) > 1) std::erase(partition.elastic, job);
   if (entry.state == Entry::State::kLeaving) --partition.leaving;
   if (entry.expected_end != now_) partition.reservation.reset();
-  entry.shrinks_to = 0;
+  entry.resizes_to = 0;
   quotas_.Use(GroupOf(job), -entry.allocation.accelerators());
   if (rules_.priorities.fair_share > 0)
     fair_share_.Change(GroupOf(job), -entry.allocation.accelerators(), now_);
@@ -186,6 +188,26 @@ void JobScheduler::Release(int job) {
   entry.state = Entry::State::kOut;
   // A quota is not bound to a partition.
   for (Partition& partition : partitions_) partition.changed = true;
+}
+
+std::optional<int32_t> JobScheduler::Replace(int job, int32_t broken) {
+  Entry& entry = entries_[job];
+  Partition& partition = PartitionOf(job);
+  const bool in_blocks =
+      rules_.placement.kind == PlacementRules::Kind::kBlock && entry.allocation.nodes.size() > 1;
+  const Demand one = {1, entry.allocation.each};
+  std::optional<NodeMap> scratch;
+  const NodeMap& open = OpenNodes(partition.nodes, job, now_, entry.expected_end - now_, scratch);
+  if (in_blocks || !SortOf(job).hosts.empty() || entry.state != Entry::State::kRunning ||
+      !Fits(rules_.placement, open, one))
+    return std::nullopt;
+  const Allocation taken = Place(rules_.placement, open, one);
+  partition.nodes.Release({{broken}, one.each});
+  partition.nodes.Take(taken);
+  std::ranges::replace(entry.allocation.nodes, broken, taken.nodes[0]);
+  std::ranges::sort(entry.allocation.nodes);
+  Wake();
+  return taken.nodes[0];
 }
 
 void JobScheduler::SetBroken(int node, bool broken) {
@@ -230,7 +252,7 @@ void JobScheduler::Schedule() {
     }
     partition.changed = false;
     partition.backfill_due = !backfills && partition.queue.size() > 0;
-    if (partition.queue.size() == 0) Grow(partition);
+    if (partition.claimant < 0 && !partition.backfill_due) Grow(partition);
   }
 }
 

@@ -45,6 +45,8 @@ class JobScheduler {
   void Release(int job);
   // Changes the job's allocation, if it was stopped for that and has sound nodes.
   bool Resize(int job, RunDuration estimate);
+  // Gives a running job a free node for a broken one, if there is one that suits it.
+  std::optional<int32_t> Replace(int job, int32_t broken);
   void SetBroken(int node, bool broken);
   // Something has changed that may let a job start.
   void Wake();
@@ -57,6 +59,8 @@ class JobScheduler {
   const Allocation& allocation(int job) const { return entries_[job].allocation; }
   // The first waiting job of each partition, with its estimate.
   std::vector<Waiting> Heads() const;
+
+  int64_t longest_queue() const { return longest_queue_; }
 
   // The accelerators that are neither held, broken nor closed.
   struct Free {
@@ -76,7 +80,7 @@ class JobScheduler {
     Waiting waiting;
     RunDuration started;
     RunDuration expected_end;
-    int32_t shrinks_to = 0;  // Nodes, while it is leaving some of them.
+    int32_t resizes_to = 0;  // Nodes, while it stops to shrink or grow.
     State state = State::kOut;
   };
 
@@ -118,7 +122,9 @@ class JobScheduler {
 
   // preemption.cc. The first returns false while jobs are leaving, when nothing else may start.
   bool MakeRoom(Partition& partition);
-  bool StartNow(int job);
+  bool StartNow(int job, bool claims);
+  int64_t RoomWithoutBorrowing(int job) const;
+  bool MayClaim(int job, std::optional<int64_t> blocked_priority) const;
   bool HasRunLongEnough(int job, RunDuration least);
   bool ShrinkOthers(Partition& partition, int job);
   bool MayStop(int job, int victim, bool by_priority, const Quotas& quotas) const;
@@ -138,6 +144,7 @@ class JobScheduler {
   FairShare fair_share_;
   std::vector<double> share_factors_;
   RunDuration scored_at_;
+  int64_t longest_queue_ = 0;
   RunDuration wake_at_ = RunDuration::Never();
 };
 

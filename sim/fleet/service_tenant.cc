@@ -1,6 +1,6 @@
 // A service, from its first start until its runtime has passed on the clock. A fault stops only the
-// replicas on its nodes. Each comes back in place, once it has its nodes and has read its weights.
-// The time of a replica that is up counts as useful, whatever its load.
+// replicas on its nodes. Each comes back once it has its nodes, or others, and has read its
+// weights. The time of a replica that is up counts as useful, whatever its load.
 #include <algorithm>
 #include <utility>
 
@@ -50,6 +50,17 @@ class ServiceTenant final : public Tenant {
       if (std::ranges::count(service_.positions[replica], position) > 0) Stop(replica, now_, now_);
     }
     PlanReturns();
+  }
+
+  void Renumber(int from, int to) override {
+    vacant_.erase(vacant_.begin() + from);
+    vacant_.insert(vacant_.begin() + to, true);
+    for (std::vector<int32_t>& positions : service_.positions) {
+      for (int32_t& at : positions) {
+        const int32_t without = at - (at > from ? 1 : 0);
+        at = at == from ? to : without + (without >= to ? 1 : 0);
+      }
+    }
   }
 
   double Evict() override {
@@ -110,7 +121,7 @@ class ServiceTenant final : public Tenant {
     time_.recovery += held - std::min(up, held);
   }
 
-  const ServiceSort& service_;
+  ServiceSort service_;
   RunDuration began_ = now_;
   std::vector<bool> vacant_;
   std::vector<ReplicaOutage> outages_;

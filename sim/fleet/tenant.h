@@ -55,6 +55,8 @@ class Tenant {
   virtual void Inherit(const LocalFault& /*fault*/) {}
   virtual bool IsBusy(const LocalFault& /*fault*/) { return true; }
   virtual void SetVacant(int position, bool vacant) = 0;
+  // Of a service: a vacant position has another number, and those between move up.
+  virtual void Renumber(int /*from*/, int /*to*/) {}
   virtual void SetSpares(int /*spares*/) {}
 
   // Set while it trains on its nodes.

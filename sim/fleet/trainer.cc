@@ -32,6 +32,7 @@ class Trainer final : public Tenant, private PaceModel {
   }
 
   absl::Status Start(const Allocation& allocation, bool as_it_was) override {
+    if (window_left_) run_.window = now_ - began_ + *std::exchange(window_left_, std::nullopt);
     if (!as_it_was) RETURN_IF_ERROR(MoveTo(allocation));
     if (placed_before_) hosted_->Restart();
     placed_before_ = placed_ = true;
@@ -58,6 +59,7 @@ class Trainer final : public Tenant, private PaceModel {
   }
 
   RunDuration TimeLeft() const override {
+    if (window_left_) return *window_left_;
     if (!run_.window.never()) return began_ + run_.window - now_;
     return PlannedTrainingTime(*sort_.training,
                                run_.step_time.Times(run_.steps - hosted_->steps())) +
@@ -101,6 +103,8 @@ class Trainer final : public Tenant, private PaceModel {
 
   double Evict() override {
     hosted_->Evict();
+    if (!run_.window.never())
+      window_left_ = began_ + std::exchange(run_.window, RunDuration::Never()) - now_;
     placed_ = resizing_ = false;
     return Account(time_.preempted);
   }
@@ -203,9 +207,12 @@ class Trainer final : public Tenant, private PaceModel {
     const RunDuration alone = RunDuration::Seconds(seat_.alone_s);
     if (nodes == run_.nodes) run_.step_time = hosted_ ? std::min(run_.step_time, alone) : alone;
     if (!hosted_) {
+      // One that can run short on the whole cluster would only wait longer in the queue.
+      const bool stays = (run_.recovery.shrink || run_.recovery.starts_short) &&
+                         sort_.sizes.empty() && run_.nodes == model_.nodes;
       hosted_.emplace(run_,
                       Hosting{.keeps_nodes = sort_.training->keeps_nodes,
-                              .waits_in_place = model_.rules.failed_jobs_keep_nodes},
+                              .waits_in_place = stays || model_.rules.failed_jobs_keep_nodes},
                       failures_->causes - 1);
     } else if (!resizing_ || hosted_->interruptions() != interruptions_before_resizing_ + 1) {
       Displace();
@@ -273,6 +280,9 @@ class Trainer final : public Tenant, private PaceModel {
   std::optional<HostedJob> hosted_;
   RunDuration began_ = now_;
   double scale_ = 1;  // On the sort's step.
+
+  // Of a job with a duration, whose clock stands still while it is preempted.
+  std::optional<RunDuration> window_left_;
 
   Seat seat_;
   double slowdown_ = 1;

@@ -59,7 +59,7 @@ std::string SparesNote(const FleetResult::Spares& spares) {
                    " in use on average. Nodes in repair: ", FormatNumber(spares.mean_nodes_down()),
                    " on average, and ", FormatMeanCount(spares.peak_nodes_down()), " at most.");
   if (spares.has_pool())
-    absl::StrAppend(&text, " No node lacks a spare for ", FormatPercent(spares.covered()),
+    absl::StrAppend(&text, " The pool is large enough for ", FormatPercent(spares.covered()),
                     " of the time.");
   absl::StrAppend(&text, " A pool of ", FormatCount(spares.needed()),
                   " would have covered 99% of the time.");

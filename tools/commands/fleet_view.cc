@@ -58,12 +58,25 @@ void AddWaitAnswer(const FleetResult& fleet, TextTable& answers) {
                             "; ", FormatPercent(fleet.wait_chance()), " of jobs wait")},
       Tone::kBold);
   if (!fleet.has_sensitivity() || !fleet.stable()) return;
-  answers.Add({"", absl::StrCat(fleet.causes().empty() ? "about " : "without failures, ",
-                                FormatSeconds(fleet.sensitivity().lighter_wait_s()),
+  answers.Add({"", absl::StrCat("about ", FormatSeconds(fleet.sensitivity().lighter_wait_s()),
                                 " if jobs came 5% more slowly, and ",
                                 FormatSeconds(fleet.sensitivity().heavier_wait_s()),
                                 " if 5% more quickly")},
               fleet.near_saturation() ? Tone::kCaution : Tone::kPlain);
+}
+
+void AddRequeueAnswer(const schema::Result& result, TextTable& answers) {
+  const FleetResult& fleet = result.fleet();
+  if (fleet.requeued_s() > 0) {
+    answers.Add({"Requeued", FormatSeconds(fleet.requeued_s()) +
+                                 " more on average, after preemptions and failures"});
+  }
+  if (!fleet.has_meets_target()) return;
+  answers.Add(
+      {"Target",
+       absl::StrCat("a mean of ", FormatSeconds(result.scenario().scheduler().target_wait()),
+                    " in the queue is ", fleet.meets_target() ? "met" : "NOT met")},
+      fleet.meets_target() ? Tone::kPlain : Tone::kBad);
 }
 
 void AddGoodputAnswer(const FleetResult& fleet, TextTable& answers) {
@@ -107,6 +120,7 @@ std::string FleetAnswers(const schema::Result& result, const Style& style) {
   AddStabilityAnswer(fleet, answers);
   if (AnyJobRan(fleet)) {
     AddWaitAnswer(fleet, answers);
+    AddRequeueAnswer(result, answers);
     answers.Add({"Utilisation",
                  absl::StrCat(FormatPercent(fleet.utilisation()), " of node-time is held by jobs",
                               fleet.has_offered_load() ? "; streams and traces offer " +

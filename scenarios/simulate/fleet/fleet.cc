@@ -35,6 +35,26 @@ void DescribeContention(ResolvedFleet& fleet, const FleetSums& sums, schema::Fle
                                         "settle, so their slowdowns may be off by more than 1%."));
 }
 
+void WarnOfFigures(ResolvedFleet& fleet, const FleetSums& sums, const schema::FleetResult& result) {
+  const schema::FleetResult::Factors& factors = result.factors();
+  if (factors.has_program() && factors.program_coverage() < 0.5) {
+    fleet.warnings.push_back(
+        absl::StrCat("The fleet's goodput takes the MFU of jobs that did only ",
+                     FormatPercent(factors.program_coverage()),
+                     " of the useful work for that of all. Without it, it is ",
+                     FormatPercent(factors.scheduling() * factors.runtime()), "."));
+  }
+  const sim::SchedulerRules& rules = fleet.model.rules;
+  if (rules.policy->strict || sums.first.longest_queue <= rules.backfill.depth ||
+      fleet.scenario.scheduler().backfill().has_depth() || !result.stable()) {
+    return;
+  }
+  fleet.warnings.push_back(absl::StrCat(
+      "Up to ", FormatCount(sums.first.longest_queue),
+      " jobs wait at once, and the policy looks at only the first ",
+      FormatCount(rules.backfill.depth), ". To look further, raise scheduler.backfill.depth."));
+}
+
 // Strict order and EASY match independent replays. The rest has only hand-worked cases behind it.
 void WarnOfUnconfirmedRules(ResolvedFleet& fleet, const FleetSums& sums,
                             const schema::FleetResult& result) {
@@ -106,7 +126,13 @@ absl::StatusOr<schema::Result> SimulateFleet(const schema::Scenario& scenario,
   // What bears on the answer comes before what was noticed on the way.
   const Warnings of_inputs = std::exchange(fleet.warnings, {});
   RETURN_IF_ERROR(JudgeSaturation(fleet, sums, result));
+  if (const schema::Scheduler& scheduler = fleet.scenario.scheduler();
+      scheduler.has_target_wait()) {
+    result.set_meets_target(result.stable() && result.wait_s().mean() + result.requeued_s() <=
+                                                   scheduler.target_wait());
+  }
   ListUnserved(fleet, sums, result);
+  WarnOfFigures(fleet, sums, result);
   fleet.warnings.insert(fleet.warnings.end(), of_inputs.begin(), of_inputs.end());
   if (extras.lists_jobs) RETURN_IF_ERROR(ListJobs(fleet, sums, result));
   DescribeSpares(fleet, sums, result);

@@ -12,6 +12,7 @@ namespace {
 using JobEnding = sim::JobOutcome::Ending;
 
 constexpr int kMostListedJobs = 100'000;
+constexpr double kUsualUptime = 0.999;
 constexpr int kMostUnservedWarnings = 10;
 constexpr const char* kStates[] = {"finished", "never_starts", "cancelled", "timed_out",
                                    "given_up"};
@@ -53,7 +54,8 @@ std::string ReasonOf(const ResolvedFleet& fleet, int job, sim::Obstacle obstacle
     case sim::Obstacle::kNone:
       break;
   }
-  return "it failed 1,000 times, and saves nothing. Give it a checkpoint.";
+  return "it failed 1,000 times with nothing saved, or was preempted 10,000 times. Give it a "
+         "checkpoint, or set scheduler.preemption.min_run.";
 }
 
 absl::Status AddDetails(ResolvedFleet& fleet, const FleetSums& sums, int job,
@@ -64,6 +66,14 @@ absl::Status AddDetails(ResolvedFleet& fleet, const FleetSums& sums, int job,
     line.set_hosts(fleet.NamesOf(details->second.first_nodes));
     if (figures.service) {
       ASSIGN_OR_RETURN(*line.mutable_serving(), ServeRequests(fleet, job, details->second));
+      const double up =
+          ShareOf(sums.first.jobs[job].useful_s, fleet.model.jobs[job].runtime.seconds());
+      if (up < figures.service->serving().slo().availability() || up < kUsualUptime) {
+        fleet.WarnOfJob(
+            fleet.SourceOf(job),
+            {absl::StrCat("Its replicas were up for only ", FormatPercent(up),
+                          " of its time. Its latencies show only the outages during its load.")});
+      }
     }
   }
   if (figures.step == nullptr) return absl::OkStatus();

@@ -11,7 +11,6 @@
 #include "scenarios/simulate/cluster/cluster.h"
 #include "scenarios/simulate/fleet/choices.h"
 #include "scenarios/simulate/fleet/resolved_fleet.h"
-#include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -213,40 +212,6 @@ absl::Status ResolveScheduler(ResolvedFleet& fleet) {
   RETURN_IF_ERROR(ResolvePlacementRules(fleet));
   RETURN_IF_ERROR(ResolveGroups(fleet));
   return ResolveMaintenance(fleet);
-}
-
-void WarnOfIdleRules(ResolvedFleet& fleet) {
-  const schema::Scheduler& given = fleet.scenario.scheduler();
-  const sim::SchedulerRules& rules = fleet.model.rules;
-  const std::vector<sim::FleetJob>& jobs = fleet.model.jobs;
-  std::vector<bool> has_jobs(fleet.groups.size());
-  for (const sim::FleetJob& job : jobs) has_jobs[job.group] = true;
-  double quotas = 0;
-  for (int i = 0; i < given.groups_size(); ++i) {
-    quotas += given.groups(i).quota();
-    if (has_jobs[i + 1]) continue;
-    const std::vector<std::string> others(fleet.groups.begin() + 1 + given.groups_size(),
-                                          fleet.groups.end());
-    fleet.warnings.push_back(absl::StrCat("No job is in the group ", Excerpt(fleet.groups[i + 1]),
-                                          ".", DidYouMean(fleet.groups[i + 1], others)));
-  }
-  if (quotas > fleet.model.nodes) {
-    fleet.warnings.push_back(absl::StrCat("The quotas add up to ", FormatNumber(quotas),
-                                          " nodes, and the cluster has only ",
-                                          FormatCount(fleet.model.nodes), "."));
-  }
-  const bool priorities_differ = std::ranges::any_of(
-      jobs, [&](const sim::FleetJob& job) { return job.priority != jobs[0].priority; });
-  const sim::PreemptionRules& preemption = rules.preemption;
-  if ((preemption.by_priority || preemption.by_quota) &&
-      !(preemption.by_priority && priorities_differ) && !(preemption.by_quota && quotas > 0)) {
-    fleet.warnings.emplace_back(
-        "scheduler.preemption has no effect: it needs jobs of different priority, or groups with a "
-        "quota, as `when` says.");
-  }
-  if (given.has_backfill() && (rules.policy == &sim::kFifo || rules.policy == &sim::kShortestFirst))
-    fleet.warnings.push_back("scheduler.backfill has no effect under the policy " + given.policy() +
-                             ".");
 }
 
 }  // namespace goodputsim::scenarios

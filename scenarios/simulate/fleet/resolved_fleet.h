@@ -75,9 +75,11 @@ struct ResolvedFleet {
 absl::StatusOr<std::unique_ptr<ResolvedFleet>> ResolveFleet(schema::Scenario scenario,
                                                             const Options& options, bool simulates);
 
-// resolve_scheduler.cc. The second comes after the jobs.
-absl::Status ResolveScheduler(ResolvedFleet& fleet);
+// idle_rules.cc, after the jobs.
 void WarnOfIdleRules(ResolvedFleet& fleet);
+
+// resolve_scheduler.cc
+absl::Status ResolveScheduler(ResolvedFleet& fleet);
 // Ascending, and each once.
 absl::StatusOr<std::vector<int32_t>> NodesInList(const topology::Cluster& cluster,
                                                  const std::string& key, const std::string& list);

@@ -2,17 +2,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
-#include <numeric>
 
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/fleet/describe.h"
+#include "scenarios/simulate/fleet/offered_load.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/closed_forms/queueing.h"
 #include "sim/fleet/fleet.h"
-#include "sim/fleet/placement.h"
-#include "sim/fleet/quotas.h"
 #include "sim/run/ensemble.h"
 
 namespace goodputsim::scenarios {
@@ -23,125 +20,24 @@ constexpr double kHighLoad = 0.9;
 constexpr int kFewestJobsToJudge = 20;
 constexpr int kBatches = 20;
 
-// What the job takes from others: whole nodes, unless it is smaller than one.
-double AcceleratorsTaken(const sim::FleetModel& model, const sim::FleetJob& job) {
-  const int64_t per_node = model.accelerators_per_node;
-  return static_cast<double>(job.accelerators < per_node
-                                 ? job.accelerators
-                                 : (job.accelerators + per_node - 1) / per_node * per_node);
-}
-
-// For how long it held its nodes, at its full size.
-double HeldSeconds(const sim::FleetModel& model, int job, double held) {
-  const int32_t used = model.sorts[model.jobs[job].sort].used_accelerators;
-  return held / static_cast<double>(used > 0 ? used : model.jobs[job].accelerators);
-}
-
-int NodesOfPartition(const sim::FleetModel& model, int partition) {
-  const std::vector<int32_t>& of_node = model.rules.partition_of_node;
-  return of_node.empty() ? model.nodes : static_cast<int>(std::ranges::count(of_node, partition));
-}
-
-// How many such jobs can run at once.
-int64_t ServersFor(const sim::FleetModel& model, const sim::FleetJob& job) {
-  const sim::JobSort& sort = model.sorts[job.sort];
-  const int per_node = model.accelerators_per_node;
-  const int64_t nodes = sort.hosts.empty()
-                            ? NodesOfPartition(model, model.rules.groups[job.group].partition)
-                            : std::ssize(sort.hosts);
-  const auto taken = static_cast<int64_t>(AcceleratorsTaken(model, job));
-  const int64_t quota = sim::Quotas(model.rules.groups).Room(job.group) / taken;
-  if (taken < per_node) return std::min(quota, nodes * (per_node / taken));
-  int64_t usable = nodes * per_node;
-  if (model.nodes > 1 && model.rules.partition_of_node.empty() && sort.hosts.empty()) {
-    const sim::PlacementRules& rules = model.rules.placement;
-    usable = UsableAccelerators(rules, sim::NodeMap(model.nodes, per_node, rules.levels),
-                                {static_cast<int32_t>(taken / per_node), per_node, sort.segment});
-  }
-  return std::min(quota, usable / taken);
-}
-
-struct StreamLoad {
-  const sim::FleetJob* job;  // The first.
-  RunDuration end;
-  double begin_s = 0;
-  double jobs_at_once = 0;  // If none had to wait.
-};
-
-std::vector<StreamLoad> LoadsOfStreams(const ResolvedFleet& fleet, const FleetSums& sums) {
-  std::vector<StreamLoad> loads;
-  for (const JobSource& source : fleet.sources) {
-    if (!source.is_stream() || source.end - source.first < 2) continue;
-    double held_s = 0;
-    double runtime_s = 0;
-    for (int job = source.first; job < source.end; ++job) {
-      if (sums.jobs[job].started == 0) continue;
-      held_s += HeldSeconds(fleet.model, job, sums.jobs[job].held / sums.jobs[job].started);
-      runtime_s += fleet.model.jobs[job].runtime.seconds();
-    }
-    if (runtime_s == 0) continue;
-    // The stream's own mean, and not that of the jobs that were drawn, with what stretched those.
-    const sim::FleetJob& first = fleet.model.jobs[source.first];
-    const double mean_s =
-        source.entry->has_runtime() ? source.entry->runtime().mean() : first.runtime.seconds();
-    loads.push_back({&first, fleet.model.jobs[source.end - 1].submit, source.entry->submit(),
-                     source.entry->arrivals().rate() * mean_s * held_s / runtime_s});
-  }
-  return loads;
-}
-
-// The highest load on any partition, quota or stream's own places, at any time.
-double PeakLoadOfStreams(const sim::FleetModel& model, const std::vector<StreamLoad>& loads) {
-  const sim::Quotas quotas(model.rules.groups);
-  double peak = 0;
-  for (const StreamLoad& at : loads) {
-    const int group = at.job->group;
-    const int partition = model.rules.groups[group].partition;
-    if (model.sorts[at.job->sort].sizes.empty())
-      peak =
-          std::max(peak, ShareOf(at.jobs_at_once, static_cast<double>(ServersFor(model, *at.job))));
-    double in_partition = 0;
-    double in_group = 0;
-    for (const StreamLoad& other : loads) {
-      if (other.begin_s > at.begin_s || other.end.seconds() < at.begin_s) continue;
-      const double accelerators = other.jobs_at_once * AcceleratorsTaken(model, *other.job);
-      in_partition +=
-          model.rules.groups[other.job->group].partition == partition ? accelerators : 0;
-      in_group += other.job->group == group ? accelerators : 0;
-    }
-    peak = std::max(
-        {peak, in_partition / NodesOfPartition(model, partition) / model.accelerators_per_node,
-         in_group / static_cast<double>(quotas.Room(group))});
-  }
-  return peak;
-}
-
-double LoadOfTrace(const sim::FleetModel& model, const JobSource& source, const FleetSums& sums) {
-  RunDuration first = RunDuration::Never();
-  RunDuration last;
-  double work = 0;
-  for (int job = source.first; job < source.end; ++job) {
-    if (sums.jobs[job].started == 0) continue;
-    first = std::min(first, model.jobs[job].submit);
-    last = std::max(last, model.jobs[job].submit);
-    work += AcceleratorsTaken(model, model.jobs[job]) * model.jobs[job].runtime.seconds();
-  }
-  return ShareOf(work, (last - first).seconds() * model.nodes * model.accelerators_per_node);
-}
-
-// The jobs of streams that started, by arrival.
-std::vector<int32_t> DrawnJobs(const ResolvedFleet& fleet, const FleetSums& sums) {
+// The jobs that started, by arrival: all of them, or those of streams.
+std::vector<int32_t> JobsByArrival(const ResolvedFleet& fleet, const FleetSums& sums, bool all) {
   std::vector<int32_t> jobs;
   for (const JobSource& source : fleet.sources) {
-    const auto before = std::ssize(jobs);
-    for (int32_t job = source.first; source.is_stream() && job < source.end; ++job) {
+    for (int32_t job = source.first; (all || source.is_stream()) && job < source.end; ++job) {
       if (sums.jobs[job].started > 0) jobs.push_back(job);
     }
-    std::inplace_merge(jobs.begin(), jobs.begin() + before, jobs.end(), [&](int32_t a, int32_t b) {
-      return fleet.model.jobs[a].submit < fleet.model.jobs[b].submit;
-    });
   }
+  std::ranges::stable_sort(jobs, {}, [&](int32_t job) { return fleet.model.jobs[job].submit; });
   return jobs;
+}
+
+// Nearly every job finds a queue, and waits for more than the scheduler's next pass.
+bool QueueIsSeldomEmpty(const ResolvedFleet& fleet, const FleetSums& sums) {
+  const double pass_s = (fleet.model.rules.period + fleet.model.rules.backfill.period).seconds();
+  const auto queued =
+      std::ranges::count_if(sums.waits_s, [&](double wait_s) { return wait_s > pass_s; });
+  return static_cast<double>(queued) >= kHighLoad * static_cast<double>(sums.waits_s.size());
 }
 
 std::vector<double> MeanWaitsByBatch(const FleetSums& sums, const std::vector<int32_t>& jobs,
@@ -260,9 +156,8 @@ void WarnOfSaturation(const schema::FleetResult& result, double stream_load, War
         absl::StrCat("The queue is unstable: ",
                      stream_load >= 1 ? absl::StrCat("jobs arrive at ", FormatPercent(stream_load),
                                                      " of the capacity that is open to them")
-                                      : "the work that waits keeps growing, as blocking, fragments "
-                                        "or other jobs keep the cluster from it",
-                     ". The waits grow with the length of the stream, and have no steady value. "
+                                      : "the work that waits keeps growing",
+                     ". The waits grow for as long as jobs arrive, and have no steady value. "
                      "Add nodes, lower the rate",
                      stream_load >= 1 ? "." : ", or try another policy."));
   } else if (result.near_saturation()) {
@@ -283,16 +178,16 @@ void WarnOfSaturation(const schema::FleetResult& result, double stream_load, War
 absl::Status JudgeSaturation(ResolvedFleet& fleet, const FleetSums& sums,
                              schema::FleetResult& result) {
   const sim::FleetModel& model = fleet.model;
-  const std::vector<StreamLoad> loads = LoadsOfStreams(fleet, sums);
-  const double stream_load = PeakLoadOfStreams(model, loads);
-  const JobSource& last = fleet.sources.back();
-  const double trace_load = last.entry == nullptr ? LoadOfTrace(model, last, sums) : 0;
+  const double stream_load = LoadOfStreams(fleet, sums);
+  const double trace_load = LoadOfTrace(fleet, sums);
   if (stream_load + trace_load > 0) result.set_offered_load(stream_load + trace_load);
-  const std::vector<int32_t> drawn = DrawnJobs(fleet, sums);
+  const std::vector<int32_t> drawn = JobsByArrival(fleet, sums, /*all=*/false);
+  const std::vector<int32_t> arrived =
+      fleet.job_trace ? JobsByArrival(fleet, sums, /*all=*/true) : drawn;
   // Rounding must not decide a load of exactly 100%.
-  const double rounded_load = std::round(stream_load * 1e9) / 1e9;
+  const double rounded_load = result.wait_chance() > 0 ? std::round(stream_load * 1e9) / 1e9 : 0;
   result.set_stable(rounded_load < 1 &&
-                    (drawn.size() < kFewestJobsToJudge || !BacklogGrows(model, sums, drawn)));
+                    (arrived.size() < kFewestJobsToJudge || !BacklogGrows(model, sums, arrived)));
   if (result.stable() && drawn.size() >= 10 * kBatches) {
     const double share = static_cast<double>(drawn.size()) / static_cast<double>(model.jobs.size());
     result.set_wait_ci95_s(share * sim::Summarise(MeanWaitsByBatch(sums, drawn, kBatches)).ci95);
@@ -303,7 +198,7 @@ absl::Status JudgeSaturation(ResolvedFleet& fleet, const FleetSums& sums,
   if (result.stable() && spread && model.jobs.size() >= kFewestJobsToJudge) {
     ASSIGN_OR_RETURN(const auto sensitivity, SensitivityOf(fleet, sums));
     if (sensitivity) *result.mutable_sensitivity() = *sensitivity;
-    result.set_near_saturation(IsSensitive(fleet, result) ||
+    result.set_near_saturation(IsSensitive(fleet, result) || QueueIsSeldomEmpty(fleet, sums) ||
                                (result.offered_load() >= kHighLoad && result.wait_chance() > 0));
   }
   WarnOfSaturation(result, rounded_load, fleet.warnings);

@@ -172,14 +172,18 @@ void SummariseFleet(const ResolvedFleet& fleet, const FleetSums& sums, schema::R
   AddWaits(fleet, sums, result);
   JobSums all;
   double requested = 0;
+  int64_t finished = 0;
   for (size_t job = 0; job < model.jobs.size(); ++job) {
     all.preemptions += sums.jobs[job].preemptions;
     all.failures += sums.jobs[job].failures;
-    all.started += sums.jobs[job].ending == sim::JobOutcome::Ending::kFinished ? 1 : 0;
+    all.requeued_s += sums.jobs[job].requeued_s;
+    all.started += sums.jobs[job].started;
+    finished += sums.jobs[job].ending == sim::JobOutcome::Ending::kFinished ? 1 : 0;
     requested +=
         static_cast<double>(model.jobs[job].accelerators) * model.jobs[job].runtime.seconds();
   }
-  result.set_finished(std::llround(all.started));
+  result.set_finished(finished);
+  result.set_requeued_s(ShareOf(all.requeued_s, all.started));
   result.set_preemptions(all.preemptions / replications);
   result.set_failures(all.failures / replications);
   result.set_requested_accelerator_s(requested);

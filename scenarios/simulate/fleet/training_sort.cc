@@ -176,19 +176,29 @@ absl::StatusOr<sim::RunModel> RunOf(ResolvedFleet& fleet, const SimulatedStep& s
   return model;
 }
 
-void WarnOfUnsavedWork(const ResolvedFleet& fleet, const SortDraft& draft, Warnings& warnings) {
-  const sim::PreemptionRules& rules = fleet.model.rules.preemption;
+// A job whose checkpoints have no known cost would save on notice for nothing, so it does not.
+void CheckSaves(const ResolvedFleet& fleet, SortDraft& draft, Warnings& warnings) {
+  std::vector<sim::TierPolicy>& tiers = draft.sort.training->run.tiers;
+  const schema::Checkpoint& checkpoint = draft.scenario.checkpoint();
+  const bool unpriced = !draft.scenario.job().has_model() && !checkpoint.has_size() &&
+                        !checkpoint.has_write_time() &&
+                        tiers[0].stall + tiers[0].background == RunDuration();
+  if (unpriced) tiers[0].on_notice = false;
+  if (unpriced && draft.entry.has_min_nodes())
+    warnings.emplace_back("It saves at no cost when it resizes. Give checkpoint.write_time.");
+  const sim::SchedulerRules& rules = fleet.model.rules;
+  const bool preempted =
+      (rules.preemption.by_priority || rules.preemption.by_quota) && draft.sort.preemptible;
+  const bool has_notice = !preempted || rules.preemption.grace > RunDuration();
   const auto saves = [&](const sim::TierPolicy& tier) {
-    return !tier.in_memory() &&
-           (std::isfinite(tier.interval_s) || (tier.on_notice && rules.grace > RunDuration()));
+    return !tier.in_memory() && (std::isfinite(tier.interval_s) || (tier.on_notice && has_notice));
   };
-  if (!(rules.by_priority || rules.by_quota) || !draft.sort.preemptible ||
-      std::ranges::any_of(draft.sort.training->run.tiers, saves)) {
-    return;
-  }
-  warnings.emplace_back(
-      "It saves nothing that outlasts a preemption, since an interval that follows from failures "
-      "does not count those. Give checkpoint.interval a time.");
+  if ((!preempted && rules.maintenance.empty()) || std::ranges::any_of(tiers, saves)) return;
+  warnings.push_back(
+      absl::StrCat("It saves nothing that outlasts a preemption or maintenance, since an interval "
+                   "that follows from failures "
+                   "does not count those. Give checkpoint.interval a time",
+                   unpriced ? ", and checkpoint.write_time." : "."));
 }
 
 }  // namespace
@@ -231,7 +241,7 @@ absl::Status ResolveTraining(ResolvedFleet& fleet, bool simulates, SortDraft& dr
                                                   : kOwn;
     if (draft.entry.has_min_nodes())
       RETURN_IF_ERROR(MakeElastic(*step, draft, training.run, warnings));
-    WarnOfUnsavedWork(fleet, draft, warnings);
+    CheckSaves(fleet, draft, warnings);
     fleet.steps.AddSort(static_cast<int>(fleet.sorts.size()), step, fleet.faults.model);
     if (draft.entry.has_job()) draft.figures.step = step;
   }

@@ -81,6 +81,7 @@ struct KindsOfRows {
       const schema::Summary summary = rows.Outcome(row).summary();
       if (!summary.fits()) continue;
       (IsFleet(summary) ? fleets : IsService(summary) ? services : jobs) = true;
+      have_targets = have_targets || summary.has_meets_target();
       if (IsFleet(summary) && job_counts.size() < 2) job_counts.insert(summary.jobs());
     }
   }
@@ -97,6 +98,7 @@ struct KindsOfRows {
   bool jobs = false;
   bool services = false;
   bool fleets = false;
+  bool have_targets = false;    // For their waits.
   std::set<double> job_counts;  // Two at most.
 };
 
@@ -104,6 +106,7 @@ struct KindsOfRows {
 std::vector<std::string> NamesToRankBy(const schema::Study& study, bool budgets,
                                        const KindsOfRows& kinds) {
   std::vector<std::string> names = {study.objective()};
+  if (names[0].empty() && kinds.have_targets) names[0] = "cost";
   if (names[0].empty())
     names[0] = kinds.fleets ? "wait" : kinds.services ? "unit_cost" : budgets ? "loss" : "time";
   names.insert(names.end(), study.pareto_metrics().begin(), study.pareto_metrics().end());

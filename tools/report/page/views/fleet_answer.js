@@ -65,8 +65,14 @@ export function fleetVerdict(fleet) {
     fleet.wait_chance === 0
       ? 'No job waits to start.'
       : [shown('wait_chance', percent), ' of jobs wait to start.'],
+    fleet.requeued_s > 0 && [
+      ' After preemptions and failures, a job queues for ',
+      shown('requeued_s', seconds),
+      ' more on average.',
+    ],
+    fleet.meets_target === false && alarm(' The target wait is not met.'),
     fleet.sensitivity && [
-      ` ${fleet.causes.length > 0 ? 'Without failures, the' : 'The'} mean wait would be about `,
+      ' The mean wait would be about ',
       shown('sensitivity.lighter_wait_s', seconds),
       ' if jobs came 5% more slowly, and ',
       shown('sensitivity.heavier_wait_s', seconds),

@@ -227,7 +227,7 @@ export function failuresView(fleet) {
     shown('spares.peak_nodes_down', meanCount),
     ...(spares.pool === undefined
       ? []
-      : ['. No node lacks a spare for ', shown('spares.covered', percent), ' of the time']),
+      : ['. The pool is large enough for ', shown('spares.covered', percent), ' of the time']),
     '. A pool of ',
     shown('spares.needed', count),
     ' would have covered 99% of the time.',
