@@ -30,7 +30,7 @@ using SharedLinks = absl::flat_hash_map<LinkId, SharedLink>;
 SharedLinks ListSharedLinks(std::span<const Tenant> tenants, const PlacedStep& background) {
   SharedLinks links;
   for (int tenant = 0; tenant < std::ssize(tenants); ++tenant) {
-    const auto [step, alone_s, number] = tenants[tenant];
+    const auto [step, alone_s, number, is_rough] = tenants[tenant];
     for (const PlacedStep::OpenLink& open : step->open_links) {
       const auto [peak, full_s, crossed_s, is_scale_up] = step->demands[Index(open.own)];
       SharedLink& link = links[open.link];

@@ -12,7 +12,8 @@ namespace goodputsim::workloads {
 struct Tenant {
   const PlacedStep* step;
   double alone_s;
-  int number;  // Stands for this step, whenever it is there.
+  int number;             // Stands for this job in this place, whenever it is there.
+  bool is_rough = false;  // Then it may put its neighbours off by a further 1%.
 };
 
 // What one job may do to another, at the worst of their links. These are estimates on the high

@@ -14,15 +14,14 @@ namespace goodputsim::workloads {
 namespace {
 
 constexpr int kLongestHorizon = 256;
-constexpr Horizon kPlainHorizon = {32, kLongestHorizon, 0.0002, 20'000'000, 1'000'000};
+constexpr Horizon kPlainHorizon = {32, kLongestHorizon, 0.0002, 20'000'000};
 constexpr Horizon kUsualHorizon = {3, kLongestHorizon, 0.004};
 // Work, as in NeighbourTally. A simulation may take a share of the allowance, within bounds.
 constexpr int64_t kFirstAllowance = 2'000'000;
 constexpr int64_t kAllowanceOfACall = 8'000;
 constexpr int64_t kShareOfAllowance = 4;
 constexpr int64_t kLeastRation = 8'000;
-// The first simulations, and those that cost little, are more thorough than they have to be.
-constexpr int64_t kFirstSpare = 700'000;
+// A simulation that costs less than this is always thorough.
 constexpr int64_t kLeastSpare = 500;
 // These are shares of a step. Jobs that cannot delay one another by so much are not in contact.
 constexpr double kLeastDelay = 0.002;
@@ -86,7 +85,8 @@ Contention::Contention(const PlacedStep& background, const NeighbourOptions& opt
       folds_(options.execution.fold),
       threads_(options.threads),
       tally_(tally),
-      allowance_(kFirstAllowance) {}
+      allowance_(kFirstAllowance),
+      spare_(options.spare_work) {}
 
 absl::StatusOr<std::vector<double>> Contention::Slowdowns(std::span<const Tenant> tenants) {
   const std::vector<Contact> contacts =
@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<double>> Contention::Slowdowns(std::span<const Tenant
   std::vector<std::vector<int>> sets;
   for (int tenant = 0; tenant < std::ssize(tenants); ++tenant) {
     const Question& question =
-        questions.emplace_back(Question{tenant, NeighbourhoodOf(tenant, influences)});
+        questions.emplace_back(Question{tenant, NeighbourhoodOf(tenant, influences, spare_ > 0)});
     if (question.set.size() == 1 || answers_.contains(KeyOf(question, tenants))) continue;
     open.push_back(question);
     sets.push_back(question.set);
@@ -125,6 +125,8 @@ absl::StatusOr<std::vector<double>> Contention::Slowdowns(std::span<const Tenant
   }
   return slowdowns;
 }
+
+bool Contention::is_short_of_work() const { return allowance_ < kFirstAllowance / 4; }
 
 Contention::Key Contention::KeyOf(const Question& question, std::span<const Tenant> tenants) {
   Key key = {tenants[question.tenant].number, question.set};
@@ -182,13 +184,15 @@ absl::StatusOr<std::vector<double>> Contention::Simulate(std::span<const Questio
   Horizon horizon = kUsualHorizon;
   const int64_t shares = std::max<int64_t>(kShareOfAllowance, std::ssize(unknown));
   horizon.most_work = std::max(kLeastRation, allowance_ / shares);
-  horizon.spare_work = std::max(kLeastSpare, (kFirstSpare - spent_) / (2 * shares));
+  horizon.spare_work = std::max(kLeastSpare, spare_ / (2 * shares));
   RETURN_IF_ERROR(TryParallelFor(unknown.size(), threads_, [&](size_t task) -> absl::Status {
     JointRun& run = *unknown[task];
     ASSIGN_OR_RETURN(run.means, RunSideBySide(run.steps, run.traffic, horizon, run.asked));
     return absl::OkStatus();
   }));
-  for (const JointRun* run : unknown) {
+  for (JointRun* run : unknown) {
+    const auto is_rough = [&](int member) { return tenants[member].is_rough; };
+    if (std::ranges::any_of(run->members, is_rough)) run->means.settled = false;
     Count(run->means);
     std::vector<double>& delays = by_content_[run->content];
     for (size_t at = 0; at < run->members.size(); ++at)
@@ -207,7 +211,7 @@ void Contention::Count(const MeanSteps& means) {
   tally_.unsettled += means.settled ? 0 : 1;
   tally_.work += means.work;
   allowance_ -= means.work;
-  spent_ += means.work;
+  spare_ -= means.work;
 }
 
 }  // namespace goodputsim::workloads

@@ -29,7 +29,10 @@ class Contention {
   // `background` and `tally` must outlive it.
   Contention(const PlacedStep& background, const NeighbourOptions& options, NeighbourTally& tally);
 
-  // By tenant. A tenant's number must always stand for the same step.
+  // Whether most of the allowance is spent, so that rough steps are better than runs cut short.
+  bool is_short_of_work() const;
+
+  // By tenant.
   absl::StatusOr<std::vector<double>> Slowdowns(std::span<const Tenant> tenants);
 
  private:
@@ -54,7 +57,7 @@ class Contention {
   int threads_;
   NeighbourTally& tally_;
   int64_t allowance_;
-  int64_t spent_ = 0;
+  int64_t spare_;
   std::map<Key, double> answers_;
   absl::flat_hash_map<uint64_t, std::vector<double>> by_content_;
 };

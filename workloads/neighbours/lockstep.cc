@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "sim/base/hash.h"
 
 namespace goodputsim::workloads {
@@ -14,6 +15,8 @@ namespace {
 
 // Groups that are busy for less than this share of the step are alike wherever they lie.
 constexpr double kLightShare = 0.015;
+// A job with fewer ranks is quick enough as it is.
+constexpr size_t kLeastRanksForLight = 32;
 
 class LockstepFinder {
  public:
@@ -37,10 +40,11 @@ class LockstepFinder {
     std::vector<std::vector<uint32_t>> classes(coarse.groups.first.size());
     for (uint32_t group = 0; group < groups_.size(); ++group)
       classes[coarse.groups.class_of[group]].push_back(group);
-    const double light_s = kLightShare * LeastStepSeconds(workload_);
+    const double light_s =
+        ranks_.size() < kLeastRanksForLight ? 0 : kLightShare * LeastStepSeconds(workload_);
     for (const std::vector<uint32_t>& alike : classes) {
       if (alike.size() == 1 || BusySeconds(alike) < light_s) continue;
-      for (const uint32_t group : alike) groups_[group] += HashPlace(group);
+      SplitByPlace(alike);
     }
     return Refine();
   }
@@ -88,28 +92,48 @@ class LockstepFinder {
     return busy_s;
   }
 
-  uint64_t HashPlace(size_t group) const {
+  struct Place {
     double busy_s = 0;
-    uint64_t hash = 0;
-    bool spreads = false;
+    uint64_t nodes = 0;    // These two are hashes.
+    uint64_t links = 0;    // Of those that set it apart from other groups on its nodes.
+    bool spreads = false;  // Over cables of the fabric that can fill.
+  };
+
+  Place PlaceOf(size_t group) const {
+    Place place;
     ForEachFlow(workload_, usage_, traffic_, group, [&](const sim::Phase& phase, double times) {
-      busy_s += times * (phase.latency + traffic_.SoloTime(phase)).seconds();
+      place.busy_s += times * (phase.latency + traffic_.SoloTime(phase)).seconds();
       for (const auto [link, weight] : traffic_.system.shares(phase.route)) {
         const bool binds =
             fabric_.cluster.IsOnFabric(link) && traffic_.system.links()[Index(link)].can_bind;
         if (fabric_.has_background[Index(link)] || (binds && hashes_)) {
-          hash += StableHash(link, RoundedBits(weight));
+          place.links += StableHash(link, RoundedBits(weight));
         } else if (binds) {
-          spreads = true;
+          place.spreads = true;
         }
       }
     });
-    if (spreads) {
-      const size_t per_node = fabric_.cluster.accelerators_per_node();
-      for (const sim::Member& member : workload_.MembersOf(group))
-        hash = StableHash(hash, Index(placement_[Index(member.rank)]) / per_node);
+    const size_t per_node = fabric_.cluster.accelerators_per_node();
+    for (const sim::Member& member : workload_.MembersOf(group))
+      place.nodes = StableHash(place.nodes, Index(placement_[Index(member.rank)]) / per_node);
+    return place;
+  }
+
+  // Groups on the same nodes stay together, even if a node's NICs are on two leaves.
+  void SplitByPlace(std::span<const uint32_t> groups) {
+    std::vector<Place> places;
+    absl::flat_hash_set<uint64_t> spreading;
+    for (const uint32_t group : groups) {
+      places.push_back(PlaceOf(group));
+      if (places.back().spreads) spreading.insert(places.back().nodes);
     }
-    return StableHash(hash, PaceBits(busy_s));
+    constexpr int kRoughPace = 20;
+    for (size_t at = 0; at < groups.size(); ++at) {
+      const auto [busy_s, nodes, links, spreads] = places[at];
+      groups_[groups[at]] += spreading.contains(nodes)
+                                 ? StableHash(links, nodes, PaceBits(busy_s) / kRoughPace)
+                                 : StableHash(links, PaceBits(busy_s));
+    }
   }
 
   // Ranks and groups mix in one another's colours, until no class splits any more.

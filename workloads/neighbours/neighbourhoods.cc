@@ -22,7 +22,8 @@ constexpr double kMostRepeats = 1.5;
 
 }  // namespace
 
-std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences) {
+std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences,
+                                 bool thorough) {
   double pair_delays = 0;
   double delays = 0;
   for (const Influence& one : influences[tenant]) {
@@ -44,7 +45,7 @@ std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influen
     const auto heaviest = std::ranges::max_element(open, {}, &std::pair<int, double>::second);
     const auto [member, weight] = *heaviest;
     open.erase(heaviest);
-    if (weight < kLeastWeight * (1 + pair_delays)) break;
+    if (!thorough && weight < kLeastWeight * (1 + pair_delays)) break;
     if (!members.insert(member).second) continue;
     for (const Influence& one : influences[member])
       open.emplace_back(one.from, kPassedOn * weight * one.effect.disturbed);

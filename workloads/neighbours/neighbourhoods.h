@@ -19,8 +19,10 @@ struct Influence {
   double pair_delay;  // As a share of the step, if the two are alone together.
 };
 
-// Ascending, with the tenant. `influences` are by the tenant that feels them.
-std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences);
+// Ascending, with the tenant. `influences` are by the tenant that feels them. If `thorough`, it is
+// all that contacts lead to.
+std::vector<int> NeighbourhoodOf(int tenant, std::span<const std::vector<Influence>> influences,
+                                 bool thorough);
 
 // For each of the sets, one to simulate that holds it. Sets that overlap much get the same.
 std::vector<std::vector<int>> ShareSimulations(size_t tenants, std::vector<std::vector<int>> sets);

@@ -16,8 +16,10 @@
 namespace goodputsim::workloads {
 namespace {
 
-// A step runs beside others with free scale-up links if that changes it by less than this share.
-constexpr double kFreeScaleUpError = 0.005;
+// Beside others, a simpler step stands in for a job's own if it differs by less than this share.
+constexpr double kSimplerStepError = 0.005;
+// Layers are lengthened only in a step that is more work than this, as NeighbourTally counts it.
+constexpr int64_t kMostWorkOfLayers = 300;
 // Beyond this, the steps that have not run for the longest are dropped, and made again if needed.
 constexpr size_t kMostKeptBytes = size_t{256} << 20;
 
@@ -58,7 +60,10 @@ class Neighbours::State {
     std::vector<Tenant> tenants;
     for (const int number : running) {
       RETURN_IF_ERROR(Restore(number));
-      tenants.push_back({placed_[number].step.get(), placed_[number].step_s, number});
+      const Placed& placed = placed_[number];
+      const bool is_rough = placed.rough.step != nullptr && contention_->is_short_of_work();
+      const Form& form = is_rough ? placed.rough : placed.usual;
+      tenants.push_back({form.step.get(), form.alone_s, number, is_rough});
     }
     std::map<int, double> by_number;
     if (running.size() > 1) {
@@ -88,13 +93,22 @@ class Neighbours::State {
     std::optional<double> reference_s = {};
     std::map<int, std::shared_ptr<const Job>> on_replicas = {};
   };
+  // A step that stands for the job beside others.
+  struct Form {
+    std::unique_ptr<const PlacedStep> step;
+    double alone_s = 0;
+    int64_t work = 0;  // Of running it once.
+  };
   struct Placed {
+    size_t Bytes() const { return usual.step->Bytes() + (rough.step ? rough.step->Bytes() : 0); }
+
     const Key* key = nullptr;
-    std::unique_ptr<const PlacedStep> step;  // While it is kept.
-    double step_s = 0;                       // Of `step`, alone.
+    Form usual;  // Their steps are null once they are dropped.
+    Form rough;  // Only for a step that is much work.
     double alone_s = 0;
     double factor = 1;
     bool meets_others = false;
+    int64_t work = 0;  // Of making it.
     int64_t last_use = 0;
   };
 
@@ -128,13 +142,20 @@ class Neighbours::State {
     return placement;
   }
 
-  absl::StatusOr<double> SecondsAlone(PlacedStep& step) const {
+  absl::StatusOr<MeanSteps> RunOnce(const PlacedStep& step) const {
     const PlacedStep* const one = &step;
-    ASSIGN_OR_RETURN(
-        const MeanSteps alone,
-        RunSideBySide({&one, 1}, JoinTraffic({&one, 1}, fabric_->background, folds()), {}));
-    step.work += alone.work;
-    return alone.seconds.front();
+    return RunSideBySide({&one, 1}, JoinTraffic({&one, 1}, fabric_->background, folds()), {});
+  }
+
+  // Sets `form` to the simpler step, if there is one and it runs for about as long.
+  void TrySimpler(std::optional<PlacedStep> simpler, Placed& placed, Form& form) const {
+    if (!simpler) return;
+    const absl::StatusOr<MeanSteps> run = RunOnce(*simpler);
+    if (!run.ok()) return;
+    placed.work += run->work;
+    if (std::abs(run->seconds.front() / placed.alone_s - 1) > kSimplerStepError) return;
+    form = {std::make_unique<const PlacedStep>(*std::move(simpler)), run->seconds.front(),
+            run->work};
   }
 
   // Unless the job `runs_here`, only its time is wanted. Threads may share this.
@@ -142,21 +163,17 @@ class Neighbours::State {
                                   std::span<const AcceleratorId> placement, bool runs_here) const {
     ASSIGN_OR_RETURN(PlacedStep step,
                      PlaceStep(reference, job, placement, *fabric_, options_.execution));
+    ASSIGN_OR_RETURN(const MeanSteps run, RunOnce(step));
     Placed placed;
-    ASSIGN_OR_RETURN(placed.alone_s, SecondsAlone(step));
-    placed.step_s = placed.alone_s;
+    placed.alone_s = run.seconds.front();
+    placed.work = step.work + run.work;
     placed.meets_others = runs_here && placed.alone_s > 0 && !step.open_links.empty();
-    std::optional<PlacedStep> free;
-    if (folds() && placed.meets_others) free = WithFreeScaleUp(step);
-    if (free) {
-      ASSIGN_OR_RETURN(const double free_s, SecondsAlone(*free));
-      step.work = free->work;
-      if (std::abs(free_s / placed.alone_s - 1) < kFreeScaleUpError) {
-        step = *std::move(free);
-        placed.step_s = free_s;
-      }
-    }
-    placed.step = std::make_unique<const PlacedStep>(std::move(step));
+    if (!placed.meets_others) return placed;
+    placed.usual = {std::make_unique<const PlacedStep>(std::move(step)), placed.alone_s, run.work};
+    if (!folds()) return placed;
+    TrySimpler(WithFreeScaleUp(*placed.usual.step), placed, placed.usual);
+    if (placed.usual.work > kMostWorkOfLayers)
+      TrySimpler(WithLongerLayers(*placed.usual.step), placed, placed.rough);
     return placed;
   }
 
@@ -179,26 +196,26 @@ class Neighbours::State {
       return absl::OkStatus();
     }));
     ++tally_.placements;
-    for (const Placed& run : runs) tally_.work += run.step->work;
+    for (const Placed& run : runs) tally_.work += run.work;
     if (!known.reference_s) known.reference_s = runs.back().alone_s;
     Placed& placed = runs.front();
     if (*known.reference_s > 0) placed.factor = placed.alone_s / *known.reference_s;
-    if (!placed.meets_others) placed.step.reset();
     return std::move(placed);
   }
 
   void Keep(int number) {
     Placed& placed = placed_[number];
-    if (placed.step == nullptr) return;
-    if (kept_.erase(placed.last_use) == 0) kept_bytes_ += placed.step->Bytes();
+    if (placed.usual.step == nullptr) return;
+    if (kept_.erase(placed.last_use) == 0) kept_bytes_ += placed.Bytes();
     kept_[placed.last_use = ++uses_] = number;
   }
 
   absl::Status Restore(int number) {
     Placed& placed = placed_[number];
-    if (placed.step == nullptr) {
+    if (placed.usual.step == nullptr) {
       ASSIGN_OR_RETURN(Placed again, SimulateAlone(*placed.key));
-      placed.step = std::move(again.step);
+      placed.usual = std::move(again.usual);
+      placed.rough = std::move(again.rough);
     }
     Keep(number);
     return absl::OkStatus();
@@ -207,7 +224,9 @@ class Neighbours::State {
   void DropOldSteps(size_t running) {
     while (kept_bytes_ > kMostKeptBytes && kept_.size() > running) {
       Placed& oldest = placed_[kept_.extract(kept_.begin()).mapped()];
-      kept_bytes_ -= std::exchange(oldest.step, nullptr)->Bytes();
+      kept_bytes_ -= oldest.Bytes();
+      oldest.usual = {};
+      oldest.rough = {};
     }
   }
 

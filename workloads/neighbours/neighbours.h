@@ -23,12 +23,15 @@ struct NeighbourOptions {
   // jobs together, with no cache.
   ExecutionOptions execution = {};
   int threads = 0;  // 0: one per core. They change no result.
+  // Until so much work is done, as NeighbourTally counts it, simulations take in more jobs and run
+  // longer than they must. So a small cluster is simulated nearly as on the plain path.
+  int64_t spare_work = 700'000;
 };
 
 struct NeighbourTally {
   int64_t placements = 0;      // That had to be simulated.
   int64_t neighbourhoods = 0;  // Sets of jobs that were simulated together.
-  int64_t unsettled = 0;       // Those of them that were cut short before their means were steady.
+  int64_t unsettled = 0;       // Those of them that were cut short or made rough, to save work.
   // Counted, not timed: all the work so far, in about the microseconds that it takes one core.
   int64_t work = 0;
 };

@@ -9,6 +9,7 @@
 #include "topology/cluster/likeness.h"
 #include "workloads/neighbours/joint_traffic.h"
 #include "workloads/neighbours/lockstep.h"
+#include "workloads/neighbours/longer_layers.h"
 #include "workloads/neighbours/private_work.h"
 
 namespace goodputsim::workloads {
@@ -351,6 +352,14 @@ std::optional<PlacedStep> WithFreeScaleUp(const PlacedStep& step) {
   AppendRoutes(system, kept, free.traffic.system);
   ShortenPrograms(free);
   return free;
+}
+
+std::optional<PlacedStep> WithLongerLayers(const PlacedStep& step) {
+  PlacedStep longer = step;
+  if (!LengthenLayers(longer)) return std::nullopt;
+  longer.usage = sim::CountUsage(longer.workload).value();
+  longer.programs_hash = HashPrograms(longer);
+  return longer;
 }
 
 }  // namespace goodputsim::workloads

@@ -62,5 +62,7 @@ absl::StatusOr<PlacedStep> PlaceStep(const PreparedStep& reference, const Job& j
 // shorter to run: a tensor group's transfers meet the gradients' only for a moment. Empty if they
 // cannot compete as it is.
 std::optional<PlacedStep> WithFreeScaleUp(const PlacedStep& step);
+// As in longer_layers.h. Empty if no block allows it.
+std::optional<PlacedStep> WithLongerLayers(const PlacedStep& step);
 
 }  // namespace goodputsim::workloads

@@ -111,26 +111,15 @@ class SideBySide {
            operations / kOperationsInAMicrosecond + transport_.flows() / kFlowsInAMicrosecond;
   }
 
-  bool HasMetAllPhases(const RunningJob& job) const {
-    constexpr double kAlmostSame = 0.1;
-    return std::ranges::all_of(jobs_, [&](const RunningJob& other) {
-      const double apart = std::abs(job.mean_s() / other.mean_s() - 1);
-      const bool stays_in_phase = apart * horizon_.most_steps < horizon_.tolerance;
-      return stays_in_phase || apart > kAlmostSame ||
-             apart * static_cast<double>(job.ends.size() - 1) >= 1;
-    });
-  }
-
   bool AreSteady(size_t steps) const {
     constexpr size_t kThoroughSteps = 32;
-    constexpr double kThoroughTolerance = 0.25;
+    constexpr double kThoroughTolerance = 0.0002;
     const bool thorough = Work() <= horizon_.spare_work;
     if (steps < (thorough ? kThoroughSteps : horizon_.least_steps)) return false;
-    const double tolerance = horizon_.tolerance * (thorough ? kThoroughTolerance : 1);
+    const double tolerance = thorough ? kThoroughTolerance : horizon_.tolerance;
     const double share = static_cast<double>(steps) / horizon_.most_steps;
     return std::ranges::all_of(jobs_, [&](const RunningJob& job) {
-      return !job.asked ||
-             (IsSteady(job.ends, tolerance, share) && (!thorough || HasMetAllPhases(job)));
+      return !job.asked || IsSteady(job.ends, tolerance, share);
     });
   }
 

@@ -22,8 +22,8 @@ struct Horizon {
   int most_steps = 1;
   double tolerance = 0;
   int64_t most_work = 0;  // As in NeighbourTally. Two steps are run whatever they take.
-  // Up to this much, a steady run goes on to many more steps and a smaller tolerance, and until
-  // each job has overtaken those of almost its period: it may yet meet another part of their steps.
+  // Up to this much, it goes on to many more steps and a far smaller tolerance: jobs that have not
+  // met for a while may yet do so.
   int64_t spare_work = 0;
 };
 
