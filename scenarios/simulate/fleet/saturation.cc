@@ -56,14 +56,16 @@ std::vector<double> MeanWaitsByBatch(const FleetSums& sums, const std::vector<in
 
 // Blocking, fragments and failures can keep a cluster from a load that it has the nodes for. The
 // work that waits then grows by more than three standard deviations of its random walk.
-bool BacklogGrows(const sim::FleetModel& model, const FleetSums& sums,
+bool BacklogGrows(const ResolvedFleet& fleet, const FleetSums& sums,
                   const std::vector<int32_t>& jobs) {
+  const sim::FleetModel& model = fleet.model;
   constexpr int kMoments = 4;
   std::array<double, kMoments + 1> waiting = {};
   double variance = 0;
   for (const int32_t job : jobs) {
     const sim::JobOutcome& outcome = sums.first.jobs[job];
-    variance += outcome.held * outcome.held;
+    const double burstiness = std::max(1.0, fleet.SourceOf(job).entry->arrivals().burstiness());
+    variance += std::pow(burstiness * outcome.held, 2);
     for (int moment = 1; moment <= kMoments; ++moment) {
       const RunDuration time = model.jobs[jobs[moment * jobs.size() / kMoments - 1]].submit;
       if (model.jobs[job].submit <= time && outcome.start > time) waiting[moment] += outcome.held;
@@ -187,7 +189,7 @@ absl::Status JudgeSaturation(ResolvedFleet& fleet, const FleetSums& sums,
   // Rounding must not decide a load of exactly 100%.
   const double rounded_load = result.wait_chance() > 0 ? std::round(stream_load * 1e9) / 1e9 : 0;
   result.set_stable(rounded_load < 1 &&
-                    (arrived.size() < kFewestJobsToJudge || !BacklogGrows(model, sums, arrived)));
+                    (arrived.size() < kFewestJobsToJudge || !BacklogGrows(fleet, sums, arrived)));
   if (result.stable() && drawn.size() >= 10 * kBatches) {
     const double share = static_cast<double>(drawn.size()) / static_cast<double>(model.jobs.size());
     result.set_wait_ci95_s(share * sim::Summarise(MeanWaitsByBatch(sums, drawn, kBatches)).ci95);
