@@ -64,7 +64,9 @@ bool BacklogGrows(const ResolvedFleet& fleet, const FleetSums& sums,
   double variance = 0;
   for (const int32_t job : jobs) {
     const sim::JobOutcome& outcome = sums.first.jobs[job];
-    const double burstiness = std::max(1.0, fleet.SourceOf(job).entry->arrivals().burstiness());
+    const JobSource& source = fleet.SourceOf(job);
+    const double burstiness =
+        source.is_stream() ? std::max(1.0, source.entry->arrivals().burstiness()) : 1;
     variance += std::pow(burstiness * outcome.held, 2);
     for (int moment = 1; moment <= kMoments; ++moment) {
       const RunDuration time = model.jobs[jobs[moment * jobs.size() / kMoments - 1]].submit;
