@@ -17,10 +17,10 @@ constexpr int kLongestHorizon = 256;
 constexpr Horizon kPlainHorizon = {32, kLongestHorizon, 0.0002, 20'000'000};
 constexpr Horizon kUsualHorizon = {3, kLongestHorizon, 0.004};
 // Work, as in NeighbourTally. A simulation may take a share of the allowance, within bounds.
-constexpr int64_t kFirstAllowance = 2'000'000;
-constexpr int64_t kAllowanceOfACall = 8'000;
+constexpr int64_t kFirstAllowance = 3'000'000;
+constexpr int64_t kAllowanceOfACall = 6'000;
 constexpr int64_t kShareOfAllowance = 4;
-constexpr int64_t kLeastRation = 8'000;
+constexpr int64_t kLeastRation = 6'000;
 // A simulation that costs less than this is always thorough.
 constexpr int64_t kLeastSpare = 500;
 // These are shares of a step. Jobs that cannot delay one another by so much are not in contact.

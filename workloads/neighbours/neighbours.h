@@ -25,7 +25,7 @@ struct NeighbourOptions {
   int threads = 0;  // 0: one per core. They change no result.
   // Until so much work is done, as NeighbourTally counts it, simulations take in more jobs and run
   // longer than they must. So a small cluster is simulated nearly as on the plain path.
-  int64_t spare_work = 700'000;
+  int64_t spare_work = 1'000'000;
 };
 
 struct NeighbourTally {

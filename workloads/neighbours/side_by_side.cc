@@ -102,7 +102,7 @@ class SideBySide {
 
   int64_t Work() const {
     constexpr int64_t kOperationsInAMicrosecond = 200;
-    constexpr int64_t kFlowsInAMicrosecond = 4;
+    constexpr int64_t kFlowsInAMicrosecond = 3;
     int64_t operations = 0;
     for (const RunningJob& job : jobs_) operations += job.executor.operations();
     constexpr double kTicksOfAJobSecond = 2000;
