@@ -34,6 +34,10 @@ bool JobScheduler::StartNow(int job, bool claims) {
 
 // Behind a blocked job, another may use its priority only if that one could preempt it in turn.
 bool JobScheduler::MayClaim(int job, std::optional<int64_t> blocked_priority) const {
+  // To borrow by force what it had to give back could go round and round.
+  const Entry& entry = entries_[job];
+  if (entry.was_reclaimed && !quotas_.IsWithinQuota(GroupOf(job), entry.waiting.least))
+    return false;
   return !blocked_priority || !rules_.policy->reserves ||
          (!rules_.policy->strict && rules_.preemption.by_priority && SortOf(job).preemptible &&
           model_.jobs[job].priority < *blocked_priority);
@@ -66,7 +70,11 @@ bool JobScheduler::MakeRoom(Partition& partition) {
       if (victims.empty() && has_quota && !blocked_priority)
         blocked_priority = model_.jobs[job.job].priority;
       if (victims.empty()) continue;
-      for (const int32_t victim : victims) MarkLeaving(victim);
+      for (const int32_t victim : victims) {
+        MarkLeaving(victim);
+        entries_[victim].was_reclaimed |=
+            model_.jobs[victim].priority >= model_.jobs[job.job].priority;
+      }
       for (const int32_t victim : victims) dispatcher_.Preempt(victim, job.job, now_ + rules.grace);
     }
     if (partition.leaving > 0) {

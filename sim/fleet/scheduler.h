@@ -80,7 +80,8 @@ class JobScheduler {
     Waiting waiting;
     RunDuration started;
     RunDuration expected_end;
-    int32_t resizes_to = 0;  // Nodes, while it stops to shrink or grow.
+    int32_t resizes_to = 0;      // Nodes, while it stops to shrink or grow.
+    bool was_reclaimed = false;  // It has been stopped for a quota, in spite of its priority.
     State state = State::kOut;
   };
 

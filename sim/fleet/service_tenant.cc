@@ -47,7 +47,9 @@ class ServiceTenant final : public Tenant {
   void SetVacant(int position, bool vacant) override {
     vacant_[position] = vacant;
     for (int replica = 0; vacant && replica < std::ssize(last_); ++replica) {
-      if (std::ranges::count(service_.positions[replica], position) > 0) Stop(replica, now_, now_);
+      if (std::ranges::count(service_.positions[replica], position) == 0) continue;
+      // Its fault is noticed no sooner for the lack of a spare.
+      Stop(replica, now_, IsDown(replica) ? RunDuration::Never() : now_);
     }
     PlanReturns();
   }
@@ -78,9 +80,13 @@ class ServiceTenant final : public Tenant {
   }
 
  private:
+  bool IsDown(int replica) const {
+    return last_[replica] >= 0 && outages_[last_[replica]].back > now_ - began_;
+  }
+
   // Returns whether it was up. One that was not starts anew.
   bool Stop(int replica, RunDuration stop, RunDuration noticed) {
-    if (last_[replica] >= 0 && outages_[last_[replica]].back > now_ - began_) {
+    if (IsDown(replica)) {
       ReplicaOutage& outage = outages_[last_[replica]];
       outage.stop = std::min(outage.stop, stop - began_);
       outage.noticed = std::min(outage.noticed, noticed - began_);
