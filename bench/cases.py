@@ -1,9 +1,11 @@
 """The benchmarks, each with its target. Times are ratios to SimGrid's in the same run."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from math import inf
+from pathlib import Path
 from statistics import median
 from typing import Any, Callable, Iterator
 
@@ -14,6 +16,9 @@ COMPOSITION = "bazel-bin/bench/composition/composition"
 PEER = "bazel-bin/bench/simgrid"
 LLAMA = "bench/scenarios/llama.yaml"
 SERVICE = "bench/scenarios/serving.yaml"
+FLEET = "bench/scenarios/fleet-easy.yaml"
+FLEET_MONTH = "bench/scenarios/fleet-month.yaml"
+FLEET_CROWD = "bench/scenarios/fleet-crowd.yaml"
 
 
 @dataclass(frozen=True)
@@ -257,8 +262,37 @@ def serving() -> Iterator[Row]:
     yield within("`plan` for that load on 64 accelerators", goodputsim(f"plan {loaded}"), 1 / 2)
 
 
+def with_more_jobs(scenario: str, times: int) -> str:
+    """The scenario with each of its streams so many times as long."""
+    counts = re.findall(r"count: (\d+)", Path(scenario).read_text(encoding="utf-8"))
+    return " ".join([scenario, *(f"--set jobs[{entry}].arrivals.count={int(count) * times}"
+                                 for entry, count in enumerate(counts))])
+
+
+def shared_cluster() -> Iterator[Row]:
+    for case, scenario, share, megabytes in (
+        ("100,000 jobs on 2,048 nodes at 85% load, under EASY", FLEET, 1 / 10, 500),
+        ("A month of 200 training jobs on 16,384 accelerators", FLEET_MONTH, 1, None),
+    ):
+        one, ten = (goodputsim(f"run {with_more_jobs(scenario, times)}") for times in (1, 10))
+        yield within(case, one, share, megabytes)
+        yield within("The same with `--json`", goodputsim(f"run {scenario} --json"), share,
+                     megabytes)
+        ratio = ten.cpu_s / one.cpu_s
+        yield Row("Ten times the jobs", f"{ratio:.1f} times the time: {describe(ten)}", "12 times",
+                  ratio <= 12)
+    crowd = f"run {FLEET_CROWD} --json"
+    quick, plain = (measure_once([GOODPUTSIM, *f"{crowd} {flag}".split()]).json()["fleet"]["jobs"]
+                    for flag in ("", "--no-fold"))
+    error = max(abs(one["step_time_s"] / other["step_time_s"] - 1)
+                for one, other in zip(quick, plain))
+    worst = max(job["step_time_s"] / job["step_time_alone_s"] for job in plain)
+    yield Row("Neighbours against `--no-fold`",
+              f"within {error:.2%}, of slowdowns up to {worst - 1:.0%}", "1%", error <= 0.01)
+
+
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
     for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
-                  congestion, plans, sweeps, decisions, serving)
+                  congestion, plans, sweeps, decisions, serving, shared_cluster)
 }

@@ -9,7 +9,7 @@ scheduler: {policy: easy, placement: best_fit}
 jobs:
   - name: 8b-8
     nodes: 8
-    arrivals: {rate: 1.20/d, count: 24, burstiness: 0.3}
+    arrivals: {rate: 0.8/d, count: 24, burstiness: 0.3}
     runtime: {mean: 41 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -18,7 +18,7 @@ jobs:
       parallelism: {zero: 3}
   - name: 8b-16
     nodes: 16
-    arrivals: {rate: 1.00/d, count: 20, burstiness: 0.3}
+    arrivals: {rate: 0.667/d, count: 20, burstiness: 0.3}
     runtime: {mean: 54 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -27,7 +27,7 @@ jobs:
       parallelism: {zero: 3}
   - name: 8b-32
     nodes: 32
-    arrivals: {rate: 0.80/d, count: 16, burstiness: 0.3}
+    arrivals: {rate: 0.533/d, count: 16, burstiness: 0.3}
     runtime: {mean: 54 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -36,7 +36,7 @@ jobs:
       parallelism: {zero: 3}
   - name: 8b-64
     nodes: 64
-    arrivals: {rate: 0.50/d, count: 10, burstiness: 0.3}
+    arrivals: {rate: 0.333/d, count: 10, burstiness: 0.3}
     runtime: {mean: 69 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -45,7 +45,7 @@ jobs:
       parallelism: {zero: 3}
   - name: 8b-tp-24
     nodes: 24
-    arrivals: {rate: 0.70/d, count: 14, burstiness: 0.3}
+    arrivals: {rate: 0.467/d, count: 14, burstiness: 0.3}
     runtime: {mean: 54 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -54,7 +54,7 @@ jobs:
       parallelism: {tensor: 2, zero: 1}
   - name: 8b-tp-64
     nodes: 64
-    arrivals: {rate: 0.50/d, count: 10, burstiness: 0.3}
+    arrivals: {rate: 0.333/d, count: 10, burstiness: 0.3}
     runtime: {mean: 69 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -63,7 +63,7 @@ jobs:
       parallelism: {tensor: 2, zero: 1}
   - name: 8b-tp-128
     nodes: 128
-    arrivals: {rate: 0.40/d, count: 8, burstiness: 0.3}
+    arrivals: {rate: 0.267/d, count: 8, burstiness: 0.3}
     runtime: {mean: 82 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-8b
@@ -72,7 +72,7 @@ jobs:
       parallelism: {tensor: 2, zero: 1}
   - name: 70b-32
     nodes: 32
-    arrivals: {rate: 0.70/d, count: 14, burstiness: 0.3}
+    arrivals: {rate: 0.467/d, count: 14, burstiness: 0.3}
     runtime: {mean: 69 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -81,7 +81,7 @@ jobs:
       parallelism: {tensor: 8, pipeline: 4, zero: 1}
   - name: 70b-64
     nodes: 64
-    arrivals: {rate: 0.60/d, count: 12, burstiness: 0.3}
+    arrivals: {rate: 0.4/d, count: 12, burstiness: 0.3}
     runtime: {mean: 82 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -90,7 +90,7 @@ jobs:
       parallelism: {tensor: 8, pipeline: 4, zero: 1}
   - name: 70b-128
     nodes: 128
-    arrivals: {rate: 0.50/d, count: 10, burstiness: 0.3}
+    arrivals: {rate: 0.333/d, count: 10, burstiness: 0.3}
     runtime: {mean: 110 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -99,7 +99,7 @@ jobs:
       parallelism: {tensor: 8, pipeline: 4, zero: 1}
   - name: 70b-256
     nodes: 256
-    arrivals: {rate: 0.40/d, count: 8, burstiness: 0.3}
+    arrivals: {rate: 0.267/d, count: 8, burstiness: 0.3}
     runtime: {mean: 138 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -108,7 +108,7 @@ jobs:
       parallelism: {tensor: 8, pipeline: 4, zero: 1}
   - name: 70b-fsdp-32
     nodes: 32
-    arrivals: {rate: 0.60/d, count: 12, burstiness: 0.3}
+    arrivals: {rate: 0.4/d, count: 12, burstiness: 0.3}
     runtime: {mean: 69 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -117,7 +117,7 @@ jobs:
       parallelism: {tensor: 8, zero: 3}
   - name: 70b-fsdp-128
     nodes: 128
-    arrivals: {rate: 0.40/d, count: 8, burstiness: 0.3}
+    arrivals: {rate: 0.267/d, count: 8, burstiness: 0.3}
     runtime: {mean: 110 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -126,7 +126,7 @@ jobs:
       parallelism: {tensor: 8, zero: 3}
   - name: 70b-fsdp-256
     nodes: 256
-    arrivals: {rate: 0.20/d, count: 4, burstiness: 0.3}
+    arrivals: {rate: 0.133/d, count: 4, burstiness: 0.3}
     runtime: {mean: 138 h, distribution: lognormal, shape: 0.3}
     job:
       model: llama3-70b
@@ -135,7 +135,7 @@ jobs:
       parallelism: {tensor: 8, zero: 3}
   - name: mixtral-16
     nodes: 16
-    arrivals: {rate: 0.60/d, count: 12, burstiness: 0.3}
+    arrivals: {rate: 0.4/d, count: 12, burstiness: 0.3}
     runtime: {mean: 54 h, distribution: lognormal, shape: 0.3}
     job:
       model: mixtral-8x7b
@@ -144,7 +144,7 @@ jobs:
       parallelism: {pipeline: 4, expert: 8, zero: 1}
   - name: mixtral-64
     nodes: 64
-    arrivals: {rate: 0.40/d, count: 8, burstiness: 0.3}
+    arrivals: {rate: 0.267/d, count: 8, burstiness: 0.3}
     runtime: {mean: 82 h, distribution: lognormal, shape: 0.3}
     job:
       model: mixtral-8x7b
@@ -153,7 +153,7 @@ jobs:
       parallelism: {pipeline: 4, expert: 8, zero: 1}
   - name: qwen-16
     nodes: 16
-    arrivals: {rate: 0.30/d, count: 6, burstiness: 0.3}
+    arrivals: {rate: 0.2/d, count: 6, burstiness: 0.3}
     runtime: {mean: 54 h, distribution: lognormal, shape: 0.3}
     job:
       model: qwen3-30b-a3b
@@ -162,7 +162,7 @@ jobs:
       parallelism: {expert: 32, zero: 1}
   - name: qwen-64
     nodes: 64
-    arrivals: {rate: 0.20/d, count: 4, burstiness: 0.3}
+    arrivals: {rate: 0.133/d, count: 4, burstiness: 0.3}
     runtime: {mean: 82 h, distribution: lognormal, shape: 0.3}
     job:
       model: qwen3-30b-a3b

@@ -31,8 +31,8 @@ void DescribeContention(ResolvedFleet& fleet, const FleetSums& sums, schema::Fle
   if (tally.unsettled == 0) return;
   fleet.warnings.push_back(absl::StrCat(FormatCount(tally.unsettled), " of ",
                                         FormatCount(tally.neighbourhoods),
-                                        " sets of neighbours were simulated for too few steps to "
-                                        "settle, so their slowdowns may be off by more than 1%."));
+                                        " sets of neighbours were cut short or simplified to save "
+                                        "time, so their slowdowns may be off by more than 1%."));
 }
 
 void WarnOfFigures(ResolvedFleet& fleet, const FleetSums& sums, const schema::FleetResult& result) {
