@@ -34,11 +34,19 @@ void PlaceInRuns(const NodeMap& map, int32_t needed, std::vector<int32_t>& nodes
   runs.reserve(64);
   for (int first = map.NextWith(map.per_node(), 0); first < map.nodes();) {
     const int end = map.NextWithout(map.per_node(), first);
-    runs.push_back({first, end - first});
+    // Once a run holds the job, only a tighter one matters.
+    const bool has_fit = !runs.empty() && runs.back().size >= needed;
+    if (!has_fit) {
+      runs.push_back({first, end - first});
+    } else if (end - first >= needed && end - first < runs.back().size) {
+      runs.back() = {first, end - first};
+    }
     if (end - first == needed) break;
     first = map.NextWith(map.per_node(), end);
   }
-  for (const Room& run : ChooseRooms(runs, needed)) {
+  std::vector<Room> chosen = ChooseRooms(runs, needed);
+  std::ranges::sort(chosen, {}, &Room::where);
+  for (const Room& run : chosen) {
     for (int32_t i = 0; i < run.size; ++i) nodes.push_back(run.where + i);
   }
 }

@@ -14,10 +14,13 @@ struct Offer {
 };
 
 struct Reservation {
-  // False only where Admit would be.
+  // A quick test by counts, which spares a placement.
   bool MayAdmit(const Waiting& other, RunDuration now) const {
-    return now + other.estimate <= time ||
-           other.least + demand.accelerators() <= then.free_accelerators();
+    if (now + other.estimate <= time) return true;
+    const int64_t per_node = then.per_node();
+    const bool both_whole = demand.each == per_node && other.least >= per_node;
+    return other.least + demand.accelerators() <=
+           (both_whole ? then.whole_nodes() * per_node : then.free_accelerators());
   }
 
   // Whether the job can still start then if another takes these nodes now. If so, it notes that.
