@@ -14,6 +14,7 @@
 #include "scenarios/files/merger.h"
 #include "scenarios/files/serialize.h"
 #include "scenarios/files/text/text_file.h"
+#include "scenarios/files/to_node.h"
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
@@ -78,6 +79,42 @@ void WriteJson(const Node& node, Writer& json) {
   }
 }
 
+// Field by field, since the tree of a long list takes many times the memory of its text.
+template <typename Writer>
+void WriteJson(const google::protobuf::Message& message, Writer& json) {
+  if (IsFreeForm(*message.GetDescriptor())) return WriteJson(ToNode(message), json);
+  const auto& access = *message.GetReflection();
+  json.StartObject();
+  for (const auto* field : WrittenFields(message)) {
+    json.Key(field->name().data(), field->name().size());
+    if (field->message_type() == nullptr || field->is_map() || IsFreeForm(*field->message_type())) {
+      WriteJson(FieldNode(message, field), json);
+    } else if (!field->is_repeated()) {
+      WriteJson(access.GetMessage(message, field), json);
+    } else {
+      json.StartArray();
+      for (int i = 0; i < access.FieldSize(message, field); ++i)
+        WriteJson(access.GetRepeatedMessage(message, field, i), json);
+      json.EndArray();
+    }
+  }
+  json.EndObject();
+}
+
+template <typename Value>
+std::string JsonOf(const Value& value, JsonStyle style) {
+  rapidjson::StringBuffer text;
+  if (style == JsonStyle::kOneLine) {
+    rapidjson::Writer<rapidjson::StringBuffer> json(text);
+    WriteJson(value, json);
+  } else {
+    rapidjson::PrettyWriter<rapidjson::StringBuffer> json(text);
+    WriteJson(value, json.SetIndent(' ', 2));
+  }
+  text.Put('\n');
+  return EscapeHazards(ReplaceMalformed(text.GetString()));
+}
+
 // Unquoted only where no YAML reader could take it for anything but this string.
 bool MayStandPlain(const std::string& text) {
   const std::string lower = absl::AsciiStrToLower(text);
@@ -140,21 +177,10 @@ int AddYaml(const Node& node, size_t depth, yaml_document_t& document) {
 
 }  // namespace
 
-std::string ToJson(const Node& node, JsonStyle style) {
-  rapidjson::StringBuffer text;
-  if (style == JsonStyle::kOneLine) {
-    rapidjson::Writer<rapidjson::StringBuffer> json(text);
-    WriteJson(node, json);
-  } else {
-    rapidjson::PrettyWriter<rapidjson::StringBuffer> json(text);
-    WriteJson(node, json.SetIndent(' ', 2));
-  }
-  text.Put('\n');
-  return EscapeHazards(ReplaceMalformed(text.GetString()));
-}
+std::string ToJson(const Node& node, JsonStyle style) { return JsonOf(node, style); }
 
 std::string ToJson(const google::protobuf::Message& message, JsonStyle style) {
-  return ToJson(ToNode(message), style);
+  return JsonOf(message, style);
 }
 
 std::string ToYaml(const Node& node) {

@@ -1,3 +1,5 @@
+#include "scenarios/files/to_node.h"
+
 #include <algorithm>
 #include <cmath>
 #include <string>
@@ -71,6 +73,8 @@ Node ValueNode(const Message& message, const Field* field, int index) {
   }
 }
 
+}  // namespace
+
 Node FieldNode(const Message& message, const Field* field) {
   if (!field->is_repeated()) return ValueNode(message, field, 0);
   const auto& access = *message.GetReflection();
@@ -90,12 +94,12 @@ Node FieldNode(const Message& message, const Field* field) {
   return node;
 }
 
-}  // namespace
+bool IsFreeForm(const google::protobuf::Descriptor& type) {
+  return type.file()->name() == "google/protobuf/struct.proto";
+}
 
-Node ToNode(const Message& message) {
+absl::InlinedVector<const Field*, 32> WrittenFields(const Message& message) {
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
-  // A google.protobuf.Value is written as the one field that it holds.
-  const bool free_form = type.file()->name() == "google/protobuf/struct.proto";
   absl::InlinedVector<const Field*, 32> written;
   for (int i = 0; i < type.field_count(); ++i) {
     const Field* field = type.field(i);
@@ -103,7 +107,12 @@ Node ToNode(const Message& message) {
     const bool only_if_set = field->has_presence() || field->options().HasExtension(schema::key);
     if (!only_if_set || IsSet(message, *field)) written.push_back(field);
   }
-  if (free_form)
+  return written;
+}
+
+Node ToNode(const Message& message) {
+  const auto written = WrittenFields(message);
+  if (IsFreeForm(*message.GetDescriptor()))
     return written.empty() ? Node::Of(Node::Kind::kNull, "null") : FieldNode(message, written[0]);
   Node map = Node::Of(Node::Kind::kMap);
   map.children.reserve(written.size());

@@ -115,8 +115,7 @@ void ScheduleConservative(Pass& pass) {
       pass.ReserveQuota(*job);
       continue;
     }
-    const bool may_start = job->least <= pass.nodes().free_accelerators() &&
-                           pass.Reserve(*head).MayAdmit(*job, pass.now());
+    const bool may_start = pass.MayFit(*job) && pass.Reserve(*head).MayAdmit(*job, pass.now());
     std::optional<Offer> offer = may_start ? pass.OfferFor(*job) : std::nullopt;
     if (offer) {
       if (!profile) profile.emplace(pass);

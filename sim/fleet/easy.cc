@@ -16,7 +16,7 @@ void ScheduleEasy(Pass& pass) {
   if (head == nullptr || !pass.backfills()) return;
   while (const Waiting* job = pass.nodes().free_accelerators() > 0 ? pass.Next() : nullptr) {
     if (!pass.HasQuotaFor(*job)) pass.ReserveQuota(*job);
-    if (job->least > pass.nodes().free_accelerators()) continue;
+    if (!pass.MayFit(*job)) continue;
     Reservation& reservation = pass.Reserve(*head);
     if (!reservation.MayAdmit(*job, pass.now())) continue;
     std::optional<Offer> offer = pass.OfferFor(*job);

@@ -236,6 +236,7 @@ void FleetState::End(int job, Ending ending) {
   outcome.ending = ending;
   --unfinished_;
   scheduler_.Release(job);
+  scheduler_.Forget(job);
   if (!outcome.started()) return;
   outcome.finish = now_;
   if (!residents_[job]->placed) outcome.requeued += now_ - residents_[job]->queued_at;

@@ -32,7 +32,7 @@ void Pass::ReserveQuota(const Waiting& job) {
 }
 
 std::optional<Offer> Pass::OfferFor(const Waiting& job) const {
-  if (job.least > nodes().free_accelerators()) return std::nullopt;
+  if (!MayFit(job)) return std::nullopt;
   std::optional<Offer> offer = scheduler_.MakeOffer(nodes(), job.job, QuotaRoom(job));
   for (const auto& [lane, deadline] : quota_deadlines_) {
     if (offer && lane == job.lane && offer->end > deadline) return std::nullopt;

@@ -36,6 +36,12 @@ class Pass {
   void CloseGroup() { cursor_.CloseLane(); }
   void ReserveQuota(const Waiting& job);
 
+  // By counts alone.
+  bool MayFit(const Waiting& job) const {
+    const int64_t per_node = nodes().per_node();
+    return job.least <=
+           (job.least < per_node ? nodes().free_accelerators() : nodes().whole_nodes() * per_node);
+  }
   // Where the last job could start now, if anywhere.
   std::optional<Offer> OfferFor(const Waiting& job) const;
   void Start(const Waiting& job, Offer offer);
@@ -68,7 +74,7 @@ class Pass {
   bool backfills_;
   bool has_reserved_ = false;
   JobQueue::Cursor cursor_;
-  std::vector<Waiting> started_;
+  absl::InlinedVector<Waiting, 4> started_;
   std::vector<std::pair<int32_t, RunDuration>> quota_deadlines_;  // By lane.
 };
 

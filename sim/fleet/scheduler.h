@@ -43,6 +43,8 @@ class JobScheduler {
   void Submit(int job, RunDuration estimate);
   // Takes it from its nodes, or out of the queue.
   void Release(int job);
+  // After Release, for a job that has ended.
+  void Forget(int job) { entries_[job].allocation = {}; }
   // Changes the job's allocation, if it was stopped for that and has sound nodes.
   bool Resize(int job, RunDuration estimate);
   // Gives a running job a free node for a broken one, if there is one that suits it.

@@ -98,9 +98,10 @@ absl::StatusOr<std::optional<schema::FleetResult::Sensitivity>> SensitivityOf(
     sort.training.reset();
     sort.service.reset();
   }
+  std::array<sim::FleetModel, 2> models = {holders, std::move(holders)};
   std::array<double, 2> waits_s = {-1, -1};
   RETURN_IF_ERROR(TryParallelFor(2, fleet.options.threads, [&](size_t heavier) -> absl::Status {
-    sim::FleetModel model = holders;
+    sim::FleetModel& model = models[heavier];
     for (sim::FleetJob& job : model.jobs)
       job.submit = job.submit.Scaled(1 / (heavier ? 1 + kLoadChange : 1 - kLoadChange));
     ASSIGN_OR_RETURN(const sim::FleetOutcome outcome, sim::SimulateFleet(model, 0));
