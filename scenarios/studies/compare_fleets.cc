@@ -60,7 +60,7 @@ std::string WaitsAgainst(const FleetDesign& design, const FleetDesign& first) {
   if (!design.summary().has_wait_s() || !first.summary().has_wait_s()) return "";
   const auto waits = FleetDifference(*FindMetric("wait"), design, first);
   if (waits.mean() == 0) return absl::StrCat("Its jobs wait as long as under ", first.name(), ".");
-  const std::string text = absl::StrCat(
+  std::string text = absl::StrCat(
       "Its jobs wait ", FormatSeconds(design.summary().wait_s()), " on average, against ",
       FormatSeconds(first.summary().wait_s()), " under ", first.name(),
       waits.has_ratio() ? absl::StrCat(": ", FormatNumber(waits.ratio()), " times as long.") : ".");

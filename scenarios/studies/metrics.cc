@@ -293,7 +293,7 @@ const Metric& RateFor(const Metric& total) {
 }
 
 const Metric& ForFleet(const Metric& metric) {
-  return &metric == FindMetric("time") ? *FindMetric("makespan") : metric;
+  return *FindMetric(&metric == FindMetric("time") ? "makespan" : metric.name);
 }
 
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric) {

@@ -50,8 +50,9 @@ void Pass::Start(const Waiting& job, Offer offer) {
 
 bool Pass::TryStart(const Waiting& job) {
   std::optional<Offer> offer = OfferFor(job);
-  if (offer) Start(job, *std::move(offer));
-  return offer.has_value();
+  if (!offer) return false;
+  Start(job, *std::move(offer));
+  return true;
 }
 
 const Waiting* Pass::StartInOrder(bool backfills_groups) {
@@ -90,7 +91,7 @@ Reservation& Pass::Reserve(const Waiting& job) {
   }
   if (time > now() + rules().backfill.window) time = RunDuration::Never();
   std::optional<NodeMap> open;
-  if (!time.never()) scheduler_.OpenNodes(then, job.job, time, TimeOn(job, demand.nodes), open);
+  if (!time.never()) scheduler_.OpenNodes(&then, job.job, time, TimeOn(job, demand.nodes), open);
   if (open) then = *std::move(open);
   return *kept;
 }

@@ -51,19 +51,19 @@ RunDuration JobScheduler::TimeOn(int job, int32_t nodes, RunDuration estimate) c
   return estimate.Scaled(static_cast<double>(sizes.front()) / nodes);
 }
 
-const NodeMap& JobScheduler::OpenNodes(const NodeMap& map, int job, RunDuration from,
+const NodeMap& JobScheduler::OpenNodes(const NodeMap* map, int job, RunDuration from,
                                        RunDuration time, std::optional<NodeMap>& scratch) const {
-  if (rules_.maintenance.empty()) return map;
+  if (rules_.maintenance.empty()) return *map;
   // Without a limit, a job that keeps its work runs until the nodes close.
   const bool runs_into_windows =
       job < 0 || (model_.jobs[job].limit.never() && (SortOf(job).training || SortOf(job).service));
   scratch.reset();
   for (const MaintenanceWindow& window : rules_.maintenance) {
     if (!Overlaps(window, from, runs_into_windows ? from : from + time)) continue;
-    if (!scratch) scratch = map;
+    if (!scratch) scratch = *map;
     for (const int node : window.nodes) scratch->Block(node);
   }
-  return scratch ? *scratch : map;
+  return scratch ? *scratch : *map;
 }
 
 bool JobScheduler::FitsAt(const NodeMap& map, int job, RunDuration from,
@@ -71,7 +71,7 @@ bool JobScheduler::FitsAt(const NodeMap& map, int job, RunDuration from,
   std::optional<NodeMap> scratch;
   const Demand demand = LeastDemand(job);
   if (!Fits(rules_.placement, map, demand)) return false;
-  const NodeMap& open = OpenNodes(map, job, from, TimeOn(job, demand.nodes, estimate), scratch);
+  const NodeMap& open = OpenNodes(&map, job, from, TimeOn(job, demand.nodes, estimate), scratch);
   return !scratch || Fits(rules_.placement, open, demand);
 }
 
@@ -139,7 +139,7 @@ std::optional<Offer> JobScheduler::MakeOffer(const NodeMap& map, int job, int64_
     const Demand demand = DemandOf(job, size);
     if (demand.accelerators() > most || !Fits(rules_.placement, map, demand)) continue;
     const RunDuration time = TimeOn(job, demand.nodes, entry.waiting.estimate);
-    const NodeMap& open = OpenNodes(map, job, now_, time, scratch);
+    const NodeMap& open = OpenNodes(&map, job, now_, time, scratch);
     if (scratch && !Fits(rules_.placement, open, demand)) continue;
     const Demand as_before = {demand.nodes, demand.each, 0, entry.allocation.nodes};
     const bool stays =
@@ -197,7 +197,7 @@ std::optional<int32_t> JobScheduler::Replace(int job, int32_t broken) {
       rules_.placement.kind == PlacementRules::Kind::kBlock && entry.allocation.nodes.size() > 1;
   const Demand one = {1, entry.allocation.each};
   std::optional<NodeMap> scratch;
-  const NodeMap& open = OpenNodes(partition.nodes, job, now_, entry.expected_end - now_, scratch);
+  const NodeMap& open = OpenNodes(&partition.nodes, job, now_, entry.expected_end - now_, scratch);
   if (in_blocks || !SortOf(job).hosts.empty() || entry.state != Entry::State::kRunning ||
       !Fits(rules_.placement, open, one))
     return std::nullopt;
@@ -268,7 +268,7 @@ JobScheduler::Free JobScheduler::CountFree() const {
   Free free;
   std::optional<NodeMap> scratch;
   for (const Partition& partition : partitions_) {
-    const NodeMap& open = OpenNodes(partition.nodes, -1, now_, RunDuration(), scratch);
+    const NodeMap& open = OpenNodes(&partition.nodes, -1, now_, RunDuration(), scratch);
     const Waiting* first = partition.queue.First();
     if (first == nullptr) {
       free.idle += open.free_accelerators();

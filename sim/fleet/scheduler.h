@@ -112,7 +112,7 @@ class JobScheduler {
   Demand LeastDemand(int job) const { return DemandOf(job, CountSizes(job) - 1); }
   RunDuration TimeOn(int job, int32_t nodes, RunDuration estimate) const;
   // The map without the nodes that close while the job would run. `scratch` may come to hold it.
-  const NodeMap& OpenNodes(const NodeMap& map, int job, RunDuration from, RunDuration time,
+  const NodeMap& OpenNodes(const NodeMap* map, int job, RunDuration from, RunDuration time,
                            std::optional<NodeMap>& scratch) const;
   bool FitsAt(const NodeMap& map, int job, RunDuration from, RunDuration estimate) const;
   // The most that the job can have now, of no more than `most` accelerators.

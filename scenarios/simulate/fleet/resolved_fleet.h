@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "scenarios/formats/job_traces/job_trace.h"
+#include "scenarios/schema/serving_result.pb.h"
 #include "scenarios/simulate/fleet/fleet_steps.h"
 #include "scenarios/simulate/run/fault_setup.h"
 #include "sim/fleet/fleet_outcome.h"

@@ -96,7 +96,8 @@ void DescribeSpares(ResolvedFleet& fleet, const FleetSums& sums, schema::FleetRe
   spares.set_covered(1 - ShareOf(sums.uncovered_s, sums.makespan_s));
   double covered_s = 0;
   for (const double seconds : sums.seconds_by_nodes_down) {
-    if ((covered_s += seconds) >= kCover * sums.makespan_s) break;
+    covered_s += seconds;
+    if (covered_s >= kCover * sums.makespan_s) break;
     spares.set_needed(spares.needed() + 1);
   }
   const std::optional<double> share = ShareInRepair(fleet);

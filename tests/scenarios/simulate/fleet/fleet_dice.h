@@ -177,8 +177,8 @@ class FleetDice {
                  "{mode: async, interval: 15 min, stall: 10 s, write_time: 5 min, slowdown: 1.1}",
                  "{interval: adaptive, write_time: 30 s, on_notice: false}",
                  "{interval: young_daly, write_time: 20 s}",
-                 "{mode: peer_memory, interval: 2 min, stall: 1 s, write_time: 5 s, load: 5 s, "
-                 "tiers: [{mode: async, interval: 30 min, stall: 5 s, write_time: 3 min}]}"});
+                 ("{mode: peer_memory, interval: 2 min, stall: 1 s, write_time: 5 s, load: 5 s, "
+                  "tiers: [{mode: async, interval: 30 min, stall: 5 s, write_time: 3 min}]}")});
   }
 
   std::string Recovery(int nodes, const std::string& job) {

@@ -18,7 +18,7 @@ import {
 
 /**
  * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
- * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall' | 'near_saturation'>} Field
+ * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall' | 'near_saturation' | 'meets_target'>} Field
  * @typedef {object} Metric
  * @property {string} name
  * @property {string} label
