@@ -191,11 +191,9 @@ void FleetState::SetClosed(int window, bool closed) {
       const int32_t job = jobs_on_node_[node].front();
       if (residents_[job]->placed) {
         Evict(job, -1);
-        continue;
+      } else {
+        Displace(job);
       }
-      UpToDate(job).Displace();
-      MoveOut(job);
-      Replan(job);
     }
   }
   scheduler_.Wake();

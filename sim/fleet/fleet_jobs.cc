@@ -95,12 +95,15 @@ void FleetState::MoveIn(int job) {
 // Queued jobs that last ran there lose what they had left on their nodes.
 void FleetState::Enter(int job, int node) {
   for (const int32_t other : absl::InlinedVector<int32_t, 1>(jobs_on_node_[node])) {
-    if (residents_[other]->placed) continue;
-    UpToDate(other).Displace();
-    MoveOut(other);
-    Replan(other);
+    if (!residents_[other]->placed) Displace(other);
   }
   jobs_on_node_[node].push_back(job);
+}
+
+void FleetState::Displace(int job) {
+  UpToDate(job).Displace();
+  MoveOut(job);
+  Replan(job);
 }
 
 void FleetState::MoveOut(int job) {

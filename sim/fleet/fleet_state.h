@@ -105,6 +105,7 @@ class FleetState final : private Dispatcher {
   void TakeTurn(int job);
   void MoveIn(int job);
   void Enter(int job, int node);
+  void Displace(int job);
   void MoveOut(int job);
   void Unplace(int job);
   void Requeue(int job, RunDuration delay);

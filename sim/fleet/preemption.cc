@@ -49,7 +49,7 @@ bool JobScheduler::MakeRoom(Partition& partition) {
   if (partition.leaving > 0) return false;
   const int32_t claimant = std::exchange(partition.claimant, -1);
   if (claimant >= 0 && entries_[claimant].state == Entry::State::kWaiting) StartNow(claimant, true);
-  if (!rules.by_priority && !rules.by_quota && partition.elastic.empty()) return true;
+  if (!rules.preempts() && partition.elastic.empty()) return true;
   while (const Waiting* first = partition.queue.First()) {
     if (!StartNow(first->job, false)) break;
   }

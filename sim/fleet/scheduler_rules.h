@@ -61,6 +61,8 @@ struct PreemptionRules {
   RunDuration min_run = {};
   bool cancels = false;
   bool youngest_first = false;
+
+  bool preempts() const { return by_priority || by_quota; }
 };
 
 struct MaintenanceWindow {

@@ -128,6 +128,18 @@ int LargestDomain(const Cluster& cluster) {
   return largest;
 }
 
+std::vector<AcceleratorId> FillNodes(const Cluster& cluster, std::span<const int> nodes,
+                                     int64_t ranks) {
+  const int per_node = cluster.accelerators_per_node();
+  std::vector<AcceleratorId> accelerators;
+  accelerators.reserve(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    accelerators.push_back(
+        MakeId<AcceleratorId>(nodes[rank / per_node] * per_node + rank % per_node));
+  }
+  return accelerators;
+}
+
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                                                       const PlacementSpec& placement,
                                                       int64_t ranks) {
@@ -143,13 +155,7 @@ absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
     return PlaceAligned(cluster, placement.group, ranks);
   ASSIGN_OR_RETURN(const std::vector<int> nodes,
                    ChooseNodes(cluster, placement, ranks, static_cast<int>(needed)));
-  std::vector<AcceleratorId> accelerators;
-  accelerators.reserve(ranks);
-  for (int rank = 0; rank < ranks; ++rank) {
-    accelerators.push_back(
-        MakeId<AcceleratorId>(nodes[rank / per_node] * per_node + rank % per_node));
-  }
-  return accelerators;
+  return FillNodes(cluster, nodes, ranks);
 }
 
 }  // namespace goodputsim::topology

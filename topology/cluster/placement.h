@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,10 @@ AlignedRoom RoomFor(const Cluster& cluster, int group);
 
 // In accelerators, and without faults.
 int LargestDomain(const Cluster& cluster);
+
+// The accelerators of so many ranks that fill these nodes in order. The nodes must hold them.
+std::vector<AcceleratorId> FillNodes(const Cluster& cluster, std::span<const int> nodes,
+                                     int64_t ranks);
 
 absl::StatusOr<std::vector<AcceleratorId>> PlaceRanks(const Cluster& cluster,
                                                       const PlacementSpec& placement,

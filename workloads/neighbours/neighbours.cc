@@ -8,6 +8,7 @@
 
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
+#include "topology/cluster/placement.h"
 #include "workloads/neighbours/contention.h"
 #include "workloads/neighbours/joint_traffic.h"
 #include "workloads/neighbours/placed_step.h"
@@ -135,11 +136,7 @@ class Neighbours::State {
       return absl::InternalError(
           absl::StrCat(ranks, " ranks were placed on ", key.nodes.size(), " nodes."));
     }
-    std::vector<AcceleratorId> placement(ranks);
-    for (int rank = 0; rank < ranks; ++rank)
-      placement[rank] =
-          MakeId<AcceleratorId>(key.nodes[rank / per_node] * per_node + rank % per_node);
-    return placement;
+    return topology::FillNodes(fabric_->cluster, key.nodes, ranks);
   }
 
   absl::StatusOr<MeanSteps> RunOnce(const PlacedStep& step) const {

@@ -10,8 +10,10 @@
 #include "sim/base/status.h"
 
 namespace goodputsim::scenarios {
+namespace {
 
-absl::StatusOr<std::optional<int64_t>> ParseTraceBound(const char* key, const std::string& text,
+absl::StatusOr<std::optional<int64_t>> ParseTraceBound(const std::string& key,
+                                                       const std::string& text,
                                                        std::optional<bool> dated) {
   if (text.empty()) return std::nullopt;
   if (double count = 0; dated == true && absl::SimpleAtod(text, &count)) {
@@ -35,6 +37,18 @@ absl::StatusOr<std::optional<int64_t>> ParseTraceBound(const char* key, const st
     return BadInput(key, Excerpt(text), " is out of range. Use 0 to 100 years.");
   }
   return std::llround(*seconds * 1e6);
+}
+
+}  // namespace
+
+absl::StatusOr<TraceBounds> ParseTraceBounds(const std::string& section, const std::string& from,
+                                             const std::string& to, std::optional<bool> dated) {
+  TraceBounds bounds;
+  ASSIGN_OR_RETURN(bounds.from_us, ParseTraceBound(section + ".from", from, dated));
+  ASSIGN_OR_RETURN(bounds.to_us, ParseTraceBound(section + ".to", to, dated));
+  if (bounds.from_us && bounds.to_us && *bounds.to_us <= *bounds.from_us)
+    return BadInput(section + ".to", "the selection ends before it starts. Choose a later time.");
+  return bounds;
 }
 
 }  // namespace goodputsim::scenarios

@@ -158,19 +158,14 @@ bool FailureTraceBuilder::Apply(Verdict verdict, RawRecord& record,
 }
 
 absl::StatusOr<FailureTrace> FailureTraceBuilder::Finish() && {
-  ASSIGN_OR_RETURN(const std::optional<int64_t> from_us,
-                   ParseTraceBound("failures.from", settings_.from(), dated_));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> to_us,
-                   ParseTraceBound("failures.to", settings_.to(), dated_));
-  if (from_us && to_us && *to_us <= *from_us) {
-    return BadInput("failures.to", "the selection ends before it starts. Choose a later time.");
-  }
+  ASSIGN_OR_RETURN(const TraceBounds bounds,
+                   ParseTraceBounds("failures", settings_.from(), settings_.to(), dated_));
   CloseOpenRepairs();
   Sort();
   Merge();
   if (merging_ == Merging::kWindow && !settings_.has_merge_window()) WarnOfRepeats();
-  RETURN_IF_ERROR(Select(from_us, to_us));
-  RETURN_IF_ERROR(CountFromStart(from_us, to_us));
+  RETURN_IF_ERROR(Select(bounds.from_us, bounds.to_us));
+  RETURN_IF_ERROR(CountFromStart(bounds.from_us, bounds.to_us));
   Summarise();
   return std::move(trace_);
 }

@@ -138,16 +138,11 @@ absl::StatusOr<JobTraceFile> JobCollector::Finish() && {
     return BadInput("", name(), ": there is no job to replay. ", DescribeRecords(counter_.counts()),
                     " Give at least one job that has run.");
   }
-  ASSIGN_OR_RETURN(const std::optional<int64_t> from_us,
-                   ParseTraceBound("job_trace.from", settings_.from(), dated_));
-  ASSIGN_OR_RETURN(const std::optional<int64_t> to_us,
-                   ParseTraceBound("job_trace.to", settings_.to(), dated_));
-  if (from_us && to_us && *to_us <= *from_us) {
-    return BadInput("job_trace.to", "the selection ends before it starts. Choose a later time.");
-  }
-  RETURN_IF_ERROR(Select(from_us, to_us));
+  ASSIGN_OR_RETURN(const TraceBounds bounds,
+                   ParseTraceBounds("job_trace", settings_.from(), settings_.to(), dated_));
+  RETURN_IF_ERROR(Select(bounds.from_us, bounds.to_us));
   DropUnusedGroups();
-  RETURN_IF_ERROR(CountFromStart(from_us));
+  RETURN_IF_ERROR(CountFromStart(bounds.from_us));
   WarnOfJobs(without_runtime_, "no end or runtime on record. Such jobs are left out.");
   counter_.Read(std::ssize(file_.jobs));
   file_.counts = counter_.counts();

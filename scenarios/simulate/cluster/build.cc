@@ -126,6 +126,19 @@ absl::StatusOr<std::vector<std::string>> ExpandKey(const std::string& key, const
   return names.ok() ? names : BadInput(key, names.status().message());
 }
 
+absl::StatusOr<std::vector<int>> FindListedNodes(const topology::Cluster& cluster,
+                                                 const std::string& key, const std::string& list,
+                                                 int64_t& room) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandKey(key, list, room));
+  std::vector<int> nodes;
+  for (const std::string& name : names) {
+    const absl::StatusOr<int> node = cluster.FindNode(name);
+    if (!node.ok()) return BadInput(key, node.status().message());
+    nodes.push_back(*node);
+  }
+  return nodes;
+}
+
 absl::StatusOr<topology::Cluster> BuildCluster(const schema::Scenario& scenario,
                                                SlurmTopology slurm) {
   const schema::Cluster& cluster = scenario.cluster();

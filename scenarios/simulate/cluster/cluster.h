@@ -39,6 +39,10 @@ inline bool FixesNodeCount(const schema::Fabric& fabric) {
 // The names in the host list of a key, as by ExpandHostList. An error names the key.
 absl::StatusOr<std::vector<std::string>> ExpandKey(const std::string& key, const std::string& list,
                                                    int64_t& room);
+// The nodes with those names, in the list's order.
+absl::StatusOr<std::vector<int>> FindListedNodes(const topology::Cluster& cluster,
+                                                 const std::string& key, const std::string& list,
+                                                 int64_t& room);
 
 // The functions below take a resolved scenario.
 

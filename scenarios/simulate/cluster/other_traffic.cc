@@ -17,13 +17,9 @@ constexpr int64_t kMostOtherFlows = 1 << 20;
 
 absl::Status AppendNodes(const std::string& key, const std::string& list,
                          const topology::Cluster& cluster, int64_t& room, std::vector<int>& nodes) {
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandKey(key, list, room));
-  if (names.empty()) return BadInput(key, "it names no node. Give some, such as node[8-15].");
-  for (const std::string& name : names) {
-    const absl::StatusOr<int> node = cluster.FindNode(name);
-    if (!node.ok()) return BadInput(key, node.status().message());
-    nodes.push_back(*node);
-  }
+  ASSIGN_OR_RETURN(const std::vector<int> listed, FindListedNodes(cluster, key, list, room));
+  if (listed.empty()) return BadInput(key, "it names no node. Give some, such as node[8-15].");
+  nodes.insert(nodes.end(), listed.begin(), listed.end());
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/base/status.h"
+#include "topology/cluster/placement.h"
 #include "workloads/step/composed_paces.h"
 
 namespace goodputsim::scenarios {
@@ -56,15 +57,6 @@ class FleetSteps::Paces {
   std::shared_ptr<sim::FailureModel> failures_ = std::make_shared<sim::FailureModel>();
   std::shared_ptr<const sim::PaceModel> composed_;
 };
-
-std::vector<AcceleratorId> FillNodes(const topology::Cluster& cluster,
-                                     std::span<const int32_t> nodes, int ranks) {
-  const int per_node = cluster.accelerators_per_node();
-  std::vector<AcceleratorId> placement(ranks);
-  for (int rank = 0; rank < ranks; ++rank)
-    placement[rank] = MakeId<AcceleratorId>(nodes[rank / per_node] * per_node + rank % per_node);
-  return placement;
-}
 
 FleetSteps::FleetSteps(const topology::JobHardware& hardware, const Options& options)
     : hardware_(hardware),
@@ -130,10 +122,11 @@ absl::StatusOr<FleetSteps::Paces*> FleetSteps::PacesOf(int seat, bool in_fabric)
       job->layout().ranks(), std::ssize(state.nodes) * reference.cluster().accelerators_per_node());
   // A measured step on fewer nodes has no such step, and takes its first nodes' parts for its own.
   if (ranks < job->layout().ranks()) return PacesOf(seat, false);
-  ASSIGN_OR_RETURN(workloads::PreparedStep step,
-                   workloads::PreparedStep::Of(job, reference.network(),
-                                               FillNodes(reference.cluster(), state.nodes, ranks),
-                                               reference.conditions(), execution_));
+  ASSIGN_OR_RETURN(
+      workloads::PreparedStep step,
+      workloads::PreparedStep::Of(job, reference.network(),
+                                  topology::FillNodes(reference.cluster(), state.nodes, ranks),
+                                  reference.conditions(), execution_));
   state.paces = std::make_shared<Paces>(std::move(step),
                                         std::make_shared<workloads::SharedDegradedSteps>(), *this);
   seats_with_paces_.push_back(seat);

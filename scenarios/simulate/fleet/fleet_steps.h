@@ -19,10 +19,6 @@
 
 namespace goodputsim::scenarios {
 
-// The accelerators of so many ranks that fill these nodes in order.
-std::vector<AcceleratorId> FillNodes(const topology::Cluster& cluster,
-                                     std::span<const int32_t> nodes, int ranks);
-
 class FleetSteps final : public sim::StepModel {
  public:
   // `hardware` is the whole cluster's, and must outlive it.

@@ -52,7 +52,7 @@ void WarnOfIdleRules(ResolvedFleet& fleet) {
         jobs, [&](const sim::FleetJob& job) { return job.*member != jobs[0].*member; });
   };
   const sim::PreemptionRules& preemption = rules.preemption;
-  const bool preempts = preemption.by_priority || preemption.by_quota;
+  const bool preempts = preemption.preempts();
   const bool finds_victims = (preemption.by_priority && differ(&sim::FleetJob::priority)) ||
                              (preemption.by_quota && has_quotas);
   const schema::Backfill& backfill = given.backfill();

@@ -56,11 +56,7 @@ void AlignWithJobs(ResolvedFleet& fleet) {
   schema::TraceSummary& summary = trace.summary;
   summary.set_span_s(std::max(0.0, summary.span_s() + static_cast<double>(shift_us) / 1e6));
   if (early == 0) return;
-  schema::TraceSummary::Skipped& line = *summary.add_skipped_because();
-  line.set_reason("before the first job");
-  line.set_records(early);
-  summary.set_used(summary.used() - early);
-  summary.set_skipped(summary.skipped() + early);
+  SkipUsedRecords("before the first job", early, summary);
   fleet.warnings.push_back(absl::StrCat(
       "By their dates, ", FormatCount(early),
       " of the failures come before the first job, and are left out. ",

@@ -142,11 +142,12 @@ class JobsResolver {
     RETURN_IF_ERROR(RefuseKeys(recovery, "recovery", {"deadline", "deadline_date"},
                                "a shared cluster gives no chance of meeting one. Remove it."));
     if (!model().failures) return absl::OkStatus();
-    FaultSetup faults = fleet_.faults;
+    std::shared_ptr<sim::FailureModel> failures = fleet_.faults.model;
     if (entry.has_recovery()) {
-      ASSIGN_OR_RETURN(faults, FaultsUnder(draft.scenario, fleet_));
+      ASSIGN_OR_RETURN(const FaultSetup own, FaultsUnder(draft.scenario, fleet_));
+      failures = own.model;
     }
-    for (const sim::FaultKind& kind : faults.model->kinds) draft.sort.delays.push_back(kind.delay);
+    for (const sim::FaultKind& kind : failures->kinds) draft.sort.delays.push_back(kind.delay);
     return absl::OkStatus();
   }
 
@@ -166,7 +167,7 @@ class JobsResolver {
       return BadInput("min_nodes", "an elastic job has whole nodes, and at least so many. Lower ",
                       "it, or give the job `nodes`.");
     }
-    if (draft.sort.training || entry.has_job() || entry.has_checkpoint()) return absl::OkStatus();
+    if (entry.has_job() || entry.has_checkpoint()) return absl::OkStatus();
     const int64_t step = std::max<int64_t>(1, entry.segment());
     draft.sort.sizes = {static_cast<int32_t>(nodes)};
     for (int64_t size = std::min<int64_t>(nodes - step, model().nodes / step * step);

@@ -180,13 +180,8 @@ sim::PriorityRules PriorityRulesOf(const schema::Scheduler& scheduler) {
 absl::StatusOr<std::vector<int32_t>> NodesInList(const topology::Cluster& cluster,
                                                  const std::string& key, const std::string& list) {
   int64_t room = kMaxHostListNames;
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, ExpandKey(key, list, room));
-  std::set<int32_t> nodes;
-  for (const std::string& name : names) {
-    const absl::StatusOr<int> node = cluster.FindNode(name);
-    if (!node.ok()) return BadInput(key, node.status().message());
-    nodes.insert(*node);
-  }
+  ASSIGN_OR_RETURN(const std::vector<int> listed, FindListedNodes(cluster, key, list, room));
+  const std::set<int32_t> nodes(listed.begin(), listed.end());
   if (nodes.empty()) return BadInput(key, "it names no node. Write a list such as node[0-3].");
   return std::vector<int32_t>(nodes.begin(), nodes.end());
 }

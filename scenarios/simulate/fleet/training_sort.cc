@@ -16,6 +16,7 @@
 #include "scenarios/simulate/step/job_kind.h"
 #include "scenarios/simulate/step/job_strategy.h"
 #include "sim/base/format.h"
+#include "topology/cluster/placement.h"
 #include "workloads/collectives/algorithm.h"
 #include "workloads/step/composed_paces.h"
 
@@ -81,7 +82,8 @@ absl::StatusOr<std::shared_ptr<const SimulatedStep>> StepOf(ResolvedFleet& fleet
   std::vector<int32_t> nodes = draft.sort.hosts;
   for (int32_t node = 0; draft.sort.hosts.empty() && node < fleet.model.nodes; ++node)
     nodes.push_back(node);
-  std::vector<AcceleratorId> placement = FillNodes(fleet.cluster(), nodes, made->layout().ranks());
+  std::vector<AcceleratorId> placement =
+      topology::FillNodes(fleet.cluster(), nodes, made->layout().ranks());
   ASSIGN_OR_RETURN(
       auto prepared,
       workloads::PreparedStep::Of(std::move(made), std::move(network), std::move(placement),
@@ -187,8 +189,7 @@ void CheckSaves(const ResolvedFleet& fleet, SortDraft& draft, Warnings& warnings
   if (unpriced && draft.entry.has_min_nodes())
     warnings.emplace_back("It saves at no cost when it resizes. Give checkpoint.write_time.");
   const sim::SchedulerRules& rules = fleet.model.rules;
-  const bool preempted =
-      (rules.preemption.by_priority || rules.preemption.by_quota) && draft.sort.preemptible;
+  const bool preempted = rules.preemption.preempts() && draft.sort.preemptible;
   const bool has_notice = !preempted || rules.preemption.grace > RunDuration();
   const auto saves = [&](const sim::TierPolicy& tier) {
     return !tier.in_memory() && (std::isfinite(tier.interval_s) || (tier.on_notice && has_notice));

@@ -22,14 +22,7 @@ RunDuration FromMicroseconds(int64_t microseconds) {
   return RunDuration::FromTicks(microseconds).Times(1000);
 }
 
-void SkipOutsideJob(int64_t faults, schema::TraceSummary& summary) {
-  if (faults == 0) return;
-  schema::TraceSummary::Skipped& line = *summary.add_skipped_because();
-  line.set_reason("on hardware that the job does not use");
-  line.set_records(faults);
-  summary.set_used(summary.used() - faults);
-  summary.set_skipped(summary.skipped() + faults);
-}
+constexpr char kOutsideJob[] = "on hardware that the job does not use";
 
 class FailureTraceMapper {
  public:
@@ -285,7 +278,7 @@ class FailureTraceMapper {
 
   void Describe() {
     summary_.set_nodes(trace_nodes_);
-    SkipOutsideJob(outside_job_, summary_);
+    SkipUsedRecords(kOutsideJob, outside_job_, summary_);
     std::string rule =
         by_name_ ? "" : "Hosts are spread evenly over the trace's nodes in order of name. ";
     if (shares_positions_) rule = "A new name takes the place of a host that has left. ";
@@ -324,13 +317,23 @@ class FailureTraceMapper {
 
 }  // namespace
 
+void SkipUsedRecords(const char* reason, int64_t records, schema::TraceSummary& summary) {
+  if (records == 0) return;
+  schema::TraceSummary::Skipped& line = *summary.add_skipped_because();
+  line.set_reason(reason);
+  line.set_records(records);
+  summary.set_used(summary.used() - records);
+  summary.set_skipped(summary.skipped() + records);
+}
+
 absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const FailureTrace& trace,
                                       double work_s, topology::JobHardware& hardware,
                                       Warnings& warnings) {
   if (trace.fleet_nodes <= hardware.nodes() || scenario.failures().has_trace_nodes())
     return FailureTraceMapper(scenario, trace, hardware, warnings).SetUp(work_s);
   FailureTrace narrow = NarrowFleet(trace, hardware.nodes());
-  SkipOutsideJob(std::ssize(trace.faults) - std::ssize(narrow.faults), narrow.summary);
+  SkipUsedRecords(kOutsideJob, std::ssize(trace.faults) - std::ssize(narrow.faults),
+                  narrow.summary);
   ASSIGN_OR_RETURN(FaultSetup setup,
                    FailureTraceMapper(scenario, narrow, hardware, warnings).SetUp(work_s));
   setup.trace->set_nodes(trace.fleet_nodes.value_or(0));

@@ -57,6 +57,9 @@ absl::StatusOr<FaultSetup> SetUpTrace(const schema::Scenario& scenario, const Fa
                                       double work_s, topology::JobHardware& hardware,
                                       Warnings& warnings);
 
+// Counts so many of a trace's used records as skipped after all. None add no line.
+void SkipUsedRecords(const char* reason, int64_t records, schema::TraceSummary& summary);
+
 // Numbers the causes and the kinds of fault as they come up, and fills in their defaults.
 class FaultKinds {
  public:
