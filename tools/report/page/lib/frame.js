@@ -1,12 +1,21 @@
 // What every page has: masthead, title, warnings and footer.
 import { button } from './controls.js';
 import { h } from './dom.js';
+import { host, keep, kept, tellHost } from './host.js';
 import { toggleTheme } from './theme.js';
 
 /** @param {string[]} warnings */
 export function warningList(warnings) {
   const items = warnings.map((text) => h('li', {}, h('b', {}, 'Warning: '), text));
   return items.length > 0 && h('ul', { class: 'warnings' }, items);
+}
+
+function finishDrawing() {
+  document.body.dataset.drawnMs = performance.now().toFixed(0);
+  if (!host) return;
+  scrollTo({ top: Number(kept('scroll') ?? 0), behavior: 'instant' });
+  addEventListener('scroll', () => keep('scroll', scrollY));
+  tellHost({ drawn: true });
 }
 
 /**
@@ -25,7 +34,7 @@ export function showPage({ command, title, about = [], version, seed }, ...secti
       { class: 'masthead' },
       h('b', {}, `goodputsim ${command}`),
       h('nav', { 'aria-label': 'Sections' }, links),
-      button('Light / dark', toggleTheme),
+      !host && button('Light / dark', toggleTheme),
     ),
     main,
     h(
@@ -39,7 +48,7 @@ export function showPage({ command, title, about = [], version, seed }, ...secti
   // Canvases learn their widths in one frame, and are painted in the next.
   const afterFrames = (/** @type {number} */ frames) => {
     if (frames > 0) requestAnimationFrame(() => afterFrames(frames - 1));
-    else document.body.dataset.drawnMs = performance.now().toFixed(0);
+    else finishDrawing();
   };
   afterFrames(3);
 }

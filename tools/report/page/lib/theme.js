@@ -1,4 +1,5 @@
 // Light and dark. Colours are the style sheet's variables, which canvases must look up.
+import { host } from './host.js';
 
 /** @type {Map<string, string>} */
 const colours = new Map();
@@ -63,5 +64,5 @@ export function onThemeChange(element, redraw) {
 }
 
 const darkSystem = matchMedia('(prefers-color-scheme: dark)');
-darkSystem.addEventListener('change', () => setTheme(darkSystem.matches));
-setTheme(darkSystem.matches);
+if (!host) darkSystem.addEventListener('change', () => setTheme(darkSystem.matches));
+setTheme(host?.dark ?? darkSystem.matches);
