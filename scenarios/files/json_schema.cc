@@ -62,6 +62,8 @@ std::vector<Node> NumberForms(const Field& field) {
 
 class SchemaBuilder {
  public:
+  explicit SchemaBuilder(SchemaKeywords keywords) : keywords_(keywords) {}
+
   Node Section(const google::protobuf::Descriptor& section, const std::string& presets) {
     Node properties = Object({});
     properties.Add("extends", Object({{"description", Text("A preset or file to start from.")},
@@ -120,16 +122,26 @@ class SchemaBuilder {
     Node property = Object({{"description", Text(description)}, {"anyOf", Array(forms)}});
     const absl::StatusOr<Node> fallback = ParseYaml(options.default_(), "default");
     if (fallback.ok() && !fallback->is_null()) property.Add("default", *fallback);
+    if (keywords_ == SchemaKeywords::kExtended) AddExtensions(field, property);
     return property;
   }
 
+  static void AddExtensions(const Field& field, Node& property) {
+    const std::string& shorthand = OptionsOf(field).shorthand();
+    if (!shorthand.empty()) property.Add("x-shorthand", Text(shorthand));
+    Node others = Array({});
+    for (const Field* other : AlternativesTo(field)) others.children.push_back(Text(other->name()));
+    if (!others.children.empty()) property.Add("x-alternatives", others);
+  }
+
+  SchemaKeywords keywords_;
   std::map<std::string, Node> definitions_;
 };
 
 }  // namespace
 
-std::string JsonSchema(const google::protobuf::Descriptor& document) {
-  SchemaBuilder builder;
+std::string JsonSchema(const google::protobuf::Descriptor& document, SchemaKeywords keywords) {
+  SchemaBuilder builder(keywords);
   Node root = Object({{"$schema", Text("http://json-schema.org/draft-07/schema#")},
                       {"title", Text("goodputsim " + document.name())}});
   for (Node& member : builder.Section(document, kExampleKind).children) {

@@ -115,8 +115,10 @@ absl::Status RunShow(Invocation& call) {
 
 absl::Status RunSchema(Invocation& call) {
   const auto& scenario = *schema::Scenario::descriptor();
+  const auto keywords = call.Has("extended") ? scenarios::SchemaKeywords::kExtended
+                                             : scenarios::SchemaKeywords::kStandard;
   call.out() << (call.Has("markdown") ? scenarios::ReferencePage(scenario)
-                                      : scenarios::JsonSchema(scenario));
+                                      : scenarios::JsonSchema(scenario, keywords));
   return absl::OkStatus();
 }
 
@@ -144,7 +146,10 @@ Command ShowCommand() {
 Command SchemaCommand() {
   return {.name = "schema",
           .summary = "Print the JSON Schema of scenarios, for completion in editors",
-          .flags = {{.name = "markdown", .help = "Print the reference of all keys instead"}},
+          .flags = {{.name = "markdown", .help = "Print the reference of all keys instead"},
+                    {.name = "extended",
+                     .help = "Add x-shorthand, the key that takes a section's bare value, and "
+                             "x-alternatives, the keys that one replaces"}},
           .common = {Common::kJson},
           .examples = {"goodputsim schema > goodputsim.schema.json"},
           .run = RunSchema};

@@ -10,7 +10,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/studies/headlines.h"
 #include "scenarios/studies/metrics.h"
+#include "scenarios/studies/sweep/text_hash.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
 
@@ -55,7 +57,7 @@ struct SweepSurvey {
     bool differs = false;
   };
 
-  explicit SweepSurvey(const scenarios::Sweep& sweep) {
+  explicit SweepSurvey(const scenarios::Sweep& sweep) : headline(sweep.head) {
     const schema::SweepResult& head = sweep.head;
     for (const std::string& key : head.keys())
       widest_values.push_back(DisplayWidth(ShortKey(head, key)));
@@ -68,6 +70,7 @@ struct SweepSurvey {
   }
 
   void Add(const Row& row) {
+    headline.Add(row);
     for (int i = 0; i < row.values_size(); ++i) {
       widest_values[i] = std::max(widest_values[i], DisplayWidth(row.values(i)));
     }
@@ -85,6 +88,7 @@ struct SweepSurvey {
     }
   }
 
+  scenarios::SweepHeadline headline;
   std::vector<size_t> widest_values;  // By key, with its heading.
   std::map<const Metric*, Column> columns;
   bool has_run = false;
@@ -124,30 +128,7 @@ std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const Swee
 }
 
 std::string LabelOf(const Metric& metric, const SweepSurvey& survey) {
-  const bool per_step = !survey.has_run;
-  const absl::string_view name = metric.name;
-  if (per_step && name == "time") return "step time";
-  const bool total = name == "cost" || name == "energy" || name == "carbon";
-  return absl::StrCat(metric.label, per_step && total ? "/step" : "");
-}
-
-std::string SweepHeadline(const scenarios::Sweep& sweep, const SweepSurvey& survey) {
-  const schema::SweepResult& head = sweep.head;
-  const std::string count = sweep.rows->size() == head.points()
-                                ? Counted(head.points(), "point", "points")
-                                : absl::StrCat("this shard's ", FormatCount(sweep.rows->size()),
-                                               " of ", FormatCount(head.points()), " points");
-  const std::optional<int64_t> best_row = sweep.rows->best();
-  if (!best_row) return absl::StrCat("No best among ", count, ".");
-  const Row best = sweep.rows->Brief(*best_row);
-  std::vector<std::string> settings;
-  settings.reserve(head.keys_size());
-  for (int i = 0; i < head.keys_size(); ++i) {
-    settings.push_back(absl::StrCat(head.keys(i), "=", best.values(i)));
-  }
-  const Metric& objective = *FindMetric(head.objective());
-  return absl::StrCat("Best of ", count, " by ", LabelOf(objective, survey), ": ",
-                      objective.Format(best.summary()), ", with ", absl::StrJoin(settings, ", "));
+  return scenarios::LabelInSweep(metric, survey.has_run);
 }
 
 std::string MarkOf(const Row& row) {
@@ -180,9 +161,9 @@ void AppendSweepView(const scenarios::Sweep& sweep, const Style& style,
   header.emplace_back();
   TextTable table(header, std::string(head.keys_size(), 'l') + std::string(columns.size(), 'r'));
 
-  absl::flat_hash_map<size_t, size_t> reasons;  // By hash, since each point may have its own.
+  absl::flat_hash_map<uint64_t, size_t> reasons;  // By hash, since each point may have its own.
   const auto number_of_reason = [&](const Row& row) {
-    return reasons.try_emplace(std::hash<std::string>()(row.error()), reasons.size() + 1)
+    return reasons.try_emplace(scenarios::HashOfText(row.error()), reasons.size() + 1)
         .first->second;
   };
   const auto cells_of = [&](const Row& row) {
@@ -195,7 +176,7 @@ void AppendSweepView(const scenarios::Sweep& sweep, const Style& style,
     return cells;
   };
   for (int64_t i = 0; i < rows.size(); ++i) table.Measure(cells_of(rows.Brief(i)));
-  text.Append(absl::StrCat(Wrap(SweepHeadline(sweep, survey)), "\n", table.Render(style)));
+  text.Append(absl::StrCat(Wrap(survey.headline.Text()), "\n", table.Render(style)));
   for (int64_t i = 0; i < rows.size(); ++i) {
     const Row row = rows.Brief(i);
     text.Append(table.RenderRow(cells_of(row), ToneOf(row), style));

@@ -95,6 +95,7 @@ void Console::Fail(absl::string_view message) {
 }
 
 void Console::Progress(absl::string_view activity, double fraction, Clock::time_point now) {
+  if (listener_) listener_(activity, fraction);
   if (progress_columns_ == 0) return;
   const std::lock_guard lock(mutex_);
   fraction = fraction > 0 ? std::min(fraction, 1.0) : 0;

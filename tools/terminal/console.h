@@ -2,9 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <mutex>
 #include <ostream>
 #include <string>
+#include <utility>
 
 #include <thread>
 #include "absl/strings/string_view.h"
@@ -35,6 +37,10 @@ class Console {
   void Warn(absl::string_view message);
   void Fail(absl::string_view message);
 
+  // For a caller that draws its own bar.
+  using ProgressListener = std::function<void(absl::string_view activity, double fraction)>;
+  void SendProgressTo(ProgressListener listener) { listener_ = std::move(listener); }
+
   // From any thread. The bar appears once the program has run for a second.
   void Progress(absl::string_view activity, double fraction, Clock::time_point now = Clock::now());
   // Shows that the program is at work, if nothing has said how far it is for a second. Once a
@@ -51,6 +57,7 @@ class Console {
   Style out_style_;
   Style err_style_;
   size_t progress_columns_;
+  ProgressListener listener_;
   std::mutex mutex_;
   bool bar_shown_ = false;
   bool printing_ = false;

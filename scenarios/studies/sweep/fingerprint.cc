@@ -25,6 +25,7 @@ class Digest {
 
   // The wire form holds only what was written, so a key added to the schema changes nothing.
   void AddScenario(schema::Scenario scenario) {
+    scenario.clear_question();  // A lesson's folder may be older than its question.
     ReplacePaths(scenario);
     AddText(scenario.SerializeAsString());
   }

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "scenarios/simulate/cluster/unvalidated.h"
+#include "scenarios/studies/sweep/text_hash.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
@@ -29,8 +30,8 @@ void AddPointWarnings(const SweepRows& rows, schema::SweepResult& head) {
   constexpr size_t kMostShown = 8;
   std::vector<std::string> marks;  // Of unvalidated accelerators. They are never left out.
   std::vector<std::string> others;
-  std::map<std::string, int64_t> counts;  // Of those two.
-  absl::flat_hash_set<size_t> left_out;   // Hashes, since each point may have its own.
+  std::map<std::string, int64_t> counts;   // Of those two.
+  absl::flat_hash_set<uint64_t> left_out;  // Hashes, since each point may have its own.
   for (int64_t row = 0; row < rows.size(); ++row) {
     const SweepRows::Row outcome = rows.Outcome(row);
     std::vector<std::string> sentences(outcome.result().warnings().begin(),
@@ -40,7 +41,7 @@ void AddPointWarnings(const SweepRows& rows, schema::SweepResult& head) {
     for (const std::string& sentence : sentences) {
       const bool is_mark = IsUnvalidatedMark(sentence);
       if (!is_mark && others.size() == kMostShown && !counts.contains(sentence)) {
-        left_out.insert(std::hash<std::string>()(sentence));
+        left_out.insert(HashOfText(sentence));
       } else if (counts[sentence]++ == 0) {
         (is_mark ? marks : others).push_back(sentence);
       }

@@ -17,6 +17,7 @@
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/studies/budget/budget.h"
 #include "scenarios/studies/fleet_point.h"
+#include "scenarios/studies/sweep/text_hash.h"
 #include "sim/base/format.h"
 #include "sim/base/parallel.h"
 #include "sim/base/status.h"
@@ -28,6 +29,7 @@ namespace {
 std::string StepKey(schema::Scenario scenario) {
   scenario.clear_name();
   scenario.clear_description();
+  scenario.clear_question();
   scenario.clear_replications();
   scenario.clear_failures();
   scenario.clear_checkpoint();
@@ -54,7 +56,7 @@ void GroupByStep(const Points& points, std::vector<int64_t>& entries, int thread
   ParallelFor(entries.size(), threads, [&](size_t i) {
     absl::StatusOr<schema::Scenario> scenario = points.Load(entries[i]);
     if (!scenario.ok()) return;
-    const uint64_t hash = std::hash<std::string>()(StepKey(*std::move(scenario)));
+    const uint64_t hash = HashOfText(StepKey(*std::move(scenario)));
     entries[i] |= static_cast<int64_t>(hash << kPointBits);
   });
   std::ranges::sort(entries);
