@@ -17,7 +17,6 @@ Json = dict[str, Any]
 
 PAGES = [pathlib.Path("README.md"), *sorted(pathlib.Path("docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-FITTED = "Training steps"
 LEFT_OUT = "Training steps, each source left out"
 SET_ASIDE = "Training steps, set aside"
 POWER = "An H100's throughput"
@@ -27,7 +26,6 @@ COLLECTIVES = "Collectives against nccl-tests"
 LARGE = "Collectives on 4 to 128 nodes"
 UNSEEN = "Collectives, each source left out"
 PAUSED = "Single flows under pauses, against packet simulation"
-CONGESTION = ("pfc, ", "dcqcn, ", "spray, ")
 SITES = "INTELLECT-1"
 SERVING = ("Serving", "Two pools")
 
@@ -60,13 +58,13 @@ def headline(validation: Json) -> str:
     return errors(
         validation,
         [
-            ("Published steps, each source left out of the fit", LEFT_OUT, "all"),
-            ("Steps of four sources, unseen while the model was made", SET_ASIDE, "all"),
-            ("A source's steps, after `calibrate` on three of them", CALIBRATED, "all"),
-            ("Reserved memory", "Memory, reserved", "all"),
-            ("nccl-tests from 16 MiB, each source left out", UNSEEN, "from 16 MiB"),
+            ("Step time, with each publisher's runs left out of the fit", LEFT_OUT, "all"),
+            ("Step time, on runs unseen while the simulator was made", SET_ASIDE, "all"),
+            ("Step time, after `calibrate` on three runs", CALIBRATED, "all"),
+            ("Memory", "Memory, reserved", "all"),
+            ("Large network transfers, left out likewise", UNSEEN, "from 16 MiB"),
             (
-                "Serving throughput, each source left out",
+                "Serving throughput, left out likewise",
                 "Serving, throughput, source left out",
                 "all",
             ),
@@ -84,11 +82,11 @@ def summary(validation: Json) -> str:
 
 def serving(validation: Json) -> str:
     names = [one["name"] for one in validation["accuracy"] if one["name"].startswith(SERVING)]
-    return "\n".join(
-        [
-            errors(validation, [(name, name, "all") for name in names]),
-            claim_table(validation, lambda name: name.startswith(SERVING)),
-        ]
+    (band,) = claims_of(validation, "Serving: runs within a band")
+    left_out = [(name, name, "all") for name in names if name.endswith("source left out")]
+    return (
+        errors(validation, left_out)
+        + f"\nOf the runs, {percent(band['value'])} lie within a band made without their source.\n"
     )
 
 
@@ -96,101 +94,68 @@ def collectives(validation: Json) -> str:
     return errors(
         validation,
         [
-            ("First table, mostly on one or two nodes: all sizes", COLLECTIVES, "all sizes"),
+            ("Mostly on one or two nodes, all sizes", COLLECTIVES, "all sizes"),
             ("The same from 16 MiB", COLLECTIVES, "from 16 MiB"),
-            ("Of those, on one node", COLLECTIVES, "one, from 16 MiB"),
-            ("Of those, on two", COLLECTIVES, "two, from 16 MiB"),
-            ("Second table, on 4 to 128 nodes, from 16 MiB", LARGE, "from 16 MiB"),
-            ("Both from 16 MiB, each source left out of the fit", UNSEEN, "from 16 MiB"),
+            ("On 4 to 128 nodes, from 16 MiB", LARGE, "from 16 MiB"),
+            ("Both from 16 MiB, each source left out", UNSEEN, "from 16 MiB"),
         ],
     )
 
 
-def congestion(validation: Json) -> str:
-    def worst(label: str, prefix: str, bound: str) -> list[str]:
-        found = [claim for claim in validation["claims"] if claim["name"].startswith(prefix)]
-        # Limits lie a factor or a share to each side of the reference.
-        ratios = [
-            claim["value"] / (claim["min"] * claim["max"]) ** 0.5
-            if bound.startswith("a factor")
-            else 2 * claim["value"] / (claim["min"] + claim["max"])
-            for claim in found
-        ]
-        return [label, str(len(found)), f"{min(ratios):.2f} to {max(ratios):.2f}", bound]
-
-    rows = [
-        worst("`pfc`: the last flow of a case", "pfc, the last flow", "10%"),
-        worst("`pfc`: a victim beside an incast", "pfc, the victim beside", "a factor of 1.5"),
-        worst("`spray`: a permutation", "spray, ", "10%"),
-    ]
-    testbed = claim_table(
-        validation,
-        lambda name: name.startswith(CONGESTION) and ("share" in name or "total" in name),
-    )
-    return "\n".join(
-        [
-            table(["against packets", "cases", "simulated over reference", "allowed"], rows),
-            errors(validation, [("Single flows under `pfc`", PAUSED, "all")]),
-            testbed,
-        ]
-    )
-
-
-def sites(validation: Json) -> str:
-    return claim_table(validation, lambda name: name.startswith(SITES))
-
-
-def sources(validation: Json) -> str:
-    columns = [slices_of(validation, name) for name in (FITTED, LEFT_OUT, SET_ASIDE, CALIBRATED)]
-    rows = [
-        [name, str(piece["rows"])]
-        + [percent(column[name]["median_error"]) if name in column else "" for column in columns]
-        for name, piece in columns[0].items()
-        if name != "all"
-    ]
-    return table(["source", "rows", "fitted", "left out", "set aside", "calibrated"], rows)
-
-
-def claim_table(validation: Json, wanted: Callable[[str], bool]) -> str:
-    def cell(claim: Json, key: str) -> str:
-        if key not in claim:
-            return ""
-        return f"{claim[key]:.2f} s" if claim["unit"] == "s" else percent(claim[key])
-
-    rows = [
-        [claim["name"], *(cell(claim, key) for key in ("value", "min", "max"))]
-        for claim in validation["claims"]
-        if wanted(claim["name"])
-    ]
-    return table(["claim", "found", "at least", "at most"], rows)
+def claims_of(validation: Json, *prefixes: str) -> list[Json]:
+    found = [claim for claim in validation["claims"] if claim["name"].startswith(prefixes)]
+    if not found:
+        sys.exit(f"validate has no claim that starts with any of {prefixes}.")
+    return found
 
 
 def claims(validation: Json) -> str:
-    elsewhere = (POWER, ACCOUNTING, SITES, *CONGESTION, *SERVING)
-    return claim_table(validation, lambda name: not name.startswith(elsewhere))
+    found = claims_of(validation, "Steps inside", "Median half-width", "Called `fits`")
+    return table(["claim", "found"], [[claim["name"], percent(claim["value"])] for claim in found])
 
 
-def power(validation: Json) -> str:
-    return claim_table(validation, lambda name: name.startswith(POWER))
+def mechanisms(validation: Json) -> str:
+    # A claim's limits lie a share, or a factor, to each side of its reference.
+    def middle(claim: Json) -> float:
+        return float(claim["min"] + claim["max"]) / 2
 
+    def geometric_middle(claim: Json) -> float:
+        return float((claim["min"] * claim["max"]) ** 0.5)
 
-def accounting(validation: Json) -> str:
-    return claim_table(validation, lambda name: name.startswith(ACCOUNTING))
+    def ratios(label: str, prefix: str, reference: Callable[[Json], float]) -> list[str]:
+        found = [claim["value"] / reference(claim) for claim in claims_of(validation, prefix)]
+        return [label, str(len(found)), f"{min(found):.2f} to {max(found):.2f}"]
 
+    def shares(label: str, *prefixes: str) -> list[str]:
+        found = claims_of(validation, *prefixes)
+        return [
+            label,
+            ", ".join(percent(claim["value"]) for claim in found),
+            ", ".join(percent(middle(claim)) for claim in found),
+        ]
 
-def constants(validation: Json) -> str:
-    by_source: dict[str, list[str]] = {}
-    for line in validation["one_source_constants"]:
-        constant, source = line.split(": ")
-        by_source.setdefault(source, []).append(re.sub(r"^(\w+)", r"`\1`", constant))
-    rows = [[source, "; ".join(names)] for source, names in sorted(by_source.items())]
-    return table(["source", "constants that it decides"], rows)
+    packets = [
+        ratios("`pfc`: the last flow's finish", "pfc, the last flow", middle),
+        ratios("`pfc`: a bystander to an incast", "pfc, the victim beside", geometric_middle),
+        ratios("`spray`: a permutation", "spray, ", middle),
+    ]
+    published = [
+        shares("Testbed, `pfc`: a victim beside 4 and 6 senders", "pfc, the victim's share"),
+        shares("The same under `dcqcn`", "dcqcn, the victim's share"),
+        shares("An H100's speed at 300, 400, 500 and 600 W", POWER),
+        shares("Goodput of torchft and FT-HSDP, two cases each", ACCOUNTING),
+        shares("Utilisation of INTELLECT-1, across three sets of sites", SITES),
+    ]
+    return "\n".join(
+        [
+            table(["against packet simulation", "cases", "time over theirs"], packets),
+            table(["against published figures", "simulated", "published"], published),
+        ]
+    )
 
 
 BLOCKS: dict[str, Callable[[Json], str]] = {
-    block.__name__: block
-    for block in (headline, summary, sources, claims, power, accounting, constants)
-    + (collectives, congestion, sites, serving)
+    block.__name__: block for block in (headline, summary, claims, collectives, serving, mechanisms)
 }
 
 
