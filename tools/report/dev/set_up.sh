@@ -6,12 +6,16 @@ install_npm() {
   command -v npm >/dev/null || install_packages npm
 }
 
-install_report_tools() {
-  local installed=tools/report/node_modules/installed-lock.json
+# Usage: install_npm_packages FOLDER
+install_npm_packages() {
+  local installed=$1/node_modules/installed-lock.json
   install_npm || return
-  cmp -s tools/report/package-lock.json $installed && return
-  npm ci --silent --ignore-scripts --no-audit --prefix tools/report &&
-    cp tools/report/package-lock.json $installed
+  cmp -s "$1/package-lock.json" "$installed" && return
+  npm ci --silent --ignore-scripts --no-audit --prefix "$1" && cp "$1/package-lock.json" "$installed"
+}
+
+install_report_tools() {
+  install_npm_packages tools/report
 }
 
 install_browser() {

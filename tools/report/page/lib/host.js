@@ -8,7 +8,7 @@
  * @typedef {{path: (string | number)[], value?: unknown, append?: boolean}} Edit
  */
 /** @typedef {{dark: boolean, editable: boolean, kept: Record<string, unknown>}} Setup */
-/** @typedef {{edits?: Edit[], keep?: Record<string, unknown>, drawn?: boolean}} Message */
+/** @typedef {{edits?: Edit[], keep?: Record<string, unknown>, drawn?: boolean, dragging?: boolean}} Message */
 
 export const FRAME_NAME_PREFIX = 'goodputsim:';
 
@@ -45,3 +45,8 @@ export function keep(name, value) {
 export function kept(name) {
   return host?.kept[name];
 }
+
+// The site takes the files that are dropped, also over its frame.
+addEventListener('dragenter', (event) => {
+  if (event.dataTransfer?.types.includes('Files')) tellHost({ dragging: true });
+});
