@@ -2,7 +2,7 @@
 
 #include "tools/cli/dispatch.h"
 #include "tools/cli/signals.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 int main(int argc, char** argv) {
   goodputsim::tools::CleanUpOnSignals();

@@ -160,7 +160,7 @@ template <typename Tiers>
   for (bool routine = true; routine && cycles < most;) {
     const std::span<const Fault> batch = faults.Peek();
     const int64_t before = cycles;
-    for (const Fault& fault : batch.first(std::min(std::ssize(batch), most - cycles))) {
+    for (const Fault& fault : batch.first(std::min<int64_t>(std::ssize(batch), most - cycles))) {
       routine = run_cycle(fault);
       if (!routine) break;
     }

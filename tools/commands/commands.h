@@ -1,14 +1,9 @@
-// The program's commands. To add one, declare it here and put it in the list of commands.cc.
+// The program's commands. To add one, declare it here and put it in the list of all_commands.cc.
 #pragma once
-
-#include <vector>
 
 #include "tools/cli/command.h"
 
 namespace goodputsim::tools {
-
-// In the order of --help.
-std::vector<Command> AllCommands();
 
 Command CalibrateCommand();
 Command CheckCommand();

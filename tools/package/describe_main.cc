@@ -3,7 +3,7 @@
 #include <string>
 
 #include "tools/cli/help.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 int main(int argc, char** argv) {
   namespace tools = goodputsim::tools;

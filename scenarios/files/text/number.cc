@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include "absl/strings/ascii.h"
+#include "absl/strings/charconv.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -149,7 +150,7 @@ absl::StatusOr<double> ParseNumber(absl::string_view text, DecimalMark mark, int
   std::string& digits = numeral.mantissa;
   if (numeral.exponent + shift != 0) absl::StrAppend(&digits, "e", numeral.exponent + shift);
   double value = 0;
-  if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc()) {
+  if (absl::from_chars(digits.data(), digits.data() + digits.size(), value).ec != std::errc()) {
     return BadInput("", Excerpt(text), " is too large or too small a number. Check its exponent.");
   }
   return numeral.negative && value != 0 ? -value : value;

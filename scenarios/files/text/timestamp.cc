@@ -124,7 +124,7 @@ bool TakeWord(absl::string_view& text, DateParts& parts) {
   const auto abbreviated = [&](const char* name) {
     return length >= 3 && absl::StartsWith(name, word);
   };
-  if (const auto* month = std::ranges::find_if(kMonthNames, abbreviated);
+  if (const auto month = std::ranges::find_if(kMonthNames, abbreviated);
       month != kMonthNames.end()) {
     return std::exchange(parts.named_month, static_cast<int>(month - kMonthNames.begin()) + 1) == 0;
   }

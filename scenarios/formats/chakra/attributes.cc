@@ -46,7 +46,7 @@ absl::string_view NameOf(Attr attr) { return kAttrNames[Index(attr)]; }
 
 AttributeView::AttributeView(const WireAttributes& attributes) {
   for (const chakra_wire::Attribute& attribute : attributes) {
-    const auto* known = std::find(kAttrNames.begin(), kAttrNames.end(), attribute.name());
+    const auto known = std::find(kAttrNames.begin(), kAttrNames.end(), attribute.name());
     if (known != kAttrNames.end()) found_[known - kAttrNames.begin()] = &attribute;
   }
 }

@@ -80,7 +80,7 @@ void NemotronH(ModelDraft& draft) {
   config.DropDefault("num_hidden_layers");
   draft.SetLayers(std::ssize(names));
   for (int64_t layer = 0; layer < draft.model.layers() && config.status().ok(); ++layer) {
-    const auto* kind = std::ranges::find_if(kNemotronLayers, [&](const NemotronLayer& each) {
+    const auto kind = std::ranges::find_if(kNemotronLayers, [&](const NemotronLayer& each) {
       return std::ranges::count(each.names, names[layer]) > 0;
     });
     if (kind == kNemotronLayers.end()) {

@@ -13,7 +13,7 @@
 #include "scenarios/simulate/simulate.h"
 #include "scenarios/simulate/step/memory_fit.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::scenarios {
 namespace logs_test {

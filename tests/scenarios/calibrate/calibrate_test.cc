@@ -14,7 +14,7 @@
 #include "scenarios/formats/nccl_tests/nccl_log.h"
 #include "scenarios/simulate/collective.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::scenarios {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "scenarios/files/load.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::scenarios {
 namespace {

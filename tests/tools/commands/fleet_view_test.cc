@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -15,7 +15,7 @@
 #include "scenarios/files/text/node.h"
 #include "scenarios/simulate/cluster/unvalidated.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::tools {
 namespace {

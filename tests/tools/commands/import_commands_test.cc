@@ -1,4 +1,4 @@
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -8,7 +8,7 @@
 #include "gmock/gmock.h"
 #include "scenarios/files/text/text_file.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_split.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 #include "tools/commands/views.h"
 
 namespace goodputsim::tools {

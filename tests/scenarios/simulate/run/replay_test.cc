@@ -8,7 +8,7 @@
 #include "scenarios/files/serialize.h"
 #include "scenarios/schema/result.pb.h"
 #include "tests/tools/cli/transcript.h"
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 namespace goodputsim::tools {
 namespace {

@@ -1,7 +1,9 @@
-#include "tools/commands/commands.h"
+#include "tools/commands/all_commands.h"
 
 #include <string>
 #include <utility>
+
+#include "tools/commands/commands.h"
 
 namespace goodputsim::tools {
 
