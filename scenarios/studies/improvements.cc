@@ -90,7 +90,8 @@ Improvement FewerFailures(const schema::Scenario& scenario) {
   if (failures.has_trace() || failures.has_example_trace()) {
     return {"The failures are those of a trace."};
   }
-  if (failures.sources().empty()) return {"Nothing fails."};
+  if (failures.sources().empty())
+    return {failures.incidents().empty() ? "Nothing fails." : "The failures are stated incidents."};
   Improvement improvement = {"halved"};
   for (int i = 0; i < failures.sources_size(); ++i) {
     const schema::FailureSource& source = failures.sources(i);

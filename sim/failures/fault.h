@@ -92,6 +92,7 @@ struct FaultKind {
   RunDuration episode = RunDuration::Never();
   RunDuration episode_gap = {};
   bool of_lemon = false;  // It strikes a position only while the lemon is in it.
+  bool stated = false;    // Its time is given, so it has no rate, and strikes idle hardware too.
 };
 
 struct Fault {

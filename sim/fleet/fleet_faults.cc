@@ -71,7 +71,7 @@ bool FleetState::ComesToPass(const Fault& fault, const std::vector<Struck>& stru
   const FaultKind& kind = KindOf(fault);
   const Parts& parts = PartsOf(fault);
   if (kind.of_lemon && !history_.HasFirstNode(parts.NodesOf(fault.part)[0], now_)) return false;
-  if (failures_->idle_rate == 1 || IsAnnounced(kind.effect) ||
+  if (failures_->idle_rate == 1 || kind.stated || IsAnnounced(kind.effect) ||
       parts.place() == Parts::Place::kWholeJob) {
     return true;
   }

@@ -11,7 +11,7 @@ namespace goodputsim::sim {
 bool JobState::Strikes(const Fault& fault) const {
   const FaultKind& kind = KindOf(fault);
   if (kind.of_lemon && !history_.HasFirstNode(NodesOf(fault)[0], now_)) return false;
-  if (model_.idle_rate == 1 || IsAnnounced(kind.effect) ||
+  if (model_.idle_rate == 1 || kind.stated || IsAnnounced(kind.effect) ||
       PartsOf(fault).place() == Parts::Place::kWholeJob) {
     return true;
   }
@@ -21,12 +21,7 @@ bool JobState::Strikes(const Fault& fault) const {
 
 void JobState::OnFault(const Fault& fault) {
   const FaultKind& kind = KindOf(fault);
-  Log([&] {
-    using Kind = RunEvent::Kind;
-    return RunEvent{.kind = IsAnnounced(kind.effect) ? Kind::kNotice : Kind::kFault,
-                    .fault = fault,
-                    .cause = kind.cause};
-  });
+  LogFault(IsAnnounced(kind.effect) ? RunEvent::Kind::kNotice : RunEvent::Kind::kFault, fault);
   ++outcome_.causes[kind.cause].faults;
   outcome_.recovery.lemon_faults += kind.of_lemon ? 1 : 0;
   switch (kind.effect) {
@@ -81,9 +76,11 @@ void JobState::OnTimer(const Timer& timer) {
       }
       break;
     case Timer::Action::kFail:
+      LogFault(RunEvent::Kind::kDue, timer.fault);
       FailHardware(timer.fault, RunDuration());
       break;
     case Timer::Action::kFindCorruption: {
+      LogFault(RunEvent::Kind::kFound, timer.fault);
       // It has reached every replica with the gradients.
       training_.store().Purge(timer.handle);
       const int cause = KindOf(timer.fault).cause;
@@ -151,9 +148,7 @@ void JobState::Heal(int64_t handle) {
   if (part == degraded_.end()) return;
   const Fault fault = part->fault;
   degraded_.erase(part);
-  Log([&] {
-    return RunEvent{.kind = RunEvent::Kind::kHealed, .fault = fault, .cause = KindOf(fault).cause};
-  });
+  LogFault(RunEvent::Kind::kHealed, fault);
   UpdatePace();
 }
 
@@ -171,6 +166,7 @@ void JobState::ToggleEpisode(int64_t handle) {
 void JobState::Evict(std::vector<DegradedPart>::iterator part) {
   const DegradedPart evicted = *part;
   degraded_.erase(part);
+  LogFault(RunEvent::Kind::kEvict, evicted.fault);
   const RunDuration back = evicted.heals_at.never() ? now_ : evicted.heals_at;
   if (model_.recovery.quarantine && Quarantine(evicted.fault, back)) return;
   if (hosting_) {

@@ -81,12 +81,23 @@ void JobState::RemoveNodes(std::span<const int> nodes, RunDuration back, int cau
     }
     Log([&] {
       using Kind = RunEvent::Kind;
-      return RunEvent{.kind = replaced ? Kind::kSwap : Kind::kVacant, .cause = cause, .node = node};
+      return RunEvent{.kind = replaced ? Kind::kSwap : Kind::kVacant,
+                      .cause = cause,
+                      .node = node,
+                      .back = back};
     });
     const auto left_with_node = [&](const DegradedPart& part) {
       return PartsOf(part.fault).place() == Parts::Place::kInNode && NodesOf(part.fault)[0] == node;
     };
     if (!degraded_.empty() && std::erase_if(degraded_, left_with_node) > 0) UpdatePace();
+  }
+  LogFills(nodes);
+}
+
+void JobState::LogFills(std::span<const int> told) {
+  if (log_ == nullptr) return;
+  for (const int node : pool_.just_filled()) {
+    if (std::ranges::count(told, node) == 0) Record({.kind = RunEvent::Kind::kSwap, .node = node});
   }
 }
 
@@ -102,10 +113,7 @@ void JobState::TakeBackNodes() {
     const int position = pool_.TakeBack();
     Log([&] { return RunEvent{.kind = RunEvent::Kind::kRepaired, .node = position}; });
     LogMoves(-1);
-    for (const int other : pool_.just_filled()) {
-      if (other == position) continue;
-      Log([&] { return RunEvent{.kind = RunEvent::Kind::kSwap, .node = other}; });
-    }
+    LogFills({&position, 1});
     if (position >= 0) UseReturnedNode();
   }
 }

@@ -130,6 +130,8 @@ class JobState {
   void TakeBackNodes();
   void UseReturnedNode();
   void LogMoves(int cause);
+  // The empty positions that racks have just filled, but for those that have their own events.
+  void LogFills(std::span<const int> told);
   // Returns whether the job lost a node.
   bool SendToRepair(const Fault& fault);
   bool Quarantine(const Fault& fault, RunDuration back);
@@ -188,6 +190,9 @@ class JobState {
   template <typename MakeEvent>
   void Log(MakeEvent make_event) {
     if (log_ != nullptr) Record(make_event());
+  }
+  void LogFault(RunEvent::Kind kind, const Fault& fault) {
+    Log([&] { return RunEvent{.kind = kind, .fault = fault, .cause = KindOf(fault).cause}; });
   }
   void Record(RunEvent event);
   void RecordLandings();

@@ -7,6 +7,15 @@
 #include "sim/run/job_state.h"
 
 namespace goodputsim::sim {
+namespace {
+
+RunEvent WithLosses(RunEvent event, const Breakdown& parts) {
+  event.lost_work = parts.lost_work;
+  event.down = parts.down();
+  return event;
+}
+
+}  // namespace
 
 RecoveryTally& RecoveryTally::operator+=(const RecoveryTally& other) {
   from_checkpoint += other.from_checkpoint;
@@ -236,9 +245,7 @@ void JobState::Resume() {
   regrouping_ = false;
   phase_ = Phase::kTraining;
   Log([&] {
-    RunEvent event = {.kind = RunEvent::Kind::kResume, .cause = outage_cause_};
-    event.cost = outage_cost_;
-    return event;
+    return WithLosses({.kind = RunEvent::Kind::kResume, .cause = outage_cause_}, PartsSoFar());
   });
   ReviewPlannedStop();
 }
@@ -344,7 +351,7 @@ void JobState::Finish() {
   outcome_.recovery.kept_steps = static_cast<double>(training_.step());
   outcome_.recovery.missing_replicas = training_.done().missing;
   outcome_.recovery.block_moves = pool_.block_moves();
-  Log([] { return RunEvent{.kind = RunEvent::Kind::kFinish}; });
+  Log([&] { return WithLosses({.kind = RunEvent::Kind::kFinish}, parts); });
 }
 
 void JobState::Record(RunEvent event) {
@@ -353,6 +360,7 @@ void JobState::Record(RunEvent event) {
   event.step_time = training_.step_time();
   event.replicas = replica_set_ ? replica_set_->members() : replicas_;
   event.nodes_down = pool_.nodes_down();
+  event.interruptions = outcome_.totals.interruptions;
   log_->push_back(event);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "sim/base/units.h"
 #include "sim/failures/fault.h"
@@ -30,10 +31,13 @@ struct RunEvent {
     kQuarantine,
     kMove,   // The node's block has gone to another rack.
     kTrade,  // The donor's node has taken the empty position.
+    kEvict,  // The node of a degraded part is taken out.
+    kFound,  // Corruption has come to light.
+    kDue,    // An announced fault takes place.
   };
 
   Kind kind = Kind::kStart;
-  Fault fault = {};  // kFault and kNotice; its kind and part also for kHealed.
+  Fault fault = {};  // kFault, kNotice, kHealed, kEvict, kFound and kDue.
   int cause = -1;
   int node = -1;  // For kRepaired, the position that it fills, if one was empty.
   int donor = -1;
@@ -42,8 +46,13 @@ struct RunEvent {
   bool from_peer = false;   // kInterrupt: the job keeps the state of a live replica.
   bool in_process = false;  // kRestart.
   int64_t saved_step = 0;
-  int64_t count = 0;  // Of checkpoints, or of steps lost.
-  RunDuration cost = {};
+  int64_t count = 0;      // Of checkpoints, or of steps lost.
+  RunDuration cost = {};  // The work that a kInterrupt or kDiscard loses.
+  // kSwap and kVacant: when the node that leaves is back. Unset if the position was empty.
+  std::optional<RunDuration> back = {};
+  // kResume and kFinish: these parts of the breakdown, from the start of the run.
+  RunDuration lost_work = {};
+  RunDuration down = {};
 
   // The state just after the event.
   RunDuration time = {};
@@ -51,6 +60,7 @@ struct RunEvent {
   RunDuration step_time = {};
   int replicas = 0;
   int nodes_down = 0;
+  int64_t interruptions = 0;
 };
 
 }  // namespace goodputsim::sim

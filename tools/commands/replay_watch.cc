@@ -39,9 +39,9 @@ std::string Margin(double time_s, double progress) {
 }
 
 Tone ToneOfEvent(const std::string& kind) {
-  if (kind == "fault" || kind == "vacant") return Tone::kBad;
+  if (kind == "fault" || kind == "found" || kind == "vacant") return Tone::kBad;
   if (kind == "notice" || kind == "wait" || kind == "speed" || kind == "dropout" ||
-      kind == "quarantine")
+      kind == "quarantine" || kind == "evict" || kind == "due")
     return Tone::kCaution;
   if (kind == "resume" || kind == "rejoin" || kind == "finish") return Tone::kGood;
   return kind == "checkpoint" || kind == "repaired" ? Tone::kDim : Tone::kPlain;

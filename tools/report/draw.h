@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "scenarios/schema/run_result.pb.h"
+#include "scenarios/simulate/run/simulate_run.h"
 #include "scenarios/simulate/step/step.h"
 #include "tools/report/drawings.pb.h"
 
@@ -23,5 +24,7 @@ schema::FabricDrawing DrawFabric(const scenarios::SimulatedStep& simulated, size
 // in what is left, those are thinned evenly.
 schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t max_events,
                                size_t max_checkpoints);
+// Adds where the job's nodes are.
+void DrawMap(const scenarios::StoryMap& map, schema::StoryDrawing& story);
 
 }  // namespace goodputsim::tools

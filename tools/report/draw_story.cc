@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "tools/report/draw.h"
 
@@ -44,6 +45,7 @@ schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t 
   const size_t stride = 1 + checkpoints / (max_checkpoints + 1);
   size_t seen = 0;
   int64_t written = 0;
+  int64_t stops = 0;
   for (const schema::RunEvent& event : told) {
     if (IsCheckpoint(event)) {
       written += event.count();
@@ -61,11 +63,27 @@ schema::StoryDrawing DrawStory(std::span<const schema::RunEvent> events, size_t 
     story.add_step(event.step());
     story.add_steps_lost(event.steps_lost());
     story.add_nodes_down(event.nodes_down());
+    story.add_interruptions(
+        static_cast<int32_t>(event.interruptions() - std::exchange(stops, event.interruptions())));
+    if (event.has_repaired_from()) story.add_repaired_from(event.repaired_from());
     story.add_node_count(event.nodes_size());
     story.mutable_nodes()->MergeFrom(event.nodes());
   }
   story.set_checkpoints_left_out(written - marks.time_s_size());
   return story;
+}
+
+void DrawMap(const scenarios::StoryMap& map, schema::StoryDrawing& story) {
+  // They rise, so the last tells whether any node is left out.
+  if (!map.cluster_nodes.empty() && map.cluster_nodes.back() >= std::ssize(map.cluster_nodes))
+    story.mutable_cluster_nodes()->Add(map.cluster_nodes.begin(), map.cluster_nodes.end());
+  for (size_t position = 0; position < map.switches.size(); ++position) {
+    const auto& switches = map.switches[position];
+    if (position == 0 || switches != map.switches[position - 1])
+      story.add_blocks()->mutable_switches()->Add(switches.begin(), switches.end());
+    schema::StoryDrawing::Block& block = *story.mutable_blocks()->rbegin();
+    block.set_nodes(block.nodes() + 1);
+  }
 }
 
 }  // namespace goodputsim::tools

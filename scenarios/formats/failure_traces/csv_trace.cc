@@ -131,10 +131,10 @@ class CsvTraceReader {
   // A row of an event log that tells what followed from the faults.
   absl::Status ReadConsequence(const std::string& event) {
     static const std::vector<std::string> kEvents = {
-        "fault",     "notice",  "mtbf",   "memory_mtbf", "start",    "checkpoint",
-        "interrupt", "swap",    "vacant", "repaired",    "wait",     "restart",
-        "resume",    "speed",   "healed", "finish",      "interval", "state_mtbf",
-        "dropout",   "discard", "rejoin", "quarantine",  "move",     "trade"};
+        "fault",      "notice", "mtbf",     "memory_mtbf", "start",   "checkpoint", "interrupt",
+        "swap",       "vacant", "repaired", "wait",        "restart", "resume",     "speed",
+        "healed",     "finish", "interval", "state_mtbf",  "dropout", "discard",    "rejoin",
+        "quarantine", "move",   "trade",    "evict",       "found",   "due"};
     if (std::find(kEvents.begin(), kEvents.end(), event) == kEvents.end()) {
       return Error(columns_.event, "unknown event '", Excerpt(Cell(columns_.event)),
                    "'. Write fault, or name the column `cause`.");

@@ -5,6 +5,7 @@
 #include "scenarios/files/document.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/fleet/resolved_fleet.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "scenarios/simulate/run/recovery_setup.h"
 #include "scenarios/simulate/run/resolve_run.h"
 #include "sim/base/format.h"
@@ -93,12 +94,13 @@ bool Carries(const ResolvedFleet& fleet, int sort, int part, std::span<const int
 
 void WarnOfUnlimitedSpares(ResolvedFleet& fleet) {
   const schema::Failures& failures = fleet.common.failures();
+  const auto has_repair = [](const auto& one) { return one.repair() > 0; };
   const bool repairs =
-      fleet.failure_trace
-          ? std::ranges::any_of(fleet.failure_trace->faults,
-                                [](const TraceFault& fault) { return fault.repair_us > 0; })
-          : std::ranges::any_of(failures.sources(),
-                                [](const auto& one) { return one.repair() > 0; });
+      std::ranges::any_of(failures.incidents(), has_repair) ||
+      (fleet.failure_trace
+           ? std::ranges::any_of(fleet.failure_trace->faults,
+                                 [](const TraceFault& fault) { return fault.repair_us > 0; })
+           : std::ranges::any_of(failures.sources(), has_repair));
   if (!repairs || fleet.common.recovery().has_spare_nodes()) return;
   fleet.warnings.emplace_back(
       "Every failed node is swapped for a spare at once, and no spare is paid for. Set "
@@ -108,10 +110,14 @@ void WarnOfUnlimitedSpares(ResolvedFleet& fleet) {
 }  // namespace
 
 absl::StatusOr<FaultSetup> FaultsUnder(const schema::Scenario& of_job, ResolvedFleet& fleet) {
-  if (!fleet.failure_trace) return SetUpSources(of_job, fleet.hardware);
   Warnings known;
-  return SetUpTrace(of_job, *fleet.failure_trace, kFleetSpanSeconds, fleet.hardware,
-                    fleet.faults.model ? known : fleet.warnings);
+  Warnings& warnings = fleet.faults.model ? known : fleet.warnings;
+  ASSIGN_OR_RETURN(FaultSetup setup, fleet.failure_trace
+                                         ? SetUpTrace(of_job, *fleet.failure_trace,
+                                                      kFleetSpanSeconds, fleet.hardware, warnings)
+                                         : SetUpSources(of_job, fleet.hardware));
+  RETURN_IF_ERROR(AddIncidents(of_job, fleet.hardware, setup, warnings));
+  return setup;
 }
 
 absl::Status ResolveFleetFailures(ResolvedFleet& fleet) {
@@ -128,7 +134,8 @@ absl::Status ResolveFleetFailures(ResolvedFleet& fleet) {
   std::erase_if(of_recovery, [](const std::string& one) { return one.starts_with("recovery"); });
   fleet.warnings.insert(fleet.warnings.end(), of_recovery.begin(), of_recovery.end());
   const schema::Failures& given = common.failures();
-  if (given.sources().empty() && !HasTrace(given)) return absl::OkStatus();
+  if (given.sources().empty() && given.incidents().empty() && !HasTrace(given))
+    return absl::OkStatus();
   *fleet.scenario.mutable_failures() = given;
   if (HasTrace(given)) {
     ASSIGN_OR_RETURN(fleet.failure_trace, ReadFailureTrace(given, fleet.warnings));

@@ -6,6 +6,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/fleet/describe.h"
 #include "scenarios/simulate/run/fault_process.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "sim/base/format.h"
 #include "sim/closed_forms/shared_cluster.h"
 
@@ -19,7 +20,7 @@ std::optional<double> ShareInRepair(ResolvedFleet& fleet) {
   const schema::Failures& failures = fleet.common.failures();
   const schema::Recovery& recovery = fleet.common.recovery();
   if (fleet.failure_trace || failures.has_lemons() || failures.has_idle_rate() ||
-      recovery.has_repair_crews() || recovery.has_quarantine()) {
+      !failures.incidents().empty() || recovery.has_repair_crews() || recovery.has_quarantine()) {
     return std::nullopt;
   }
   double share = 0;
@@ -72,6 +73,8 @@ void WarnOfFailureTrace(ResolvedFleet& fleet, const schema::FleetResult& result)
 void DescribeSpares(ResolvedFleet& fleet, const FleetSums& sums, schema::FleetResult& result) {
   if (!fleet.model.failures) return;
   AddCauses(fleet, sums, result);
+  if (sums.replications == 1)
+    WarnOfLateIncidents(fleet.common.failures(), sums.makespan_s, fleet.warnings);
   if (fleet.faults.trace) {
     *result.mutable_failure_trace() = *fleet.faults.trace;
     absl::StrReplaceAll({{"job's", "cluster's"}, {"The job", "The cluster"}},

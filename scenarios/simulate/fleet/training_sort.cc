@@ -147,6 +147,8 @@ absl::StatusOr<sim::RunModel> RunOf(ResolvedFleet& fleet, const SimulatedStep& s
   }
   scenario.mutable_failures()->clear_lemons();
   if (hardware.nodes() == fleet.model.nodes) *scenario.mutable_failures() = fleet.common.failures();
+  // They strike the cluster's nodes, wherever the job may be.
+  scenario.mutable_failures()->clear_incidents();
   ASSIGN_OR_RETURN(PreparedRun run, PrepareRun(scenario, step, trace, hardware, warnings));
   workloads::DegradedSteps degraded(step.prepared, step.result.time_s(), hardware, *step.degraded,
                                     ExecutionOf(fleet.options));

@@ -8,6 +8,7 @@
 #include "scenarios/files/text/spelling.h"
 #include "scenarios/formats/failure_traces/failure_trace.h"
 #include "scenarios/simulate/run/calendar.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "scenarios/simulate/run/recovery_choices.h"
 
 namespace goodputsim::scenarios {
@@ -50,6 +51,8 @@ absl::Status CheckCauses(const std::string& section, const schema::Recovery& rec
                          const schema::Failures& failures) {
   std::vector<std::string> sources;
   for (const schema::FailureSource& source : failures.sources()) sources.push_back(source.name());
+  for (const schema::Incident& incident : failures.incidents())
+    sources.push_back(CauseOf(incident));
   std::set<std::string> names;
   for (const schema::CauseRecovery& own : recovery.causes()) {
     const std::string key = absl::StrCat(section, ".causes[", names.size(), "]");
@@ -78,14 +81,20 @@ absl::Status CheckCauses(const std::string& section, const schema::Recovery& rec
 absl::Status CheckRepairsAreGiven(const std::string& key, const schema::Recovery& recovery,
                                   const schema::Failures& failures) {
   if (!recovery.has_spare_nodes() && !recovery.has_in_process()) return absl::OkStatus();
+  const auto missing = [&](const char* list, int index) {
+    return BadInput(absl::StrCat("failures.", list, "[", index, "].repair"), "with ", key,
+                    recovery.has_spare_nodes() ? ".spare_nodes set, " : ".in_process set, ",
+                    "say how long a repair takes, such as 1 d, or 0 if the node stays.");
+  };
+  for (int i = 0; i < failures.incidents_size(); ++i) {
+    if (!failures.incidents(i).has_repair()) return missing("incidents", i);
+  }
   for (int i = 0; i < failures.sources_size(); ++i) {
     const schema::FailureSource& source = failures.sources(i);
     if (source.has_repair() || Is(source.component(), Component::kJob)) continue;
     if (!recovery.has_spare_nodes() && sim::Degrades(ChoiceOf<sim::Effect>(source.effect())))
       continue;
-    return BadInput(absl::StrCat("failures.sources[", i, "].repair"), "with ", key,
-                    recovery.has_spare_nodes() ? ".spare_nodes set, " : ".in_process set, ",
-                    "say how long a repair takes, such as 1 d, or 0 if the node stays.");
+    return missing("sources", i);
   }
   return absl::OkStatus();
 }

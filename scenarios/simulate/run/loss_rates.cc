@@ -17,10 +17,12 @@ std::vector<sim::Fault> SampleStops(const FaultSetup& faults) {
   const std::unique_ptr<sim::FaultStream> stream = faults.model->faults->Open(0, 0);
   std::vector<sim::Fault> stops;
   double lemons_due = 0;
-  for (int sampled = 0; sampled < kFaultsSampled; ++sampled) {
+  for (int sampled = 0; sampled < kFaultsSampled;) {
     const sim::Fault fault = stream->Next();
     if (fault.time.never()) break;
     const sim::FaultKind& kind = faults.model->kinds[fault.kind];
+    if (kind.stated) continue;
+    ++sampled;
     if (sim::Degrades(kind.effect)) continue;
     if (kind.of_lemon) {
       lemons_due += faults.lemon_share;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/cluster/other_traffic.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "scenarios/simulate/run/loss_rates.h"
 #include "scenarios/simulate/run/recovery_setup.h"
 #include "sim/base/format.h"
@@ -195,7 +196,21 @@ void WarnOfShortRetention(const PreparedRun& run, Warnings& warnings) {
                    "starts over. Raise checkpoint.keep, or set keep_every."));
 }
 
+void WarnOfUnplannedIncidents(const PreparedRun& run, Warnings& warnings) {
+  if (std::ranges::none_of(run.faults.model->kinds, &sim::FaultKind::stated) ||
+      run.tiers[0].rule.interval_seconds == nullptr) {
+    return;
+  }
+  for (size_t i = 0; i < run.tiers.size(); ++i) {
+    if (std::isfinite(run.IntervalSeconds(i))) return;
+  }
+  warnings.emplace_back(
+      "The job never saves, since its interval follows from the MTBF, and incidents have none. Set "
+      "checkpoint.interval to a time, or set failures.assumed_mtbf.");
+}
+
 void WarnOfSurprises(const PreparedRun& run, Warnings& warnings) {
+  WarnOfUnplannedIncidents(run, warnings);
   WarnOfShortRetention(run, warnings);
   WarnOfChangingRate(run, warnings);
   for (size_t i = 0; i < run.tiers.size(); ++i) {
@@ -256,6 +271,7 @@ absl::StatusOr<PreparedRun> PrepareRun(const schema::Scenario& scenario, const S
   ASSIGN_OR_RETURN(run.faults, trace == nullptr ? SetUpSources(scenario, hardware, run.job.work_s)
                                                 : SetUpTrace(scenario, *trace, run.job.work_s,
                                                              hardware, warnings));
+  RETURN_IF_ERROR(AddIncidents(scenario, hardware, run.faults, warnings));
   run.model.nodes = hardware.nodes();
   run.model.replicas = step.prepared.job().layout().data;
   run.model.replica_multiple = step.prepared.job().spec().ReplicaMultiple();

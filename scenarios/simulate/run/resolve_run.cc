@@ -11,6 +11,7 @@
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/run/check_recovery.h"
 #include "scenarios/simulate/run/fault_process.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "sim/base/format.h"
 #include "sim/base/status.h"
 #include "sim/checkpoints/checkpoint_policy.h"
@@ -250,6 +251,7 @@ absl::Status ResolveRun(schema::Scenario& scenario, Warnings& warnings) {
   if (scenario.job().has_start_date() && !HasRun(scenario)) {
     warnings.push_back("job.start_date has no effect on a single step.");
   }
+  RETURN_IF_ERROR(CheckIncidents(scenario));
   if (scenario.has_failures())
     RETURN_IF_ERROR(ResolveFailures(*scenario.mutable_failures(), warnings));
   if (scenario.has_checkpoint()) {

@@ -12,6 +12,7 @@
 #include "scenarios/simulate/cluster/unvalidated.h"
 #include "scenarios/simulate/outer_progress.h"
 #include "scenarios/simulate/run/calendar.h"
+#include "scenarios/simulate/run/incidents.h"
 #include "scenarios/simulate/run/prepared_run.h"
 #include "scenarios/simulate/run/run_summary.h"
 #include "scenarios/simulate/run/run_warnings.h"
@@ -82,6 +83,9 @@ absl::StatusOr<Run> SimulatePolicy(const schema::Scenario& scenario, const Share
   if (request.interval_curve)
     run.interval_curve = SimulateIntervalCurve(prepared, 0, shared.options);
   WarnOfOutcome(prepared, ensemble, run.result, shared.options.threads, warnings);
+  WarnOfLateIncidents(scenario.failures(),
+                      std::ranges::max(run.samples, {}, &RunSample::wall_time_s).wall_time_s,
+                      warnings);
   WarnOfUnvalidatedRun(prepared, run.result, warnings);
   RETURN_IF_ERROR(shared.degraded_steps.status());
   return run;

@@ -26,8 +26,15 @@ struct RunSample {
 
 std::vector<RunSample> SamplesOf(const sim::Ensemble& ensemble);
 
+// Where a job's nodes are, by position.
+struct StoryMap {
+  std::vector<int> cluster_nodes;
+  std::vector<std::vector<std::string>> switches;  // Its leaves. Empty for a very large job.
+};
+
 // The story of one replication.
 struct RunStory {
+  StoryMap map;
   std::vector<schema::RunEvent> events;
   std::string csv;  // The same as a file, which `replay` reads back.
 };

@@ -1,40 +1,26 @@
 #include "scenarios/simulate/run/story.h"
 
-#include <array>
 #include <cmath>
 #include <map>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "scenarios/files/text/csv_writer.h"
 #include "scenarios/files/text/number.h"
 #include "scenarios/schema/choices.h"
+#include "scenarios/simulate/run/narrator.h"
 #include "scenarios/simulate/run/recovery_choices.h"
-#include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
 
-using EventKind = sim::RunEvent::Kind;
-
 // Past this, the checkpoints between two faults share an event.
 constexpr double kMaxCheckpointEvents = 50'000;
-
-// In the order of EventKind.
-constexpr std::array<const char*, 20> kEventWords = {
-    "start",    "checkpoint", "fault",   "notice",     "interrupt", "swap",   "vacant",
-    "repaired", "wait",       "restart", "resume",     "speed",     "healed", "finish",
-    "dropout",  "discard",    "rejoin",  "quarantine", "move",      "trade"};
-
-// In the order of sim::Effect.
-constexpr std::array<const char*, 8> kEffectPhrases = {"crashes",
-                                                       "hangs",
-                                                       "slows down",
-                                                       "goes down",
-                                                       "starts to flap",
-                                                       "silently corrupts data",
-                                                       "is due for maintenance",
-                                                       "will be preempted"};
+// Past this, a page has no room to draw a square for each.
+constexpr int kMostNodesWithSwitches = 4096;
 
 const std::vector<std::string>& LogColumns() {
   static const std::vector<std::string> kColumns = {
@@ -66,202 +52,48 @@ std::string LogSeconds(RunDuration time) {
   return text;
 }
 
-class Narrator {
- public:
-  explicit Narrator(const PreparedRun& run) : run_(run), failures_(*run.faults.model) {}
+void AddFaultToRow(const PreparedRun& run, const sim::RunEvent& event, LogRow& row) {
+  const sim::FaultKind& kind = run.faults.model->kinds[event.fault.kind];
+  const topology::PartGroup& group = run.hardware.group(kind.parts);
+  const int part = event.fault.part;
+  row["node"] = group.per_node > 0 ? absl::StrCat(run.hardware.ClusterNodeAt(part / group.per_node))
+                                   : group.names[part];
+  if (group.per_node > 1) row["part"] = absl::StrCat(part % group.per_node);
+  row["component"] = WordFor(group.component);
+  row["effect"] = WordFor(kind.effect);
+  row["duration_s"] = LogSeconds(event.fault.repair);
+  row["evict_after_s"] = LogSeconds(kind.evict_after);
+  if (kind.effect == sim::Effect::kSlow) row["slowdown"] = WriteNumber(kind.severity);
+  if (!kind.episode.never()) {
+    row["episode_s"] = LogSeconds(kind.episode);
+    row["episode_gap_s"] = LogSeconds(kind.episode_gap);
+  }
+  if (kind.effect == sim::Effect::kFlap) row["down_share"] = WriteNumber(kind.severity);
+  if (kind.effect == sim::Effect::kCorruption) row["found_after_s"] = LogSeconds(kind.delay);
+  if (sim::IsAnnounced(kind.effect))
+    row["notice_s"] = LogSeconds(event.fault.time + kind.delay - event.time);
+  // The usual timeout is left to the policy under which the log is replayed.
+  const schema::Recovery& recovery = run.scenario.recovery();
+  const schema::CauseRecovery& own = RecoveryOfCause(recovery, run.faults.causes[kind.cause].name);
+  const double usual_s = own.has_detection() ? own.detection() : recovery.hang_timeout();
+  if (kind.effect == sim::Effect::kHang && kind.delay != sim::OnFaultClock(usual_s)) {
+    row["timeout_s"] = LogSeconds(kind.delay);
+  }
+}
 
-  schema::RunEvent Tell(const sim::RunEvent& event) const {
-    schema::RunEvent told;
-    told.set_time_s(event.time.seconds());
-    told.set_kind(kEventWords[static_cast<size_t>(event.kind)]);
-    told.set_step(event.step);
-    if (event.node >= 0) told.add_nodes(event.node);
-    if (event.donor >= 0) told.add_nodes(event.donor);
-    if (HasFault(event)) {
-      for (const int node : PartsOf(event).NodesOf(event.fault.part)) told.add_nodes(node);
-    }
-    if (event.cause >= 0) {
-      told.set_cause(run_.faults.causes[event.cause].name);
-      told.set_effect(WordFor(run_.faults.causes[event.cause].effect));
-    }
-    if (event.tier >= 0) told.set_tier(run_.tiers[event.tier].name);
-    if (event.kind == EventKind::kInterrupt) told.set_steps_lost(event.count);
-    if (event.kind == EventKind::kCheckpoint) told.set_count(event.count);
-    told.set_saved_step(event.saved_step);
-    told.set_cost_s(event.cost.seconds());
-    told.set_step_time_s(event.step_time.seconds());
-    told.set_replicas(event.replicas);
-    told.set_nodes_down(event.nodes_down);
-    told.set_caption(Caption(event, told));
-    return told;
-  }
-
-  LogRow RowOf(const sim::RunEvent& event, const schema::RunEvent& told) const {
-    LogRow row = {{"time_s", LogSeconds(event.time)},
-                  {"event", told.kind()},
-                  {"cause", told.cause()},
-                  {"step", absl::StrCat(event.step)},
-                  {"nodes_down", absl::StrCat(event.nodes_down)},
-                  {"note", told.caption()}};
-    if (event.cost > RunDuration()) row["cost_s"] = LogSeconds(event.cost);
-    if (event.node >= 0) row["node"] = absl::StrCat(run_.hardware.ClusterNodeAt(event.node));
-    if (event.kind == EventKind::kFault || event.kind == EventKind::kNotice) AddFault(event, row);
-    return row;
-  }
-
- private:
-  static bool HasFault(const sim::RunEvent& event) {
-    return event.kind == EventKind::kFault || event.kind == EventKind::kNotice ||
-           event.kind == EventKind::kHealed;
-  }
-  const sim::FaultKind& KindOf(const sim::RunEvent& event) const {
-    return failures_.kinds[event.fault.kind];
-  }
-  const sim::Parts& PartsOf(const sim::RunEvent& event) const {
-    return failures_.parts[KindOf(event).parts];
-  }
-
-  void AddFault(const sim::RunEvent& event, LogRow& row) const {
-    const sim::FaultKind& kind = KindOf(event);
-    const topology::PartGroup& group = run_.hardware.group(kind.parts);
-    const int part = event.fault.part;
-    row["node"] = group.per_node > 0
-                      ? absl::StrCat(run_.hardware.ClusterNodeAt(part / group.per_node))
-                      : group.names[part];
-    if (group.per_node > 1) row["part"] = absl::StrCat(part % group.per_node);
-    row["component"] = WordFor(group.component);
-    row["effect"] = WordFor(kind.effect);
-    row["duration_s"] = LogSeconds(event.fault.repair);
-    row["evict_after_s"] = LogSeconds(kind.evict_after);
-    if (kind.effect == sim::Effect::kSlow) row["slowdown"] = WriteNumber(kind.severity);
-    if (!kind.episode.never()) {
-      row["episode_s"] = LogSeconds(kind.episode);
-      row["episode_gap_s"] = LogSeconds(kind.episode_gap);
-    }
-    if (kind.effect == sim::Effect::kFlap) row["down_share"] = WriteNumber(kind.severity);
-    if (kind.effect == sim::Effect::kCorruption) row["found_after_s"] = LogSeconds(kind.delay);
-    if (sim::IsAnnounced(kind.effect))
-      row["notice_s"] = LogSeconds(event.fault.time + kind.delay - event.time);
-    // The usual timeout is left to the policy under which the log is replayed.
-    const schema::Recovery& recovery = run_.scenario.recovery();
-    const schema::CauseRecovery& own =
-        RecoveryOfCause(recovery, run_.faults.causes[kind.cause].name);
-    const double usual_s = own.has_detection() ? own.detection() : recovery.hang_timeout();
-    if (kind.effect == sim::Effect::kHang && kind.delay != sim::OnFaultClock(usual_s)) {
-      row["timeout_s"] = LogSeconds(kind.delay);
-    }
-  }
-
-  std::string NodeName(int position) const {
-    const auto host = run_.faults.host_names.find(position);
-    if (host != run_.faults.host_names.end()) return "node " + host->second;
-    return absl::StrCat("node ", run_.hardware.ClusterNodeAt(position));
-  }
-
-  std::string PartName(const sim::RunEvent& event) const {
-    const topology::PartGroup& group = run_.hardware.group(KindOf(event).parts);
-    const int part = event.fault.part;
-    if (group.component == Component::kJob) return "The job";
-    if (group.component == Component::kNode) return "N" + NodeName(part).substr(1);
-    if (group.per_node == 0)
-      return absl::StrCat("The ", WordFor(group.component), " ", group.names[part]);
-    return absl::StrCat(group.component == Component::kNic ? "NIC " : "Accelerator ",
-                        part % group.per_node, " of ", NodeName(part / group.per_node));
-  }
-
-  std::string PaceText(const sim::RunEvent& event) const {
-    std::string text = FormatSeconds(event.step_time.seconds()) + " a step";
-    const int all = run_.model.replica_map ? run_.model.replica_map->count() : run_.model.replicas;
-    if (event.replicas < all) {
-      absl::StrAppend(&text, " on ", FormatCount(event.replicas), " of ", FormatCount(all),
-                      " replicas");
-    }
-    return text;
-  }
-
-  std::string FaultCaption(const sim::RunEvent& event, const schema::RunEvent& told) const {
-    std::string text = absl::StrCat(PartName(event), " ",
-                                    kEffectPhrases[static_cast<size_t>(KindOf(event).effect)]);
-    if (event.kind == EventKind::kNotice) {
-      absl::StrAppend(
-          &text, " in ",
-          FormatSeconds((event.fault.time + KindOf(event).delay - event.time).seconds()));
-    }
-    if (told.nodes_size() > 1)
-      absl::StrAppend(&text, ", with ", FormatCount(told.nodes_size()), " nodes");
-    if (told.cause() != told.effect()) absl::StrAppend(&text, " (", told.cause(), ")");
-    return text + ".";
-  }
-
-  std::string Caption(const sim::RunEvent& event, const schema::RunEvent& told) const {
-    const std::string step = FormatCount(event.step);
-    const std::string cost = FormatSeconds(event.cost.seconds());
-    switch (event.kind) {
-      case EventKind::kStart:
-        return absl::StrCat("The job starts on ", FormatCount(run_.model.nodes),
-                            run_.model.nodes == 1 ? " node, at " : " nodes, at ", PaceText(event),
-                            ".");
-      case EventKind::kCheckpoint:
-        return absl::StrCat("Step ", FormatCount(event.saved_step), " is saved (", told.tier(),
-                            ").");
-      case EventKind::kFault:
-      case EventKind::kNotice:
-        return FaultCaption(event, told);
-      case EventKind::kInterrupt:
-        if (event.cost == RunDuration())
-          return absl::StrCat("The job stops at step ", step, " and loses no work.");
-        if (event.from_peer) {
-          return absl::StrCat("The job stops at step ", step,
-                              ", which a live replica holds, and loses ", cost, " of work.");
-        }
-        return absl::StrCat("The job falls back to ",
-                            event.step == 0 ? "the start" : "step " + step, " and loses ", cost,
-                            " of work.");
-      case EventKind::kSwap:
-        return absl::StrCat("A spare replaces ", NodeName(event.node), ".");
-      case EventKind::kVacant:
-        return absl::StrCat("No spare is left to replace ", NodeName(event.node), ".");
-      case EventKind::kRepaired:
-        return event.node < 0
-                   ? "A repaired node joins the spares."
-                   : absl::StrCat("A repaired node takes the place of ", NodeName(event.node), ".");
-      case EventKind::kWait:
-        return event.nodes_down > 0 || !run_.model.replica_map ? "The job waits for a repair."
-                                                               : "The job waits.";
-      case EventKind::kRestart:
-        return event.in_process ? "The job restarts in process." : "The job restarts.";
-      case EventKind::kResume:
-        return absl::StrCat("Training resumes at ", PaceText(event), ". The outage cost ", cost,
-                            ".");
-      case EventKind::kSpeed:
-        return absl::StrCat("The job goes on at ", PaceText(event), ".");
-      case EventKind::kHealed:
-        return PartName(event) + " is well again.";
-      case EventKind::kLeave:
-        return absl::StrCat("Replica ", event.replica, " drops out, which leaves ",
-                            FormatCount(event.replicas), ".");
-      case EventKind::kDiscard:
-        return absl::StrCat("The others discard their step, and lose ", cost, " of work.");
-      case EventKind::kRejoin:
-        return absl::StrCat("Replica ", event.replica, " rejoins with a peer's state.");
-      case EventKind::kQuarantine:
-        return absl::StrCat("N", NodeName(event.node).substr(1),
-                            " has failed too often, and is quarantined.");
-      case EventKind::kMove:
-        return absl::StrCat("The block of ", NodeName(event.node), " moves to another rack.");
-      case EventKind::kTrade:
-        return absl::StrCat("The replica of ", NodeName(event.donor),
-                            " waits anyway, and gives it up to replace ", NodeName(event.node),
-                            ".");
-      case EventKind::kFinish:
-        break;
-    }
-    return absl::StrCat("The run ends at step ", step, ".");
-  }
-
-  const PreparedRun& run_;
-  const sim::FailureModel& failures_;
-};
+LogRow RowOf(const PreparedRun& run, const sim::RunEvent& event, const schema::RunEvent& told) {
+  LogRow row = {{"time_s", LogSeconds(event.time)},
+                {"event", told.kind()},
+                {"cause", told.cause()},
+                {"step", absl::StrCat(event.step)},
+                {"nodes_down", absl::StrCat(event.nodes_down)},
+                {"note", told.caption()}};
+  if (told.cost_s() > 0) row["cost_s"] = LogSeconds(RunDuration::Seconds(told.cost_s()));
+  if (event.node >= 0) row["node"] = absl::StrCat(run.hardware.ClusterNodeAt(event.node));
+  if (event.kind == sim::RunEvent::Kind::kFault || event.kind == sim::RunEvent::Kind::kNotice)
+    AddFaultToRow(run, event, row);
+  return row;
+}
 
 // Closed-form intervals follow from these, so a replay needs them to save at the same steps.
 std::string MtbfRow(const char* event, double mtbf_s, const char* note) {
@@ -273,11 +105,29 @@ std::string MtbfRow(const char* event, double mtbf_s, const char* note) {
 
 // A slow part that leaves with a crashed node changes the pace of a job that does not go on.
 bool IsPaceOfStoppedJob(const std::vector<sim::RunEvent>& log, size_t index) {
-  if (log[index].kind != EventKind::kSpeed) return false;
+  if (log[index].kind != sim::RunEvent::Kind::kSpeed) return false;
   for (size_t i = index; i < log.size() && log[i].time == log[index].time; ++i) {
-    if (log[i].kind == EventKind::kInterrupt || log[i].kind == EventKind::kLeave) return true;
+    if (log[i].kind == sim::RunEvent::Kind::kInterrupt ||
+        log[i].kind == sim::RunEvent::Kind::kLeave)
+      return true;
   }
   return false;
+}
+
+StoryMap MapOf(const topology::JobHardware& hardware) {
+  StoryMap map;
+  for (int position = 0; position < hardware.nodes(); ++position)
+    map.cluster_nodes.push_back(hardware.ClusterNodeAt(position));
+  if (hardware.nodes() > kMostNodesWithSwitches) return map;
+  map.switches.resize(hardware.nodes());
+  for (int index = 0; index < hardware.domains().switches(); ++index) {
+    const topology::FabricPart part = hardware.domains().Switch(index);
+    for (const NodeId node : part.nodes) {
+      const int position = hardware.PositionOf(static_cast<int>(Index(node)));
+      if (position >= 0) map.switches[position].push_back(part.name);
+    }
+  }
+  return map;
 }
 
 }  // namespace
@@ -313,12 +163,13 @@ RunStory TellStory(const PreparedRun& run, int replication) {
          {"cost_s", LogSeconds(policy.stall)},
          {"note", "The best interval that was found for this tier and stall."}});
   }
-  const Narrator narrator(run);
+  story.map = MapOf(run.hardware);
+  Narrator narrator(run);
   story.events.reserve(log.size());
   for (size_t i = 0; i < log.size(); ++i) {
     if (IsPaceOfStoppedJob(log, i)) continue;
     story.events.push_back(narrator.Tell(log[i]));
-    story.csv += WriteLogRow(narrator.RowOf(log[i], story.events.back()));
+    story.csv += WriteLogRow(RowOf(run, log[i], story.events.back()));
   }
   return story;
 }

@@ -87,6 +87,7 @@ void ScoreBound::Learn(const schema::Result& result) {
   easier.mutable_checkpoint()->set_size(result.run().checkpoint_bytes());
   if (Is(scenario.recovery().when_empty(), WhenEmpty::kShrink))
     easier.mutable_recovery()->clear_spare_nodes();
+  easier.mutable_failures()->clear_incidents();
   auto& sources = *easier.mutable_failures()->mutable_sources();
   const auto only_slows = [](const schema::FailureSource& source) {
     return sim::Degrades(ChoiceOf<sim::Effect>(source.effect()));
