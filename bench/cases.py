@@ -1,5 +1,6 @@
 """The benchmarks, each with its target. Times are ratios to SimGrid's in the same run."""
 
+import gzip
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -7,6 +8,7 @@ from itertools import product
 from math import inf
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any, Callable, Iterator
 
 from measure import Cost, count_instructions, measure, measure_once
@@ -291,8 +293,26 @@ def shared_cluster() -> Iterator[Row]:
               f"within {error:.2%}, of slowdowns up to {worst - 1:.0%}", "1%", error <= 0.01)
 
 
+def browser() -> Iterator[Row]:
+    """In wall time and on one thread, as a tab has. The first run also compiles the program."""
+    with TemporaryDirectory() as site:
+        measure_once(["tools/web/build", site])
+        size = sum(len(gzip.compress(file.read_bytes(), 6)) for file in Path(site).iterdir())
+        yield Row("The site, with gzip", f"{size / 1e6:.2f} MB", "4 MB", size <= 4e6)
+        for flags in ("--json", "--json --report report.html"):
+            words = f"run llama3-405b-16k {flags}"
+            native = goodputsim(f"{words} --threads 1".replace("report.html", f"{site}/r")).wall_s
+            for name in ("chromium", "firefox"):
+                first, *later = measure_once(
+                    ["node", "bench/browser_times.mjs", site, name, *words.split()]).json()
+                ratio = median(later) / native
+                yield Row(f"`{words}` in {name.title()}",
+                          f"{ratio:.1f} times native: {median(later):.3g} s, at first {first:.3g} s",
+                          "4 times", ratio <= 4)
+
+
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
     for group in (ring, all_to_all, hashed_pairs, flows, engine, runs, scale, fabrics, imperfect,
-                  congestion, plans, sweeps, decisions, serving, shared_cluster)
+                  congestion, plans, sweeps, decisions, serving, shared_cluster, browser)
 }

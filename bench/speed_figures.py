@@ -9,6 +9,7 @@ so that no old figure stays among new ones. Of a case in several files, the last
 
 import re
 import sys
+from itertools import product
 from pathlib import Path
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
@@ -42,6 +43,7 @@ DIFFERENCES = {
         "Its composed step times against direct simulation, 40 states",
     "Steps of neighbouring jobs, from simulating all together": "Neighbours against `--no-fold`",
 }
+BROWSER_FLAGS = {"--json": "", "--json --report report.html": ", with the report"}
 
 
 def figures(measured: dict[str, str], case: str, pattern: str) -> tuple[str, ...]:
@@ -60,6 +62,15 @@ def tables(measured: dict[str, str]) -> str:
     for label, case in DIFFERENCES.items():
         (percent,) = figures(measured, case, r"([\d.e-]+)%")
         lines.append(f"| {label} | {float(percent):.9f}".rstrip("0").rstrip(".") + "% |")
+    lines += ["", "| `run llama3-405b-16k` in a browser | time | times native | first run |",
+              "| --- | ---: | ---: | ---: |"]
+    for (flags, label), name in product(BROWSER_FLAGS.items(), ("Chromium", "Firefox")):
+        ratio, *times = figures(measured, f"`run llama3-405b-16k {flags}` in {name}",
+                                r"([\d.]+) times native: ([\d.]+) s, at first ([\d.]+) s")
+        later, first = (f"{float(seconds):.2g} s" for seconds in times)
+        lines.append(f"| {name}{label} | {later} | {ratio} | {first} |")
+    (size,) = figures(measured, "The site, with gzip", r"([\d.]+ MB)")
+    lines += ["", f"The browser's site is {size} with gzip."]
     return "\n".join(lines) + "\n"
 
 

@@ -9,7 +9,7 @@ export default [
     rules: { 'no-undef': 'off', eqeqeq: 'error', 'prefer-const': 'error', 'no-shadow': 'error' },
   },
   {
-    files: ['page/**/*.js'],
+    files: ['tools/report/page/**/*.js', 'tools/web/site/**/*.js'],
     rules: {
       'no-eval': 'error',
       'no-restricted-syntax': [

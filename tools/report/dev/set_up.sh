@@ -21,3 +21,12 @@ install_report_tools() {
 install_browser() {
   [[ -n ${CHROMIUM:-} ]] || install_packages chromium-headless-shell
 }
+
+# Runs the scripts whose command lines it reads, and ends with "N passed, N failed".
+# Usage: run_node_tests HOW_MANY_AT_ONCE <LINES
+run_node_tests() {
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  xargs -P "$1" -L 1 bash -c 'log=$(node --test-reporter=tap "$@" || echo "not ok - $*"); echo "$log"' _ |
+    awk '/^ok /{ passed++ } /^not ok /{ failed++ } !/^ *(#|---|\.\.\.|duration_ms)/
+      END { printf "%d passed, %d failed\n", passed, failed; exit failed > 0 }'
+}
