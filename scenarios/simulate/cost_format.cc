@@ -4,17 +4,26 @@
 #include <initializer_list>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "sim/base/format.h"
 
 namespace goodputsim::scenarios {
 namespace {
+
+// As FormatNumber, but an amount of money or energy is not read with an exponent: 0.0000213.
+std::string InDecimals(double value) {
+  const double size = std::fabs(value);
+  if (size < 1e-12 || !(size < 1e-4)) return FormatNumber(value);
+  return absl::StrFormat("%.*f", 2 - static_cast<int>(std::floor(std::log10(size / 0.9995))),
+                         value);
+}
 
 // In the largest of `units`, which run from large to small, that the value fills once rounded.
 std::string InLargestUnit(double value,
                           std::initializer_list<std::pair<double, const char*>> units) {
   const auto* unit = units.begin();
   while (unit + 1 != units.end() && std::fabs(value) < unit->first * 0.9995) ++unit;
-  return FormatNumber(value / unit->first) + unit->second;
+  return InDecimals(value / unit->first) + unit->second;
 }
 
 }  // namespace

@@ -27,7 +27,9 @@ std::string Spelled(const Node* node) {
 
 void AddChanges(const Node* before, const Node* after, const std::string& path,
                 std::vector<std::string>& changes) {
-  if (path == "name" || path == "description" || Spelled(before) == Spelled(after)) return;
+  if (path == "name" || path == "description" || path == "question" ||
+      Spelled(before) == Spelled(after))
+    return;
   const auto add = [&](const Node* from, const Node* to) {
     changes.push_back(
         absl::StrCat(path, ": ", Excerpt(Spelled(from)), " -> ", Excerpt(Spelled(to))));

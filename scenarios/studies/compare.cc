@@ -157,38 +157,42 @@ double LossPerTokens(const schema::BudgetResult& budget) {
 }
 
 // Verdicts speak of time and of the first design, but the best may be another, and by another
-// figure.
-void WarnOfNarrowLead(const ComparedDesign& best, const Metric& objective,
-                      schema::CompareResult& comparison) {
+// figure. Zero where the model's error on a step does not move the figure.
+double ErrorOfLead(const ComparedDesign& best, const ComparedDesign& other,
+                   const Metric& objective) {
   for (const char* fixed : {"price", "power", "memory", "goodput", "deadline_chance",
-                            "accelerators", "hourly_cost", "availability"}) {
-    if (&objective == FindMetric(fixed)) return;
+                            "accelerators", "hourly_cost", "availability", "bubble"}) {
+    if (&objective == FindMetric(fixed)) return 0;
   }
   // Under a given rate, the cost of a token does not follow the speed of a step.
   if (best.result().serving().has_offered_requests_per_s() &&
       absl::StrContains(objective.field, "work")) {
-    return;
+    return 0;
   }
-  for (const ComparedDesign& other : comparison.designs()) {
-    if (other.best() || !Qualifies(other.summary())) continue;
-    const double lead =
-        std::fabs(std::log(objective.Score(other.summary()) / objective.Score(best.summary())));
-    double error = IsService(best.summary()) ? ErrorBetweenServices(other.result(), best.result())
-                                             : ErrorOfDifference(other.result(), best.result());
-    if (&objective == FindMetric("loss")) error *= LossPerTokens(best.result().budget());
-    if (!(lead < error)) continue;
-    comparison.add_warnings(absl::StrCat(
-        best.name(), " leads ", other.name(), " in ", objective.label,
-        " by less than the model's error on that difference, ", FormatPercent(error), "."));
-  }
+  if (IsService(best.summary())) return ErrorBetweenServices(other.result(), best.result());
+  const double error = ErrorOfDifference(other.result(), best.result());
+  return &objective == FindMetric("loss") ? error * LossPerTokens(best.result().budget()) : error;
+}
+
+// Differences are paired with the first design only. Between two others, their intervals against
+// it are taken as independent.
+bool LeadMayBeChance(const ComparedDesign& best, const ComparedDesign& other,
+                     const Metric& objective) {
+  const auto against_first = [&](const ComparedDesign& design) {
+    const auto found = std::ranges::find(design.differences(), objective.name,
+                                         &schema::CompareResult::Difference::metric);
+    return found == design.differences().end() ? schema::CompareResult::Difference() : *found;
+  };
+  const auto one = against_first(best);
+  const auto two = against_first(other);
+  return std::fabs(one.mean() - two.mean()) < std::hypot(one.ci95(), two.ci95());
 }
 
 void MarkBest(const std::vector<schema::Summary>& summaries, const Metric& objective,
               schema::CompareResult& comparison) {
-  if (const std::optional<size_t> best = BestOf(summaries, objective)) {
+  if (const std::optional<size_t> best = BestOf(summaries, objective))
     comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
-    WarnOfNarrowLead(comparison.designs(static_cast<int>(*best)), objective, comparison);
-  }
+  for (std::string& doubt : DoubtsAboutLead(comparison)) comparison.add_warnings(std::move(doubt));
 }
 
 absl::Status CompareServices(const std::vector<Design>& designs, const CompareRequest& request,
@@ -242,9 +246,8 @@ absl::Status CompareFleets(const std::vector<Design>& designs, const CompareRequ
   }
   AddDesignWarnings(warnings, comparison);
   comparison.set_objective(objective.name);
-  if (const std::optional<size_t> best = BestOf(summaries, objective))
-    comparison.mutable_designs(static_cast<int>(*best))->set_best(true);
-  WarnOfFleets(objective, comparison);
+  MarkBest(summaries, objective, comparison);
+  WarnOfFleets(comparison);
   return absl::OkStatus();
 }
 
@@ -268,6 +271,29 @@ absl::Status CheckOneKind(const std::vector<Design>& designs) {
 }
 
 }  // namespace
+
+std::vector<std::string> DoubtsAboutLead(const schema::CompareResult& comparison) {
+  const auto best = std::ranges::find_if(comparison.designs(), &ComparedDesign::best);
+  if (best == comparison.designs().end()) return {};
+  const Metric& objective = *FindMetric(comparison.objective());
+  const bool fleets = IsFleet(best->summary());
+  std::vector<std::string> doubts;
+  for (const ComparedDesign& other : comparison.designs()) {
+    const double score = objective.Score(other.summary());
+    if (std::isinf(score) || Tie(objective, best->summary(), other.summary())) continue;
+    const std::string leads = absl::StrCat(best->name(), " leads ", other.name(), " in ",
+                                           objective.label, " by less than the ");
+    const double error = fleets ? 0 : ErrorOfLead(*best, other, objective);
+    if (std::fabs(std::log(score / objective.Score(best->summary()))) < error) {
+      doubts.push_back(
+          absl::StrCat(leads, "model's error on that difference, ", FormatPercent(error), "."));
+    } else if (fleets ? !FleetDifference(objective, other, *best).significant()
+                      : LeadMayBeChance(*best, other, objective)) {
+      doubts.push_back(leads + "confidence interval.");
+    }
+  }
+  return doubts;
+}
 
 absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs,
                                               const CompareRequest& request,

@@ -35,4 +35,8 @@ absl::StatusOr<schema::CompareResult> Compare(const std::vector<Design>& designs
 // preset or differs in many keys is one line, and the scenarios' own names are left out.
 std::vector<std::string> ChangedKeys(const schema::Scenario& before, const schema::Scenario& after);
 
+// A sentence for each design that the best leads by less than the model's error, or than chance.
+// They are among the comparison's warnings too.
+std::vector<std::string> DoubtsAboutLead(const schema::CompareResult& comparison);
+
 }  // namespace goodputsim::scenarios

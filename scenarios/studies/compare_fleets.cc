@@ -38,6 +38,20 @@ double IntervalOf(const Metric& metric, const schema::FleetResult& fleet) {
   return &metric == FindMetric("goodput") ? fleet.goodput_ci95() : 0;
 }
 
+std::string WaitsAgainst(const FleetDesign& design, const FleetDesign& first) {
+  if (!design.summary().has_wait_s() || !first.summary().has_wait_s()) return "";
+  const auto waits = FleetDifference(*FindMetric("wait"), design, first);
+  if (waits.mean() == 0) return absl::StrCat("Its jobs wait as long as under ", first.name(), ".");
+  std::string text = absl::StrCat(
+      "Its jobs wait ", FormatSeconds(design.summary().wait_s()), " on average, against ",
+      FormatSeconds(first.summary().wait_s()), " under ", first.name(),
+      waits.has_ratio() ? absl::StrCat(": ", FormatNumber(waits.ratio()), " times as long.") : ".");
+  if (waits.significant()) return text;
+  return text + " The difference is within the confidence interval: it may be chance.";
+}
+
+}  // namespace
+
 // The designs' luck is taken as independent. With one seed it is not, so the interval errs wide.
 schema::CompareResult::Difference FleetDifference(const Metric& metric, const FleetDesign& design,
                                                   const FleetDesign& first) {
@@ -55,20 +69,6 @@ schema::CompareResult::Difference FleetDifference(const Metric& metric, const Fl
   difference.set_significant(std::fabs(own - base) > std::max(difference.ci95(), 1e-9 * base));
   return difference;
 }
-
-std::string WaitsAgainst(const FleetDesign& design, const FleetDesign& first) {
-  if (!design.summary().has_wait_s() || !first.summary().has_wait_s()) return "";
-  const auto waits = FleetDifference(*FindMetric("wait"), design, first);
-  if (waits.mean() == 0) return absl::StrCat("Its jobs wait as long as under ", first.name(), ".");
-  std::string text = absl::StrCat(
-      "Its jobs wait ", FormatSeconds(design.summary().wait_s()), " on average, against ",
-      FormatSeconds(first.summary().wait_s()), " under ", first.name(),
-      waits.has_ratio() ? absl::StrCat(": ", FormatNumber(waits.ratio()), " times as long.") : ".");
-  if (waits.significant()) return text;
-  return text + " The difference is within the confidence interval: it may be chance.";
-}
-
-}  // namespace
 
 void SetFleetDesign(schema::Result result, FleetDesign& design) {
   *design.mutable_summary() = Summarise(result);
@@ -88,9 +88,8 @@ void SetFleetAgainst(const FleetDesign& first, FleetDesign& design) {
     absl::StrAppend(design.mutable_verdict(), " ", waits);
 }
 
-void WarnOfFleets(const Metric& objective, schema::CompareResult& comparison) {
+void WarnOfFleets(schema::CompareResult& comparison) {
   const auto& designs = comparison.designs();
-  const auto best = std::ranges::find_if(designs, &FleetDesign::best);
   std::set<double> job_counts;
   std::set<int64_t> seeds;
   for (const FleetDesign& design : designs) {
@@ -104,16 +103,6 @@ void WarnOfFleets(const Metric& objective, schema::CompareResult& comparison) {
                                                ? UnfinishedOf(fleet)
                                                : "misses the target wait",
                                            "."));
-    }
-    if (best == designs.end() || design.best() || !Qualifies(design.summary()) ||
-        !objective.Of(design.summary())) {
-      continue;
-    }
-    if (const auto lead = FleetDifference(objective, design, *best);
-        lead.mean() != 0 && lead.ci95() > 0 && !lead.significant()) {
-      comparison.add_warnings(absl::StrCat(best->name(), " leads ", design.name(), " in ",
-                                           objective.label,
-                                           " by less than the confidence interval."));
     }
   }
   if (job_counts.size() > 1) comparison.add_warnings(kUnlikeFleetsWarning);

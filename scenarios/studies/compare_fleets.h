@@ -13,8 +13,11 @@ void SetFleetDesign(schema::Result result, schema::CompareResult::Design& design
 void SetFleetAgainst(const schema::CompareResult::Design& first,
                      schema::CompareResult::Design& design);
 
-// Of designs that fall short, of jobs that differ, and of a lead in
-// `objective` that may be chance. The best design must have been marked.
-void WarnOfFleets(const Metric& objective, schema::CompareResult& comparison);
+schema::CompareResult::Difference FleetDifference(const Metric& metric,
+                                                  const schema::CompareResult::Design& design,
+                                                  const schema::CompareResult::Design& first);
+
+// Of designs that fall short, and of jobs that differ.
+void WarnOfFleets(schema::CompareResult& comparison);
 
 }  // namespace goodputsim::scenarios

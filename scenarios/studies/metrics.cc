@@ -44,6 +44,7 @@ constexpr Metric kMetrics[] = {
     {"throughput", "throughput", "work_per_s", true, FormatThroughput},
     {"goodput", "goodput", "goodput", true, WithoutWorkUnit<FormatPercent>},
     {"mfu", "MFU", "mfu", true, WithoutWorkUnit<FormatPercent>},
+    {"bubble", "bubble", "bubble_fraction", false, WithoutWorkUnit<FormatPercent>},
     {"cost", "cost", "dollars", false, WithoutWorkUnit<FormatDollars>},
     {"unit_cost", "unit cost", "dollars_per_work", false, PerWorkUnit<FormatDollars>},
     {"energy", "energy", "energy_j", false, WithoutWorkUnit<FormatEnergy>},
@@ -190,6 +191,8 @@ schema::Summary Summarise(const schema::Result& result) {
   summary.set_step_time_s(step.time_s());
   if (result.has_run()) summary.set_goodput(run.goodput().mean());
   if (result.has_model()) summary.set_mfu(step.mfu());
+  if (result.scenario().job().parallelism().pipeline() > 1)
+    summary.set_bubble_fraction(step.bubble_fraction());
   const double steps = result.has_run() ? run.steps().mean() : 1;
   summary.set_work(step.tokens() > 0 ? steps * step.tokens() : steps);
   summary.set_work_unit(step.tokens() > 0 ? "token" : "step");
@@ -294,6 +297,11 @@ const Metric& RateFor(const Metric& total) {
 
 const Metric& ForFleet(const Metric& metric) {
   return *FindMetric(&metric == FindMetric("time") ? "makespan" : metric.name);
+}
+
+bool Tie(const Metric& metric, const schema::Summary& one, const schema::Summary& other) {
+  const double score = metric.Score(one);
+  return std::isfinite(score) && std::fabs(metric.Score(other) - score) <= 1e-9 * std::fabs(score);
 }
 
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric) {

@@ -74,6 +74,9 @@ inline constexpr char kNoFleetQualifies[] =
 inline constexpr char kUnlikeFleetsWarning[] =
     "The number of jobs varies, so totals such as the cost and the makespan are for unlike work.";
 
+// Whether both qualify, and differ by no more than rounding does.
+bool Tie(const Metric& metric, const schema::Summary& one, const schema::Summary& other);
+
 // The first of the best, or nullopt if none qualifies.
 std::optional<size_t> BestOf(std::span<const schema::Summary> summaries, const Metric& metric);
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "scenarios/studies/headlines.h"
 #include "scenarios/studies/metrics.h"
 #include "scenarios/studies/time_parts.h"
 #include "sim/base/format.h"
@@ -55,25 +56,6 @@ std::vector<const Metric*> ShownMetrics(const schema::CompareResult& comparison)
     if (!blank && (!repeats || (rate && name == comparison.objective()))) shown.push_back(&metric);
   }
   return shown;
-}
-
-std::string CompareHeadline(const schema::CompareResult& comparison) {
-  const auto best = std::ranges::find_if(comparison.designs(), &Design::best);
-  for (const std::string& warning : comparison.warnings()) {
-    if (warning.starts_with("None is best")) return warning;
-  }
-  if (best == comparison.designs().end())
-    return "No design is best: none fits, or has that figure.";
-  const Metric& objective = *FindMetric(comparison.objective());
-  const double score = objective.Score(best->summary());
-  const auto ties = [&](const Design& other) {
-    return !other.best() && objective.Score(other.summary()) - score <= 1e-9 * std::fabs(score);
-  };
-  const bool is_total = &scenarios::RateFor(objective) != &objective;
-  const bool for_one_step = is_total && !best->summary().has_goodput();
-  return absl::StrCat("Best by ", objective.label, ": ", best->name(), ", ",
-                      objective.Format(best->summary()), for_one_step ? " a step" : "",
-                      std::ranges::any_of(comparison.designs(), ties) ? " (a tie)" : "");
 }
 
 std::string SideBySide(const schema::CompareResult& comparison,
@@ -125,7 +107,7 @@ std::string DifferenceTable(const Design& design, const std::vector<const Metric
       // Differences in a share are often far below a tenth of a point.
       const bool share = metric == FindMetric("goodput") || metric == FindMetric("mfu") ||
                          metric == FindMetric("deadline_chance") ||
-                         metric == FindMetric("utilisation") ||
+                         metric == FindMetric("utilisation") || metric == FindMetric("bubble") ||
                          metric == FindMetric("attainment") || metric == FindMetric("availability");
       return share ? absl::StrFormat("%.2f points", 100 * value) : metric->format(value, unit);
     };
@@ -179,8 +161,8 @@ std::string AgainstFirst(const Design& design, const Design& first,
 
 std::string CompareView(const schema::CompareResult& comparison, const Style& style) {
   const std::vector<const Metric*> metrics = ShownMetrics(comparison);
-  std::string text =
-      absl::StrCat(Wrap(CompareHeadline(comparison)), "\n", SideBySide(comparison, metrics, style));
+  std::string text = absl::StrCat(Wrap(scenarios::CompareHeadline(comparison)), "\n",
+                                  SideBySide(comparison, metrics, style));
   if (comparison.planned()) {
     TextTable layouts;
     for (const Design& design : comparison.designs())

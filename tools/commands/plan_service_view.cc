@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "scenarios/studies/headlines.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -14,17 +15,6 @@ namespace goodputsim::tools {
 namespace {
 
 using PlannedService = schema::ServicePlanResult::Candidate;
-
-std::string ServicePlanHeadline(const schema::ServicePlanResult& plan) {
-  const PlannedService& winner = plan.candidates(0);
-  const bool energy = plan.objective() == "energy";
-  return absl::StrCat(
-      energy ? "Least energy" : "Cheapest", plan.search().stopped_by().empty() ? "" : " so far",
-      winner.scenario().serving().has_slo() ? " within the limits: " : " that is stable: ",
-      energy ? scenarios::FormatPower(winner.result().cost().mean_power_w())
-             : scenarios::FindMetric("hourly_cost")->Format(winner.summary()),
-      " on ", Counted(winner.layout().accelerators(), "accelerator", "accelerators"));
-}
 
 std::string FiguresOfService(const schema::Summary& summary) {
   std::vector<std::string> figures;
@@ -35,24 +25,6 @@ std::string FiguresOfService(const schema::Summary& summary) {
       figures.push_back(absl::StrCat(metric.label, " ", metric.Format(summary)));
   }
   return absl::StrJoin(figures, ", ");
-}
-
-std::string SlowEndSentence(const schema::ServicePlanResult& plan) {
-  const PlannedService& winner = plan.candidates(0);
-  if (!winner.has_holds_at_slow_end()) return "";
-  if (winner.holds_at_slow_end()) return "It holds at the slow end of the error band too.";
-  const std::string opening = "At the slow end of the error band it does not hold";
-  if (!plan.has_at_slow_end()) {
-    return opening +
-           (plan.search().stopped_by().empty() ? ", even with four times the replicas." : ".");
-  }
-  const schema::ServicePlanResult::Layout& layout = plan.at_slow_end();
-  return absl::StrCat(
-      opening, ". There it takes ", FormatCount(layout.pool().replicas()),
-      layout.has_prefill()
-          ? absl::StrCat(" decode and ", FormatCount(layout.prefill().replicas()), " prefill")
-          : "",
-      " replicas, or ", FormatCount(layout.accelerators()), " accelerators.");
 }
 
 // A prefill pool has a line of its own. Columns that no row fills are left out.
@@ -152,9 +124,9 @@ std::string ServiceSearchSummary(const schema::ServicePlanResult& plan) {
 
 std::string ServicePlanView(const schema::ServicePlanResult& plan, const Style& style) {
   const PlannedService& winner = plan.candidates(0);
-  const std::string slow_end = SlowEndSentence(plan);
-  return absl::StrCat(style.Bold(ServicePlanHeadline(plan)), "\n", Wrap(winner.layout().label(), 2),
-                      Wrap(FiguresOfService(winner.summary()), 2),
+  const std::string slow_end = scenarios::SlowEndSentence(plan);
+  return absl::StrCat(style.Bold(scenarios::ServicePlanHeadline(plan)), "\n",
+                      Wrap(winner.layout().label(), 2), Wrap(FiguresOfService(winner.summary()), 2),
                       slow_end.empty() ? "" : Wrap(slow_end, 2), "\n",
                       ServiceLeadersTable(plan, style), ServiceReasons(plan, style), "\n",
                       Wrap(ServiceSearchSummary(plan)));

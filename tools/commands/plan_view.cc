@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "scenarios/schema/choices.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/studies/headlines.h"
 #include "scenarios/studies/metrics.h"
 #include "sim/base/format.h"
 #include "tools/terminal/text_table.h"
@@ -16,36 +17,6 @@ namespace {
 
 using Candidate = schema::PlanResult::Candidate;
 using scenarios::FindMetric;
-
-std::string SizeHeadline(const schema::PlanResult& plan) {
-  const schema::Cluster& cluster = plan.candidates(0).scenario().cluster();
-  std::vector<std::string> limits;
-  if (plan.has_max_power_w()) limits.push_back(scenarios::FormatPower(plan.max_power_w()));
-  if (plan.has_max_capital_dollars()) {
-    limits.push_back(scenarios::FormatDollars(plan.max_capital_dollars()));
-  }
-  const bool cut_short = !plan.search().stopped_by().empty() && !plan.search().has_gap_fraction();
-  return absl::StrCat(
-      plan.has_deadline_s() ? "Fewest nodes to finish in " + FormatSeconds(plan.deadline_s())
-                            : "Fastest size",
-      limits.empty() ? "" : " within ", absl::StrJoin(limits, " and "),
-      cut_short ? ", of the sizes tried: " : ": ", FormatCount(cluster.nodes()), " (",
-      FormatCount(cluster.nodes() * cluster.accelerators_per_node()), " accelerators)");
-}
-
-std::string WinnerHeadline(const schema::PlanResult& plan) {
-  const schema::Summary& summary = plan.candidates(0).summary();
-  const scenarios::Metric& objective = *FindMetric(plan.objective());
-  const double gap = plan.search().gap_fraction();
-  const bool untuned = plan.search().intervals_left();
-  return absl::StrCat(
-      gap > 0 || untuned ? "Best layout so far by " : "Best layout by ", objective.label, ": ",
-      objective.Format(summary), summary.has_goodput() ? "" : " a step",
-      gap > 0 ? absl::StrCat("; none is more than ", FormatPercent(gap), " better") : "",
-      !untuned  ? ""
-      : gap > 0 ? " at Daly's interval"
-                : "; another checkpoint interval may do better");
-}
 
 std::string FiguresOf(const schema::Summary& summary) {
   std::vector<std::string> figures;
@@ -109,21 +80,9 @@ std::string Reasons(const schema::PlanResult& plan, const Style& style) {
   }
   if (plan.has_given()) table.Add({"given", plan.given().loses_because()});
   if (table.empty()) return "";
-  std::string text =
-      absl::StrCat("\n", style.Bold("Why each loses to the first"), "\n", table.Render(style));
-  std::vector<std::string> close;
-  for (int i = 1; i < plan.candidates_size(); ++i) {
-    const Candidate& one = plan.candidates(i);
-    if (!one.within_model_error()) continue;
-    close.push_back(absl::StrCat(i + 1, " (", FormatPercent(one.model_error_fraction()), ")"));
-  }
-  if (!close.empty()) {
-    text +=
-        Wrap(absl::StrCat("These gaps are smaller than the model's error on them, and may turn ",
-                          "out either way: ", absl::StrJoin(close, ", "), "."),
-             2);
-  }
-  return text;
+  const std::string close = scenarios::CloseLayoutsSentence(plan);
+  return absl::StrCat("\n", style.Bold("Why each loses to the first"), "\n", table.Render(style),
+                      close.empty() ? "" : Wrap(close, 2));
 }
 
 std::string SizesTable(const schema::PlanResult& plan, const Style& style) {
@@ -159,10 +118,10 @@ std::string SearchSummary(const schema::PlanResult& plan) {
 std::string PlanView(const schema::PlanResult& plan, const Style& style) {
   const Candidate& winner = plan.candidates(0);
   const bool laid_out = scenarios::KindOf(winner.scenario().job()).derived;
-  std::string text = plan.sizes().empty() ? "" : style.Bold(SizeHeadline(plan)) + "\n";
+  std::string text = plan.sizes().empty() ? "" : style.Bold(scenarios::SizeHeadline(plan)) + "\n";
   if (plan.has_budget()) absl::StrAppend(&text, BudgetView(plan.budget(), style), "\n");
-  absl::StrAppend(&text, style.Bold(WinnerHeadline(plan)), "\n", Wrap(winner.layout().label(), 2),
-                  Wrap(FiguresOf(winner.summary()), 2));
+  absl::StrAppend(&text, style.Bold(scenarios::PlanHeadline(plan)), "\n",
+                  Wrap(winner.layout().label(), 2), Wrap(FiguresOf(winner.summary()), 2));
   if (laid_out) absl::StrAppend(&text, "\n", LeadersTable(plan, style));
   text += Reasons(plan, style);
   if (winner.result().phases_size() > 0)

@@ -120,8 +120,8 @@ std::vector<const Metric*> ColumnsOf(const schema::SweepResult& head, const Swee
                           : survey.has_service ? Names(kFurtherServiceMetrics)
                                                : kFurtherMetrics) {
     const Metric* metric = FindMetric(name);
-    if (!survey.has_run && metric == FindMetric("step_time") && head.objective() == "time")
-      continue;
+    const bool has_time = std::ranges::count(columns, FindMetric("time")) > 0;
+    if (!survey.has_run && metric == FindMetric("step_time") && has_time) continue;
     if (survey.columns.at(metric).differs) add(metric, kTerminalColumns);
   }
   return columns;

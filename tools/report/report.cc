@@ -1,10 +1,14 @@
 #include "tools/report/report.h"
 
 #include <algorithm>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "scenarios/files/serialize.h"
 #include "scenarios/simulate/site_power.h"
+#include "scenarios/studies/compare.h"
+#include "scenarios/studies/headlines.h"
 #include "tools/report/draw.h"
 #include "tools/report/page.h"
 #include "tools/report/pages.pb.h"
@@ -108,6 +112,12 @@ std::string PlanPage(const schema::PlanResult& result) {
   if (!plan.candidates().empty()) {
     page.set_scenario_yaml(scenarios::ToYaml(plan.candidates(0).scenario()));
     page.set_name(plan.candidates(0).scenario().name());
+    page.set_question(plan.candidates(0).scenario().question());
+    schema::Finding& finding = *page.mutable_finding();
+    finding.set_headline((plan.sizes().empty() ? "" : scenarios::SizeHeadline(plan) + ". ") +
+                         scenarios::PlanHeadline(plan));
+    if (std::string close = scenarios::CloseLayoutsSentence(plan); !close.empty())
+      finding.add_caveats(std::move(close));
   }
   const auto shorten = [](schema::PlanResult::Candidate& candidate) {
     candidate.clear_scenario();
@@ -121,7 +131,12 @@ std::string PlanPage(const schema::PlanResult& result) {
 std::string ComparePage(const schema::CompareResult& result) {
   schema::ComparePageData page;
   *page.mutable_result() = result;
+  page.mutable_finding()->set_headline(scenarios::CompareHeadline(result));
+  for (std::string& doubt : scenarios::DoubtsAboutLead(result))
+    page.mutable_finding()->add_caveats(std::move(doubt));
+  page.set_question(result.designs(0).result().scenario().question());
   for (schema::CompareResult::Design& design : *page.mutable_result()->mutable_designs()) {
+    if (design.result().scenario().question() != page.question()) page.clear_question();
     page.add_scenario_yamls(scenarios::ToYaml(design.result().scenario()));
     design.mutable_result()->clear_scenario();
   }

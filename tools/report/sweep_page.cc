@@ -7,6 +7,7 @@
 
 #include "scenarios/files/serialize.h"
 #include "scenarios/simulate/step/job_kind.h"
+#include "scenarios/studies/headlines.h"
 #include "sim/base/status.h"
 #include "tools/report/draw.h"
 #include "tools/report/page.h"
@@ -83,7 +84,11 @@ std::string SweepPage(const schema::SweepResult& result, const scenarios::Option
   if (shown != rows.end()) {
     page.set_scenario_yaml(scenarios::ToYaml(shown->result().scenario()));
     page.set_description(shown->result().scenario().description());
+    page.set_question(shown->result().scenario().question());
   }
+  scenarios::SweepHeadline headline(result);
+  for (const schema::SweepResult::Row& row : rows) headline.Add(row);
+  page.mutable_finding()->set_headline(headline.Text());
 
   std::vector<SweepRows> steps = RowsByStep(result);
   if (!IsQuickToDraw(result, steps)) {

@@ -81,7 +81,35 @@ void NameBottleneck(const StepTimes& times, schema::StepResult& result) {
                                                        : "coordination");
 }
 
-std::vector<std::string> CausesOfDifference(const StepTimes& times, const StepTimes& healthy,
+// The flows of one transfer slow one another where a link between switches is busier than any NIC.
+// Empty if none is.
+std::string CrowdedLink(const workloads::PreparedStep& step) {
+  constexpr double kNoticeable = 1.05;
+  const topology::Cluster& cluster = step.cluster();
+  double nic_s = 0;
+  double crowded_s = 0;
+  LinkId crowded{};
+  for (size_t l = 0; l < step.link_bytes().size(); ++l) {
+    const auto link = MakeId<LinkId>(l);
+    if (step.link_bytes()[l] == 0 || cluster.IsScaleUp(link)) continue;
+    const double busy_s = ShareOf(step.link_bytes()[l], cluster.links()[l].capacity.bytes_per_s());
+    if (!cluster.IsOnFabric(link)) {
+      nic_s = std::max(nic_s, busy_s);
+    } else if (busy_s > crowded_s * (1 + kResidue) && !cluster.IsBetweenSites(link)) {
+      crowded_s = busy_s;
+      crowded = link;
+    }
+  }
+  if (nic_s == 0 || crowded_s < kNoticeable * nic_s) return "";
+  const bool hashed = cluster.spec().fabric.routing == topology::Routing::kEcmp;
+  return absl::StrCat(hashed ? "flows that ECMP hashes onto one link collide ("
+                             : "flows share the links between switches (",
+                      cluster.LinkName(crowded), " is busy ", FormatNumber(crowded_s / nic_s),
+                      " times as long as any NIC)");
+}
+
+std::vector<std::string> CausesOfDifference(const workloads::PreparedStep& step,
+                                            const StepTimes& times, const StepTimes& healthy,
                                             const workloads::StepEstimate& estimate,
                                             const schema::Job& job, double law_s) {
   const double noticeable_s = kAgreement * times.time_s;
@@ -105,9 +133,11 @@ std::vector<std::string> CausesOfDifference(const StepTimes& times, const StepTi
   const double library_s = healthy.uncontended_transfer_s - estimate.law.comm_s;
   if (library_s * rest_s > 0 && std::abs(library_s) > 0.02 * estimate.law.comm_s &&
       std::abs(library_s) > noticeable_s) {
-    causes.push_back(absl::StrCat("on their routes, uncontended, transfers take ",
-                                  FormatSeconds(healthy.uncontended_transfer_s),
-                                  " against an alpha-beta ", FormatSeconds(estimate.law.comm_s)));
+    const std::string crowded = library_s > 0 ? CrowdedLink(step) : "";
+    causes.push_back(
+        absl::StrCat(crowded.empty() ? "on their routes, even one at a time," : crowded + ", so",
+                     " transfers take ", FormatSeconds(healthy.uncontended_transfer_s),
+                     " against an alpha-beta ", FormatSeconds(estimate.law.comm_s)));
   }
   if (job.routing().imbalance() > 0 && healthy[Activity::kStraggler] > noticeable_s) {
     causes.push_back(absl::StrCat("uneven expert routing keeps ranks waiting for ",
@@ -202,7 +232,7 @@ schema::StepResult ExplainStep(const workloads::PreparedStep& step,
     schema::StepResult::FleetLaw& law = *result.mutable_fleet_law();
     law = FleetLawOf(*estimate, step);
     for (const std::string& cause :
-         CausesOfDifference(times, healthy, *estimate, job, law.time_s())) {
+         CausesOfDifference(step, times, healthy, *estimate, job, law.time_s())) {
       law.add_differs_because(cause);
     }
   }

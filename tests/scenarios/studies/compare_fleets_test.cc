@@ -5,6 +5,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "scenarios/studies/compare.h"
 
 namespace goodputsim::scenarios {
 namespace {
@@ -39,7 +40,9 @@ schema::CompareResult FleetsCompared(const schema::Result& first, const schema::
   }
   SetFleetAgainst(comparison.designs(0), *comparison.mutable_designs(1));
   comparison.mutable_designs(1)->set_best(true);
-  WarnOfFleets(*FindMetric("wait"), comparison);
+  comparison.set_objective("wait");
+  for (const std::string& doubt : DoubtsAboutLead(comparison)) comparison.add_warnings(doubt);
+  WarnOfFleets(comparison);
   return comparison;
 }
 

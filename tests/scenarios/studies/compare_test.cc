@@ -6,6 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "scenarios/studies/headlines.h"
 #include "scenarios/studies/paired.h"
 
 namespace goodputsim::scenarios {
@@ -34,6 +35,17 @@ schema::CompareResult Compared(const char* text, const std::vector<Setting>& cha
   EXPECT_TRUE(base.Apply(both).ok());
   return Compare({{"a", base.With().value()}, {"b", base.With(changes).value()}}, request, {})
       .value();
+}
+
+TEST(Compare, DoubtsALeadThatMayBeChanceAndCallsATieATie) {
+  // Only the luck differs.
+  const schema::CompareResult lucky = Compared(kMeasuredStep, {{"seed", "2"}});
+  ASSERT_FALSE(lucky.designs(1).differences(0).significant());
+  EXPECT_THAT(DoubtsAboutLead(lucky),
+              testing::ElementsAre(HasSubstr("by less than the confidence interval")));
+  const schema::CompareResult level = Compared(kSmallModel, {{"name", "other"}});
+  EXPECT_THAT(DoubtsAboutLead(level), testing::IsEmpty());
+  EXPECT_THAT(CompareHeadline(level), testing::EndsWith("(a tie with b)"));
 }
 
 TEST(Compare, PairingFindsADifferenceThatEachDesignsOwnIntervalHides) {

@@ -60,6 +60,7 @@ TEST(Metrics, EachHasAFieldAndTwoSpellings) {
 
 TEST(CostFormat, UsesTheUnitThatAPersonWould) {
   EXPECT_EQ(FormatDollars(41.23e6), "$41.2M");
+  EXPECT_EQ(FormatDollars(2.134e-5), "$0.0000213");
   EXPECT_EQ(FormatDollars(-999.9), "-$1.00k");
   EXPECT_EQ(FormatEnergy(1'589'576 * 3.6e6), "1.59 GWh");
   EXPECT_EQ(FormatPower(2207.7e3), "2.21 MW");

@@ -144,6 +144,24 @@ class StudiesTest(InScratchFolder):
             self.assertTrue(text.startswith(answer), text)
             self.assert_fits_the_terminal(text)
 
+    def test_a_sweep_ranks_by_the_bubble(self):
+        words = "sweep lesson-bubble --vary job.microbatches=1,9 --objective bubble".split()
+        # 3 / (3 + 9), where a step of one microbatch is the shortest.
+        self.assertIn("by bubble: 25.0%, with job.microbatches=9", self.call(*words))
+
+    def test_a_collective_is_timed_on_each_number_of_ranks(self):
+        words = "collective lesson-ring-tree --op all_reduce --size 1GB --algorithm ring".split()
+        result = json.loads(self.call(*words, "--ranks", "16,2..8", "--json"))
+        for ranks, one in zip([16, 2, 4, 8], [result, *result["other_ranks"]], strict=True):
+            self.assertEqual(one["ranks"], ranks)
+            ring_s = 2 * (ranks - 1) * (2.3e-6 + 1e9 / ranks / 50e9)
+            self.assertAlmostEqual(one["points"][0]["time_s"], ring_s, places=8)
+        lines = self.call(*words, "--ranks", "2,4", "--csv").split()
+        self.assertEqual([line.split(",")[-1] for line in lines], ["ranks", "2", "4"])
+        self.assertRegex(self.call(*words, "--ranks", "2,4"), r"\n +4 +ring +30.0 ms")
+        self.call(*words, "--ranks", "8..32", code=2)
+        self.assertIn("--ranks: 32 ranks do not fit", self.warnings)
+
     def test_levers_give_what_their_settings_give(self):
         result = json.loads(self.call("run", "design.yaml", "--levers", "--json"))
         lever = result["levers"][0]

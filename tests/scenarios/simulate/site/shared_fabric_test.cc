@@ -60,6 +60,16 @@ TEST(SharedFabric, TheDefaultSaysWhenTheChoiceMayMatter) {
   EXPECT_FALSE(Says(AllWarnings(ResultWith(kSmallModel)), kAdvice));
 }
 
+TEST(SharedFabric, TheCauseOfASlowRingIsNamed) {
+  const auto cause = [](const Texts& settings) {
+    return ResultWith("extends: lesson-ecmp", settings).step().fleet_law().differs_because(0);
+  };
+  EXPECT_TRUE(Says(cause({"cluster.fabric.routing=ecmp"}), "ECMP hashes onto one link collide"));
+  const std::string oversubscribed = cause({"cluster.fabric.oversubscription=3"});
+  EXPECT_TRUE(Says(oversubscribed, "flows share the links between switches"));
+  EXPECT_FALSE(Says(oversubscribed, "ECMP"));
+}
+
 TEST(SharedFabric, ACheckpointTakesHalfOfEachNicWhileItIsWritten) {
   // Two ranks exchange 1 GB in 1 s alone, and in 2 s beside a write to a node each.
   const Texts settings = {"job.synthetic.gradient=1 GB", "job.microbatches=1",
