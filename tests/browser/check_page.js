@@ -24,6 +24,24 @@ async function checkWaterfall(page) {
   return exact;
 }
 
+/** No two entries of a menu differ by less than a word that matters. */
+async function checkMenus(page) {
+  const menus = await page.$$eval('select, nav', (all) =>
+    all.map((menu) => [...menu.children].map((one) => one.textContent.replace(/ (a|the) /, ' '))),
+  );
+  for (const entries of menus) assert.deepEqual(entries, [...new Set(entries)]);
+}
+
+/** No table scrolls sideways, and no figure overflows its cell. */
+async function checkNothingIsCut(page) {
+  await page.$$eval('details', (all) => all.forEach((one) => (one.open = true)));
+  await painted(page);
+  const cut = await page.$$eval('.scroll, tbody td, tbody td button, .tile', (all) =>
+    all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent),
+  );
+  assert.deepEqual(cut, []);
+}
+
 /** `figures` are paths in the JSON that the page must show, and `sections` its sections' ids. */
 export async function checkPage({ page, json, file }, figures, sections) {
   const shown = await checkFigures(page, json);
@@ -44,6 +62,8 @@ export async function checkPage({ page, json, file }, figures, sections) {
       Math.abs(useful - (json.mean_step ?? json.step).mfu * (json.run?.goodput.mean ?? 1)) < 1e-9,
     );
 
+  await checkMenus(page);
+
   const light = await pictures(page);
   await page.emulateMedia({ colorScheme: 'dark' });
   await painted(page);
@@ -51,4 +71,5 @@ export async function checkPage({ page, json, file }, figures, sections) {
   await page.setViewportSize({ width: 360, height: 740 });
   await painted(page);
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await checkNothingIsCut(page);
 }

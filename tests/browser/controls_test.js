@@ -44,6 +44,9 @@ test('the timeline zooms and pans from the keyboard', () =>
     assert.equal(await pictures(page, '#timeline canvas'), whole);
     await page.locator('#timeline .surface').hover({ position: { x: 66, y: 20 } });
     assert.match(await page.locator('.tooltip').textContent(), /Forward, microbatch 0: 10.0 ms/);
+    // Another moment is now under the pointer.
+    await after('+');
+    assert.ok(await page.locator('.tooltip').isHidden());
   }));
 
 test("a sweep's sliders choose the point", () =>
@@ -65,6 +68,66 @@ test("a sweep's sliders choose the point", () =>
     assert.equal(seen.size, 3);
   }));
 
+test("a sweep's page stays in place while its sliders move", () =>
+  withReport(
+    // The points differ in their warnings and their cards, and the last is impossible.
+    'sweep synthetic-pipeline --vary job.parallelism.pipeline=1,4,512 --vary conditions.jitter=0,5%',
+    async ({ page }) => {
+      const slider = page.getByRole('slider').first();
+      const topOf = async (selector) => (await page.locator(selector).boundingBox()).y;
+      for (const selector of ['.sliders', '#trend', '#pareto-front']) {
+        await slider.press('Home');
+        if (selector !== '.sliders')
+          await page.locator(selector).evaluate((one) => one.scrollIntoView());
+        const before = await topOf(selector);
+        const { x, y, width } = await slider.boundingBox();
+        for (const move of [
+          () => page.mouse.click(x + width / 2, y + 10),
+          () => page.keyboard.press('End'),
+          () => page.keyboard.press('Home'),
+          () => page.keyboard.press('Tab'),
+        ]) {
+          await move();
+          await painted(page);
+          assert.ok(Math.abs((await topOf(selector)) - before) <= 1, `${selector} after ${move}`);
+        }
+      }
+    },
+  ));
+
+test('the finish date counts from the time of the start', async () => {
+  // 36 hours in which nothing fails.
+  const run =
+    'run lesson-young-daly --set failures=null --set checkpoint=null --set job.steps=12960';
+  const finish = (page) => page.locator('.tile', { hasText: 'Finishes in' }).innerText();
+  await withReport(`${run} --set job.start_date=2027-03-01T18:00`, async ({ page }) =>
+    assert.match(await finish(page), /3 Mar 2027, if begun on 1 Mar 2027/),
+  );
+  await withReport(
+    run,
+    async ({ page }) => {
+      // It is 18:00 in Tokyo, and 09:00 in UTC.
+      await page.clock.setFixedTime('2027-03-01T09:00Z');
+      await page.reload();
+      assert.match(await finish(page), /3 Mar 2027, if begun now/);
+    },
+    { timezoneId: 'Asia/Tokyo' },
+  );
+  await withReport('replay lesson-policies --set job.start_date=2031-05-06', async ({ page }) =>
+    assert.match(await finish(page), /20 May 2031, if begun on 6 May 2031/),
+  );
+  await withReport('run lesson-young-daly --set job.start_date=2027-03-01', async ({ page }) => {
+    for (const [date, text] of [
+      ['275760-09-13', /a day after 9999/],
+      ['1970-01-01', /Feb 1970, if begun on 1 Jan 1970/],
+      ['', /if begun on 1 Mar 2027/],
+    ]) {
+      await page.getByLabel('If it starts on').fill(date);
+      assert.match(await finish(page), text);
+    }
+  });
+});
+
 test("a collective's slider chooses the size", () =>
   withReport('collective lesson-ring-tree --op all_reduce --size 1GB,1kB', async ({ page }) => {
     const shown = () => page.locator('.tile data').first().getAttribute('data-path');
@@ -79,6 +142,7 @@ test("users' names and causes appear as text", async () => {
   const scenario = {
     name: odd('name'),
     description: odd('description'),
+    question: odd('question'),
     cluster: { accelerator: { extends: 'h100-sxm', name: odd('accelerator') }, nodes: 4 },
     job: { synthetic: { forward: '1 s', backward: '2 s' }, microbatches: 1, steps: 2000 },
     failures: { trace: 'odd.csv' },
@@ -91,10 +155,10 @@ test("users' names and causes appear as text", async () => {
   save(`${other}.json`, scenario);
   save('odd.csv', `time,node,cause\n1000 s,1,"${odd('cause').replaceAll('"', '""')}"\n`);
   const commands = [
-    ['run odd.json', 'name description accelerator policy cause'],
-    ['replay odd.json', 'name policy cause'],
-    ['collective odd.json --op all_reduce --size 1MB', 'name description'],
-    ['sweep odd.json --vary seed=1,2', 'name description'],
+    ['run odd.json', 'name description question accelerator policy cause'],
+    ['replay odd.json', 'name question policy cause'],
+    ['collective odd.json --op all_reduce --size 1MB', 'name description question'],
+    ['sweep odd.json --vary seed=1,2', 'name description question'],
   ];
   for (const [command, names] of commands) {
     await withReport(command, async ({ page }) => {

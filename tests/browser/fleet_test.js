@@ -122,7 +122,7 @@ const PAGES = [
     /unstable/,
   ],
   [`compare stream.json ${NODES}`, ['designs.1.summary.utilisation'], 'time design-2', /Ratio/],
-  ['compare four.json --vary cluster.nodes=1,4', [], 'time', /No design is the best/],
+  ['compare four.json --vary cluster.nodes=1,4', [], 'time', /None is best, since/],
 ];
 
 for (const [words, figures, sections, text] of PAGES) {

@@ -63,7 +63,11 @@ const PAGES = [
     ['budget.chosen.loss', 'budget.closed_form.tokens'],
     'budget losses',
   ],
-  ['validate', ['checks.0.simulated', 'accuracy.0.slices.0.median_error'], 'claims closed-forms'],
+  [
+    'validate',
+    ['checks.0.simulated', 'accuracy.0.slices.0.median_error'],
+    'errors claims closed-forms',
+  ],
 ];
 
 for (const [command, figures, sections] of PAGES) {

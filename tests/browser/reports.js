@@ -33,10 +33,15 @@ export async function withReport(command, use, options) {
     await use({ page, json, file });
     assert.deepEqual(problems, []);
     const text = await page.locator('main').textContent();
-    assert.doesNotMatch(text, /\bNaN|undefined|Infinity|\[object/);
+    assert.doesNotMatch(text, /\bNaN|undefined|Infinity|\[object|\$[\d.]+e-/);
   } finally {
     await page.close();
   }
+}
+
+/** What the terminal shows of the command, as one line. */
+export async function terminal(command) {
+  return (await goodputsim(command.split(' '), folder)).replace(/\s+/g, ' ');
 }
 
 const UNITS = {

@@ -32,7 +32,7 @@ const PAGES = [
     'points',
     /unstable/,
   ],
-  ['sweep queue.json --vary serving.replicas=1,2', [], 'points', /No point is the best/],
+  ['sweep queue.json --vary serving.replicas=1,2', [], 'points', /No best among 2 points/],
   [
     `compare model.json ${TENSORS}`,
     ['designs.2.summary.dollars_per_hour'],

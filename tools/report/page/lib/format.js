@@ -15,6 +15,11 @@ export function count(value) {
   return WHOLE.format(value);
 }
 
+/** @param {number} size */
+function decimalsOf(size) {
+  return 2 - Math.floor(Math.log10(size / 0.9995));
+}
+
 /**
  * Three significant digits.
  * @param {number} value
@@ -24,7 +29,15 @@ export function number(value) {
   if (size === 0) return '0';
   if (size >= 1e15 || size < 1e-4) return value.toExponential(2);
   if (size >= 99.95) return count(value);
-  return value.toFixed(2 - Math.floor(Math.log10(size / 0.9995)));
+  return value.toFixed(decimalsOf(size));
+}
+
+/**
+ * As `number`, but an amount with a unit is not read with an exponent: "0.0000213".
+ * @param {number} size
+ */
+function inDecimals(size) {
+  return size >= 1e-12 && size < 1e-4 ? size.toFixed(decimalsOf(size)) : number(size);
 }
 
 /**
@@ -47,7 +60,7 @@ function quantity(units, prefix = '') {
     const unit = unitFor(units, value);
     const scaled = Math.abs(value) / unit[0];
     const whole = unit[0] === 1 && unit === units.at(-1) && Number.isInteger(scaled);
-    return (value < 0 ? '−' : '') + prefix + (whole ? count(scaled) : number(scaled)) + unit[1];
+    return (value < 0 ? '−' : '') + prefix + (whole ? count(scaled) : inDecimals(scaled)) + unit[1];
   };
   return Object.assign(format, { units, prefix });
 }

@@ -1,6 +1,6 @@
 // What every page has: masthead, title, warnings and footer.
 import { button } from './controls.js';
-import { h } from './dom.js';
+import { fill, h } from './dom.js';
 import { host, keep, kept, tellHost } from './host.js';
 import { toggleTheme } from './theme.js';
 
@@ -18,22 +18,80 @@ function finishDrawing() {
   tellHost({ drawn: true });
 }
 
+/** @param {HTMLElement} section */
+function linkTo({ id, dataset }) {
+  const link = h('a', { href: `#${id}` }, dataset.name);
+  // In a frame that was given its text, "#id" is an address on the site around it.
+  if (host)
+    link.addEventListener('click', (event) => {
+      event.preventDefault();
+      const section = document.getElementById(id);
+      if (!section) return;
+      const margin = parseFloat(getComputedStyle(section).scrollMarginTop);
+      scrollBy(0, section.getBoundingClientRect().top - margin);
+      section.tabIndex = -1;
+      section.focus({ preventScroll: true });
+    });
+  return link;
+}
+
+const nav = h('nav', { 'aria-label': 'Sections' });
+
+/** Call it again when sections come or go. */
+export function listSections() {
+  fill(nav, [...document.querySelectorAll('section')].map(linkTo));
+}
+
 /**
- * @param {{command: string, title: string, about?: (string | undefined)[], version: string, seed?: number}} page
+ * What a study found, as the terminal says it, and the warnings that this leaves unsaid.
+ * @param {Schema.Finding} finding
+ * @param {string[]} warnings
+ * @param {boolean} found Whether there is a best.
+ */
+export function findingView({ headline, caveats }, warnings, found) {
+  return {
+    headline: h(
+      'div',
+      { class: 'finding' },
+      h(
+        'p',
+        { class: found ? 'verdict' : 'verdict alarm' },
+        headline.endsWith('.') ? headline : `${headline}.`,
+      ),
+      caveats.map((caveat) => h('p', {}, caveat)),
+    ),
+    warnings: warningList(warnings.filter((one) => one !== headline && !caveats.includes(one))),
+  };
+}
+
+/**
+ * @typedef {object} Page
+ * @property {string} command
+ * @property {string} title
+ * @property {(string | undefined)[]} [about]
+ * @property {string} version
+ * @property {number} [seed]
+ * @property {{question?: string}} [scenario]
+ */
+
+/**
+ * @param {Page} page
  * @param {(import('./dom.js').Child | import('./dom.js').Child[])[]} sections
  */
-export function showPage({ command, title, about = [], version, seed }, ...sections) {
+export function showPage({ command, title, about = [], version, seed, scenario }, ...sections) {
   document.title = `${title} · goodputsim ${command}`;
   const lines = about.map((line) => line && h('p', { class: 'muted' }, line));
-  const main = h('main', {}, h('div', { class: 'title' }, h('h1', {}, title), lines), ...sections);
-  const cards = [...main.querySelectorAll('section')];
-  const links = cards.map((card) => h('a', { href: `#${card.id}` }, card.dataset.name));
+  const question =
+    scenario?.question &&
+    h('p', { class: 'question' }, h('b', {}, 'Question: '), scenario.question);
+  const heading = h('div', { class: 'title' }, h('h1', {}, title), lines, question);
+  const main = h('main', {}, heading, ...sections);
   document.body.prepend(
     h(
       'header',
       { class: 'masthead' },
       h('b', {}, `goodputsim ${command}`),
-      h('nav', { 'aria-label': 'Sections' }, links),
+      nav,
       !host && button('Light / dark', toggleTheme),
     ),
     main,
@@ -45,6 +103,7 @@ export function showPage({ command, title, about = [], version, seed }, ...secti
       '. Plots by Chart.js.',
     ),
   );
+  listSections();
   // Canvases learn their widths in one frame, and are painted in the next.
   const afterFrames = (/** @type {number} */ frames) => {
     if (frames > 0) requestAnimationFrame(() => afterFrames(frames - 1));

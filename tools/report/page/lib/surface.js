@@ -1,6 +1,7 @@
 // A canvas that follows its box, the screen's density and the theme.
 import { h } from './dom.js';
 import { font, onThemeChange } from './theme.js';
+import { onWidth } from './width.js';
 
 /**
  * @param {string} label What it shows, for those who cannot see it.
@@ -13,13 +14,10 @@ export function canvasBox(label, draw) {
   const redraw = () => {
     if (width > 0) draw(canvas, width);
   };
-  // A drawing may set its box's height, which an observer of that box must not do.
-  const ruler = element.appendChild(h('div'));
-  new ResizeObserver(() => {
-    if (ruler.clientWidth === width) return;
-    width = ruler.clientWidth;
+  onWidth(element, (next) => {
+    width = next;
     requestAnimationFrame(redraw);
-  }).observe(ruler);
+  });
   onThemeChange(element, redraw);
   return { element, redraw };
 }

@@ -1,5 +1,7 @@
-// A table that scrolls within its card. Empty columns are left out.
+// A table that fits its card: where the columns do not, each row lists its cells under their
+// titles. Empty columns are left out.
 import { h } from './dom.js';
+import { onWidth } from './width.js';
 
 const MOST_ROWS_IN_SIGHT = 32;
 
@@ -21,6 +23,17 @@ export function tableOfCells(attributes, titles, lines) {
   return h('table', attributes, h('thead', {}, h('tr', {}, titles)), h('tbody', {}, lines));
 }
 
+/** @param {Element} box */
+function fit(box) {
+  box.classList.remove('listed');
+  box.classList.toggle('listed', box.scrollWidth > box.clientWidth);
+}
+
+/** Gives new tables their height at once, and not only before they are painted. */
+export function fitTables() {
+  document.querySelectorAll('.rows:not(.listed)').forEach(fit);
+}
+
 /**
  * @template Row
  * @param {string} label
@@ -33,7 +46,9 @@ export function table(label, rows, columns, isChosen = () => false) {
     .filter((column) => typeof column === 'object')
     .map((column) => ({
       ...column,
-      cells: rows.map((row, i) => h('td', { class: column.kind }, column.cell(row, i))),
+      cells: rows.map((row, i) =>
+        h('td', { class: column.kind, 'data-title': column.title }, column.cell(row, i)),
+      ),
     }))
     .filter(({ cells }) => cells.some((cell) => cell.textContent));
   const titles = shown.map(({ title, kind }) =>
@@ -46,14 +61,16 @@ export function table(label, rows, columns, isChosen = () => false) {
       shown.map(({ cells }) => cells[i]),
     ),
   );
-  return h(
+  const element = h(
     'div',
     {
-      class: rows.length > MOST_ROWS_IN_SIGHT ? 'scroll tall' : 'scroll',
+      class: rows.length > MOST_ROWS_IN_SIGHT ? 'scroll rows tall' : 'scroll rows',
       tabindex: 0,
       role: 'group',
       'aria-label': label,
     },
     tableOfCells({}, titles, lines),
   );
+  onWidth(element, () => fit(element));
+  return element;
 }

@@ -4,10 +4,24 @@ import { clamp } from './numbers.js';
 
 const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: '' });
 document.body.append(tooltip);
-addEventListener('scroll', hideTooltip, { passive: true });
+// A finger leaves as it lifts, so only its next touch takes the tooltip away.
+addEventListener('pointerdown', hideTooltip, { capture: true });
 
-export function hideTooltip() {
+/** @type {Element | undefined} */
+let owner;
+let ownerTop = 0;
+// A page also scrolls to hold what is in sight still.
+addEventListener('scroll', () => {
+  if (owner && Math.abs(owner.getBoundingClientRect().top - ownerTop) > 2) hideTooltip();
+});
+
+function hideTooltip() {
   tooltip.hidden = true;
+}
+
+/** @param {Element} element */
+export function hideTooltipOf(element) {
+  if (owner === element) hideTooltip();
 }
 
 /**
@@ -19,14 +33,17 @@ export function hideTooltip() {
 export function showTooltip(element, x, y, lines) {
   tooltip.hidden = !lines;
   if (!lines) return;
+  owner = element;
   fill(
     tooltip,
     lines.map((line) => h('div', {}, line)),
   );
   const { left, top } = element.getBoundingClientRect();
+  ownerTop = top;
+  tooltip.style.left = '0';
   const { offsetWidth: width, offsetHeight: height } = tooltip;
   const above = top + y - height - 12;
-  tooltip.style.left = `${clamp(left + x - width / 2, 4, innerWidth - width - 20)}px`;
+  tooltip.style.left = `${clamp(left + x - width / 2, 4, document.documentElement.clientWidth - width - 4)}px`;
   tooltip.style.top = `${above < 4 ? top + y + 20 : above}px`;
 }
 
@@ -42,6 +59,8 @@ export function withTooltip(element, describe) {
   };
   element.addEventListener('pointermove', show);
   element.addEventListener('pointerdown', show);
-  element.addEventListener('mouseleave', hideTooltip);
-  element.addEventListener('blur', hideTooltip);
+  // After a tap on another element, this one hears that the focus has left.
+  const hideOwn = () => hideTooltipOf(element);
+  element.addEventListener('pointerleave', (event) => event.pointerType !== 'touch' && hideOwn());
+  element.addEventListener('blur', hideOwn);
 }

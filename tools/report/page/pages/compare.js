@@ -1,8 +1,8 @@
 // The page of `compare`: designs side by side, and what accounts for their differences.
 import { balanceBars, stackedBars } from '../lib/bars.js';
-import { card, figure, folded, h, note, tile, tiles, verdict } from '../lib/dom.js';
+import { card, figure, folded, h, note, tile, tiles } from '../lib/dom.js';
 import { capitalised, counted, number, percent, seconds, signed } from '../lib/format.js';
-import { showPage, warningList } from '../lib/frame.js';
+import { findingView, showPage } from '../lib/frame.js';
 import { table } from '../lib/table.js';
 import { nodeTimeShares } from '../views/fleet_tables.js';
 import {
@@ -12,7 +12,6 @@ import {
   metricFigure,
   metricsOf,
   pickMetrics,
-  spoken,
 } from '../views/metrics.js';
 import { timeByFamily } from '../views/parts.js';
 import { scenarioView } from '../views/scenario.js';
@@ -33,9 +32,10 @@ function differenceView(design, index, first, metrics) {
       : [{ ...design.differences[at], metric, path: `designs.${index}.differences.${at}` }];
   });
   const amount = (/** @type {Metric} */ metric, /** @type {number} */ value) =>
-    (metric.quantity.units === percent.units ? percent : metric.quantity)(
-      value * metric.scale,
-    ).replace('%', ' points');
+    // Differences in a share are often far below a tenth of a point.
+    metric.quantity.units === percent.units
+      ? `${(100 * value).toFixed(2).replace('-', '−')} points`
+      : metric.quantity(value * metric.scale);
   const parts = design.parts.map((part) => ({
     label: capitalised(part.name),
     value: part.seconds,
@@ -81,7 +81,7 @@ function differenceView(design, index, first, metrics) {
 }
 
 /** @param {Schema.ComparePageData} page */
-export function show({ result: comparison, scenario_yamls: yamls }) {
+export function show({ result: comparison, scenario_yamls: yamls, finding, question }) {
   const { designs } = comparison;
   const all = metricsOf(designs.map((design) => design.summary));
   const metrics = pickMetrics(all, [comparison.objective, ...all.map((metric) => metric.name)]);
@@ -92,7 +92,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
       ? h(
           'span',
           {},
-          design.best ? `${objective.label}: the best` : objective.label,
+          objective.label,
           design.summary.memory_verdict === 'tight' &&
             h('div', { class: 'alarm' }, 'Tight in memory'),
           design.summary.shortfall &&
@@ -105,28 +105,16 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
   const serves = isService(designs[0].summary);
   const shares = isFleet(designs[0].summary);
   const trains = !serves && !shares;
-  const close =
-    trains &&
-    designs.some((design) => design.within_model_error && (design.best || designs[0].best));
+  const found = findingView(finding, comparison.warnings, best !== undefined);
   showPage(
     {
       command: 'compare',
       title: `${counted(designs.length, 'design')} side by side`,
       version: comparison.version,
+      scenario: { question },
       about: [comparison.planned ? 'Each with its best layout.' : ''],
     },
-    best
-      ? verdict(
-          h('b', {}, best.name),
-          ` is the best by ${spoken(objective)}.`,
-          close &&
-            " The difference is smaller than the model's error on it: read on before you decide.",
-        )
-      : h(
-          'p',
-          { class: 'verdict alarm' },
-          trains ? 'No design fits in memory.' : 'No design is the best: see below for why.',
-        ),
+    found.headline,
     tiles(
       designs.map(
         (design, i) =>
@@ -138,7 +126,7 @@ export function show({ result: comparison, scenario_yamls: yamls }) {
           ),
       ),
     ),
-    warningList(comparison.warnings),
+    found.warnings,
     card(
       serves
         ? { name: 'Figures', title: 'The figures' }

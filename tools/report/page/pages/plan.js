@@ -1,8 +1,8 @@
 // The page of `plan`: the winner, why the others lose, and the cluster sizes that were tried.
 import { stackedBars } from '../lib/bars.js';
-import { card, h, note, verdict } from '../lib/dom.js';
+import { card, h, note } from '../lib/dom.js';
 import { chance, count, counted, dollars, percent, plain, seconds, watts } from '../lib/format.js';
-import { showPage, warningList } from '../lib/frame.js';
+import { findingView, showPage, warningList } from '../lib/frame.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
 import { budgetView } from '../views/budget.js';
@@ -13,7 +13,6 @@ import {
   metricsOf,
   metricTiles,
   pickMetrics,
-  spoken,
   valueOf,
 } from '../views/metrics.js';
 import { timeByFamily } from '../views/parts.js';
@@ -129,8 +128,13 @@ function sizesView(
 }
 
 /** @param {Schema.PlanPageData} page */
-export function show({ result: plan, name, scenario_yaml: yaml }) {
-  const frame = { command: 'plan', title: name || 'Plan', version: plan.version };
+export function show({ result: plan, name, scenario_yaml: yaml, finding, question }) {
+  const frame = {
+    command: 'plan',
+    title: name || 'Plan',
+    version: plan.version,
+    scenario: { question },
+  };
   const [winner] = plan.candidates;
   if (!winner)
     return showPage(
@@ -140,22 +144,23 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
     );
   const metrics = metricsOf(plan.candidates.map((candidate) => candidate.summary));
   const leading = leadingMetrics(metrics, plan.objective);
-  const size = plan.sizes.find((one) => one.chosen);
+  const found = findingView(finding, plan.warnings, true);
   const behind = plan.given?.summary.fits ? plan.given.behind_fraction : 0;
   const { time_p05_s: low = 0, time_p95_s: high = 0, deadline_chance: odds } = winner.summary;
   return showPage(
     frame,
-    verdict(
-      `The best layout by ${spoken(leading[0])} is `,
+    found.headline,
+    h(
+      'p',
+      {},
       h('b', {}, winner.layout.label),
-      size && [', on ', h('b', {}, counted(size.nodes, 'node'))],
       '.',
       behind > 0 && ` The scenario's own is ${percent(behind)} behind.`,
       high > low && ` Nine in ten real runs take ${seconds(low)} to ${seconds(high)}.`,
       odds !== undefined && ` The chance of meeting the deadline is ${chance(odds)}.`,
     ),
     metricTiles(leading, winner.summary, 'candidates.0'),
-    warningList(plan.warnings),
+    found.warnings,
     budgetView(plan.budget),
     sizesView(plan, metrics),
     leadersView(plan, leading),

@@ -3,7 +3,6 @@ import { pair } from '../lib/dom.js';
 import { showPage, warningList } from '../lib/frame.js';
 import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js';
 import { budgetView } from '../views/budget.js';
-import { startOn } from '../views/calendar.js';
 import { causesView, policiesView } from '../views/causes.js';
 import { congestionViews } from '../views/congestion.js';
 import { costView } from '../views/cost.js';
@@ -26,7 +25,6 @@ import { waterfallView } from '../views/waterfall.js';
 export function show(page) {
   const { result } = page;
   const { scenario, step, run } = result;
-  startOn(run?.forecast.start_date ?? '');
   showPage(
     {
       ...result,

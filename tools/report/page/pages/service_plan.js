@@ -1,7 +1,7 @@
 // The page of `plan` for a service: the winner, its margins, and why the others lose.
-import { card, figure, h, note, verdict } from '../lib/dom.js';
+import { card, figure, h, note } from '../lib/dom.js';
 import { count, counted, percent } from '../lib/format.js';
-import { showPage, warningList } from '../lib/frame.js';
+import { findingView, showPage } from '../lib/frame.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
 import {
@@ -93,17 +93,8 @@ function tradeView(rows, [x, y]) {
   );
 }
 
-/** @param {Schema.ServicePlanResult} plan */
-function slowEnd({ candidates: [{ holds_at_slow_end: holds }], at_slow_end: layout }) {
-  if (holds === undefined) return undefined;
-  if (holds) return ' It holds at the slow end of the error band too.';
-  return layout
-    ? ` At the slow end of the error band it takes ${counted(layout.accelerators, 'accelerator')}.`
-    : ' It does not hold at the slow end of the error band.';
-}
-
 /** @param {Schema.ServicePlanPageData} page */
-export function show({ result: plan, name, scenario_yaml: yaml }) {
+export function show({ result: plan, name, scenario_yaml: yaml, finding, question }) {
   const [winner] = plan.candidates;
   const leaders = plan.candidates.map((candidate, i) => ({
     ...candidate,
@@ -114,16 +105,13 @@ export function show({ result: plan, name, scenario_yaml: yaml }) {
   const metrics = metricsOf(leaders.map((row) => row.summary));
   const objective = plan.objective === 'energy' ? 'unit_energy' : 'hourly_cost';
   const columns = [objective, 'accelerators', 'ttft_p99', 'tpot_p99', 'attainment', 'availability'];
+  const found = findingView(finding, plan.warnings, true);
   return showPage(
-    { command: 'plan', title: name || 'Plan', version: plan.version },
-    verdict(
-      `The best layout by ${plan.objective} is `,
-      h('b', {}, winner.layout.label),
-      `, on ${counted(winner.layout.accelerators, 'accelerator')}.`,
-      slowEnd(plan),
-    ),
+    { command: 'plan', title: name || 'Plan', version: plan.version, scenario: { question } },
+    found.headline,
+    h('p', {}, h('b', {}, winner.layout.label)),
     metricTiles(leadingMetrics(metrics, objective), winner.summary, 'candidates.0'),
-    warningList(plan.warnings),
+    found.warnings,
     leadersView(plan, [...leaders, ...given], pickMetrics(metrics, columns)),
     tradeView(leaders, pickMetrics(metrics, ['hourly_cost', 'latency_p99'])),
     scenarioView([{ label: 'Show the YAML of the winner', yaml }]),

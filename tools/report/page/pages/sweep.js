@@ -1,11 +1,12 @@
 // The page of `sweep`: sliders choose among the points, and every picture follows.
 import { choice, controls, slider } from '../lib/controls.js';
-import { card, figure, fill, h, note, pair, tile, verdict } from '../lib/dom.js';
+import { card, figure, fill, h, note, pair, tile } from '../lib/dom.js';
 import { count, counted, percent, seconds } from '../lib/format.js';
-import { showPage, warningList } from '../lib/frame.js';
+import { findingView, listSections, showPage, warningList } from '../lib/frame.js';
+import { inPlace } from '../lib/in_place.js';
 import { plotOf } from '../lib/plot.js';
 import { table } from '../lib/table.js';
-import { onThemeChange, SERIES_COLOURS } from '../lib/theme.js';
+import { SERIES_COLOURS } from '../lib/theme.js';
 import { congestionViews } from '../views/congestion.js';
 import { fabricView, heatScaleFor } from '../views/fabric.js';
 import { fleetLawView } from '../views/fleet_law.js';
@@ -22,8 +23,10 @@ import {
   spoken,
 } from '../views/metrics.js';
 import { scenarioView } from '../views/scenario.js';
+import { keepAxes, keepPoint, plotAgainst, restoreChoices } from '../views/sweep_choices.js';
 import { Grid } from '../views/sweep_grid.js';
-import { formsFor, heatMap, linesPlot, paretoPlot } from '../views/sweep_plots.js';
+import { heatMapOf } from '../views/sweep_heat_map.js';
+import { formsFor, linesPlot, paretoPlot } from '../views/sweep_plots.js';
 import { sitesView } from '../views/sites.js';
 import { timelineView } from '../views/timeline.js';
 import { waterfallView } from '../views/waterfall.js';
@@ -75,8 +78,7 @@ function slidersOf(view) {
 function trendOf(view, metrics) {
   const { dimensions } = view.grid;
   const lines = plotOf('The chosen figure against the settings', linesPlot(view), 320);
-  const map = rebuilt(() => (view.down < 0 ? [] : heatMap(view)));
-  onThemeChange(map.element, map.update);
+  const map = view.down < 0 ? undefined : heatMapOf(view);
   const lead = h('span');
   const update = () => {
     const { length } = dimensions[view.down]?.values ?? [];
@@ -88,15 +90,16 @@ function trendOf(view, metrics) {
       each && formsFor(view.metric).length > 0 && ' Closed forms follow its line.',
     );
     lines.update(linesPlot(view));
-    map.update();
+    map?.update();
   };
   const choices = controls(
     choice(
       'Figure',
       metrics.map((metric) => metric.label),
-      0,
+      metrics.findIndex(({ name }) => name === view.metric.name),
       (i) => {
         view.metric = metrics[i];
+        keepAxes(view);
         update();
       },
     ),
@@ -106,8 +109,8 @@ function trendOf(view, metrics) {
         dimensions.map((dimension) => dimension.label),
         view.across,
         (i) => {
-          if (i === view.down) view.down = view.across;
-          view.across = i;
+          plotAgainst(view, i);
+          keepAxes(view);
           update();
         },
       ),
@@ -117,7 +120,7 @@ function trendOf(view, metrics) {
       { name: 'Trend', title: 'How the answer moves', lead },
       choices,
       lines.element,
-      map.element,
+      map?.element,
     ),
     update,
   };
@@ -129,9 +132,9 @@ function trendOf(view, metrics) {
  * @returns {Follower | undefined}
  */
 function paretoOf(view, metrics) {
-  if (metrics.length < 2) return undefined;
-  const plot = plotOf('The Pareto front', paretoPlot(view, metrics));
   const front = view.grid.rows.filter((row) => row.pareto).length;
+  if (metrics.length < 2 || front === 0) return undefined;
+  const plot = plotOf('The Pareto front', paretoPlot(view, metrics));
   const names = metrics.map(spoken).join(' and ');
   const lead =
     front === 1
@@ -147,8 +150,9 @@ function paretoOf(view, metrics) {
  * What explains a point's answer, as far as it applies.
  * @param {Schema.Result} result
  * @param {number} row
+ * @param {string} objective Which has its tile already.
  */
-function detailTiles({ step, run }, row) {
+function detailTiles({ step, run }, row, objective) {
   const path = `rows.${row}.result`;
   const interval = run?.young_daly.interval_s;
   if (!step) return [];
@@ -162,6 +166,7 @@ function detailTiles({ step, run }, row) {
         )
       : undefined,
     step.bubble_fraction > 0 &&
+      objective !== 'bubble' &&
       tile(
         'Pipeline bubble',
         figure(`${path}.step.bubble_fraction`, step.bubble_fraction, percent),
@@ -253,35 +258,13 @@ function rowsView({ keys, rows }, metrics) {
   );
 }
 
-/**
- * @param {Grid} grid
- * @param {Metric | undefined} objective
- */
-function verdictOf(grid, objective) {
-  const best = grid.rows.findIndex((row) => row.best);
-  if (best < 0 || !objective)
-    return h(
-      'p',
-      { class: 'verdict alarm' },
-      grid.rows.some(({ summary }) => isService(summary) || isFleet(summary))
-        ? 'No point is the best: the warnings say why.'
-        : 'No point both runs and fits in memory.',
-    );
-  return verdict(
-    `The best ${spoken(objective)} is `,
-    h('b', {}, metricFigure(objective, grid.rows[best].summary, `rows.${best}`)),
-    `, with ${grid.settingsOf(best).join(' and ')}.`,
-    grid.rows[best].summary?.near_saturation &&
-      ' It is near saturation, where small changes decide the waits.',
-  );
-}
-
 /** @param {Schema.SweepPageData} page */
 export function show(page) {
   const sweep = page.result;
-  for (const { summary, result } of sweep.rows) {
-    if (summary) Object.assign(summary, { bubble_fraction: result?.step?.bubble_fraction });
-  }
+  const best = sweep.rows.findIndex((row) => row.best);
+  // A question is the reader's to answer, and the best by one figure is seldom its answer.
+  const ranks = page.question === '';
+  if (!ranks) for (const row of sweep.rows) Object.assign(row, { best: false, pareto: false });
   const grid = new Grid(sweep);
   const metrics = metricsOf(sweep.rows.flatMap((row) => row.summary ?? []));
   const leading = leadingMetrics(metrics, sweep.objective);
@@ -289,9 +272,11 @@ export function show(page) {
     command: 'sweep',
     title: sweep.name || 'Sweep',
     version: sweep.version,
+    scenario: { question: page.question },
     about: [`${counted(sweep.rows.length, 'point')}. ${page.description}`],
   };
-  const opening = [verdictOf(grid, leading[0]), warningList(sweep.warnings)];
+  const found = findingView(page.finding, sweep.warnings, best >= 0);
+  const opening = [ranks && found.headline, found.warnings];
   if (metrics.length === 0 || grid.dimensions.length === 0)
     return showPage(frame, opening, rowsView(sweep, leading));
 
@@ -300,40 +285,57 @@ export function show(page) {
   /** @type {View} */
   const view = {
     grid,
-    row: 0,
+    row: ranks ? Math.max(best, 0) : 0,
     metric: leading[0] ?? metrics[0],
     across,
     down: sizes.findIndex((_, i) => i !== across),
     choose,
   };
+  const figures = pickMetrics(metrics, [sweep.objective, ...metrics.map((metric) => metric.name)]);
+  restoreChoices(view, figures);
+  const sliders = slidersOf(view);
   const answer = rebuilt(() => {
     const { summary, result, error } = sweep.rows[view.row];
     if (!summary) return [warningList([`This point is impossible. ${error}`])];
     return [
-      metricTiles(leading, summary, `rows.${view.row}`, result && detailTiles(result, view.row)),
+      metricTiles(
+        leading,
+        summary,
+        `rows.${view.row}`,
+        result && detailTiles(result, view.row, sweep.objective),
+      ),
+      result?.step?.fleet_law?.differs_because.length
+        ? note(
+            `The step differs from the Fleet Law because ${result.step.fleet_law.differs_because.join('; ')}.`,
+          )
+        : undefined,
       summary.shortfall && warningList([`This point cannot be the best: ${summary.shortfall}.`]),
       warningList(result?.warnings ?? (summary.fits ? [] : ['This point does not fit in memory.'])),
     ];
   });
   const followers = [
-    slidersOf(view),
+    sliders,
     answer,
-    trendOf(view, pickMetrics(metrics, [sweep.objective, ...metrics.map((metric) => metric.name)])),
+    trendOf(view, figures),
     rebuilt(() => picturesOf(page, view.row)),
-    paretoOf(view, pickMetrics(metrics, sweep.pareto_metrics)),
+    ranks ? paretoOf(view, pickMetrics(metrics, sweep.pareto_metrics)) : undefined,
   ].flatMap((follower) => follower ?? []);
+  const update = () => followers.forEach((follower) => follower.update());
   /** @param {number} row */
   function choose(row) {
     view.row = row;
-    for (const follower of followers) follower.update();
+    keepPoint(view);
+    inPlace(sliders.element, update);
+    listSections();
   }
-  const best = sweep.rows.findIndex((row) => row.best);
-  choose(Math.max(best, 0));
+  update();
+  const ofYaml =
+    best < 0 ? 'one point' : ranks ? 'the best point' : grid.settingsOf(best).join(' and ');
   return showPage(
     frame,
     opening,
     followers.map((follower) => follower.element),
     rowsView(sweep, leading),
-    scenarioView([{ label: 'Show the YAML of the best point', yaml: page.scenario_yaml }]),
+    scenarioView([{ label: `Show the YAML of ${ofYaml}`, yaml: page.scenario_yaml }]),
   );
 }

@@ -1,6 +1,6 @@
 // The page of `validate`: predicted against measured, and simulated against the closed forms.
 import { choice, controls } from '../lib/controls.js';
-import { card, figure, folded, h, pair, tile, tiles, verdict } from '../lib/dom.js';
+import { card, figure, folded, h, pair, verdict } from '../lib/dom.js';
 import {
   binaryBytes,
   capitalised,
@@ -209,10 +209,36 @@ function claimsView(claims) {
   );
 }
 
+/** @param {Schema.Validation['accuracy']} accuracy */
+function errorsView(accuracy) {
+  const rows = accuracy.flatMap(({ name, slices: [all] }, i) =>
+    all ? { ...all, name, path: `accuracy.${i}.slices.0` } : [],
+  );
+  return card(
+    { name: 'Errors', title: 'Errors against measurements' },
+    table('Errors', rows, [
+      { title: 'Of', kind: 'prose', cell: (row) => capitalised(row.name) },
+      {
+        title: 'Median',
+        cell: (row) => figure(`${row.path}.median_error`, row.median_error, percent),
+      },
+      {
+        title: 'Nine in ten within',
+        cell: (row) => figure(`${row.path}.p90_error`, row.p90_error, percent),
+      },
+      { title: 'Rows', cell: (row) => count(row.rows) },
+    ]),
+  );
+}
+
 /** @param {Schema.Validation} validation */
 export function show(validation) {
   const { checks, accuracy } = validation;
   const passed = checks.filter((check) => check.passed).length;
+  const misses = [
+    ...accuracy.filter(({ slices }) => slices.some((slice) => slice.known_miss)),
+    ...validation.claims.filter((claim) => claim.known_miss),
+  ].map(({ name }) => name);
   const outcome = (
     /** @type {boolean} */ good,
     /** @type {string} */ yes,
@@ -220,25 +246,12 @@ export function show(validation) {
   ) => h('span', { class: good ? undefined : 'alarm' }, good ? yes : no);
   showPage(
     { command: 'validate', title: 'How far to trust the simulation', version: validation.version },
-    tiles(
-      checks.length > 0 &&
-        tile('Closed forms', `${count(passed)} of ${count(checks.length)}`, 'checks pass'),
-      accuracy.map(
-        ({ name, slices: [all] }, i) =>
-          all &&
-          tile(
-            `${capitalised(name)}: median error`,
-            figure(`accuracy.${i}.slices.0.median_error`, all.median_error, percent),
-            `Nine in ten of ${count(all.rows)} are within ${percent(all.p90_error)}`,
-          ),
-      ),
-    ),
     verdict(
       checks.length > 0 &&
         outcome(
           validation.closed_forms_passed,
-          'Every check against a closed form passes. ',
-          'The simulation misses a closed form. ',
+          `All ${count(checks.length)} checks against closed forms pass. `,
+          `Only ${count(passed)} of ${count(checks.length)} checks against closed forms pass. `,
         ),
       accuracy.length > 0 &&
         outcome(
@@ -246,11 +259,9 @@ export function show(validation) {
           'Every claim of accuracy holds.',
           'Some accuracy targets are missed: see the tables.',
         ),
-      [
-        ...accuracy.filter(({ slices }) => slices.some((slice) => slice.known_miss)),
-        ...validation.claims.filter((claim) => claim.known_miss),
-      ].map(({ name }) => ` Short of its target, as the manual says: ${name}.`),
+      misses.length > 0 && ` Short of their targets, as the manual says: ${misses.join('; ')}.`,
     ),
+    accuracy.length > 0 && errorsView(accuracy),
     validation.claims.length > 0 && claimsView(validation.claims),
     accuracy.map(accuracyView),
     checks.length > 0 && checksView(checks),

@@ -14,7 +14,7 @@ import {
   seconds,
   watts,
 } from '../lib/format.js';
-import { dateAfter } from './calendar.js';
+import { dateAfter, startOn } from './calendar.js';
 import { waterfallRows } from './waterfall.js';
 
 /** @param {import('../lib/dom.js').Child[]} children */
@@ -67,6 +67,7 @@ function rangeLine(path, range, quantity) {
 function finishTile({ wall_time_s: failures, forecast }) {
   const { wall_time_s: time, steps, deadline_chance: odds } = forecast;
   const varies = time.p95 > time.p05;
+  startOn(forecast.start_date);
   return tile(
     'Finishes in',
     figure('run.forecast.wall_time_s.p50', time.p50, seconds),

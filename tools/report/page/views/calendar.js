@@ -1,29 +1,45 @@
-// Dates. The reader chooses the start; at first it is the scenario's, or else today.
+// Dates. The reader chooses the start; at first it is the scenario's, or else now.
 import { h } from '../lib/dom.js';
+import { DAY } from '../lib/format.js';
+import { keep, kept } from '../lib/host.js';
 
 const DATE = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+const AFTER_LAST_DAY = Date.UTC(10000, 0, 1);
 
-const now = new Date();
-const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
-const start = h('input', { type: 'date' });
-start.valueAsNumber = today;
+// Times are milliseconds on a clock without a zone: the reader's, or UTC for a scenario's date.
+const now = Date.now() - 60_000 * new Date().getTimezoneOffset();
+let given = now;
+const start = h('input', { type: 'date', max: '9999-12-31' });
 
-let timeOfDay = 0;
+/** @param {number} time */
+function midnightBefore(time) {
+  return Math.floor(time / (1000 * DAY)) * 1000 * DAY;
+}
 
 /** @param {string} date In ISO 8601. Empty if the scenario has none. */
 export function startOn(date) {
-  if (date === '') return;
-  start.value = date.slice(0, 10);
-  timeOfDay = Date.parse(date) - start.valueAsNumber;
+  given = Date.parse(date);
+  if (Number.isNaN(given)) given = now;
+  start.valueAsNumber = midnightBefore(given);
+  if (date === '' && kept('start')) start.value = String(kept('start'));
 }
+
+start.addEventListener('input', () => keep('start', start.value));
 
 export function startDateControl() {
   return h('label', {}, 'If it starts on', start);
 }
 
+/** On the chosen day, at the given time of day. */
+function startTime() {
+  const day = start.valueAsNumber;
+  return Number.isNaN(day) ? given : day + given - midnightBefore(given);
+}
+
 /** @param {number} seconds After the start. */
 export function dateOf(seconds) {
-  return DATE.format((start.valueAsNumber || today) + timeOfDay + 1000 * seconds);
+  const time = startTime() + 1000 * seconds;
+  return time < AFTER_LAST_DAY ? DATE.format(time) : 'a day after 9999';
 }
 
 /**
@@ -38,6 +54,6 @@ export function dated(text) {
 
 /** @param {number} seconds */
 export function dateAfter(seconds) {
-  const from = () => ((start.valueAsNumber || today) === today ? 'today' : `on ${dateOf(0)}`);
+  const from = () => (startTime() === now ? 'now' : `on ${dateOf(0)}`);
   return dated(() => `${dateOf(seconds)}, if begun ${from()}`);
 }

@@ -1,6 +1,6 @@
 // Memory by pipeline stage, against capacity.
 import { card, figure, note } from '../lib/dom.js';
-import { binaryBytes, percent, plain, sentence } from '../lib/format.js';
+import { binaryBytes, percent, plain } from '../lib/format.js';
 import { smallest } from '../lib/numbers.js';
 import { plotOf } from '../lib/plot.js';
 
@@ -76,6 +76,8 @@ export function memoryView(memory) {
       340,
     ).element,
     memory.remedies.length > 0 &&
-      note('To make it fit: ', memory.remedies.map(sentence).join(' Or: ')),
+      note(
+        `${memory.fits ? 'For more room' : 'To make it fit'}: ${memory.remedies.join(', or ')}.`,
+      ),
   );
 }

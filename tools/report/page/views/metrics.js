@@ -17,7 +17,7 @@ import {
 } from '../lib/format.js';
 
 /**
- * @typedef {Schema.Summary & {bubble_fraction?: number}} Summary A sweep's page adds the bubble.
+ * @typedef {Schema.Summary} Summary
  * @typedef {Exclude<keyof Summary, 'fits' | 'work_unit' | 'memory_verdict' | 'stable' | 'shortfall' | 'near_saturation' | 'meets_target'>} Field
  * @typedef {object} Metric
  * @property {string} name
@@ -28,7 +28,14 @@ import {
  * @property {boolean} moreIsBetter
  */
 
-const TELLS_AT_ZERO = ['slo_attainment', 'wait_s', 'wait_p50_s', 'wait_p90_s', 'wait_p99_s'];
+const TELLS_AT_ZERO = [
+  'slo_attainment',
+  'wait_s',
+  'wait_p50_s',
+  'wait_p90_s',
+  'wait_p99_s',
+  'bubble_fraction',
+];
 
 /** @type {import('../lib/format.js').Quantity} */
 const share = Object.assign((/** @type {number} */ value) => highShare(value), {
@@ -74,6 +81,8 @@ export function metricsOf(summaries) {
   const work = fleets
     ? 'a useful accelerator-hour'
     : either(inTokens, 'a million tokens', `a ${unit}`);
+  // Where the work is one step, its total and its rate are one figure, and get one label.
+  const total = per === 'step' ? 'a step' : `the ${per}`;
   const time = { run: 'Time to train', step: 'Step time' }[per] ?? `Time of the ${per}`;
   /** @type {[string, string, Field, import('../lib/format.js').Quantity][]} */
   const all = [
@@ -94,9 +103,10 @@ export function metricsOf(summaries) {
     ],
     ['goodput', 'Goodput', 'goodput', percent],
     ['mfu', 'MFU', 'mfu', percent],
-    ['cost', `Cost of the ${per}`, 'dollars', dollars],
+    ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
+    ['cost', `Cost of ${total}`, 'dollars', dollars],
     ['unit_cost', `Cost of ${work}`, 'dollars_per_work', dollars],
-    ['energy', `Energy of the ${per}`, 'energy_j', energy],
+    ['energy', `Energy of ${total}`, 'energy_j', energy],
     ['unit_energy', `Energy of ${work}`, 'joules_per_work', energy],
     ['carbon', 'Carbon dioxide', 'co2_kg', mass],
     ['price', 'Purchase price', 'capital_dollars', dollars],
@@ -117,7 +127,6 @@ export function metricsOf(summaries) {
     ['attainment', 'Attainment', 'slo_attainment', share],
     ['availability', 'Availability', 'availability', share],
     ['capacity', 'Capacity in requests a second', 'capacity_requests_per_s', largeCount],
-    ['bubble', 'Pipeline bubble', 'bubble_fraction', percent],
   ];
   return all
     .filter(([, , field]) =>

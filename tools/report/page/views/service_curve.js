@@ -2,6 +2,7 @@
 import { slider } from '../lib/controls.js';
 import { card, fill, folded, h, note, pair } from '../lib/dom.js';
 import { counted, highShare, largeCount, number, percent, seconds } from '../lib/format.js';
+import { keep, kept } from '../lib/host.js';
 import { largest, smallest } from '../lib/numbers.js';
 import { plotOf, ringAround } from '../lib/plot.js';
 import { table } from '../lib/table.js';
@@ -213,8 +214,12 @@ export function curveView(page) {
     for (const { plot, update } of pictures)
       update({ ...plot, series: [...plot.series, ringAround([plot.series[0].points[index]], 8)] });
   };
-  const control = slider('Load', curve.map(nameOf), choose);
-  choose(nearestLoad(result.serving));
+  const control = slider('Load', curve.map(nameOf), (index) => {
+    keep('load', nameOf(curve[index]));
+    choose(index);
+  });
+  const before = curve.findIndex((load) => nameOf(load) === kept('load'));
+  choose(before < 0 ? nearestLoad(result.serving) : before);
   const elements = pictures.map(({ element }) => element);
   return card(
     { name: 'Throughput', title: 'Latency against throughput', lead: curveLead(page) },

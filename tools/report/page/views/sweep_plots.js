@@ -1,12 +1,8 @@
-// The pictures of a whole sweep: lines, a heat map and the Pareto front.
-import { button } from '../lib/controls.js';
-import { h } from '../lib/dom.js';
+// The plots of a whole sweep: lines, and the Pareto front.
 import { capitalised, plain } from '../lib/format.js';
-import { heatLegend } from '../lib/legend.js';
 import { largest, smallest } from '../lib/numbers.js';
 import { markerOf, ringAround } from '../lib/plot.js';
-import { tableOfCells } from '../lib/table.js';
-import { heat, SERIES_COLOURS } from '../lib/theme.js';
+import { SERIES_COLOURS } from '../lib/theme.js';
 import { axisOf, shortfallOf, valueOf } from './metrics.js';
 
 /**
@@ -179,52 +175,6 @@ export function linesPlot(view) {
   const log = metric.name.startsWith('wait') && smallest(ys) > 0 && largest(ys) > 30 * smallest(ys);
   const y = { ...axisOf(metric), log, fromZero: !log && smallest(ys) < largest(ys) / 3 };
   return { x: axis, y, series: series.filter((one) => one.points.length > 0) };
-}
-
-/** @param {View} view */
-export function heatMap({ grid, row, metric, across, down, choose }) {
-  const [columns, lines] = [grid.dimensions[across], grid.dimensions[down]];
-  const cells = lines.values.map((_, y) =>
-    columns.values.map((__, x) => grid.moved(row, [across, x], [down, y])),
-  );
-  const values = cells
-    .flat()
-    .map((at) => (at === undefined ? NaN : valueOf(metric, grid.rows[at].summary)))
-    .filter(Number.isFinite);
-  const [low, high] = values.length > 0 ? [smallest(values), largest(values)] : [0, 0];
-  const cellOf = (/** @type {number | undefined} */ at) => {
-    if (at === undefined) return h('td');
-    const { summary, best } = grid.rows[at];
-    const value = valueOf(metric, summary);
-    const text = Number.isFinite(value)
-      ? `${best && metric.name === grid.sweep.objective ? '★ ' : ''}${shortfallOf(summary) ? '✕ ' : ''}${metric.quantity(value)}`
-      : 'none';
-    const { fill, text: ink } = heat((value - low) / (high - low) || 0);
-    const style = Number.isFinite(value) ? `background: ${fill}; color: ${ink}` : '';
-    return h(
-      'td',
-      {},
-      button(text, () => choose(at), { style, 'aria-pressed': String(at === row), tabindex: '-1' }),
-    );
-  };
-  return [
-    heatLegend(
-      `${metric.label}, by ${lines.label} (down) and ${columns.label} (across)`,
-      metric.quantity(low),
-      metric.quantity(high),
-    ),
-    h(
-      'div',
-      { class: 'scroll tall', tabindex: 0, role: 'group', 'aria-label': 'Heat map' },
-      tableOfCells(
-        { class: 'heat', style: `--columns: ${columns.values.length}` },
-        [h('td'), ...columns.values.map((value) => h('th', { scope: 'col' }, value))],
-        cells.map((line, y) =>
-          h('tr', {}, h('th', { scope: 'row' }, lines.values[y]), line.map(cellOf)),
-        ),
-      ),
-    ),
-  ];
 }
 
 /**

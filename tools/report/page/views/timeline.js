@@ -5,13 +5,14 @@ import { counted, percent, seconds } from '../lib/format.js';
 import { legend } from '../lib/legend.js';
 import { clamp, sum } from '../lib/numbers.js';
 import { surface } from '../lib/surface.js';
-import { withTooltip } from '../lib/tooltip.js';
+import { hideTooltipOf, withTooltip } from '../lib/tooltip.js';
 import { lanesOf } from './timeline_lanes.js';
 import { AXIS, GUTTER, laneHeight, paintTimeline } from './timeline_paint.js';
 
 /** @typedef {import('./timeline_lanes.js').Lane} Lane */
 
 const MOST_ZOOM = 1e5;
+const LEAST_PINCH = 24; // Pixels between two fingers.
 
 /**
  * @param {Lane} lane
@@ -77,15 +78,22 @@ function followGestures(element, zoom, pan) {
     zoom(2 ** clamp(-event.deltaY / 60, -1, 1), across(event.offsetX - GUTTER));
   });
   element.addEventListener('dblclick', (event) => zoom(4, across(event.offsetX - GUTTER)));
-  let lastX = 0;
+  /** @type {Map<number, number>} Where across the screen each finger is, or the pressed mouse. */
+  const held = new Map();
   element.addEventListener('pointerdown', (event) => {
     element.setPointerCapture(event.pointerId);
-    lastX = event.clientX;
+    held.set(event.pointerId, event.clientX);
   });
-  element.addEventListener('pointermove', (event) => {
-    if (!element.hasPointerCapture(event.pointerId)) return;
-    pan(across(lastX - event.clientX));
-    lastX = event.clientX;
+  element.addEventListener('lostpointercapture', (event) => held.delete(event.pointerId));
+  element.addEventListener('pointermove', ({ pointerId, clientX: to }) => {
+    const from = held.get(pointerId);
+    if (from === undefined || from === to) return;
+    held.set(pointerId, to);
+    const other = [...held].find(([id]) => id !== pointerId)?.[1];
+    if (other === undefined) return pan(across(from - to));
+    // A pinch: the moment under the other finger stays there.
+    const apart = (/** @type {number} */ x) => Math.max(Math.abs(x - other), LEAST_PINCH);
+    zoom(apart(to) / apart(from), across(other - element.getBoundingClientRect().left - GUTTER));
   });
   element.tabIndex = 0;
   element.classList.add('draggable');
@@ -116,6 +124,7 @@ export function timelineView(timeline, step, path = 'step') {
     (pen, width) => paintTimeline(pen, width, lanes, viewport),
   );
   const look = (/** @type {number} */ from, /** @type {number} */ length) => {
+    hideTooltipOf(element); // It told of the moment that was under the pointer.
     viewport.from = clamp(from, 0, end - length);
     viewport.to = viewport.from + length;
     range.textContent =
