@@ -1,5 +1,7 @@
 name: lesson-bubble
 description: Four stages, a forward pass of 10 ms and a backward pass of 20 ms. Nothing else takes time.
+question: >-
+  How many microbatches bring the bubble below 10%? Does 1F1B need fewer than GPipe?
 cluster:
   accelerator: h100-sxm
   nodes: 1

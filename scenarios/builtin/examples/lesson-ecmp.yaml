@@ -1,5 +1,7 @@
 name: lesson-ecmp
 description: 128 replicas, scattered over a two-tier fat-tree, all-reduce 2 GB in a ring after 30 ms of compute.
+question: >-
+  Which is faster: a 3:1 fabric with adaptive routing, or a non-blocking one with ECMP?
 cluster:
   accelerator: h100-sxm
   nodes: 128

@@ -1,5 +1,8 @@
 name: lesson-incast
 description: Two replicas all-reduce 1 GB over a link that also carries an incast to a third node.
+question: >-
+  The cable has room for the incast and for three such jobs. How long is a step when the senders
+  offer 800 Gb/s, and full links pause those before them (pfc)?
 cluster:
   accelerator: h100-sxm
   nodes: 11

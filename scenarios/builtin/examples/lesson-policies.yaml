@@ -1,5 +1,8 @@
 name: lesson-policies
 description: Ten days of work meet one synthetic failure trace. The base scenario saves every 8 hours.
+question: >-
+  The Young-Daly policy stalls six times as long in all as the base scenario. Why does it finish
+  first of the two? And why does the asynchronous policy meet fewer failures, on the same trace?
 cluster:
   accelerator: h100-sxm
   nodes: 512

@@ -1,5 +1,7 @@
 name: lesson-ring-tree
-description: A ring takes many small hops and a tree takes few. Which is faster, and at what size?
+description: A ring takes many small hops and a tree takes few. One switch joins the accelerators.
+question: >-
+  At what size do the two take the same time? Does that size rise or fall in a larger cluster?
 cluster:
   accelerator: h100-sxm
   nodes: 16

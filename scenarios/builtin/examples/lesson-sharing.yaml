@@ -1,5 +1,7 @@
 name: lesson-sharing
-description: Synthetic jobs of 1 and of 32 nodes keep 48 nodes busy. How many nodes hold the mean wait under 45 minutes, with and without backfill, and who waits?
+description: Synthetic jobs of 1 and of 32 nodes keep 48 nodes busy.
+question: >-
+  How many nodes hold the mean wait under 45 minutes, with and without backfill? And who waits?
 cluster: {accelerator: h100-sxm, nodes: 64}
 jobs:
   - name: small

@@ -1,4 +1,5 @@
-// The lessons in docs/lessons, read as a student would: the command, and the answer's bold figures.
+// The lessons in docs/lessons, read as a student would: the command, the question, and the
+// answer's bold figures.
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -13,6 +14,10 @@ export function readLessons() {
     return {
       name: basename(file, '.md'),
       command: command.replace(/\\\n +/g, ''),
+      question: text
+        .split(/^## \w+$/m)[1]
+        .trim()
+        .replace(/\s+/g, ' '),
       figures: [...text.matchAll(/\*\*(.+?)\*\*/g)].map((match) => match[1]),
     };
   });

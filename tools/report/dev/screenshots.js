@@ -9,23 +9,18 @@ import { DOCS, readLessons } from './lessons.js';
 const WIDTH = 1200;
 
 /**
- * The first and last element in sight, the places of the sliders, and the figure that is plotted.
- * @type {Record<string, {from: string, to: string, sliders?: number[], figure?: string}>}
+ * The first and last element in sight, and the places of the sliders.
+ * @type {Record<string, {from: string, to: string, sliders?: number[]}>}
  */
 const PICTURES = {
   report: { from: '.title', to: '#losses' },
   'report-service': { from: '.title', to: '#failures' },
   'report-fleet': { from: '.title', to: '#replay' },
-  'lesson-ring-and-tree': { from: '.verdict', to: '#bandwidth', sliders: [10] },
-  'lesson-pipeline-bubble': {
-    from: '.sliders',
-    to: '#timeline',
-    sliders: [3, 1],
-    figure: 'Pipeline bubble',
-  },
+  'lesson-ring-and-tree': { from: '.sliders', to: '#bandwidth', sliders: [10, 0] },
+  'lesson-pipeline-bubble': { from: '.sliders', to: '#timeline', sliders: [7, 1] },
   'lesson-oversubscription': { from: '.sliders', to: '#fabric', sliders: [0, 1, 1] },
   'lesson-incast': { from: '.sliders', to: '#congestion', sliders: [2, 2] },
-  'lesson-two-sites': { from: '.sliders', to: '#sites', sliders: [2, 1] },
+  'lesson-two-sites': { from: '.sliders', to: '#sites', sliders: [2, 0, 0] },
   'lesson-fleet-law': { from: '.sliders', to: '#trend', sliders: [6, 3] },
   'lesson-young-daly': { from: '.sliders', to: '#trend', sliders: [3, 2] },
   'lesson-queue': { from: '#throughput', to: '#throughput', sliders: [8] },
@@ -42,14 +37,13 @@ const pages = [
 const folder = mkdtempSync(join(tmpdir(), 'goodputsim-'));
 const browser = await launch();
 for (const { name, command } of pages) {
-  const { from, to, sliders = [], figure } = PICTURES[name];
+  const { from, to, sliders = [] } = PICTURES[name];
   const file = join(folder, `${name}.html`);
   await goodputsim([...command.split(' '), '--report', file], folder);
   const viewport = { width: WIDTH, height: 3000 };
   const { page, problems } = await open(browser, file, { viewport });
   for (const [i, place] of sliders.entries())
     await page.getByRole('slider').nth(i).fill(`${place}`);
-  if (figure) await page.getByRole('combobox', { name: 'Figure' }).selectOption(figure);
   await page.locator('h1').click();
   await painted(page);
   if (problems.length > 0) throw new Error(problems.join('\n'));
