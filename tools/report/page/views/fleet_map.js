@@ -98,8 +98,9 @@ function label(pen, name, [x, y, width, height]) {
  * @param {import('./fleet_looks.js').Looks} looks
  * @param {() => Spell[]} now
  * @param {{time: number, linger: number}} moment Faults stay marked for `linger`.
+ * @param {(part: {node: number}) => void} [fail] What a click does.
  */
-export function nodeMap(story, looks, now, moment) {
+export function nodeMap(story, looks, now, moment, fail) {
   /** @type {Map<number, number[]>} */
   const byLeaf = new Map(story.leaves.map((leaf) => [leaf, []]));
   story.leaves.forEach((leaf, node) => byLeaf.get(leaf)?.push(node));
@@ -140,13 +141,24 @@ export function nodeMap(story, looks, now, moment) {
       forEachNode(runs, (node) => pen.strokeRect(xs[node] + 1, ys[node] + 1, size - 2, size - 2));
     }
   });
-  withTooltip(map.element, (x, y) => {
+  const nodeAt = (/** @type {number} */ x, /** @type {number} */ y) => {
     const { pitch, xs, ys } = layout;
-    const node = xs.findIndex(
+    return xs.findIndex(
       (left, i) => x >= left && x < left + pitch && y >= ys[i] && y < ys[i] + pitch,
     );
-    return node < 0 ? undefined : describeNode(story, node, now());
+  };
+  withTooltip(map.element, (x, y) => {
+    const node = nodeAt(x, y);
+    if (node < 0) return undefined;
+    return [...describeNode(story, node, now()), ...(fail ? ['Click to fail it'] : [])];
   });
+  if (fail) {
+    map.element.classList.add('fails');
+    map.element.addEventListener('click', ({ offsetX, offsetY }) => {
+      const node = nodeAt(offsetX, offsetY);
+      if (node >= 0) fail({ node });
+    });
+  }
   return map;
 }
 

@@ -2,6 +2,7 @@
 import { choice } from '../lib/controls.js';
 import { card, fill, h, note } from '../lib/dom.js';
 import { clock, count, counted, number, seconds } from '../lib/format.js';
+import { host } from '../lib/host.js';
 import { legend, swatch } from '../lib/legend.js';
 import { countUpTo, largest, sum } from '../lib/numbers.js';
 import { nodeChart } from './fleet_chart.js';
@@ -9,6 +10,8 @@ import { Looks, STATE_COLOURS } from './fleet_looks.js';
 import { nodeMap } from './fleet_map.js';
 import { captionOf, during, FleetStory } from './fleet_story.js';
 import { controlsOf, playByKeys, Player } from './player.js';
+import { editorOf, incidentEditor } from './replay_incidents.js';
+import { keepFocus, keepTime, restoreFocus, restoreTime } from './replay_place.js';
 
 /** @typedef {import('./fleet_story.js').Spell} Spell */
 
@@ -165,9 +168,17 @@ export function fleetReplayView(page) {
   if (story.end === 0) return cut && card(heading, cut);
   const looks = new Looks(story);
   const { player, stop } = playerOf(story);
+  // It opens when the queue is at its longest, which says more than an empty cluster.
+  const { times, lengths } = story.queue;
+  player.time = times[lengths.indexOf(largest(lengths))] || story.end / 2;
+  restoreTime(player);
+  const parts = { nodes: story.leaves.length, switches: [] };
+  const editor = host?.editable
+    ? incidentEditor(page.result.scenario, player, parts, () => keepFocus(section, player))
+    : undefined;
   /** @type {Spell[]} */
   let now = [];
-  const map = nodeMap(story, looks, () => now, player);
+  const map = nodeMap(story, looks, () => now, player, editor?.fail);
   const chart = nodeChart(story, looks, player);
   const rosters = rostersOf(story, looks, player);
   const keys = h('div', {}, keysOf(story, looks));
@@ -183,22 +194,22 @@ export function fleetReplayView(page) {
   player.onChange = () => {
     now = during(story.spells, player.time);
     buttons.update();
+    keepTime(player);
     map.redraw();
     chart.update();
     rosters.update(now);
   };
-  // It opens when the queue is at its longest, which says more than an empty cluster.
-  const { times, lengths } = story.queue;
-  player.seek(times[lengths.indexOf(largest(lengths))] || story.end / 2);
+  player.seek();
 
   const section = card(
     heading,
     cut,
-    buttons.elements,
+    buttons.element,
     map.element,
     keys,
-    chart.element,
     rosters.element,
+    editor && editorOf('a node', ...editor.elements),
+    chart.element,
     h(
       'p',
       { class: 'note keys' },
@@ -209,5 +220,6 @@ export function fleetReplayView(page) {
     ',': () => player.jump(story.times.findLast((time) => time < player.time)),
     '.': () => player.jump(story.times[countUpTo(story.times, player.time)]),
   });
+  restoreFocus(section);
   return section;
 }

@@ -106,7 +106,7 @@ export function controlsOf(player, stop, ...more) {
     (speed) => speed === player.speed || (speed >= player.speed / 100 && speed <= player.end / 3),
   );
   const speedNames = speeds.map((speed) => `${seconds(speed).replace(/\.0+ /, ' ')} a second`);
-  const now = h('b', { class: 'end', role: 'timer' });
+  const now = h('b', { role: 'timer' });
   // In shares of the run, which keeps the end exact.
   const scrubber = h('input', {
     type: 'range',
@@ -126,7 +126,6 @@ export function controlsOf(player, stop, ...more) {
       player.seek();
     }),
     ...more,
-    now,
   );
   const update = () => {
     const label = player.playing ? 'Pause' : 'Play';
@@ -138,7 +137,8 @@ export function controlsOf(player, stop, ...more) {
     scrubber.valueAsNumber = player.time / player.end;
     scrubber.setAttribute('aria-valuetext', now.textContent);
   };
-  return { elements: [row, scrubber], update };
+  const element = h('div', { class: 'deck' }, row, h('div', { class: 'scrubber' }, scrubber, now));
+  return { element, update };
 }
 
 /**
@@ -148,10 +148,11 @@ export function controlsOf(player, stop, ...more) {
  */
 export function playByKeys(section, player, more = {}) {
   section.tabIndex = -1;
-  onKeys(section, {
+  const letters = {
     k: () => player.toggle(),
     l: () => player.jump(player.nextStop),
     j: () => player.jump(player.previousStop),
-    ...more,
-  });
+  };
+  const capitals = Object.entries(letters).map(([key, action]) => [key.toUpperCase(), action]);
+  onKeys(section, { ...letters, ...Object.fromEntries(capitals), ...more });
 }

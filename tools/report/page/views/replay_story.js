@@ -1,6 +1,7 @@
 // The state of a replayed run at any moment, worked out from its events.
 import { count } from '../lib/format.js';
 import { countUpTo } from '../lib/numbers.js';
+import { Nodes } from './replay_nodes.js';
 
 /**
  * @typedef {object} Event
@@ -12,13 +13,15 @@ import { countUpTo } from '../lib/numbers.js';
  * @property {number} stepsLost
  * @property {number} nodesDown
  * @property {number[]} nodes
+ * @property {number} [stops] How many interruptions it adds to the result's count.
+ * @property {number} [repairedFrom]
+ * @property {Outage} [outage] That which is under way after it.
  *
- * @typedef {'healthy' | 'failed' | 'degraded' | 'vacant' | 'swapped' | 'repaired'} NodeState
+ * @typedef {{from: number, events: Event[]}} Outage From a stop until training resumes.
  */
 
-const DEGRADING = ['slow', 'link_down', 'flap', 'corruption'];
-/** What a caption tells of a fault's consequences. */
-const TOLD = 'interrupt dropout discard quarantine swap vacant move speed resume'.split(' ');
+/** What sets off other events. */
+const CAUSES = ['fault', 'notice', 'found', 'due', 'evict', 'interrupt', 'dropout'];
 
 /** @type {Record<string, string | undefined>} */
 const PHASES = {
@@ -31,9 +34,12 @@ const PHASES = {
   finish: 'Finished',
 };
 
-/** @param {Schema.StoryDrawing} story */
+/**
+ * @param {Schema.StoryDrawing} story
+ * @returns {Event[]}
+ */
 function eventsOf(story) {
-  let taken = 0;
+  let [taken, repairs] = [0, 0];
   return story.time_s.map((time, i) => ({
     time,
     kind: story.texts[story.kind[i]],
@@ -43,7 +49,22 @@ function eventsOf(story) {
     stepsLost: story.steps_lost[i],
     nodesDown: story.nodes_down[i],
     nodes: story.nodes.slice(taken, (taken += story.node_count[i])),
+    stops: story.interruptions[i],
+    repairedFrom:
+      story.texts[story.kind[i]] === 'repaired' ? story.repaired_from[repairs++] : undefined,
   }));
+}
+
+/** @param {Event[]} events */
+function markOutages(events) {
+  /** @type {Outage | undefined} */
+  let outage;
+  for (const event of events) {
+    if (isStop(event) || event.kind === 'dropout') outage ??= { from: event.time, events: [] };
+    outage?.events.push(event);
+    if (event.kind === 'resume' || event.kind === 'finish') outage = undefined;
+    event.outage = outage;
+  }
 }
 
 /**
@@ -90,30 +111,23 @@ export class Story {
     this.checkpoints = checkpointsOf(drawing, [start, ...others]);
     // The sort is stable: a checkpoint comes before whatever else happens at its instant.
     this.events = [start, ...this.checkpoints, ...others].sort((a, b) => a.time - b.time);
+    markOutages(this.events);
     this.times = this.events.map((event) => event.time);
     this.end = this.times[this.times.length - 1];
     this.stepTime = drawing.step_time_s;
     this.faults = this.events.filter(isFault);
     this.faultTimes = this.faults.map((fault) => fault.time);
-    /** @type {NodeState[]} */
-    this.nodes = new Array(nodes);
-    /** @type {Map<number, NodeState>} What the nodes of an outage will be once it is over. */
-    this.afterOutage = new Map();
+    this.nodes = new Nodes(nodes);
     this.played = 0;
     this.phase = '';
     this.interruptions = 0;
-    /** @type {number[]} The times at which nodes have come back. */
-    this.repairs = [];
-    this.lastFault = -1;
-    this.rewind();
+    this.lastCause = -1;
   }
 
   rewind() {
-    this.nodes.fill('healthy');
-    this.afterOutage.clear();
-    this.repairs = [];
+    this.nodes = new Nodes(this.nodes.count);
     this.played = this.interruptions = 0;
-    this.lastFault = -1;
+    this.lastCause = -1;
   }
 
   /** @param {number} time */
@@ -125,34 +139,10 @@ export class Story {
 
   /** @param {Event} event */
   apply(event) {
-    const { kind, effect, nodes } = event;
-    this.phase = PHASES[kind] ?? this.phase;
-    if (isStop(event)) this.interruptions++;
-    if (kind === 'repaired') this.repairs.push(event.time);
-    if (isFault(event)) this.lastFault = this.played;
-    if (kind === 'trade') {
-      [this.nodes[nodes[0]], this.nodes[nodes[1]]] = ['swapped', 'vacant'];
-      this.afterOutage.delete(nodes[1]);
-    }
-    for (const node of nodes) {
-      const state = this.nodes[node];
-      const well = state === 'failed' || state === 'degraded' ? 'healthy' : state;
-      if (kind === 'swap' && state === 'failed') {
-        this.afterOutage.set(node, 'swapped');
-      } else if (kind === 'swap' || kind === 'vacant' || kind === 'repaired') {
-        this.nodes[node] = kind === 'swap' ? 'swapped' : kind;
-        this.afterOutage.delete(node);
-      } else if (kind === 'healed' && state === 'degraded') {
-        this.nodes[node] = 'repaired';
-      } else if (isFault(event) && state !== 'vacant' && state !== 'failed') {
-        this.nodes[node] = DEGRADING.includes(effect) || kind === 'notice' ? 'degraded' : 'failed';
-        if (!DEGRADING.includes(effect)) this.afterOutage.set(node, well);
-      }
-    }
-    const goesOn = kind === 'restart' || kind === 'resume' || kind === 'finish';
-    if (!goesOn) return;
-    for (const [node, state] of this.afterOutage) this.nodes[node] = state;
-    this.afterOutage.clear();
+    this.phase = PHASES[event.kind] ?? this.phase;
+    this.interruptions += event.stops ?? 0;
+    if (CAUSES.includes(event.kind)) this.lastCause = this.played;
+    this.nodes.follow(event);
   }
 
   get latest() {
@@ -171,18 +161,14 @@ export class Story {
     return before.step + share * (after.step + after.stepsLost - before.step);
   }
 
-  /** The latest fault, with all that follows from it up to the end of its outage. */
+  /** All that happened at the latest instant at which something struck, from the first such on. */
   incident() {
-    if (this.lastFault < 0) return [];
-    const told = [this.events[this.lastFault]];
-    let down = false;
-    for (const event of this.events.slice(this.lastFault + 1, this.lastFault + 2000)) {
-      if (isFault(event) && !down && event.time > told[0].time) break;
-      down ||= ['interrupt', 'restart', 'dropout'].includes(event.kind);
-      const sameKind = told.some(({ kind }) => kind === event.kind);
-      if (!sameKind && TOLD.includes(event.kind)) told.push(event);
-      if (event.kind === 'resume') break;
+    if (this.lastCause < 0) return [];
+    const { time } = this.events[this.lastCause];
+    let first = this.lastCause;
+    for (let i = first; this.times[i] === time && this.events[i].kind !== 'resume'; i--) {
+      if (CAUSES.includes(this.events[i].kind)) first = i;
     }
-    return told;
+    return this.events.slice(first, countUpTo(this.times, time));
   }
 }
