@@ -117,7 +117,12 @@ std::vector<std::string> CausesOfDifference(const workloads::PreparedStep& step,
   std::vector<std::string> causes;
   if (std::abs(difference_s) <= noticeable_s) return causes;
   const double conditions_s = times.time_s - healthy.time_s;
-  if (std::abs(conditions_s) > noticeable_s) {
+  const bool only_traffic = step.conditions().none() && !step.cluster().has_faults() &&
+                            !step.network().background.empty();
+  if (only_traffic && conditions_s > noticeable_s) {
+    causes.push_back(
+        absl::StrCat("other traffic on the fabric adds ", FormatSeconds(conditions_s)));
+  } else if (std::abs(conditions_s) > noticeable_s) {
     causes.push_back(absl::StrCat("stragglers and other conditions ",
                                   conditions_s > 0 ? "add " : "save ",
                                   FormatSeconds(std::abs(conditions_s))));

@@ -31,6 +31,8 @@ double ExchangeSeconds(const std::string& cluster, const std::string& op) {
 TEST(SharedFabric, PausesHoldAJobToTheRateOfAnIncastThatItNeverMeets) {
   const schema::Result result = ResultWith(kIncast);
   EXPECT_NEAR(result.step().time_s(), 0.3 + 1 / (50.0 / 8), 0.002);
+  EXPECT_EQ(result.step().fleet_law().differs_because(0),
+            "other traffic on the fabric adds 140 ms");
   const schema::CongestionResult& congestion = result.network().congestion();
   ASSERT_EQ(congestion.victim_count(), 1);
   EXPECT_EQ(congestion.victims(0).name(), "data, ranks 0 and 1");
