@@ -1,4 +1,8 @@
 // Holds a scenario against what a training log says of its own job.
+//
+// A contradiction in ranks, layout, batch, sequence length, hidden size, tokens a step, the kind of
+// accelerator, or of 10% in parameters, is an error. A difference in framework, layers, sharding,
+// compilation, recomputation, fp8 or memory capacity is a warning.
 #pragma once
 
 #include <string>

@@ -1,4 +1,8 @@
 // The facility's power: how many nodes a site's limit feeds, and how the draw swings in a step.
+//
+// The swing comes from one rank of each pipeline stage, in 120 slices of a healthy step. An
+// accelerator has just two levels, and nothing smooths them. No measurement confirms it; Meta
+// reports 30 to 40% for its jobs (arXiv 2605.24461, at second hand).
 #pragma once
 
 #include <optional>

@@ -94,7 +94,7 @@ absl::Status MeasureCollectives(const Options& options, schema::Validation& vali
   schema::Accuracy& of_others = *validation.add_accuracy();
   of_others = std::move(unseen).Finish("Collectives, each source left out", {}, kMedianAtScale,
                                        kP90AtScale);
-  // Sites with the same hardware differ by more than the targets: docs/collectives.md.
+  // Sites with the same hardware differ by more than the targets: docs/validation.md.
   for (schema::Accuracy::Slice& slice : *of_others.mutable_slices())
     slice.set_known_miss(!slice.met());
   return absl::OkStatus();

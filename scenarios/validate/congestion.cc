@@ -1,5 +1,8 @@
 // Pauses and spraying against packet simulations (ultraethernet/uet-htsim 40ccb05), and pauses and
 // DCQCN against the testbed of Zhu et al. (SIGCOMM 2015).
+//
+// The simulations have 128 hosts at 100 Gb/s, no window, and pauses at 60 kB. The testbed's shares
+// are medians over random hashes.
 #include <algorithm>
 #include <boost/math/statistics/univariate_statistics.hpp>
 #include <map>
@@ -155,7 +158,10 @@ void AddTestbedClaim(const std::string& name, double share, double measured_gbps
   AddClaim(name, share, measured * (1 - kTestbedError), measured * (1 + kTestbedError), validation);
 }
 
-// Of the last claim. docs/congestion.md gives the cause.
+// Of the last claim. Both figures for six senders miss. Under pfc, 48% of the hashes give the
+// victim 14.3% or less and the next value is 16.7%, so the median falls just past a gap. Under
+// dcqcn, two more senders slow the four that share the victim's uplinks, and it gains what they
+// lose; the paper reports no change.
 void ExpectMiss(schema::Validation& validation) {
   schema::Claim& claim = *validation.mutable_claims()->rbegin();
   claim.set_known_miss(!claim.met());

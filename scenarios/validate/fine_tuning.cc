@@ -1,5 +1,7 @@
 // Fine-tuning against the table of optimisations in torchtune's README (pytorch/torchtune, 2024):
 // Llama 3.2 3B on one A100, in pure bf16. No constant is fitted to it.
+//
+// 8-bit Adam was measured to slow the step. Here it shortens it, as its kernels move fewer bytes.
 #include "scenarios/validate/measurements.h"
 
 #include <cmath>

@@ -1,4 +1,10 @@
 // The published nccl-tests times in builtin/data, and the fit of the presets to them.
+//
+// The weights and penalties of the fit were chosen on the same rows. Volta borrows Ampere's costs
+// and MI300X Hopper's, unmeasured. Runs on AWS's EFA are simulated as RoCE, and counted but not
+// fitted. One source has nearly all runs on two accelerators, and a few have steps in their curves,
+// such as a B200 send/receive that takes as long for 64 MiB as for 256 MiB. AllToAll is within 6%
+// on two and three GB200 racks with InfiniBand.
 #pragma once
 
 #include <string>

@@ -1,4 +1,23 @@
 // Steps against builtin/data/training_runs.csv.
+//
+// Its `assumed` column lists what a source leaves unsaid. docs/validation.md says where they are
+// published. Step times are printed ones, or follow from tokens or FLOPs a second; those of
+// llama3-paper (Table 4) are good to about 4%, and mlperf's (v3.1, v4.0, v5.0) are the median
+// logged step. dgxc is v25.04.01 and v25.05.04, and megatron-2021 Tables 1 and 2. one-h200 ran
+// Transformers 5.17 and PyTorch 2.11 with random weights. The predictions in set_aside_steps.csv
+// are never renewed.
+//
+// `bazel run //tools/fit_step` prints each row's error. Large misses with a likely cause:
+//
+//   torchao on B200          too fast  The cards ran under a power limit that is not stated.
+//   llama3-paper             too fast  Meta's own software, simulated as megatron_core.
+//   internevo, wide ZeRO     too fast  The time grows in proportion to the ranks, unlike a ring's.
+//   megatron-2024, tensor 8  too slow  The microbatch is assumed, and too short to hide traffic.
+//   automodel with experts   too slow  It has fused kernels that `pytorch` lacks.
+//   deepseek                 too fast  The row lacks multi-token prediction and uneven routing.
+//
+// Single rows of vtrain, ultrascale and megatron-kwai are a fifth or more too fast, for no known
+// reason. The only DeepSpeed runs are of Megatron-DeepSpeed.
 #include "scenarios/validate/measurements.h"
 
 #include <algorithm>

@@ -3,6 +3,9 @@
 // Victims are taken on paper, in order, until the job fits. A second pass, from the last but one
 // backwards, returns those that are not needed. So from victims of 2, 4 and 8 nodes, a job of 8
 // takes only the last.
+//
+// A job that had to give back a quota then preempts only within its own. A job is given up after
+// 10,000 preemptions.
 #include <algorithm>
 #include <tuple>
 

@@ -3,6 +3,14 @@
 //
 // The groups that a gang's ranks reach through one port form a bundle, with the groups of the gangs
 // at the other ends: a node's eight sends to the next stage, or a stage's eight gradient rings.
+//
+// A step runs in gangs if folding leaves more than ten million events, or a million over all
+// samples of jitter. Each rank keeps its own clock, so the step is exact where no transfers meet.
+// Where they do, a gang's parallel transfers are one flow, and flows enter the network in short
+// slots of time. If the estimate of doubt.h could pass 0.5% of the step, the run starts again and
+// merges less, or leaves the step to the plain executor. That estimate is no proof:
+// docs/performance.md has the errors. On a dragonfly, the exact step itself moves by up to 3% when
+// a latency changes by 0.01 us.
 #pragma once
 
 #include <cstdint>

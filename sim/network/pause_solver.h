@@ -14,6 +14,9 @@
 // runs out and where its full ports keep to their shares. A sweep updates levels from the receivers
 // back to the senders, and then the rates. Sweeps repeat until no rate moves by kTolerance. In
 // rare tangles of ports they never would, and rates are then only lowered until they fit.
+//
+// On random trees, under one state in 1,000 stays low, by up to a quarter. The time that buffers
+// take to fill is left out, and so are deadlocks.
 #pragma once
 
 #include <cstdint>

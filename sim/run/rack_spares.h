@@ -4,6 +4,9 @@
 // free node of its rack. If there is none, the whole block moves to a rack with room for it, and
 // its healthy nodes become free. So a block of 16 in a rack of 18 outlasts two failures, and moves
 // at the third, which leaves 15 free nodes behind. The first repair then makes room for a block.
+//
+// A rack or switch that fails takes down the positions that it served at the start, wherever they
+// have moved since, and none of its free nodes.
 #pragma once
 
 #include <algorithm>

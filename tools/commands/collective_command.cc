@@ -159,7 +159,10 @@ Command CollectiveCommand() {
       .description =
           "Prints a table like that of nccl-tests. The closed form is alpha-beta with "
           "the library's costs; "
-          "where the simulation is slower, flows contend or take longer routes.",
+          "where the simulation is slower, flows contend or take longer routes. For n ranks, busbw "
+          "is the size over the time, times 2(n-1)/n for all_reduce, and (n-1)/n for all_gather, "
+          "reduce_scatter and all_to_all. The size is the gathered buffer for all_gather, and "
+          "otherwise one rank's input.",
       .positionals = {ScenarioPositional()},
       .flags = {{.name = "op",
                  .value = "OP",

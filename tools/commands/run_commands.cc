@@ -132,7 +132,10 @@ Command RunCommand() {
           "service or a shared cluster those of queueing theory.",
       .positionals = {ScenarioPositional()},
       .flags = {{.name = "levers",
-                 .help = "Improve one thing at a time, and rank them by the time saved"},
+                 .help = "Improve one thing at a time, and rank them by the time saved. Where they "
+                         "apply: twice a bandwidth, no oversubscription, half the failure rate or "
+                         "restart time, asynchronous checkpoints, aligned placement, no power "
+                         "limit, fp8 tokens to experts, recovery by replica, quarantine"},
                 {.name = "events",
                  .value = "FILE.csv",
                  .help = "Write the first replication's event log. `replay` reads that of one job",

@@ -2,6 +2,9 @@
 //
 // sbatch is started without a shell, and the job script is a constant: paths reach it only as
 // arguments. Whether a shard succeeded is judged by its points in the folder, not by Slurm's word.
+//
+// Slurm's default MaxArraySize allows 1,000 shards. More go in arrays of 1,000, five at a time, or
+// fewer if sbatch refuses one, so the command must stay running to submit them.
 #pragma once
 
 #include <cstdint>

@@ -196,7 +196,8 @@ Command SweepCommand() {
       .description =
           "Simulates every combination of the varied keys on the same failures, and marks the best "
           "point and the Pareto front. With --out each finished point is kept, and the same "
-          "command, or `goodputsim sweep DIR`, goes on where it stopped.",
+          "command, or `goodputsim sweep DIR`, goes on where it stopped. Rows wait in TMPDIR, "
+          "which needs room for the output and about 5 kB a point.",
       .positionals = {{.name = "SCENARIO",
                        .help = "A scenario (a file, - or an example), a study file, or a sweep's "
                                "folder."}},
@@ -227,7 +228,9 @@ Command SweepCommand() {
                 {.name = "shards", .value = "N", .help = "For --slurm: how many. Default: 16."},
                 {.name = "sbatch",
                  .value = "OPTION",
-                 .help = "For --slurm: passed on, as in --sbatch=--partition=cpu.",
+                 .help = "For --slurm: passed on, as in --sbatch=--partition=cpu. Quotes work as "
+                         "in a shell, but nothing is expanded. A shard has as many threads as "
+                         "--cpus-per-task, and logs to DIR/slurm.",
                  .many = true}},
       .common = {Common::kSet, Common::kJson, Common::kCsv, Common::kReport, Common::kSeed,
                  Common::kReplications, Common::kThreads, Common::kNoFold, Common::kPerMessage},

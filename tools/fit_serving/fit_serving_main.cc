@@ -2,6 +2,9 @@
 // with all sources and without each in turn, and rewrites them and data/serving_fit.textproto:
 //
 //   bazel run //tools/fit_serving -- "$PWD/scenarios/builtin"
+//
+// The accelerators' kernel constants and the collective library stay as training has them. Hopper's
+// factors stand in for older NVIDIA parts, and CDNA 3's for other AMD parts.
 #include <cmath>
 #include <iostream>
 #include <set>

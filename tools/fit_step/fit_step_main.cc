@@ -2,6 +2,14 @@
 // and the error band to the misses on each source when it is left out.
 //
 //   bazel run //tools/fit_step -- --write $PWD/scenarios/builtin
+//
+// Kernels that were timed on one H200 give the efficiencies of matmuls, attention and memory, and
+// the costs of starting a kernel and a tile. Each ran back to back for a quarter of a second, by
+// when the card is at its power limit; two matmuls held for six seconds were no slower. Other
+// accelerators take those, scaled by their best matmul rate over their peak. Measured steps give
+// the remainder, within the priors and ranges of scenarios/calibrate/preset_constants.cc, under a
+// Student-t loss on the log of the error. The V100's attention constants are estimates, as is
+// FlashAttention-2's on Blackwell.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>

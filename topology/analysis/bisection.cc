@@ -1,3 +1,6 @@
+// The bisection is the maximum flow from the first half of the nodes to the rest, one way, at wire
+// speed. On a torus it is the least over the axes. Where the halves would split an oversubscribed
+// leaf or pod, the cut at its edge counts too, scaled to half of the nodes.
 #include <algorithm>
 #include <boost/graph/boykov_kolmogorov_max_flow.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>

@@ -16,7 +16,7 @@ namespace goodputsim::topology {
 namespace {
 
 // What a sprayed packet finds ahead of it at each switch after the first. With the default
-// spray_efficiency, it suits the packet simulations that docs/congestion.md names.
+// spray_efficiency, it suits the packet simulations of scenarios/validate/congestion.cc.
 constexpr double kSprayQueueBytes = 48e3;
 
 absl::Status CheckSize(const ClusterSpec& spec) {

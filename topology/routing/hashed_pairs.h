@@ -1,5 +1,9 @@
 // The connections of an all-to-all under ECMP: from each sender to each receiver on another leaf
 // and in another domain, with the product of their weights.
+//
+// Where that puts 65,536 connections or more on the busiest links of a Clos network, they are not
+// hashed pair by pair. Each link's load is drawn, with the mean and the spread that hashing gives
+// it. That differs by about 0.5%, as another seed would.
 #pragma once
 
 #include <cstddef>

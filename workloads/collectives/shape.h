@@ -1,4 +1,8 @@
 // A group as an algorithm sees it: members sorted into islands, and the nominal links between them.
+//
+// Between islands there are as many channels as the smallest has members. Channel c uses the NIC of
+// each island's member c, and so stays on its rail. Nine ranks on nodes of eight therefore have one
+// channel, and the bandwidth of one NIC.
 #pragma once
 
 #include <span>

@@ -1,5 +1,9 @@
 // Chooses how to run a collective. Like NCCL, it prices every allowed pair of algorithm and
 // protocol as latency plus size over bandwidth, and takes the cheapest. It does not see contention.
+//
+// AllReduce chooses among the ring, the tree on several nodes and reduction in the network on more
+// than two ranks. AllToAll and send/receive are direct, and the others take the ring. Passes that
+// span sites take across_sites. Under the ideal library it is the ring, or pairwise for AllToAll.
 #pragma once
 
 #include "sim/program/program.h"

@@ -3,6 +3,9 @@
 // A phase's rounds repeat, and its edges advance together, so it loads each link in a fixed
 // proportion. The flow's rate is that of one connection, which makes it compete with other traffic
 // as its messages would. Its latency is what their chains take beyond that (phase_timing.h).
+//
+// Algorithms whose ranks drift apart (binomial_tree, halving_doubling, pairwise, and direct with a
+// root) run per message instead, up to 300,000 messages.
 #pragma once
 
 #include <span>

@@ -1,5 +1,9 @@
 // The attention half of a layer: grouped-query or latent projections around a flash or a plain
 // core, with sparse attention's indexer and the traffic of context parallelism.
+//
+// Flash attention computes the scores that the causal mask and the window leave, and 2.5 times as
+// much backward. Under sparse attention, an indexer scores every pair of tokens a tile at a time.
+// Attention then reads top_k keys in latent form, or masks all scores if that is quicker.
 #include <algorithm>
 #include <utility>
 

@@ -5,6 +5,9 @@
 // passes on a state, which goes through memory. The backward pass works the states out again.
 // Neither has been timed here: both run as Triton kernels, and are given the rate of Triton's
 // attention.
+//
+// Tensor ranks divide the heads. Context ranks trade sequence for heads, whatever the job's
+// context_exchange says.
 #include <algorithm>
 
 #include "workloads/layers/layer_writer.h"

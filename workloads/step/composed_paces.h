@@ -11,6 +11,10 @@
 //      added.
 //   3. A flapping link runs at the mean of the rates with and without it.
 //   4. A shrunken job is simulated at its size, since a slow rank costs it another share.
+//
+// Where gradients and exposed pipeline traffic compete for a NIC, one more slow rank can even
+// shorten the step by a percent, which no composition follows. bench/composition measures the
+// error.
 #pragma once
 
 #include <memory>

@@ -5,6 +5,10 @@
 // optimizer step overlaps nothing: gradients go out, the host updates, and weights come back. Under
 // ZeRO 2 and 3 the gradients have left in the backward passes, as in ZeRO-Offload (Ren et al.,
 // 2021).
+//
+// Nothing measured confirms these times. That paper (arXiv 2101.06840) gives 40 TFLOP/s for 10B
+// parameters on one V100, and a like job is simulated at about 68. No constant is fitted to the
+// V100, so that gap may lie in its kernels.
 #pragma once
 
 #include "workloads/schedules/schedule.h"

@@ -1,4 +1,9 @@
 // Whether a benchmark is one of the scenario's service, and can be simulated.
+//
+// A run is left out if it names another accelerator, engine or size of model, or speculates when
+// the scenario does not. So is one with a ramped rate, a trace's times, cached prefixes, over 5% of
+// failures, or a pace that both its rate and its concurrency set. A TPOT below the time to read the
+// weights is refused. An overloaded run is fitted without its TTFT.
 #pragma once
 
 #include <span>

@@ -1,5 +1,6 @@
 // The limits on what goodputsim reads and simulates. Each lies well above what users bring, and
-// input past one is refused at once. docs/scenarios.md lists them.
+// input past one is refused at once. bench/reading/limits.py measures how soon. Input from a pipe,
+// or a gzip file that understates its size, is read up to the limit first.
 #pragma once
 
 #include <cstdint>

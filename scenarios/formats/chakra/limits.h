@@ -1,5 +1,4 @@
 // The limits on Chakra traces, beside those on one file in scenarios/files/text/limits.h.
-// docs/chakra.md lists them.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,10 @@
 // What a node's type and attributes mean to the simulation.
+//
+// comm_size is one rank's input, so for an all-gather it is the shard. A collective node on the
+// host without a type or size is the call that launches one. A barrier is an all-reduce of 4 B.
+// With a warning, a gather runs as an all-gather, a scatter as a reduce-scatter, an uneven
+// all-to-all at its largest size, and a send or receive that names no peer for its recorded
+// duration. A node without a type takes no time, and keeps its dependencies.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,14 @@
 //
 //   ASSIGN_OR_RETURN(const ChakraFiles files, FindChakraFiles("traces/job"));
 //   ASSIGN_OR_RETURN(const ChakraInput read, ReadChakraTrace(files, 64, "", ChakraSettings()));
+//
+// A lone file stands for every rank of a data-parallel job. Its collectives must span all ranks,
+// and it cannot send or receive. If the groups tell how many ranks were recorded, an all-gather
+// keeps its whole size at any scale; otherwise each rank brings a shard of the recorded size.
+//
+// The format holds no count of ranks or nodes. So a lost last rank is noticed only through a group,
+// a send or job.parallelism.data, and a cut exactly between two records only if a dependency or
+// another rank needs what was lost.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,7 @@
 // The columns and words of the project's own CSV.
+//
+// Dates count from the first fault. A whole day number of a spreadsheet, such as 45718, could be an
+// offset, and is refused. The effect is a crash unless there is a slowdown, and `note` is ignored.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,7 @@
 // The output of `sacctmgr show event -P`, or the same after a spreadsheet has saved it.
+//
+// A node's rows that touch are one fault, whose cause is the first's. Slurm marks a dead node down
+// only after SlurmdTimeout, so its times lag by about five minutes.
 #include <algorithm>
 
 #include "absl/strings/match.h"

@@ -1,7 +1,14 @@
-// What Slurm's node states mean for a job. docs/traces.md names the version.
+// What Slurm's node states mean for a job. It follows the source and manual of Slurm 26.11.
 //
 // A state is a short or long name with suffixes (DRNG*, DRAINING*), or a base state with flags
 // (MIXED+DRAIN+NOT_RESPONDING).
+//
+//   crash        DOWN, INVAL, *, "Not responding", "Node unexpectedly rebooted"
+//   drain        DRAIN, DRNG, FAIL, FAILG
+//   maintenance  MAINT, $, BOOT, @, ^, "Reboot ASAP"
+//   noise        power saving (~, %, !, #), FUTR, UNK, states in service, "ResumeTimeout reached"
+//
+// Maintenance outranks a failure. A broken node that is then powered off stays out.
 #pragma once
 
 #include <span>

@@ -1,4 +1,8 @@
-// What NVIDIA says to do about each Xid and SXid. docs/traces.md names the versions.
+// What NVIDIA says to do about each Xid and SXid.
+//
+// It follows NVIDIA's Xid catalogue of 29 October 2025 (codes 1 to 172) and the SXid tables of its
+// Fabric Manager guide (DU-09883-001 v1.3), both as reproduced by GPUd 0.13. A reset, a reboot or
+// service is a crash, as is a later code. A restart of the application leaves the node in place.
 #pragma once
 
 #include <cstdint>

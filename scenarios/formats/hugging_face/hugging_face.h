@@ -1,4 +1,10 @@
 // Reads the shape of a model from a Hugging Face config.json.
+//
+// An absent key takes its family's default, with a warning. A known family ignores a key that it
+// lacks, and refuses one that names another family's layers. An unknown family is read like Llama
+// if all its keys have a known meaning, and otherwise refused, as DeepSeek-V4, Kimi Linear, Jamba
+// and Falcon-H1 are. The tests hold each family's count of parameters to within 0.1% of the model
+// that Transformers builds.
 #pragma once
 
 #include <string>

@@ -1,6 +1,17 @@
-// Reads the jobs that a cluster has recorded. docs/job-traces.md describes the formats.
+// Reads the jobs that a cluster has recorded. The format is told from the text.
 //
 //   ASSIGN_OR_RETURN(const JobTraceFile file, ReadJobTrace(scenario.job_trace(), 8));
+//
+//   format  submit                 runtime                   size              group     limit
+//   sacct   Eligible, else Submit  Elapsed or end - start    gres/gpu          Account   Timelimit
+//   SWF     field 2                field 4                   field 5, else 8   field 13  field 9
+//   Helios  submit_time, submit_s  duration                  gpu_num           vc
+//   Acme    submit_time            end - start               gpu_num
+//   Philly  submitted_time         its attempts together     largest attempt   vc
+//   ITP     submission_time        duration                  num_gpu
+//
+// Kalos's `duration` holds the wait, so it is not used. Alibaba's trace of 2023 is refused, since
+// it lists pods and not jobs. A file may have 5 million jobs.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,10 @@
 //
 // Slurm gives a requeued job a new submit time and a new record, which -D shows. So each record is
 // replayed as a job: it queues again, as it did, and the times held add up to those recorded.
+//
+// Each part of a heterogeneous job is a job too, and steps are skipped. A MIG slice counts as a
+// GPU. If no job has a GPU, each holds its nodes whole. `Priority` is not read: it grows while a
+// job waits, so it would favour those that waited longest.
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -1,5 +1,8 @@
 // The Standard Workload Format of the Parallel Workloads Archive: 18 numbers for each job, with -1
 // for what is unknown, under comments such as "; MaxProcs: 128".
+//
+// A job gets the share of a node's accelerators that it had of its processors, rounded up. One that
+// is listed in parts counts once, and none waits for another.
 #include <algorithm>
 #include <array>
 #include <cmath>

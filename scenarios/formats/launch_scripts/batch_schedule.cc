@@ -1,4 +1,7 @@
 // Megatron's two ways to grow the batch during a run, as job.phases.
+//
+// A ramp of more than 63 steps is coarsened. With no length given, the last batch is assumed to run
+// as long as all before it.
 #include <algorithm>
 #include <cmath>
 #include <optional>

@@ -2,6 +2,19 @@
 // arguments, Megatron's YAML or torchtitan's TOML, and a DeepSpeed file. Nothing is executed.
 //
 //   ASSIGN_OR_RETURN(const Imported imported, ImportLaunch({.script = {"train.sh", text}}));
+//
+// A flag is harmless only if a table lists it as such by its full name. A script's
+// --deepspeed_config, --yaml-cfg and --job.config_file are followed, also into a here-document.
+// Flags override a TOML file, and fill DeepSpeed's "auto". Of several runs in a log, the first
+// counts.
+//
+//   written against                            tried on
+//   Megatron-LM 2.6 to Core 0.20               its example scripts and test configurations, and
+//                                              logs generated from its defaults
+//   Megatron-DeepSpeed of July 2025            its examples, and seven of BigScience's logs
+//   DeepSpeed 0.19.6                           Megatron-DeepSpeed's examples
+//   Transformers 5, accelerate 1.15            no real file
+//   torchtitan of July 2024 to 0.2.2           its own TOML files
 #pragma once
 
 #include <cstdint>

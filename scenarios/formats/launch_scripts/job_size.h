@@ -1,4 +1,8 @@
 // How many nodes and ranks a launch has, by the rules of its launchers.
+//
+// The innermost launcher decides, and those around it fill in what it leaves open. Slurm's rules
+// are those of 26.11. Of a range of nodes, the most is assumed. With no count, a node is assumed to
+// have 8 accelerators, or 4 for GB200 and GB300.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,9 @@
 // How each tool recovers from a failure, and how it saves and keeps checkpoints.
+//
+// Intervals in steps are reported and left out, since the step time is not yet known. So is
+// --save-retain-interval, and all checkpoints are then kept. To model it, set checkpoint.keep to 1,
+// and both interval and keep_every to their steps times the step time. Under torchtitan's fault
+// tolerance a launch is one replica, so the cluster has group_size times its nodes.
 #include <algorithm>
 #include <optional>
 #include <string>

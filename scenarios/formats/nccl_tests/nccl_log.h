@@ -3,6 +3,11 @@
 // Only recent versions name their operation. Otherwise it follows from the columns: `count` is the
 // whole buffer or one rank's part, `redop` and `root` are set or not, and busbw over algbw gives a
 // factor that depends on the operation and the number of ranks. File names are never trusted.
+//
+// It follows the source of nccl-tests 2.19.6, with the JSON of -J and the columns of timestamps,
+// per-iteration times and algorithms; no real file with those or with groups was tried. The
+// out-of-place time is used, and under -C 1 it is worked out from algbw. The groups of
+// NCCL_TESTS_SPLIT must be of one size. gather, scatter, hypercube and alltoallv are left out.
 #pragma once
 
 #include <cstdint>

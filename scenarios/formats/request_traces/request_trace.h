@@ -1,6 +1,15 @@
-// Reads the requests that a service has recorded. docs/request-traces.md describes the formats.
+// Reads the requests that a service has recorded. The format is told from the text.
 //
 //   ASSIGN_OR_RETURN(const RequestTraceFile file, ReadRequestTrace(serving.load()));
+//
+//   format    time                      tokens                           also
+//   our own   arrival or time           input_tokens, output_tokens      model
+//   Azure     TIMESTAMP, a date         ContextTokens, GeneratedTokens
+//   BurstGPT  Timestamp, in seconds     Request tokens, Response tokens  Model
+//   Mooncake  timestamp, in ms          input_length, output_length      hash_ids
+//
+// Rows are sorted by time, and ties keep the file's order. A request without input or without
+// output has failed, and is skipped. A file may have 2 GiB and 30 million lines.
 #pragma once
 
 #include <cstdint>

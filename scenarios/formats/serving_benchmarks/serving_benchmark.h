@@ -3,6 +3,9 @@
 // export of AIPerf or GenAI-Perf.
 //
 //   ASSIGN_OR_RETURN(const ServingBenchmarks file, ParseServingBenchmarks(text, "result.json"));
+//
+// AIPerf's inter_token_latency is TPOT. The readers of SGLang's JSON and table, of GenAI-Perf and
+// of AIPerf's `phases` were tried only on synthetic files.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,8 @@
 // The load that a benchmark client sends. Each tool has its own defaults, and its own meaning of
 // --random-range-ratio r for a length L: vLLM draws from L(1 - r) to L(1 + r), SGLang from rL to L.
+//
+// Of a rate and a concurrency together, the rate is taken if it is the smaller number, and the
+// other is reported.
 #include <algorithm>
 #include <cmath>
 #include <filesystem>

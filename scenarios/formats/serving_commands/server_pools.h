@@ -1,5 +1,9 @@
 // Sorts the servers that a script starts into a pool that decodes and perhaps one for prompts.
 // Servers of a pool with the same settings are its replicas. Any other is left out, and reported.
+//
+// A prefill pool is told by kv_role, --disaggregation-mode, --server_role, the ports after a
+// proxy's --prefill... flag, or the file of `trtllm-serve disaggregated`. It keeps its own
+// parallelism and tokens in a step. Other limits are the decode servers'.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,11 @@
 //
 // Nodes are numbered as a walk of the tree meets them, or group by group, so that neighbours get
 // near numbers. Roots and groups go by name, so the order of the lines does not matter.
+//
+// It follows the manuals and source of Slurm 26.11.0-rc1 (284c3b95f), and takes the output of
+// `scontrol show topology` for a tree. It differs in three ways: host names ignore case, a node in
+// two blocks stays in the first, and a node in two rings is refused. Of several topologies, the
+// default is the first with cluster_default, or else the first.
 #pragma once
 
 #include <cstdint>

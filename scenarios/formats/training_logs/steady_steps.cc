@@ -1,5 +1,9 @@
 // Chooses the lines of a run that show its steady pace. A line is the mean of all steps since the
 // line before, so it goes if any of those is disturbed.
+//
+// That is so in warm-up (the first line and three steps after each start, and while lines stay
+// slow), next after a checkpoint or an evaluation, under the profiler, for a skipped update, and in
+// a ramp-up to the last batch size or sequence length.
 #include <algorithm>
 #include <map>
 #include <utility>

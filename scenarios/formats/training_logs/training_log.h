@@ -2,6 +2,15 @@
 // steps, the peak memory, and what the log says of its job. A launcher's prefixes do not matter.
 //
 //   if (IsTrainingLog(text)) { ASSIGN_OR_RETURN(TrainingLog log, ParseTrainingLog(text, path)); }
+//
+// It follows the source of Megatron-Core 0.20, Megatron-DeepSpeed of July 2025, and torchtitan
+// 0.1.0 to 0.2.2 and of August 2026. It was tried on seven whole logs of BigScience's
+// Megatron-DeepSpeed runs, and for the others only on excerpts.
+//
+// Megatron gives `elapsed time per iteration`, and its MB are MiB. Its report "after 1 iterations"
+// lacks Adam's moments in the passes, and is only a bound. torchtitan's step is a rank's tokens
+// over `tps` or `wps`, and its `memory` the reserved peak of the last stage, or of the first if the
+// loss is negative.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,8 @@
 // How a cap on an accelerator's power slows its kernels.
 //
 // Speed follows a monotone cubic through measured points, which are taken as shares of the rated
-// power where the accelerator is not the one that was measured. docs/power.md has their sources.
+// power where the accelerator is not the one that was measured. Volta has a V100's curve, and
+// all others an H100's. Fewer than three points of a user's own are joined by lines.
 #pragma once
 
 #include <span>

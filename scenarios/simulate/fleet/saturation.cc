@@ -1,4 +1,9 @@
 // How near the cluster is to saturation, and so how far its waits can be trusted.
+//
+// The jobs are run twice more, as holders that arrive 5% more slowly and 5% more quickly. It is
+// near saturation if that doubles the mean wait, by more than a quarter of a mean runtime, if the
+// offered load is 90% or more, or if nine in ten jobs wait. It is not stable if lasting streams
+// bring more work than their nodes or quota can do, or if the work that waits keeps growing.
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -3,6 +3,12 @@
 // The band widens with the distance to the nearest measured run, and with the share of the step
 // that is not plain kernels. It also reaches past the model's miss on any run close by. Steps that
 // the user has calibrated on give a second band, and the narrower of the two holds.
+//
+// The weights are fitted to the errors of sources that were left out. Two steps' errors are taken
+// to be correlated by exp(-distance / length), with the length at which nine in ten pairs from one
+// source hold. The wait for offload, and the step of Muon or SGD, may take half or twice as long. A
+// power limit adds a fifth of its slowdown, and two fifths for a borrowed curve, which is how far
+// the two measured curves differ at half their rated power.
 #pragma once
 
 #include <string>

@@ -1,4 +1,8 @@
 // What sort of step a scenario is, and how far two steps lie from each other.
+//
+// Another framework, architecture or kind of model is a distance of 1, as are 32 times the ranks,
+// 16 times the sequence or 4 times the hidden size. Another accelerator, precision or attention
+// kernel is a half.
 #pragma once
 
 #include <span>

@@ -7,6 +7,10 @@
 // Each design gets its best layout and a run under the scenario's failures. The search climbs along
 // cluster sizes, with the model that the law's closed form suggests for each, and then along model
 // sizes on the best cluster.
+//
+// Clusters have 2^n or 3 x 2^n scale-up domains, and the climb ends when two in a row are worse.
+// Models grow by factors of sqrt(2): one that is 1.4 times too large costs about as much as 4% of
+// the MFU.
 #pragma once
 
 #include <optional>

@@ -5,7 +5,20 @@
 //   variant  a family with a schedule and a number of virtual stages
 //   layout   a variant with a ZeRO stage
 //
-// docs/studies.md lists the values that each key takes.
+// The keys take these values:
+//
+//   tensor          divisors of the heads, up to twice the scale-up domain
+//   context         divisors of the sequence up to 64 that leave a rank 256 tokens
+//   pipeline        powers of two, divisors of the layers, and depths that fill the cluster
+//   data            the largest divisor of the batch that there is room for
+//   expert          divisors of the experts and of a stage's ranks
+//   micro_batch     divisors of a replica's batch: all up to 8, then powers of two up to 1,024
+//   virtual_stages  powers of two, and divisors of a stage's layers
+//   placement       packed and, where that splits groups, aligned; any other kind stays
+//
+// A layout may leave idle less than half of the accelerators that any layout can use. Where
+// recovery needs replicas with the whole state, shard_group follows recovery.replicas; without that
+// key it stays, or else nothing is sharded, as always with experts.
 #pragma once
 
 #include <compare>

@@ -9,6 +9,11 @@
 //
 // That order simulates nothing until late. So a search that is stopped, or has gone on for long,
 // without a leader dives for one: it follows a few of the best branches down to their layouts.
+//
+// Where tensor and expert traffic share links, a leader that is over 2.5% behind the first is
+// simulated only to about 2%, and a warning names it. If it is the last leader, a layout that beats
+// it by less than 2.5% may be missed. Where gangs are known to be too fast, their time less 0.5% is
+// a last bound, and where they are rougher still, nine tenths of it.
 #pragma once
 
 #include <cstdint>

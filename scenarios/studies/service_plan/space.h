@@ -1,4 +1,14 @@
 // The layouts that the plan of a service may choose among, and the scenario that each stands for.
+//
+//   tensor            divisors of the heads, up to twice the scale-up domain
+//   pipeline          1, 2 and 4; 8 and 16 where the weights would take half the memory of a
+//                     pipeline half as deep
+//   expert            1, and divisors of the experts that are multiples of tensor
+//   max_batch_tokens  the engine's; a quarter, a sixteenth or four times that if it saves a replica
+//
+// A short load at a steady rate is lengthened, to about fifteen times a request's latency and
+// 10,000 requests or more. A daily cycle without autoscale is passed in as little as an hour.
+// serving.outages are left out, and so is kv_capacity_tokens unless parallelism is pinned.
 #pragma once
 
 #include <cstdint>

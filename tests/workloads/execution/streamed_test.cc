@@ -93,7 +93,7 @@ TEST(Streamed, AgreesWithItsMessagesWhereTheyContend) {
 }
 
 // Where a round's latency is about its time on the wire, two groups' messages may take turns on a
-// link or collide in every round, and a stream cannot tell which: docs/collectives.md.
+// link or collide in every round, and a stream cannot tell which: docs/performance.md.
 TEST(Streamed, NearlyAlwaysAgreesWithItsMessagesWhereGroupsContend) {
   const std::vector<double> errors = ExpectAgreement(/*contention=*/true, 2, 0.2);
   EXPECT_LE(50 * std::ranges::count_if(errors, [](double error) { return error > 0.05; }),

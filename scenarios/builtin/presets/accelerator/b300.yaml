@@ -1,4 +1,6 @@
 # NVIDIA B300 SXM. Its 288 GB are decimal: the driver shows 269 GiB, and a limit of 1,100 W.
+# Peaks, memory and power are second hand, from stas00/ml-engineering 744d01e. The count of
+# multiprocessors is its lender's.
 extends: b200
 name: b300
 unvalidated: {borrows_from: b200, error: 15%}

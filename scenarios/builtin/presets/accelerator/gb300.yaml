@@ -1,4 +1,6 @@
 # One GPU of an NVIDIA GB300 NVL72 rack. Its 288 GB are taken as decimal, like the B300's.
+# Peaks, memory and power are second hand, from stas00/ml-engineering 744d01e. The count of
+# multiprocessors is its lender's.
 extends: gb200
 name: gb300
 unvalidated: {borrows_from: gb200, error: 15%}

@@ -1,4 +1,6 @@
 # NVIDIA H100 PCIe, without NVLink bridges. Peers talk over PCIe 5.
+# Peaks, memory and power are second hand, from stas00/ml-engineering 744d01e. The count of
+# multiprocessors is from resellers' data sheets. The rates of NIC and PCIe are typical values.
 extends: h100-sxm
 name: h100-pcie
 unvalidated: {borrows_from: h100-sxm, error: 35%}

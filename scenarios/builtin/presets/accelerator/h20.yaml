@@ -1,5 +1,7 @@
 # NVIDIA H20, 96 GB. A multiprocessor's matmul rate is much nearer an A100's than an H100's, and so
 # are its kernels taken to be.
+# Peaks, memory and power are second hand, from press reports, and the count of multiprocessors from
+# resellers' data sheets.
 extends: a100-80gb
 name: h20
 unvalidated: {borrows_from: a100-80gb, error: 35%}

@@ -1,4 +1,6 @@
 # NVIDIA L40S. Peers talk over PCIe 4. Its 48 GB are decimal: the driver shows 45 GiB.
+# Peaks, memory and power are second hand, from stas00/ml-engineering 744d01e. The count of
+# multiprocessors is from resellers' data sheets. The rates of NIC and PCIe are typical values.
 extends: a100-80gb
 name: l40s
 unvalidated: {borrows_from: a100-80gb, error: 35%}

@@ -1,4 +1,6 @@
 # AMD Instinct MI355X.
+# Peaks, memory and power are second hand, from stas00/ml-engineering 744d01e. The count of
+# multiprocessors is from AMD's ROCm documentation.
 extends: mi300x
 name: mi355x
 unvalidated: {borrows_from: mi300x, error: 35%}

@@ -3,6 +3,10 @@
 // Variables, arrays, arithmetic, functions, `if`, `case`, `eval` and `bash -c` are worked out, and
 // a `for` loop takes its first value. The environment is never read. A branch whose condition
 // cannot be decided is followed in doubt: its commands count, and what it assigns becomes unknown.
+//
+// A sourced file is read from its path or from the script's folder. An `exit` that reports an error
+// or depends on an unknown is passed over. Any other $(command), ${X%...} or test of a file is
+// unknown, and so is all that depends on it.
 #pragma once
 
 #include <functional>
