@@ -52,6 +52,7 @@ schema::RunPageData GatherSimulation(const scenarios::Simulation& simulation, si
     *page.add_stories() = DrawStory(story.events, events_each, kCheckpointsPerEvent * events_each);
   };
   draw(run.story);
+  DrawMap(run.story.map, *page.mutable_stories(0));
   std::ranges::for_each(run.policy_stories, draw);
   return page;
 }

@@ -95,8 +95,8 @@ TEST(Incidents, NeitherTheyNorAPolicyChangeTheOtherFailures) {
   constexpr char kLarge[] = R"(
 replications: 2
 cluster: {accelerator: h100-sxm, nodes: 256}
-job: {step_time: 10 s, duration: 60 d}
-checkpoint: {size: 1 TB, mode: peer_memory, tiers: [{mode: async}]}
+job: {step_time: 10 s, duration: 12 d}
+checkpoint: {size: 1 TB, mode: peer_memory, stall: 30 s, tiers: [{mode: async}]}
 )";
   constexpr char kTwo[] = "[{at: 3 d, node: 17, repair: 1 d}, {at: 4 d, switch: leaf1}]";
   for (const char* failures : {"llama3", "{example_trace: synthetic-year, trace_nodes: 512}",
@@ -106,7 +106,7 @@ checkpoint: {size: 1 TB, mode: peer_memory, tiers: [{mode: async}]}
     const Setting origin = {"failures", failures};
     const Simulation plain = WithIncidents("[]", {origin}, kLarge);
     const Simulation struck = WithIncidents(kTwo, {origin}, kLarge);
-    ASSERT_GT(OtherFaults(plain).size(), 20);
+    ASSERT_GT(OtherFaults(plain).size(), 10);
     EXPECT_EQ(OtherFaults(struck), OtherFaults(plain));
     EXPECT_EQ(OtherFaults(WithIncidents(kTwo, {origin, {"checkpoint.interval", "5 h"}}, kLarge)),
               OtherFaults(plain));

@@ -1,6 +1,7 @@
 // The page of `run`.
 import { pair } from '../lib/dom.js';
 import { showPage, warningList } from '../lib/frame.js';
+import { host } from '../lib/host.js';
 import { answerTiles, bottleneckSentence, describeJob } from '../views/answer.js';
 import { budgetView } from '../views/budget.js';
 import { causesView, policiesView } from '../views/causes.js';
@@ -45,7 +46,7 @@ export function show(page) {
     fabricView(page.fabric, result.network),
     pair(memoryView(result.memory), page.timeline.lanes.length > 0 && fleetLawView(step)),
     pair(intervalView(page), finishView(page)),
-    run?.causes.length && page.stories.length > 0 ? replayView(page) : undefined,
+    run?.causes.length || host?.editable ? replayView(page) : undefined,
     policiesView(run),
     recoveryView(run),
     powerView(page),
