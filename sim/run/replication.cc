@@ -245,7 +245,9 @@ void JobState::Resume() {
   regrouping_ = false;
   phase_ = Phase::kTraining;
   Log([&] {
-    return WithLosses({.kind = RunEvent::Kind::kResume, .cause = outage_cause_}, PartsSoFar());
+    return WithLosses(
+        {.kind = RunEvent::Kind::kResume, .cause = outage_cause_, .cost = outage_cost_},
+        PartsSoFar());
   });
   ReviewPlannedStop();
 }

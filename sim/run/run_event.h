@@ -47,7 +47,7 @@ struct RunEvent {
   bool in_process = false;  // kRestart.
   int64_t saved_step = 0;
   int64_t count = 0;      // Of checkpoints, or of steps lost.
-  RunDuration cost = {};  // The work that a kInterrupt or kDiscard loses.
+  RunDuration cost = {};  // Lost work. Of kResume, all that the latest stop cost.
   // kSwap and kVacant: when the node that leaves is back. Unset if the position was empty.
   std::optional<RunDuration> back = {};
   // kResume and kFinish: these parts of the breakdown, from the start of the run.

@@ -58,8 +58,8 @@ absl::StatusOr<CsvTraceColumns> CsvTraceColumns::Find(const Table& table) {
   }
   found.cost = {table.Find("cost_s"), 1};
   // For the reader's eye.
-  known.insert(known.end(),
-               {"step", "cost_s", "nodes_down", "note", "notes", "comment", "remarks"});
+  known.insert(known.end(), {"step", "cost_s", "whole_outage_s", "nodes_down", "note", "notes",
+                             "comment", "remarks"});
   RETURN_IF_ERROR(table.RefuseUnknownColumns(known));
   if (!found.time.index) return table.Require("time").status();
   if (!found.node.index && !found.component.index) return table.Require("node").status();

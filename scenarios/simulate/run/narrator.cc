@@ -79,6 +79,18 @@ schema::RunEvent Narrator::Tell(const sim::RunEvent& event) {
   return told;
 }
 
+std::string Narrator::LogNote(const sim::RunEvent& event, const schema::RunEvent& told) const {
+  if (event.kind == EventKind::kResume) {
+    return absl::StrCat("Training resumes at ", PaceText(event), ". The outage cost ",
+                        FormatSeconds(event.cost.seconds()), ".");
+  }
+  if (event.kind == EventKind::kInterrupt && event.cost == RunDuration())
+    return absl::StrCat("The job stops at step ", FormatCount(event.step), " and loses no work.");
+  if (event.kind == EventKind::kRepaired && event.node < 0)
+    return "A repaired node joins the spares.";
+  return told.caption();
+}
+
 void Narrator::Remember(const sim::RunEvent& event) {
   if (event.back) in_repair_.emplace(*event.back, event.node);
   switch (event.kind) {

@@ -18,6 +18,8 @@ class Narrator {
   explicit Narrator(const PreparedRun& run) : run_(run) {}
 
   schema::RunEvent Tell(const sim::RunEvent& event);
+  // For an event log, whose rows keep the words and the costs with which they were released.
+  std::string LogNote(const sim::RunEvent& event, const schema::RunEvent& told) const;
 
  private:
   void Remember(const sim::RunEvent& event);

@@ -24,10 +24,10 @@ constexpr int kMostNodesWithSwitches = 4096;
 
 const std::vector<std::string>& LogColumns() {
   static const std::vector<std::string> kColumns = {
-      "time_s",   "event",      "node",          "component",     "part",
-      "cause",    "effect",     "duration_s",    "slowdown",      "down_share",
-      "notice_s", "timeout_s",  "found_after_s", "evict_after_s", "step",
-      "cost_s",   "nodes_down", "note",          "episode_s",     "episode_gap_s"};
+      "time_s",        "event",         "node",          "component",  "part",       "cause",
+      "effect",        "duration_s",    "slowdown",      "down_share", "notice_s",   "timeout_s",
+      "found_after_s", "evict_after_s", "step",          "cost_s",     "nodes_down", "note",
+      "episode_s",     "episode_gap_s", "whole_outage_s"};
   return kColumns;
 }
 
@@ -81,14 +81,18 @@ void AddFaultToRow(const PreparedRun& run, const sim::RunEvent& event, LogRow& r
   }
 }
 
-LogRow RowOf(const PreparedRun& run, const sim::RunEvent& event, const schema::RunEvent& told) {
+LogRow RowOf(const PreparedRun& run, const sim::RunEvent& event, const schema::RunEvent& told,
+             std::string note) {
   LogRow row = {{"time_s", LogSeconds(event.time)},
                 {"event", told.kind()},
                 {"cause", told.cause()},
                 {"step", absl::StrCat(event.step)},
                 {"nodes_down", absl::StrCat(event.nodes_down)},
-                {"note", told.caption()}};
-  if (told.cost_s() > 0) row["cost_s"] = LogSeconds(RunDuration::Seconds(told.cost_s()));
+                {"note", std::move(note)}};
+  // Of a resume, this counts from the latest stop, and the next from the first.
+  if (event.cost > RunDuration()) row["cost_s"] = LogSeconds(event.cost);
+  if (const double whole_s = told.lost_work_s() + told.down_s(); whole_s > 0)
+    row["whole_outage_s"] = LogSeconds(RunDuration::Seconds(whole_s));
   if (event.node >= 0) row["node"] = absl::StrCat(run.hardware.ClusterNodeAt(event.node));
   if (event.kind == sim::RunEvent::Kind::kFault || event.kind == sim::RunEvent::Kind::kNotice)
     AddFaultToRow(run, event, row);
@@ -168,8 +172,8 @@ RunStory TellStory(const PreparedRun& run, int replication) {
   story.events.reserve(log.size());
   for (size_t i = 0; i < log.size(); ++i) {
     if (IsPaceOfStoppedJob(log, i)) continue;
-    story.events.push_back(narrator.Tell(log[i]));
-    story.csv += WriteLogRow(RowOf(run, log[i], story.events.back()));
+    const schema::RunEvent& told = story.events.emplace_back(narrator.Tell(log[i]));
+    story.csv += WriteLogRow(RowOf(run, log[i], told, narrator.LogNote(log[i], told)));
   }
   return story;
 }

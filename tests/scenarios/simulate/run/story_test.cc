@@ -40,6 +40,7 @@ TEST(Story, AnOutageOfTwoFailuresCostsWhatBothDid) {
           "Training resumes at 10.0 s a step. The outage cost 7.50 min: 5.00 min of lost "
           "work and 2.50 min down, over 2 stops.",
           "Node 5 is repaired, and joins the spares."));
+  EXPECT_THAT(simulation->run->story.csv, testing::ContainsRegex("\n2650,resume,[^\n]*,450\n"));
 }
 
 std::string RandomScenario(int seed) {

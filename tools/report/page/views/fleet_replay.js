@@ -1,5 +1,5 @@
 // The replay of a shared cluster: its nodes, its queue, and what has just happened.
-import { choice } from '../lib/controls.js';
+import { choice, controls } from '../lib/controls.js';
 import { card, fill, h, note } from '../lib/dom.js';
 import { clock, count, counted, number, seconds } from '../lib/format.js';
 import { host } from '../lib/host.js';
@@ -190,7 +190,7 @@ export function fleetReplayView(page) {
       chart.redraw();
       player.seek();
     });
-  const buttons = controlsOf(player, stop, colouring);
+  const buttons = controlsOf(player, stop);
   player.onChange = () => {
     now = during(story.spells, player.time);
     buttons.update();
@@ -206,7 +206,7 @@ export function fleetReplayView(page) {
     cut,
     buttons.element,
     map.element,
-    keys,
+    controls(keys, colouring),
     rosters.element,
     editor && editorOf('a node', ...editor.elements),
     chart.element,

@@ -96,9 +96,8 @@ export class Player {
 /**
  * @param {Player} player
  * @param {string} stop What it jumps between: "failure".
- * @param {import('../lib/dom.js').Child[]} more
  */
-export function controlsOf(player, stop, ...more) {
+export function controlsOf(player, stop) {
   const play = button('Play', () => player.toggle(), { class: 'primary' });
   const previous = button(`Previous ${stop}`, () => player.jump(player.previousStop));
   const next = button(`Next ${stop}`, () => player.jump(player.nextStop));
@@ -125,7 +124,6 @@ export function controlsOf(player, stop, ...more) {
       player.view = i;
       player.seek();
     }),
-    ...more,
   );
   const update = () => {
     const label = player.playing ? 'Pause' : 'Play';

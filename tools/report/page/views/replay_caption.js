@@ -15,8 +15,8 @@ const IN_ALL = {
     `${nodes > 1 ? 'Spares replace' : 'A spare replaces'} ${counted(nodes, 'node')}.`,
   vacant: (nodes) => `No spare is left for ${counted(nodes, 'node')}.`,
   quarantine: (nodes) => `Quarantine takes ${counted(nodes, 'node')}.`,
-  move: (blocks) => `${counted(blocks, 'block')} moved to other racks.`,
-  dropout: (replicas) => `${counted(replicas, 'replica')} dropped out.`,
+  move: (blocks) => `Other racks take ${counted(blocks, 'block')}.`,
+  dropout: (replicas) => `The job loses ${counted(replicas, 'replica')}.`,
 };
 
 /**

@@ -10,7 +10,7 @@ const PATH = ['failures', 'incidents'];
 /** @type {Record<string, number>} From large to small. */
 const UNITS = { d: DAY, h: 3600, min: 60, s: 1 };
 const REPAIRS = ['0 s', '10 min', '1 h', '6 h', '1 d', '7 d'];
-// The repair that is offered first is the longest within this share of the run.
+// The repair that is offered first is the longest within this share of the run, but not none.
 const REPAIR_SHARE = 0.1;
 
 /** @param {string | number | undefined} time As a scenario has it. NaN if its unit is another. */
@@ -41,7 +41,12 @@ export function incidentEditor(scenario, player, { nodes, switches }, beforeChan
   const fitting = REPAIRS.findLastIndex((one) => secondsOf(one) <= REPAIR_SHARE * player.end);
   const before = Object(kept('replay.incident'));
   /** @type {{node: string, switch: string, repair: string}} */
-  const chosen = { node: '0', switch: switches[0], repair: REPAIRS[fitting], ...before };
+  const chosen = {
+    node: '0',
+    switch: switches[0],
+    repair: REPAIRS[Math.max(fitting, 1)],
+    ...before,
+  };
   if (!switches.includes(chosen.switch)) chosen.switch = switches[0];
 
   const list = h('ul', { class: 'incidents', 'aria-label': 'Added failures' });

@@ -22,7 +22,7 @@ import { partName } from './replay_incidents.js';
 /** @type {Record<NodeState, import('../lib/legend.js').Key>} In rising order of concern. */
 export const STATES = {
   healthy: { label: 'Healthy', colour: 'line' },
-  back: { label: 'Well again', colour: 'green' },
+  back: { label: 'Well again', colour: 'green', shape: 'pale' },
   degraded: { label: 'Degraded or on notice', colour: 'yellow' },
   empty: { label: 'Empty: its node went elsewhere', colour: 'ink' },
   covered: { label: 'In repair, a spare stands in', colour: 'red', shape: 'frame' },
@@ -32,7 +32,7 @@ const CONCERN = Object.keys(STATES);
 const MOST_CELLS = 4096;
 const PLAIN_HEIGHT = 130;
 const HEIGHT_WITH_SWITCHES = 190;
-const SWITCH_COLOUR = 'grey';
+const SWITCH = { label: 'Leaf switch', colour: 'grey', shape: 'bar' };
 
 /** @param {number} nodes */
 function nodesInCell(nodes) {
@@ -49,7 +49,7 @@ export function mapLegend({ numbers, blocks }, moves) {
   const keys = legend([
     ...Object.values(STATES).filter((key) => moves || key !== STATES.empty),
     { label: 'Just hit', colour: 'red', shape: 'ring' },
-    ...(blocks.length > 0 ? [{ label: 'Leaf switch', colour: SWITCH_COLOUR, shape: 'bar' }] : []),
+    ...(blocks.length > 0 ? [SWITCH] : []),
   ]);
   keys.prepend(scale);
   return keys;
@@ -142,18 +142,17 @@ export function squaresOf(nodes) {
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Box} box
- * @param {string} tint
- * @param {number} [hole] The share of its width that a spare shows in.
+ * @param {import('../lib/legend.js').Key} key
  */
-function paintBox(pen, { x, y, width, height }, tint, hole = 0) {
+function paintBox(pen, { x, y, width, height }, key) {
   const gap = Math.min(width, height) > 12 ? 2 : 1;
   const [left, top] = [Math.round(x), Math.round(y)];
   const wide = Math.max(Math.round(x + width) - left - gap, 1);
   const high = Math.round(y + height) - top - gap;
-  pen.fillStyle = colour(tint);
+  pen.fillStyle = colour(key.colour, key.shape === 'pale' ? 0.35 : 1);
   pen.fillRect(left, top, wide, high);
-  if (hole === 0) return;
-  const rim = Math.max(Math.round(((1 - hole) * wide) / 2), 1);
+  if (key.shape !== 'frame') return;
+  const rim = Math.max(Math.round(0.3 * wide), 1);
   pen.fillStyle = colour('sky');
   pen.fillRect(left + rim, top + rim, wide - 2 * rim, high - 2 * rim);
 }
@@ -207,9 +206,9 @@ export function jobMap(name, story, cluster, moment) {
     return layout.height;
   };
   const map = surface(`Map of the cluster: ${name}`, heightFor, (pen) => {
-    for (const box of layout.switches) paintBox(pen, box, SWITCH_COLOUR);
+    for (const box of layout.switches) paintBox(pen, box, SWITCH);
     squaresOf(story.nodes).forEach((state, cell) =>
-      paintBox(pen, layout.cells[cell], STATES[state].colour, state === 'covered' ? 0.4 : 0),
+      paintBox(pen, layout.cells[cell], STATES[state]),
     );
     paintRings(pen, layout, story, moment);
   });
