@@ -11,7 +11,10 @@ function apply(scenario, { path, value }) {
   parent[path.at(-1)] = value;
 }
 
-/** `use` gets the frame, the scenario as edited, and `after`, which waits out an action's rerun. */
+/**
+ * `use` gets the frame, the scenario as edited, `after`, which waits out an action's rerun, and
+ * `next`, which shows the report of another command.
+ */
 export function withSite(command, given, use, viewport = { width: 880, height: 700 }) {
   const scenario = structuredClone(given);
   save('live.json', scenario);
@@ -54,9 +57,16 @@ export function withSite(command, given, use, viewport = { width: 880, height: 7
       await show();
       return result;
     };
+    const next = async (other) => {
+      // Messages arrive in order, so once this one has, all that the report kept is here.
+      await page.frames()[1].evaluate(() => parent.postMessage({ heard: true }, '*'));
+      await page.waitForFunction(() => window.site.heard);
+      await goodputsim([...other.split(' '), 'live.json', '--report', file], dirname(file));
+      await show();
+    };
     try {
       await show();
-      await use({ page, frame: page.frameLocator('iframe'), scenario, after });
+      await use({ page, frame: page.frameLocator('iframe'), scenario, after, next });
       assert.deepEqual(problems, []);
     } finally {
       await page.close();
