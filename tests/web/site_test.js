@@ -139,14 +139,12 @@ it('long work shows progress, can be stopped, and the next work runs', async () 
 });
 
 it('a scenario too large for a tab is refused, with its native command', async () => {
-  assert.equal(
-    await ending(() => user.type(field('flags'), '--replications 10M --set job.steps=100')),
-    'failed',
-  );
+  await user.open(await linkOf(workOf('extends: lesson-young-daly')));
+  assert.equal(await ending(() => user.type(field('flags'), '--replications 10M')), 'failed');
   assert.match(await text('.problem'), /too large for a browser tab/);
   assert.equal(
     await text('.problem pre'),
-    'goodputsim run scenario.yaml --replications 10M --set job.steps=100 --report report.html',
+    'goodputsim run scenario.yaml --replications 10M --report report.html',
   );
   await succeeds(() => user.type(field('flags'), '--seed 2'));
 });
@@ -250,8 +248,7 @@ it('text from a link or a file stays text', async () => {
   const report = await user.report();
   assert.equal(await report.$eval('h1', (title) => title.textContent), MARKUP);
   assert.equal(await report.$('img, #bold'), null);
-  await press('Recent');
-  await press(MARKUP, 'dialog');
+  await user.start(MARKUP, 'Recent');
   assert.equal(
     await ending(() => user.drop({ '<img src=x>.yaml': `cluster: {'${MARKUP}': 1}` })),
     'failed',
@@ -293,7 +290,9 @@ replications: 1`;
   await user.open(await linkOf(workOf(scenario)));
   const [before, first] = [await failures(), await user.result()];
   assert.ok(before.length >= 3);
-  await inReport(async (frame) => (await frame.$('#replay canvas.nodes')).click());
+  await inReport(async (frame) =>
+    (await frame.$('.racer .fails')).click({ offset: { x: 10, y: 30 } }),
+  );
   await inReport(async (frame) => (await frame.$('::-p-text(Fail switch)')).click());
   await inReport((frame) => frame.select('[aria-label="Checkpoint interval"]', '30 min'));
   const last = await user.result();
@@ -311,7 +310,11 @@ replications: 1`;
 
 it('the keyboard alone opens an example, changes it, and pins it', async () => {
   const tabTo = async (selector) => {
-    for (let presses = 0; !(await page.$(`:is(${selector}):focus`)); presses++) {
+    for (
+      let presses = 0;
+      !(await page.evaluate((wanted) => document.activeElement.matches(wanted), selector));
+      presses++
+    ) {
       assert.ok(presses < 80, `Tab does not reach ${selector}`);
       await page.keyboard.press('Tab');
     }

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { launch, serve } from '../../tools/web/browsers.js';
 import { folder } from './native.js';
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 /** Waits for a value that is true. */
 export async function until(find) {

@@ -52,6 +52,7 @@ export function launch(name, downloads) {
       executablePath: process.env.FIREFOX || onPath('firefox-esr'),
       defaultViewport,
       extraPrefsFirefox: {
+        'browser.download.alwaysOpenPanel': false,
         'browser.download.folderList': 2,
         'browser.download.dir': downloads ?? '',
       },

@@ -64,10 +64,14 @@ const ROLES = [
   {
     name: 'a trace of failures',
     probe: (file) => [
-      'check',
+      'run',
       'lesson-young-daly',
       '--set',
       'cluster.nodes=16384',
+      '--set',
+      'job.steps=1',
+      '--set',
+      'replications=1',
       '--set',
       `failures={trace: ${file}}`,
     ],
@@ -81,22 +85,35 @@ const ROLES = [
 ];
 
 /**
+ * @param {string} text
+ * @returns {object | undefined}
+ */
+function scenarioOfResult(text) {
+  try {
+    const { scenario } = JSON.parse(text);
+    return scenario.cluster && scenario;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
  * The text of a scenario, also of one with errors, or of the one within a saved result.
  * @param {Uint8Array} data
  * @param {Keys} keys
  */
 function scenarioIn(data, keys) {
-  if (data.length > MOST_SCENARIO_BYTES) return undefined;
   const text = new TextDecoder().decode(data);
-  const opening = /^\W*(cluster|job|serving|jobs|job_trace|scenario|extends)\W?:/im;
-  if (!opening.test(text)) return undefined;
-  const top = /** @type {Record<string, any> | undefined} */ (parsed(text));
+  const saved = scenarioOfResult(text);
+  if (saved) return stringify(saved, { lineWidth: 0 });
+  const names = /\b(cluster|job|serving|jobs|job_trace|extends)['"]?\s*:/i;
+  if (data.length > MOST_SCENARIO_BYTES || !names.test(text)) return undefined;
+  const top = parsed(text);
   if (top === undefined) return /^(cluster|job|serving|jobs):/im.test(text) ? text : undefined;
-  if (top.scenario?.cluster) return stringify(top.scenario, { lineWidth: 0 });
-  const names = Object.keys(top).map(normalName);
-  const known = names.filter((name) => keys.at([name]));
+  const written = Object.keys(Object(top)).map(normalName);
+  const known = written.filter((name) => keys.at([name]));
   const isAbout = known.some((name) => !['name', 'description', 'seed'].includes(name));
-  return isAbout && 2 * known.length >= names.length ? text : undefined;
+  return isAbout && 2 * known.length >= written.length ? text : undefined;
 }
 
 /**

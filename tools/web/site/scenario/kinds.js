@@ -130,7 +130,7 @@ export const KINDS = {
   training: {
     title: 'Training',
     commands: ['run', 'replay', 'sweep', 'plan', 'compare', 'collective'],
-    objectives: ['time', 'step_time', 'goodput', 'mfu', 'cost', 'energy', 'memory'],
+    objectives: ['time', 'step_time', 'goodput', 'mfu', 'cost', 'energy', 'memory', 'bubble'],
     variations: {
       sweep: 'cluster.nic.bandwidth=100Gb/s..800Gb/s',
       compare: 'cluster.accelerator=h100-sxm,b200',

@@ -23,7 +23,7 @@ const STUDIES = {
   replay: {
     label: 'Replay',
     about: "Play the scenario's failure trace, with other checkpoint policies beside its own.",
-    fields: () => [{ flag: '--policy', label: 'Also try', example: 'async, or 30min' }],
+    fields: () => [{ flag: '--policy', label: 'Also try', example: 'async' }],
   },
   sweep: {
     label: 'Sweep',
@@ -56,7 +56,7 @@ const STUDIES = {
     fields: () => [
       { flag: '--op', label: 'Operation', choices: OPERATIONS },
       { flag: '--size', label: 'Sizes', example: '1KiB..1GiB' },
-      { flag: '--ranks', label: 'Ranks', example: 'all' },
+      { flag: '--ranks', label: 'Ranks', example: '8,64' },
     ],
   },
 };

@@ -46,17 +46,18 @@ export async function linkOf(work) {
 }
 
 /** @param {string} data */
-function unpack(data) {
-  let size = 0;
-  const limited = new TransformStream({
-    transform(chunk, stream) {
-      if ((size += chunk.length) > MOST_JSON_BYTES) throw new RangeError();
-      stream.enqueue(chunk);
+async function unpack(data) {
+  let json = '';
+  const limited = new WritableStream({
+    write(text) {
+      if ((json += text).length > MOST_JSON_BYTES) throw new RangeError();
     },
   });
-  const packed = new Blob([fromBase64(data)]).stream();
-  const json = packed.pipeThrough(new DecompressionStream('gzip')).pipeThrough(limited);
-  return new Response(json).json();
+  const unpacked = new Blob([fromBase64(data)])
+    .stream()
+    .pipeThrough(new DecompressionStream('gzip'));
+  await unpacked.pipeThrough(new TextDecoderStream()).pipeTo(limited);
+  return JSON.parse(json);
 }
 
 /** @param {unknown} value */
