@@ -307,8 +307,8 @@ def browser() -> Iterator[Row]:
                     ["node", "bench/browser_times.mjs", site, name, *words.split()]).json()
                 ratio = median(later) / native
                 yield Row(f"`{words}` in {name.title()}",
-                          f"{ratio:.1f} times native: {median(later):.3g} s, at first {first:.3g} s",
-                          "4 times", ratio <= 4)
+                          f"{ratio:.1f} times native: {median(later):.3g} s, "
+                          f"at first {first:.3g} s", "4 times", ratio <= 4)
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {

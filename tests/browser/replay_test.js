@@ -282,5 +282,8 @@ test('in the site, a click fails a node of a shared cluster', () => {
       await frame.locator('[data-roster=latest]').innerText(),
       /Fault on node0: incident/,
     );
+    const { scenario } = await after(press(frame, 'Fail switch'));
+    assert.equal(scenario.failures.incidents[1].switch, 'leaf0');
+    assert.match(await frame.locator('[data-roster=latest]').innerText(), /Fault on nodes? ?0.7/);
   });
 });

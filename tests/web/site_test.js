@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, afterEach, test } from 'node:test';
 import { readLessons } from '../../tools/report/dev/lessons.js';
-import { linkOf } from '../../tools/web/site/work/link.js';
+import { linkOf, workOfLink } from '../../tools/web/site/work/link.js';
 import { workOf } from '../../tools/web/site/work/work.js';
 import { assertSame, native, nativeText, save } from './native.js';
 import { until, visit } from './visitor.js';
@@ -32,7 +32,12 @@ it('controls change the scenario, and the report follows', async () => {
   await user.start(SMALL);
   await succeeds(() => page.select(field('cluster.accelerator'), 'h200'));
   await succeeds(() => user.type(field('cluster.nodes'), '2'));
-  const settings = ['--set', 'cluster.accelerator=h200', '--set', 'cluster.nodes=2'];
+  const settings = [
+    'cluster.accelerator=h200',
+    'cluster.nodes=2',
+    'name=My scenario',
+    `description=Changed from the example ${SMALL}.`,
+  ].flatMap((one) => ['--set', one]);
   const expected = await native('run', SMALL, ...settings);
   assertSame(await shownFigure('step.time_s'), expected.step.time_s);
   assertSame(await user.result(), expected);
@@ -98,6 +103,21 @@ it('Back returns to the work that an example replaced', async () => {
   await user.start('synthetic-pipeline');
   await succeeds(() => page.evaluate(() => history.back()));
   assert.equal(await user.scenario(), before);
+});
+
+it('looking at examples never displaces work of your own', async () => {
+  await succeeds(() => user.type(field('seed'), '12345'));
+  const own = await user.scenario();
+  for (let i = 0; i < 31; i++) {
+    await page.evaluate(async () => {
+      const entries = history.state.id;
+      document.getElementById('examples').click();
+      document.querySelector('.choice:nth-child(6)').click();
+      while (history.state.id === entries) await new Promise(requestAnimationFrame);
+    });
+  }
+  await user.start('My scenario', 'Recent');
+  assert.equal(await user.scenario(), own);
 });
 
 it('each kind of scenario sweeps, plans and compares, with each objective on offer', async () => {
@@ -200,6 +220,78 @@ for (const [file, role, contents, check] of DROPS) {
     assert.deepEqual(await user.result(), result);
   });
 }
+
+it('a dropped trace takes the place of what the scenario inherits', async () => {
+  for (const [example, [file, , contents, check]] of [
+    ['serve-llama3-70b', DROPS[2]],
+    ['shared-backfill', DROPS[3]],
+    ['trace-policies', DROPS[1]],
+  ]) {
+    await user.open(await linkOf(workOf(`extends: ${example}`)));
+    await succeeds(() => user.drop({ [file]: contents }));
+    check(await user.result());
+  }
+});
+
+it('files that are dropped together are all used', async () => {
+  await user.start(SMALL);
+  const [config, outages, , jobs] = DROPS.map(([file, , contents]) => ({ [file]: contents }));
+  await succeeds(() => user.drop({ ...outages, ...jobs }));
+  const { scenario } = await user.result();
+  assert.deepEqual(
+    [scenario.job_trace.file, scenario.failures.trace],
+    ['jobs.csv', 'my outages.csv'],
+  );
+  const base = `extends: ${SMALL}\njob: {model: models/config.json}`;
+  await succeeds(() =>
+    user.drop({
+      'base.yaml': `extends: ${SMALL}`,
+      'big.yaml': base.replace(SMALL, 'base.yaml'),
+      ...config,
+    }),
+  );
+  DROPS[0][3](await user.result());
+  const utf16 = save('wide.yaml', Buffer.from(`\uFEFFextends: ${SMALL}\nname: Café`, 'utf16le'));
+  await succeeds(async () => (await page.$('#picker')).uploadFile(utf16));
+  assert.equal((await user.result()).scenario.name, 'Café');
+});
+
+it('a link does not pass on a launch script', async () => {
+  await succeeds(() => user.drop({ 'train.sh': `export TOKEN=secret\n${DROPS[4][2]}` }));
+  await page.click('#link');
+  const link = await (await page.waitForSelector('#notice input')).evaluate((box) => box.value);
+  const { scenario, files } = await workOfLink(new URL(link).hash);
+  assert.deepEqual([files.size, scenario.includes('secret')], [0, false]);
+});
+
+it('a difference is explained with the flags and the files that each result had', async () => {
+  const work = (hours, seconds) => ({
+    ...workOf('extends: lesson-young-daly\nfailures: {trace: t.csv}'),
+    files: new Map([
+      [
+        't.csv',
+        new TextEncoder().encode(`time,node\n${hours.map((at) => `${at} h,1\n`).join('')}`),
+      ],
+    ]),
+    flags: { run: ['--set', `job.step_time=${seconds}s`] },
+  });
+  const results = [];
+  for (const one of [work([5], 10), work([5, 9, 30], 20)]) {
+    await user.open(await linkOf(one));
+    results.push(await user.result());
+    if (results.length === 1) await page.click('#pin');
+  }
+  assert.equal(
+    await page.$eval(`${field('job.step_time')}:disabled`, (box) => box.placeholder),
+    '20s, by a flag',
+  );
+  await succeeds(() => press('Explain the difference'));
+  assertSame(
+    (await user.result()).designs.map(({ summary }) => [summary.step_time_s, summary.time_s]),
+    results.map(({ step, run }) => [step.time_s, run.wall_time_s.mean]),
+  );
+  await press('Unpin');
+});
 
 it('a file that no reader takes changes nothing, and each reader says why', async () => {
   const before = await user.scenario();
@@ -306,6 +398,11 @@ replications: 1`;
   assert.equal(last.scenario.checkpoint.interval, '30 min');
   assert.notEqual(last.run.goodput.mean, first.run.goodput.mean);
   assert.deepEqual(await failures(), before);
+  await succeeds(() => page.select(field('failures'), 'llama3'));
+  assert.deepEqual(
+    (await user.result()).scenario.failures.incidents,
+    last.scenario.failures.incidents,
+  );
 });
 
 it('the keyboard alone opens an example, changes it, and pins it', async () => {

@@ -53,6 +53,7 @@ schema::FleetStoryDrawing DrawFleetStory(const schema::FleetStory& story) {
   drawing.set_complete(story.complete());
   drawing.set_accelerators_per_node(story.accelerators_per_node());
   *drawing.mutable_leaf_of_node() = story.leaf_of_node();
+  *drawing.mutable_leaf_switches() = story.leaf_switches();
   *drawing.mutable_breakdown_node_s() = story.breakdown_node_s();
   drawing.set_makespan_s(to_ms(story.makespan_s()));
   return drawing;

@@ -20,7 +20,7 @@ LDFLAGS := -O1 -fwasm-exceptions -Wno-version-check --js-library tools/web/impor
 # The layers that simulate are compiled to be fast, and the rest to be small.
 FAST := $(filter sim/% topology/% workloads/%,$(UNITS))
 SMALL := $(filter-out $(FAST),$(UNITS)) tools/web/web_main.cc
-OURS := $(FAST:%=$(OUT)/O2/%.o) $(SMALL:%=$(OUT)/Oz/%.o)
+OURS := $(FAST:%=$(OUT)/fast/%.o) $(SMALL:%=$(OUT)/small/%.o)
 
 ABSEIL := $(addprefix base/internal/,cycleclock low_level_alloc raw_logging spinlock spinlock_wait \
   strerror sysinfo thread_identity throw_delegate) container/internal/raw_hash_set \
@@ -32,6 +32,9 @@ ABSEIL := $(filter-out %_test.cc %_benchmark.cc %/print_hash_of.cc, \
   $(subst $(LIBRARIES)/,,$(wildcard $(ABSEIL:%=$(LIBRARIES)/abseil/absl/%.cc))))
 PROTOBUF := $(shell sed -n 's|.*}/\(src/.*\.cc\)$$|protobuf/\1|p' \
   $(LIBRARIES)/protobuf/cmake/libprotobuf.cmake $(LIBRARIES)/protobuf/cmake/libprotobuf-lite.cmake)
+# Without its JSON, which the program does not use.
+PROTOBUF := $(filter-out $(addprefix protobuf/src/google/protobuf/,util/internal/% util/json% util/t%), \
+  $(PROTOBUF))
 YAML := $(subst $(LIBRARIES)/,,$(wildcard $(LIBRARIES)/libyaml/src/*.c))
 ZLIB := $(addprefix zlib/,adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
 THEIRS := $(addprefix $(OUT)/libraries/,$(addsuffix .o,$(ABSEIL) $(PROTOBUF) $(YAML) $(ZLIB)))
@@ -44,20 +47,28 @@ $(OUT)/goodputsim.js: $(OURS) $(OUT)/libraries.a tools/web/imports.js
 $(OUT)/libraries.a: $(THEIRS)
 	rm -f $@ && emar rcs $@ $^
 
-$(OUT)/O2.pch $(OUT)/Oz.pch: $(OUT)/%.pch: tools/build/library_headers.h
-	em++ $(CXXFLAGS) -$* -fpch-instantiate-templates -x c++-header -c $< -o $@
+# Most of a file's time would go into headers, so they are compiled once for each kind of file.
+HEADERS := tools/build/library_headers.h tools/web/simulator.mk
+PRECOMPILE = em++ $(CXXFLAGS) -fpch-instantiate-templates -MMD -MP -x c++-header -c $< -o $@
+COMPILE = mkdir -p $(@D) && em++ $(CXXFLAGS) -include-pch $(word 2,$^) -MMD -MP -c $< -o $@
 
-$(OUT)/O2/%.o: % $(OUT)/O2.pch
-	mkdir -p $(@D) && em++ $(CXXFLAGS) -O2 -include-pch $(OUT)/O2.pch -MMD -MP -c $< -o $@
+$(OUT)/fast.pch: $(HEADERS)
+	$(PRECOMPILE) -O2
+$(OUT)/fast/%.o: % $(OUT)/fast.pch
+	$(COMPILE) -O2
 
-$(OUT)/Oz/%.o: % $(OUT)/Oz.pch
-	mkdir -p $(@D) && em++ $(CXXFLAGS) -Oz -include-pch $(OUT)/Oz.pch -MMD -MP -c $< -o $@
+$(OUT)/small.pch: $(HEADERS)
+	$(PRECOMPILE) -Oz -include scenarios/schema/result.pb.h
+$(OUT)/small/%.o: % $(OUT)/small.pch
+	$(COMPILE) -Oz
 
-$(OUT)/libraries/%.cc.o: $(LIBRARIES)/%.cc
-	mkdir -p $(@D) && em++ $(CXXFLAGS) -Oz -c $< -o $@
+$(OUT)/libraries.pch: $(HEADERS)
+	$(PRECOMPILE) -Oz
+$(OUT)/libraries/%.cc.o: $(LIBRARIES)/%.cc $(OUT)/libraries.pch
+	$(COMPILE) -Oz
 
 $(OUT)/libraries/%.c.o: $(LIBRARIES)/%.c
 	mkdir -p $(@D) && emcc -Oz -w -I $(LIBRARIES)/libyaml/include -DYAML_VERSION_STRING='""' \
 	  $(patsubst %,-DYAML_VERSION_%=0,MAJOR MINOR PATCH) -c $< -o $@
 
--include $(OURS:.o=.d)
+-include $(OURS:.o=.d) $(OUT)/small.d

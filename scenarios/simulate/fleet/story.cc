@@ -22,6 +22,10 @@ schema::FleetStory StoryOf(const ResolvedFleet& fleet, const sim::FleetOutcome& 
   story.set_complete(complete);
   story.set_accelerators_per_node(model.accelerators_per_node);
   for (const int32_t leaf : fleet.levels.groups_of_nodes().front()) story.add_leaf_of_node(leaf);
+  for (int index = 0; index < fleet.hardware.domains().switches(); ++index) {
+    const topology::FabricPart part = fleet.hardware.domains().Switch(index);
+    if (!part.nodes.empty()) story.add_leaf_switches(part.name);
+  }
   *story.mutable_breakdown_node_s() = BreakdownOf(model, outcome.time, 1);
   story.set_makespan_s(outcome.makespan.seconds());
   // The jobs that it tells of keep their order.

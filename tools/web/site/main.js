@@ -4,13 +4,14 @@ import { h } from '../../report/page/lib/dom.js';
 import { loadSimulator } from './engine/simulator.js';
 import { element, onPress, showPane, takeFiles } from './page.js';
 import { readDropped } from './scenario/dropped.js';
+import { markedAsChanged } from './scenario/edit.js';
 import { Keys } from './scenario/schema.js';
 import { galleryView } from './views/gallery.js';
 import { lessonNamed } from './views/lesson.js';
 import { noticeView, remarkLists } from './views/notice.js';
 import { linkOf, workOfLink } from './work/link.js';
 import { loadPinned, loadWork, recentWork } from './work/store.js';
-import { workOf } from './work/work.js';
+import { freeName, workOf } from './work/work.js';
 import { startWorkbench } from './workbench.js';
 
 /** @import {Command, Work} from './work/work.js' */
@@ -28,20 +29,23 @@ async function start() {
   const examples = JSON.parse((await ask(['list', 'example', '--json'])).out).entries;
   const example = async (/** @type {string} */ name) => workOf((await ask(['show', name])).out);
 
+  const ownText = (/** @type {string} */ text) => markedAsChanged(text, keys, examples);
   /** Back leads to the work before. */
-  const open = (/** @type {Work} */ work) => {
+  const open = (/** @type {Work} */ work, isOwn = false) => {
     notice.clear();
-    history.pushState({ id: session.open(work) }, '', location.pathname);
+    history.pushState({ id: session.open(work, { isOwn }) }, '', location.pathname);
   };
   const pinned = await loadPinned().catch(nothingStored);
-  const session = startWorkbench({ simulator, keys, say: notice.say, open, pinned });
+  const session = startWorkbench({ simulator, keys, notice, open, ownText, pinned });
 
   // What this entry of the history names. A new tab starts from a copy of the latest work.
   async function openAddress() {
     const linked = location.hash.length > 1 && (await workOfLink(location.hash).catch(sayError));
     const id = history.state?.id;
     const own = !linked && id && (await loadWork(id).catch(nothingStored));
-    if (own) return void session.open(own, id);
+    if (own) return void session.open(own, { id });
+    if (id && !linked)
+      notice.say('That work is no longer kept in this browser. This is the latest.');
     const [latest] = (await recentWork().catch(nothingStored)) ?? [];
     const work =
       linked || (latest && (await loadWork(latest.id))) || (await example(FIRST_EXAMPLE));
@@ -73,15 +77,17 @@ async function start() {
   /** @param {File[]} files */
   async function openFiles(files) {
     notice.say('Reading…');
-    const context = { work: session.work, resolved: session.resolved, keys, ask };
-    const { work, said, remarks = [], isUnknown } = await readDropped(context, files);
-    if (!isUnknown) open(work);
-    const keep = () => (session.change({ files: work.files }), notice.clear());
-    notice.say(
-      said,
-      ...remarkLists(remarks),
-      isUnknown && button('Keep it, to name in the YAML', keep),
-    );
+    const context = { work: session.work, resolved: session.resolved, keys, ask, ownText };
+    const { work, said, remarks, unused } = await readDropped(context, files);
+    if (work !== context.work) open(work, true);
+    const keep = () => {
+      const kept = new Map(session.work.files);
+      for (const [name, data] of unused) kept.set(freeName(kept, name, data), data);
+      session.change({ files: kept });
+      notice.clear();
+    };
+    const offer = `Keep ${unused.size > 1 ? 'them' : 'it'}, to name in the YAML`;
+    notice.say(said.join(' '), unused.size > 0 && button(offer, keep), ...remarkLists(remarks));
   }
   takeFiles((files) => files.length > 0 && openFiles(files).catch(sayError));
 

@@ -27,6 +27,7 @@ export class Session {
   /** @type {Result | undefined} Only while it is that of `work`. */
   result;
   #id = '';
+  #isOwn = false;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   #pause;
   #simulator;
@@ -44,10 +45,11 @@ export class Session {
   /**
    * Other work, in a record of its own.
    * @param {Work} work
-   * @param {string} [id]
+   * @param {{id?: string, isOwn?: boolean}} [record] `isOwn`: it could not be had again.
    */
-  open(work, id = newId()) {
+  open(work, { id = newId(), isOwn = false } = {}) {
     this.#id = id;
+    this.#isOwn = isOwn;
     this.resolved = parsed(work.scenario);
     this.#take(work, true, 0);
     return id;
@@ -58,6 +60,7 @@ export class Session {
    * @param {boolean} [isTyping] Then more is likely to come.
    */
   change(change, isTyping = false) {
+    this.#isOwn = true;
     this.#take({ ...this.work, ...change }, false, isTyping ? TYPING_PAUSE_MS : 0);
   }
 
@@ -77,7 +80,8 @@ export class Session {
     this.work = work;
     this.result = undefined;
     const name = /** @type {any} */ (parsed(work.scenario))?.name;
-    saveWork(this.#id, work, String(name ?? 'A scenario')).catch(this.#listener.notSaved);
+    const about = { title: String(name ?? 'A scenario'), isOwn: this.#isOwn };
+    saveWork(this.#id, work, about).catch(this.#listener.notSaved);
     this.#listener.changed(work, isNew);
     const report = (/** @type {Error} */ { message }) => this.#listener.failed({ message });
     this.#pause = setTimeout(() => this.#simulate(work).catch(report), pauseMs);

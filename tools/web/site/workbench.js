@@ -2,7 +2,6 @@
 import { fill, h } from '../../report/page/lib/dom.js';
 import { element, onPress, setUpTheme, showPane } from './page.js';
 import { edited } from './scenario/edit.js';
-import { kindOf } from './scenario/kinds.js';
 import { Session } from './session.js';
 import { download } from './views/download.js';
 import { editorView } from './views/editor.js';
@@ -14,6 +13,7 @@ import { pinnedView } from './views/pinned.js';
 import { settingsView } from './views/settings.js';
 import { statusView } from './views/status.js';
 import { studyView } from './views/study.js';
+import { comparisonOf } from './work/comparison.js';
 import { savePinned } from './work/store.js';
 import { REPORT_FILE, SCENARIO_FILE } from './work/work.js';
 
@@ -25,24 +25,31 @@ import { REPORT_FILE, SCENARIO_FILE } from './work/work.js';
  * @param {object} parts
  * @param {import('./engine/simulator.js').Simulator} parts.simulator
  * @param {import('./scenario/schema.js').Keys} parts.keys
- * @param {(text: string) => void} parts.say
- * @param {(work: Work) => void} parts.open
+ * @param {ReturnType<typeof import('./views/notice.js').noticeView>} parts.notice
+ * @param {(work: Work, isOwn: boolean) => void} parts.open
+ * @param {(text: string) => string} parts.ownText
  * @param {Pinned | undefined} parts.pinned
  */
-export function startWorkbench({ simulator, keys, say, open, pinned }) {
+export function startWorkbench({ simulator, keys, notice, open, ownText, pinned }) {
+  const { say } = notice;
   /** @type {import('./engine/error.js').Problem | undefined} */
   let problem;
   let shownCommand = '';
   let hasWarnedOfStorage = false;
 
-  /** @param {Edit[]} edits */
-  const edit = (edits) => {
+  /** @param {() => void} action */
+  const attempt = (action) => {
     try {
-      session.change({ scenario: edited(session.work.scenario, keys, edits) });
+      action();
     } catch (error) {
       say(/** @type {Error} */ (error).message);
     }
   };
+  /** @param {Edit[]} edits */
+  const edit = (edits) =>
+    attempt(() =>
+      session.change({ scenario: ownText(edited(session.work.scenario, keys, edits)) }),
+    );
   const notSaved = () => {
     if (!hasWarnedOfStorage)
       say('This browser will not store your work. Download it before you leave.');
@@ -59,7 +66,7 @@ export function startWorkbench({ simulator, keys, say, open, pinned }) {
     session.change({ scenario }, true),
   );
   const settings = settingsView(element('settings'), keys, (one) => edit([one]));
-  const study = studyView(element('study'), (change) => session.change(change));
+  const study = studyView(element('study'), (change, isTyping) => session.change(change, isTyping));
   const frame = frameView(element('report'), 'The report', edit);
   const status = statusView(element('status'), {
     stop: () => session.stop(),
@@ -74,23 +81,16 @@ export function startWorkbench({ simulator, keys, say, open, pinned }) {
     { summary: element('differences'), report: element('pinned-report') },
     {
       unpin: () => (pin(undefined), element('pin').focus()),
-      restore: () => pinned && open(pinned.work),
-      explain() {
-        const { files, flags } = session.work;
-        session.change({
-          command: 'compare',
-          baseline: pinned?.work.scenario,
-          files: new Map([...(pinned?.work.files ?? []), ...files]),
-          flags: { ...flags, compare: [] },
-        });
-      },
+      restore: () => pinned && open(pinned.work, true),
+      explain: () =>
+        attempt(() => pinned && session.result && open(comparisonOf(pinned, session.result), true)),
     },
   );
 
   function showScenario() {
     const { work, resolved } = session;
-    settings.show(work.scenario, resolved, problem?.key);
-    study.show(work, kindOf(resolved));
+    settings.show(work, resolved, problem?.key);
+    study.show(work, resolved);
     fill(
       element('setting-keys'),
       settings.keys().map((value) => h('option', { value })),
@@ -103,7 +103,7 @@ export function startWorkbench({ simulator, keys, say, open, pinned }) {
     document.body.classList.toggle('is-stale', !result);
     for (const id of ['pin', 'save-result', 'save-report'])
       element(id).setAttribute('aria-disabled', String(!result));
-    beside.show(pinned, result ? figuresOf(result.data) : []);
+    beside.show(pinned, result?.data);
   }
 
   /** @param {import('./engine/error.js').Problem | undefined} found */
@@ -121,6 +121,7 @@ export function startWorkbench({ simulator, keys, say, open, pinned }) {
         frame.show('');
       }
       if (isNew || work.command !== shownCommand) shownCommand = '';
+      notice.clearLink();
       editor.replace(work.scenario);
       showFiles(element('files'), work.files, (files) => session.change({ files }));
       fill(element('native'), nativeRecipe(work));

@@ -172,7 +172,7 @@ export function fleetReplayView(page) {
   const { times, lengths } = story.queue;
   player.time = times[lengths.indexOf(largest(lengths))] || story.end / 2;
   restoreTime(player);
-  const parts = { nodes: story.leaves.length, switches: [] };
+  const parts = { nodes: story.leaves.length, switches: page.story.leaf_switches };
   const editor = host?.editable
     ? incidentEditor(page.result.scenario, player, parts, () => keepFocus(section, player))
     : undefined;

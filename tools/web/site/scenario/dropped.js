@@ -1,178 +1,142 @@
-// Makes work of the files that a user drops. The program's own readers say what each one is.
-import { stringify } from 'yaml';
+// Makes work of the files that a user drops, and accounts for each.
 import { bytes } from '../../../report/page/lib/format.js';
-import { problemOf } from '../engine/error.js';
 import { freeName, MOST_FILE_BYTES, workOf } from '../work/work.js';
 import { edited, parsed } from './edit.js';
-import { kindOf, KINDS } from './kinds.js';
-import { normalName } from './schema.js';
+import { launchSettingsIn, pathOf, roleOf, scenarioIn } from './recognise.js';
+import { ROLES } from './roles.js';
 
-/** @import {Ask} from '../engine/simulator.js' */
-/** @import {Edit} from '../../../report/page/lib/host.js' */
+/** @import {Remarks} from './recognise.js' */
 /** @import {Files, Work} from '../work/work.js' */
-/** @import {Keys} from './schema.js' */
 
 /**
- * @typedef {{work: Work, resolved: any, keys: Keys, ask: Ask}} Context
- * @typedef {[heading: string, items: string[]][]} Remarks
+ * @typedef {object} Context
+ * @property {Work} work
+ * @property {any} resolved
+ * @property {import('./schema.js').Keys} keys
+ * @property {import('../engine/simulator.js').Ask} ask
+ * @property {(text: string) => string} ownText Marks an example as changed.
  * @typedef {object} Reading
  * @property {Work} work
- * @property {string} said What was made of the files.
- * @property {Remarks} [remarks]
- * @property {boolean} [isUnknown] No reader took a file. The work has it, for the YAML to name.
+ * @property {string[]} said What was made of each file.
+ * @property {Remarks} remarks
+ * @property {Files} unused Those that the work does not hold.
  */
-
-const MOST_SCENARIO_BYTES = 4 * 2 ** 20;
 
 /**
- * What a file can be to a scenario. `probe` is a command that succeeds if the file is one, and
- * `example` takes the place of a scenario that has no `place` for it.
- * @type {{name: string, probe: (file: string) => string[], example: string, place: (scenario: any, file: string) => Edit[] | false}[]}
+ * Finds a file's name in a scenario, with any folders before it.
+ * @param {string} name
  */
-const ROLES = [
-  {
-    name: 'a model',
-    probe: (file) => ['show', 'llama3-8b-one-node', '--set', `job.model=${file}`],
-    example: 'llama3-70b-fsdp',
-    place(scenario, value) {
-      const section = ['job', 'serving'].find((name) => scenario?.[name]?.model);
-      return section !== undefined && [{ path: [section, 'model'], value }];
-    },
-  },
-  {
-    name: 'a trace of requests',
-    probe: (file) => ['check', 'lesson-queue', '--set', `serving.load.trace=${file}`],
-    example: 'serve-llama3-70b',
-    // With `extends`, the keys of a generated load would stay.
-    place: (scenario, trace) =>
-      kindOf(scenario) === KINDS.serving && [{ path: ['serving', 'load'], value: { trace } }],
-  },
-  {
-    name: 'a trace of jobs',
-    probe: (file) => [
-      'check',
-      'shared-backfill',
-      '--set',
-      'cluster.nodes=16384',
-      '--set',
-      `job_trace=${file}`,
-    ],
-    example: 'shared-backfill',
-    place: (scenario, value) =>
-      kindOf(scenario) === KINDS.sharing && [{ path: ['job_trace'], value }, { path: ['jobs'] }],
-  },
-  {
-    name: 'a trace of failures',
-    probe: (file) => [
-      'run',
-      'lesson-young-daly',
-      '--set',
-      'cluster.nodes=16384',
-      '--set',
-      'job.steps=1',
-      '--set',
-      'replications=1',
-      '--set',
-      `failures={trace: ${file}}`,
-    ],
-    example: 'lesson-policies',
-    place(scenario, trace) {
-      const { tokens, steps, duration } = scenario?.job ?? {};
-      const isLong = kindOf(scenario) === KINDS.sharing || Boolean(tokens ?? steps ?? duration);
-      return isLong && [{ path: ['failures'], value: { trace } }];
-    },
-  },
-];
+function mentions(name) {
+  const literal = name.replace(/[^\w ]/g, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+  return new RegExp(`(?<=[\\s'"[{,])([\\w.~/-]*/)?${literal}(?=$|[\\s'"\\]},])`, 'gu');
+}
 
-/**
- * @param {string} text
- * @returns {object | undefined}
- */
-function scenarioOfResult(text) {
-  try {
-    const { scenario } = JSON.parse(text);
-    return scenario.cluster && scenario;
-  } catch {
-    return undefined;
-  }
+/** @type {(scenario: string, name: string) => boolean} */
+function names(scenario, name) {
+  return mentions(name).test(scenario.replace(/(^|\s)#.*/g, ''));
 }
 
 /**
- * The text of a scenario, also of one with errors, or of the one within a saved result.
- * @param {Uint8Array} data
- * @param {Keys} keys
+ * A tab has no folders, so the scenario must name the files without them.
+ * @param {Work} work
+ * @param {Files} files
+ * @returns {Work}
  */
-function scenarioIn(data, keys) {
-  const text = new TextDecoder().decode(data);
-  const saved = scenarioOfResult(text);
-  if (saved) return stringify(saved, { lineWidth: 0 });
-  const names = /\b(cluster|job|serving|jobs|job_trace|extends)['"]?\s*:/i;
-  if (data.length > MOST_SCENARIO_BYTES || !names.test(text)) return undefined;
-  const top = parsed(text);
-  if (top === undefined) return /^(cluster|job|serving|jobs):/im.test(text) ? text : undefined;
-  const written = Object.keys(Object(top)).map(normalName);
-  const known = written.filter((name) => keys.at([name]));
-  const isAbout = known.some((name) => !['name', 'description', 'seed'].includes(name));
-  return isAbout && 2 * known.length >= written.length ? text : undefined;
+function withBeside(work, files) {
+  let { scenario } = work;
+  for (const name of files.keys())
+    scenario = scenario.replace(mentions(name), (all, folder) => (folder ? pathOf(name) : all));
+  return { ...work, scenario, files: new Map([...work.files, ...files]) };
+}
+
+/**
+ * Of several scenarios, the one that no other extends.
+ * @param {Context} context
+ * @param {Files} given
+ * @returns {Promise<Reading | undefined>}
+ */
+async function readScenario(context, given) {
+  /** @type {[name: string, text: string][]} */
+  const found = [];
+  for (const name of given.keys()) {
+    const text = await scenarioIn(name, given, context);
+    if (text !== undefined) found.push([name, text]);
+  }
+  if (found.length === 0) return undefined;
+  const [name, text] =
+    found.find(([one]) => !found.some(([, other]) => names(other, one))) ?? found[0];
+  const others = new Map([...given].filter(([other]) => other !== name));
+  const beside = others.size > 0 ? `, with ${[...others.keys()].join(', ')} for it to name` : '';
+  const work = withBeside(workOf(text), others);
+  return { work, said: [`Opened ${name}${beside}.`], remarks: [], unused: new Map() };
 }
 
 /**
  * @param {Context} context
- * @param {Files} files
- * @returns {Promise<Reading | string>} Or why they are no launch settings.
+ * @param {Files} given
+ * @returns {Promise<Reading>}
  */
-async function readLaunchSettings({ ask }, files) {
-  const { code, out, errors } = await ask(['import', ...files.keys(), '--json'], files);
-  if (code !== 0) return problemOf(errors).message;
-  /** @type {Record<string, string[]> & {scenario: string}} */
-  const result = JSON.parse(out);
+async function readParts({ work, resolved, keys, ask, ownText }, given) {
+  const said = [];
   /** @type {Remarks} */
-  const remarks = [
-    ['Still to fill in', result.to_fill_in],
-    ['Assumed, so please check', result.assumed],
-    ['Not resolved', result.unresolved],
-    ['These change performance, but are not modelled', result.not_modelled],
-    ['Not recognised, and left out', result.unrecognised],
-  ];
-  const said = `Read ${[...files.keys()].join(' and ')} as launch settings.`;
-  return { work: { ...workOf(result.scenario), files }, said, remarks };
-}
-
-/**
- * @param {Context} context Its work holds the file.
- * @param {string} name
- * @returns {Promise<Reading | Remarks>} Or why each reader refused it.
- */
-async function readIntoScenario({ work, resolved, keys, ask }, name) {
-  const alone = new Map([...work.files].filter(([other]) => other === name));
-  // Without its folder, a file's name could be taken for a preset's.
-  const path = /^\w[\w.-]*\.\w+$/.test(name) ? name : `./${name}`;
-  /** @type {Remarks} */
-  const refusals = [];
-  for (const role of ROLES) {
-    const { code, errors } = await ask(role.probe(JSON.stringify(path)), alone);
-    if (code !== 0) {
-      refusals.push([`As ${role.name}`, [problemOf(errors).message.replace(/^--set: /, '')]]);
-      continue;
-    }
-    const said = `Read ${name} as ${role.name}`;
-    const edits = parsed(work.scenario) !== undefined && role.place(resolved, path);
-    if (edits)
-      return { work: { ...work, scenario: edited(work.scenario, keys, edits) }, said: `${said}.` };
-    const example = (await ask(['show', role.example])).out;
-    const ownName = [
-      { path: ['name'], value: name },
-      { path: ['description'] },
-      { path: ['question'] },
-    ];
-    const scenario = edited(example, keys, [
-      ...ownName,
-      ...(role.place(parsed(example), path) || []),
-    ]);
-    const hint = `, in the example ${role.example}. Set the cluster and the rest to suit it.`;
-    return { work: { ...workOf(scenario), files: alone }, said: said + hint };
+  let remarks = [];
+  /** @type {Files} */
+  const unused = new Map();
+  const parts = [];
+  for (const [name, data] of given) {
+    const { role, refusals } = await roleOf(name, data, ask);
+    if (role) parts.push({ role, name, data });
+    else unused.set(name, data);
+    remarks = remarks.length > 0 ? remarks : refusals;
   }
-  return refusals;
+
+  // Only the first file that is read may start another scenario.
+  let isBegun = false;
+  if (unused.size > 0) {
+    const { scenario, remarks: notes } = await launchSettingsIn(unused, ask);
+    const list = [...unused.keys()].join(', ');
+    isBegun = scenario !== undefined;
+    said.push(
+      isBegun
+        ? `Read ${list} as launch settings.`
+        : `${list} could not be read as any kind of file that the site knows.`,
+    );
+    remarks = isBegun ? notes : [...remarks, ...notes];
+    if (scenario !== undefined) {
+      // A script may hold secrets, which a link would pass on. So it is not kept.
+      [work, resolved] = [workOf(scenario), parsed(scenario)];
+      unused.clear();
+    }
+  }
+
+  parts.sort((one, other) => ROLES.indexOf(one.role) - ROLES.indexOf(other.role));
+  const filled = new Set();
+  for (const { role, name: wanted, data } of parts) {
+    const place = () => {
+      const written = parsed(work.scenario);
+      const name = freeName(work.files, wanted, data);
+      const edits = written !== undefined && role.place({ written, resolved, keys }, pathOf(name));
+      if (!edits || filled.has(role)) return false;
+      const scenario = ownText(edited(work.scenario, keys, edits));
+      work = { ...work, scenario, files: new Map(work.files).set(name, data) };
+      return filled.add(role);
+    };
+    if (place()) {
+      said.push(`Read ${wanted} as ${role.name}.`);
+    } else if (isBegun) {
+      unused.set(wanted, data);
+      said.push(`${wanted} is ${role.name}, for which this scenario has no place left.`);
+    } else {
+      work = workOf((await ask(['show', role.example])).out);
+      resolved = parsed(work.scenario);
+      place();
+      said.push(
+        `Read ${wanted} as ${role.name}, in the example ${role.example}. Set the cluster and the rest to suit it.`,
+      );
+    }
+    isBegun = true;
+  }
+  return { work, said, remarks, unused };
 }
 
 /**
@@ -193,49 +157,12 @@ export async function readDropped(context, dropped) {
   /** @type {Files} */
   const given = new Map();
   for (const file of dropped) given.set(file.name, new Uint8Array(await file.arrayBuffer()));
-
-  for (const [name, data] of given) {
-    const scenario = scenarioIn(data, context.keys);
-    if (scenario === undefined) continue;
-    given.delete(name);
-    return { work: { ...workOf(scenario), files: given }, said: `Opened ${name}.` };
+  const { work } = context;
+  const isAwaited = (/** @type {string} */ name) =>
+    !work.files.has(name) && names(work.scenario, name);
+  if ([...given.keys()].every(isAwaited)) {
+    const said = [`Added ${[...given.keys()].join(', ')}, which the scenario names.`];
+    return { work: withBeside(work, given), said, remarks: [], unused: new Map() };
   }
-  const together = given.size > 1 && (await readLaunchSettings(context, given));
-  if (typeof together === 'object') return together;
-
-  let { work, resolved } = context;
-  /** @type {Reading[]} */
-  const readings = [];
-  for (const [wanted, data] of given) {
-    const name = freeName(work.files, wanted, data);
-    const isAwaited = !work.files.has(name) && work.scenario.includes(name);
-    const before = work;
-    work = { ...work, files: new Map(work.files).set(name, data) };
-    /** @type {Reading | Remarks} */
-    let reading = isAwaited
-      ? { work, said: `Added ${name}, which the scenario names.` }
-      : await readIntoScenario({ ...context, work, resolved }, name);
-    if (Array.isArray(reading)) {
-      const launch = await readLaunchSettings(context, new Map([[name, data]]));
-      const said = `${name} could not be read as any kind of file that the site knows.`;
-      reading =
-        typeof launch === 'object'
-          ? launch
-          : {
-              work,
-              said,
-              isUnknown: true,
-              remarks: [...reading, ['As launch settings', [launch]]],
-            };
-    }
-    readings.push(reading);
-    work = reading.work;
-    if (work.flags !== before.flags) resolved = parsed(work.scenario);
-  }
-  return {
-    work,
-    said: readings.map(({ said }) => said).join(' '),
-    remarks: readings.flatMap(({ remarks }) => remarks ?? []),
-    isUnknown: readings.every(({ isUnknown }) => isUnknown),
-  };
+  return (await readScenario(context, given)) ?? readParts(context, given);
 }

@@ -136,3 +136,24 @@ export function typedValue(text) {
   const isExact = typeof value !== 'number' || String(value) === text;
   return value !== undefined && isExact && !text.startsWith('#') ? value : text;
 }
+
+/**
+ * An example's description would no longer be true, once a control or a file has changed it.
+ * @param {string} text
+ * @param {Keys} keys
+ * @param {{name: string, description: string}[]} examples
+ */
+export function markedAsChanged(text, keys, examples) {
+  const written = parsed(text);
+  const [description, base] = ['description', 'extends'].map((key) =>
+    writtenAt(written, keys, [key]),
+  );
+  const example = examples.find((one) =>
+    description === undefined ? one.name === base : one.description === description,
+  );
+  if (!example) return text;
+  return edited(text, keys, [
+    { path: ['name'], value: 'My scenario' },
+    { path: ['description'], value: `Changed from the example ${example.name}.` },
+  ]);
+}

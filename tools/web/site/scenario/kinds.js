@@ -5,7 +5,7 @@
  * @property {string} title
  * @property {import('../work/work.js').Command[]} commands
  * @property {string[]} objectives The figures that a sweep or a comparison may rank by.
- * @property {{sweep: string, compare: string}} variations What those start with.
+ * @property {(scenario: any) => {sweep: string, compare: string}} variations What those start with.
  * @property {(scenario: any) => [heading: string, settings: Setting[]][]} settings
  * @typedef {[key: string, label: string] | false | undefined} Setting
  */
@@ -131,10 +131,13 @@ export const KINDS = {
     title: 'Training',
     commands: ['run', 'replay', 'sweep', 'plan', 'compare', 'collective'],
     objectives: ['time', 'step_time', 'goodput', 'mfu', 'cost', 'energy', 'memory', 'bubble'],
-    variations: {
-      sweep: 'cluster.nic.bandwidth=100Gb/s..800Gb/s',
-      compare: 'cluster.accelerator=h100-sxm,b200',
-    },
+    variations: ({ job }) =>
+      job?.step_time
+        ? { sweep: 'checkpoint.interval=15min..8h', compare: 'checkpoint.interval=1h,young_daly' }
+        : {
+            sweep: 'cluster.nic.bandwidth=100Gb/s..800Gb/s',
+            compare: 'cluster.nic.bandwidth=100Gb/s,400Gb/s',
+          },
     settings: (scenario) => [
       clusterSettings(scenario),
       ['Job', jobSettings(scenario.job)],
@@ -145,10 +148,13 @@ export const KINDS = {
     title: 'Serving',
     commands: ['run', 'sweep', 'plan', 'compare'],
     objectives: ['unit_cost', 'latency_p99', 'ttft_p99', 'tpot_p99', 'attainment', 'capacity'],
-    variations: {
-      sweep: 'serving.max_batch=16..256',
-      compare: 'cluster.accelerator=h100-sxm,h200',
-    },
+    variations: ({ serving }) =>
+      serving?.synthetic
+        ? {
+            sweep: 'serving.load.burstiness=0,1,2',
+            compare: 'serving.synthetic.distribution=exponential,fixed',
+          }
+        : { sweep: 'serving.max_batch=16..256', compare: 'serving.engine=vllm,sglang' },
     settings: (scenario) => [
       clusterSettings(scenario),
       ...serviceSettings(scenario.serving),
@@ -159,10 +165,10 @@ export const KINDS = {
     title: 'Sharing a cluster',
     commands: ['run', 'replay', 'sweep', 'compare'],
     objectives: ['wait', 'wait_p99', 'utilisation', 'goodput', 'makespan', 'cost'],
-    variations: {
+    variations: () => ({
       sweep: 'scheduler.policy=fifo,shortest_first,easy',
       compare: 'scheduler.policy=fifo,easy',
-    },
+    }),
     settings: (scenario) => [
       clusterSettings(scenario),
       [
@@ -186,4 +192,18 @@ export const KINDS = {
 export function kindOf(scenario) {
   if (scenario?.jobs?.length > 0 || scenario?.job_trace) return KINDS.sharing;
   return scenario?.serving ? KINDS.serving : KINDS.training;
+}
+
+/**
+ * The commands that have something to work on. The page of `run` holds a replay too.
+ * @param {any} scenario
+ */
+export function commandsFor(scenario) {
+  const { trace, example_trace: example } = scenario?.failures ?? {};
+  /** @type {Partial<Record<import('../work/work.js').Command, unknown>>} */
+  const needs = {
+    replay: trace ?? example ?? false,
+    plan: scenario?.job?.model ?? scenario?.serving?.model ?? false,
+  };
+  return kindOf(scenario).commands.filter((command) => needs[command] !== false);
 }

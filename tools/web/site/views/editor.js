@@ -28,7 +28,11 @@ export function editorView(parent, keys, onType) {
     history(),
     yaml(),
     syntaxHighlighting(COLOURS),
-    autocompletion({ override: [completionFrom(keys)], icons: false }),
+    autocompletion({
+      override: [completionFrom(keys)],
+      icons: false,
+      activateOnCompletion: ({ apply }) => String(apply).endsWith(' '),
+    }),
     // Otherwise Tab leaves the editor, as it does any control.
     keymap.of([{ key: 'Tab', run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
     EditorView.lineWrapping,

@@ -57,10 +57,17 @@ export function galleryView(dialog, examples, open) {
     showExamples: () => show('Start from an example', ofKinds),
     showLessons: () => show('Start a lesson', [ofLessons]),
     async showRecent() {
-      const choices = (await recentWork()).map(({ id, title, savedMs }) =>
-        choice(title, new Date(savedMs).toLocaleString(), () => open.recent(id)),
-      );
-      show('Go back to earlier work', [group('Kept in this browser', choices)]);
+      const recent = await recentWork();
+      const choices = (/** @type {boolean} */ own) =>
+        recent
+          .filter(({ isOwn }) => isOwn === own)
+          .map(({ id, title, savedMs }) =>
+            choice(title, new Date(savedMs).toLocaleString(), () => open.recent(id)),
+          );
+      show('Go back to earlier work', [
+        group('Yours', choices(true)),
+        group('Opened, and not changed', choices(false)),
+      ]);
     },
   };
 }

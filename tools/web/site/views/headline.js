@@ -30,7 +30,7 @@ export function figuresOf({ step, run, memory, cost, serving, fleet }) {
     ['Goodput', run?.goodput.mean, percent],
     ['Mean wait', fleet?.wait_s.mean, seconds, fleet?.stable === false && 'and growing'],
     ['Utilisation', fleet?.utilisation, percent],
-    ['Goodput', fleet?.goodput, percent],
+    ["The cluster's goodput", fleet?.goodput, percent],
     ['Latency, p99', serving?.latency_s?.p99, seconds, serving?.stable === false && 'and growing'],
     ['First token, p99', serving?.output_tokens ? serving.ttft_s?.p99 : undefined, seconds],
     ['Output tokens/s', serving?.output_tokens_per_s || undefined, largeCount],

@@ -9,6 +9,8 @@ export function noticeView(parent) {
   const clear = () => fill(parent);
   return {
     clear,
+    /** A link is to the work as it was. */
+    clearLink: () => parent.querySelector('input') && clear(),
     /** @type {(text: string, ...more: Child[]) => void} */
     say(text, ...more) {
       const close = button('×', clear, { 'aria-label': 'Close the message' });
@@ -17,7 +19,7 @@ export function noticeView(parent) {
   };
 }
 
-/** @param {import('../scenario/dropped.js').Remarks} remarks */
+/** @param {import('../scenario/recognise.js').Remarks} remarks */
 export function remarkLists(remarks) {
   return remarks
     .filter(([, items]) => items?.length > 0)

@@ -1,6 +1,7 @@
 // A result that stays beside the next ones.
 import { button } from '../../../report/page/lib/controls.js';
 import { fill, h } from '../../../report/page/lib/dom.js';
+import { kindOf } from '../scenario/kinds.js';
 import { frameView } from './frame.js';
 import { differenceTable, figuresOf } from './headline.js';
 
@@ -13,32 +14,37 @@ import { differenceTable, figuresOf } from './headline.js';
 export function pinnedView({ summary, report }, actions) {
   const frame = frameView(report, 'The pinned report');
   const table = h('div');
+  const explain = button('Explain the difference', actions.explain);
   const buttons = h(
     'div',
     { class: 'controls' },
-    button('Explain the difference', actions.explain),
+    explain,
     button('Go back to it', actions.restore),
     button('Unpin', actions.unpin),
   );
   fill(summary, table, buttons);
   /** @type {Pinned | undefined} */
   let shown;
-  /** @type {import('./headline.js').Figure[]} */
-  let figures = [];
+  /** @type {Partial<Schema.Result>} */
+  let before = {};
   return {
     /**
      * @param {Pinned | undefined} pinned
-     * @param {import('./headline.js').Figure[]} current
-     */
-    show(pinned, current) {
+     * @param {Partial<Schema.Result>} [current] */
+    show(pinned, current = {}) {
       document.body.classList.toggle('has-pin', pinned !== undefined);
       if (pinned !== shown) {
         shown = pinned;
-        figures = pinned ? figuresOf(JSON.parse(pinned.json)) : [];
+        before = pinned ? JSON.parse(pinned.json) : {};
         frame.forget();
         frame.show(pinned?.report ?? '');
       }
-      fill(table, differenceTable(figures, current));
+      fill(table, differenceTable(figuresOf(before), figuresOf(current)));
+      // A study is of many scenarios.
+      explain.hidden =
+        !before.scenario ||
+        !current.scenario ||
+        kindOf(before.scenario) !== kindOf(current.scenario);
     },
     redraw: frame.redraw,
   };

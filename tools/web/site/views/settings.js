@@ -1,6 +1,7 @@
 // Controls for the common keys. Each shows what the text says, or else what holds without it.
-import { fill, h } from '../../../report/page/lib/dom.js';
+import { fill, h, note } from '../../../report/page/lib/dom.js';
 import { parsed, typedValue, writtenAt } from '../scenario/edit.js';
+import { keysOfFlags } from '../work/work.js';
 import { kindOf } from '../scenario/kinds.js';
 
 /** @import {Edit} from '../../../report/page/lib/host.js' */
@@ -13,7 +14,18 @@ const TYPING_PAUSE_MS = 400;
  * @param {any} value
  */
 function spoken(value) {
-  return String((typeof value === 'object' ? value?.name : value) ?? '');
+  return String((typeof value === 'object' ? (value?.name ?? 'inherited') : value) ?? '');
+}
+
+/**
+ * The name of a preset to which only incidents were added, or else the value itself.
+ * @param {any} value
+ */
+function presetOf(value) {
+  if (!value?.incidents) return value ?? undefined;
+  return Object.keys(value).every((key) => ['extends', 'incidents'].includes(key))
+    ? value.extends
+    : value;
 }
 
 /**
@@ -90,6 +102,11 @@ export function settingsView(parent, keys, onEdit) {
   /** @type {Map<string, {element: HTMLElement, show: Shower, label: HTMLElement}>} */
   const controls = new Map();
   let layout = '';
+  /** @type {unknown} */
+  let written;
+  const unreadable = note(
+    'The controls need valid YAML, with the further lines of a bracket indented.',
+  );
 
   /** @param {[key: string, label: string]} setting */
   const controlOf = ([key, name]) => {
@@ -98,7 +115,11 @@ export function settingsView(parent, keys, onEdit) {
     const path = key.split('.');
     const words = keys.words(path);
     const takesQuantity = keys.at(path)?.anyOf?.some((form) => 'pattern' in form);
-    const onChange = (/** @type {unknown} */ value) => onEdit({ path, value });
+    const onChange = (/** @type {unknown} */ value) => {
+      // Failures that were added one by one stay, whatever the rates.
+      const incidents = key === 'failures' && writtenAt(written, keys, [key, 'incidents']);
+      onEdit({ path, value: incidents ? { extends: value, incidents } : value });
+    };
     const { element, show, beside } =
       words.length > 0 && !takesQuantity
         ? { ...menu(words, onChange), beside: undefined }
@@ -112,12 +133,14 @@ export function settingsView(parent, keys, onEdit) {
 
   return {
     /**
-     * @param {string} text
+     * @param {import('../work/work.js').Work} work
      * @param {unknown} resolved The last scenario that could be resolved.
      * @param {string} [wrongKey] The one that an error names.
      */
-    show(text, resolved, wrongKey) {
-      const written = parsed(text);
+    show(work, resolved, wrongKey) {
+      written = parsed(work.scenario);
+      unreadable.hidden = written !== undefined;
+      const flagged = keysOfFlags(work);
       const groups = kindOf(resolved)
         .settings(resolved ?? {})
         .map(([heading, settings]) => ({ heading, settings: settings.filter((one) => !!one) }));
@@ -127,13 +150,17 @@ export function settingsView(parent, keys, onEdit) {
         const boxes = groups.map(({ heading, settings }) =>
           h('fieldset', {}, h('legend', {}, heading), settings.map(controlOf)),
         );
-        fill(parent, boxes);
+        fill(parent, unreadable, boxes);
         focused?.focus();
       }
       for (const box of parent.querySelectorAll('fieldset')) box.disabled = written === undefined;
       for (const [key, { element, show }] of controls) {
         const path = key.split('.');
-        show(writtenAt(written, keys, path) ?? undefined, writtenAt(resolved, keys, path));
+        // A flag overrides the text, so its key cannot be changed here.
+        const flag = flagged.findLast((one) => `${key}.`.startsWith(`${one.key}.`));
+        element.toggleAttribute('disabled', flag !== undefined);
+        if (flag) show(undefined, flag.key === key ? flag.says : 'by a flag');
+        else show(presetOf(writtenAt(written, keys, path)), writtenAt(resolved, keys, path));
         element.setAttribute('aria-invalid', String(`${key}.`.startsWith(`${wrongKey}.`)));
       }
     },

@@ -2,6 +2,7 @@
 import { join, split } from 'shlex';
 import { button } from '../../../report/page/lib/controls.js';
 import { fill, h, note } from '../../../report/page/lib/dom.js';
+import { commandsFor, kindOf } from '../scenario/kinds.js';
 import { COMMANDS } from '../work/work.js';
 
 /** @import {Command, Work} from '../work/work.js' */
@@ -64,12 +65,13 @@ const STUDIES = {
 /**
  * Flags with which a command gives an answer on most scenarios of the kind.
  * @param {Command} command
- * @param {Kind} kind
+ * @param {unknown} scenario
  * @returns {string[]}
  */
-function firstFlags(command, kind) {
+function firstFlags(command, scenario) {
   if (command === 'collective') return ['--op', 'all_reduce', '--size', '1KiB..1GiB'];
-  if (command === 'sweep' || command === 'compare') return ['--vary', kind.variations[command]];
+  if (command === 'sweep' || command === 'compare')
+    return ['--vary', kindOf(scenario).variations(scenario ?? {})[command]];
   return [];
 }
 
@@ -171,7 +173,6 @@ function flagForm(command, kind, flags, onChange) {
       others = split(more.value);
     } catch {
       more.setCustomValidity('A quote is not closed.');
-      more.reportValidity();
       return;
     }
     more.setCustomValidity('');
@@ -186,16 +187,17 @@ function flagForm(command, kind, flags, onChange) {
     varies && add,
     h('div', { class: 'wide' }, labelled('More flags', more)),
   );
-  form.addEventListener('change', commit);
+  form.addEventListener('input', commit);
+  more.addEventListener('change', () => more.reportValidity());
   return form;
 }
 
 /**
  * @param {HTMLElement} parent
- * @param {(change: Partial<Work>) => void} onChange
+ * @param {(change: Partial<Work>, isTyping?: boolean) => void} onChange
  */
 export function studyView(parent, onChange) {
-  /** @type {{work: Work, kind: Kind}} */
+  /** @type {{work: Work, kind: Kind, scenario: unknown}} */
   let shown;
   let layout = '';
   const layoutOf = (/** @type {Work} */ work) =>
@@ -203,8 +205,8 @@ export function studyView(parent, onChange) {
   const choices = COMMANDS.map((command) => {
     const radio = h('input', { type: 'radio', name: 'command', value: command });
     radio.addEventListener('change', () => {
-      const { work, kind } = shown;
-      onChange({ command, flags: { [command]: firstFlags(command, kind), ...work.flags } });
+      const { work, scenario } = shown;
+      onChange({ command, flags: { [command]: firstFlags(command, scenario), ...work.flags } });
     });
     return { command, radio, label: h('label', {}, radio, STUDIES[command].label) };
   });
@@ -223,13 +225,14 @@ export function studyView(parent, onChange) {
   return {
     /**
      * @param {Work} work
-     * @param {Kind} kind
+     * @param {unknown} scenario Resolved.
      */
-    show(work, kind) {
-      shown = { work, kind };
+    show(work, scenario) {
+      const kind = kindOf(scenario);
+      shown = { work, kind, scenario };
       for (const { command, radio, label } of choices) {
         radio.checked = command === work.command;
-        label.hidden = !radio.checked && !kind.commands.includes(command);
+        label.hidden = !radio.checked && !commandsFor(scenario).includes(command);
       }
       if (layoutOf(work) === layout) return;
       layout = layoutOf(work);
@@ -237,10 +240,10 @@ export function studyView(parent, onChange) {
       const form = flagForm(command, kind, work.flags[command] ?? [], (words) => {
         const flags = { ...shown.work.flags, [command]: words };
         layout = layoutOf({ ...shown.work, flags });
-        onChange({ flags });
+        onChange({ flags }, true);
       });
       const leaveOut = () => {
-        const flags = { ...shown.work.flags, compare: firstFlags('compare', kind) };
+        const flags = { ...shown.work.flags, compare: firstFlags('compare', shown.scenario) };
         onChange({ baseline: undefined, flags });
         choices[COMMANDS.indexOf('compare')].radio.focus();
       };

@@ -3,8 +3,9 @@
 import { delMany, get, setMany, update } from 'idb-keyval';
 
 /** @import {Files, Work} from './work.js' */
-/** @typedef {{id: string, title: string, savedMs: number}} Entry */
+/** @typedef {{id: string, title: string, savedMs: number, isOwn: boolean}} Entry */
 
+// Of the user's own work, and as many of what was only looked at, which never displaces it.
 const MOST_RECORDS = 30;
 
 /** @type {{id: string, files: Files} | undefined} Files are large, so they are saved when new. */
@@ -25,9 +26,9 @@ export function newId() {
 /**
  * @param {string} id
  * @param {Work} work
- * @param {string} title
+ * @param {{title: string, isOwn: boolean}} about
  */
-export async function saveWork(id, { files, ...rest }, title) {
+export async function saveWork(id, { files, ...rest }, { title, isOwn }) {
   /** @type {[string, unknown][]} */
   const values = [[`work ${id}`, rest]];
   if (lastSaved?.id !== id || lastSaved.files !== files) values.push([`files ${id}`, files]);
@@ -36,9 +37,11 @@ export async function saveWork(id, { files, ...rest }, title) {
   /** @type {Entry[]} */
   let dropped = [];
   await update('recent', (/** @type {Entry[] | undefined} */ recent = []) => {
-    const all = [{ id, title, savedMs: Date.now() }, ...recent.filter((entry) => entry.id !== id)];
-    dropped = all.splice(MOST_RECORDS);
-    return all;
+    const wasOwn = recent.some((entry) => entry.id === id && entry.isOwn);
+    const latest = { id, title, savedMs: Date.now(), isOwn: isOwn || wasOwn };
+    const all = [latest, ...recent.filter((entry) => entry.id !== id)];
+    dropped = all.filter((entry) => entry.isOwn === latest.isOwn).slice(MOST_RECORDS);
+    return all.filter((entry) => !dropped.includes(entry));
   });
   await delMany(dropped.flatMap((entry) => [`work ${entry.id}`, `files ${entry.id}`]));
 }

@@ -92,3 +92,20 @@ export function freeName(files, wanted, bytes) {
   for (let copy = 2; !isFree(name); copy++) name = first.replace(/(\.[^.]*)?$/, `-${copy}$1`);
   return name;
 }
+
+/**
+ * The keys that the command's flags decide, whatever the scenario says.
+ * @param {Work} work
+ */
+export function keysOfFlags({ command, flags }) {
+  const words = (flags[command] ?? []).flatMap(
+    (word) => /^(--\w+)=(.*)/.exec(word)?.slice(1) ?? word,
+  );
+  return words.flatMap((flag, i) => {
+    const given = words[i + 1] ?? '';
+    const [key, value] = given.split('=');
+    if (flag === '--seed') return { key: 'seed', says: `${given}, by a flag` };
+    if (flag === '--set') return { key, says: `${value}, by a flag` };
+    return flag === '--vary' ? { key, says: 'varied' } : [];
+  });
+}
