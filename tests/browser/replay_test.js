@@ -284,6 +284,6 @@ test('in the site, a click fails a node of a shared cluster', () => {
     );
     const { scenario } = await after(press(frame, 'Fail switch'));
     assert.equal(scenario.failures.incidents[1].switch, 'leaf0');
-    assert.match(await frame.locator('[data-roster=latest]').innerText(), /Fault on nodes? ?0.7/);
+    assert.match(await frame.locator('[data-roster=latest]').innerText(), /Fault on node\[0-7\]/);
   });
 });
