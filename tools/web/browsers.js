@@ -1,10 +1,10 @@
 // Serves a site on this machine, and opens it in Chromium or Firefox, for tests and bench/.
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { basename, extname, join } from 'node:path';
+import { CHROMIUM_FLAGS, chromiumPath, firefoxPath } from '../report/dev/programs.js';
 
 // Playwright, which opens the reports, cannot drive Debian's Firefox.
 /** @type {import('../report/node_modules/puppeteer-core/lib/types.js')} */
@@ -43,13 +43,11 @@ export async function serve(folder) {
  * @param {string} [downloads] The folder for them.
  */
 export function launch(name, downloads) {
-  const onPath = (/** @type {string} */ program) =>
-    execFileSync('which', [program], { encoding: 'utf8' }).trim();
   const defaultViewport = { width: 1280, height: 800 };
   if (name === 'firefox') {
     return puppeteer.launch({
       browser: 'firefox',
-      executablePath: process.env.FIREFOX || onPath('firefox-esr'),
+      executablePath: firefoxPath(),
       defaultViewport,
       extraPrefsFirefox: {
         'browser.download.alwaysOpenPanel': false,
@@ -58,16 +56,12 @@ export function launch(name, downloads) {
       },
     });
   }
-  const off = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'];
   return puppeteer.launch({
-    executablePath: process.env.CHROMIUM || onPath('chromium-headless-shell'),
+    executablePath: chromiumPath(),
     headless: 'shell',
     defaultViewport,
     downloadBehavior: downloads ? { policy: 'allow', downloadPath: downloads } : undefined,
-    args: [
-      ...off.map((part) => `--disable-${part}`),
-      ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-    ],
+    args: [...CHROMIUM_FLAGS, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])],
   });
 }
 

@@ -1,16 +1,14 @@
 // Opens reports in headless Chromium: the one that CHROMIUM names, or else Debian's light shell.
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
+import { CHROMIUM_FLAGS, chromiumPath } from './programs.js';
 
 export function launch() {
-  const onPath = () => execFileSync('which', ['chromium-headless-shell'], { encoding: 'utf8' });
-  const executablePath = process.env.CHROMIUM || onPath().trim();
-  const off = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'];
   return chromium.launch({
-    executablePath,
-    args: ['--no-first-run', ...off.map((name) => `--disable-${name}`)],
+    executablePath: chromiumPath(),
+    args: ['--no-first-run', ...CHROMIUM_FLAGS],
   });
 }
 

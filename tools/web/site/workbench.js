@@ -1,9 +1,9 @@
 // Joins the views to a session: what they show of it, and what they may change.
 import { fill, h } from '../../report/page/lib/dom.js';
+import { download } from '../../report/page/lib/download.js';
 import { element, onPress, setUpTheme, showPane } from './page.js';
 import { edited } from './scenario/edit.js';
 import { Session } from './session.js';
-import { download } from './views/download.js';
 import { editorView } from './views/editor.js';
 import { nativeRecipe, showFiles } from './views/files.js';
 import { frameView } from './views/frame.js';

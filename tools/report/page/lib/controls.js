@@ -69,12 +69,13 @@ export function controls(...children) {
 
 /**
  * @param {HTMLElement} element
- * @param {Record<string, () => void>} actions By KeyboardEvent.key.
+ * @param {Record<string, () => void>} actions By KeyboardEvent.key. A letter is taken in either case.
  */
 export function onKeys(element, actions) {
   element.addEventListener('keydown', (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    const action = actions[event.key] ?? actions[event.key.toLowerCase()];
+    if (event.ctrlKey || event.metaKey || event.altKey || !action) return;
     event.preventDefault();
-    actions[event.key]();
+    action();
   });
 }

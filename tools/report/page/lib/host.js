@@ -3,9 +3,9 @@
 // no host, and all of this does nothing.
 
 /**
- * One change to the scenario. With `append`, `value` joins the list at `path`. Otherwise it takes
- * the place of what is there, or without a `value` the key is removed.
- * @typedef {{path: (string | number)[], value?: unknown, append?: boolean}} Edit
+ * One change to the scenario. `value` takes the place of what is at `path`, and without one the key
+ * is removed.
+ * @typedef {{path: (string | number)[], value?: unknown}} Edit
  */
 /** @typedef {{dark: boolean, editable: boolean, kept: Record<string, unknown>}} Setup */
 /** @typedef {{edits?: Edit[], keep?: Record<string, unknown>, drawn?: boolean, dragging?: boolean}} Message */

@@ -146,11 +146,10 @@ export function controlsOf(player, stop) {
  */
 export function playByKeys(section, player, more = {}) {
   section.tabIndex = -1;
-  const letters = {
+  onKeys(section, {
     k: () => player.toggle(),
     l: () => player.jump(player.nextStop),
     j: () => player.jump(player.previousStop),
-  };
-  const capitals = Object.entries(letters).map(([key, action]) => [key.toUpperCase(), action]);
-  onKeys(section, { ...letters, ...Object.fromEntries(capitals), ...more });
+    ...more,
+  });
 }

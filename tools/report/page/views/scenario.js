@@ -1,13 +1,7 @@
 // The scenario itself, fully resolved, which gives the same result when it is fed back in.
 import { button, controls } from '../lib/controls.js';
 import { card, folded, h } from '../lib/dom.js';
-
-/** @param {string} yaml */
-function download(yaml) {
-  const address = URL.createObjectURL(new Blob([yaml], { type: 'text/yaml' }));
-  h('a', { href: address, download: 'scenario.yaml' }).click();
-  URL.revokeObjectURL(address);
-}
+import { download } from '../lib/download.js';
 
 /** @param {{label: string, yaml: string}[]} scenarios */
 export function scenarioView(scenarios) {
@@ -22,7 +16,7 @@ export function scenarioView(scenarios) {
     shown.map(({ label, yaml }) =>
       folded(
         label,
-        controls(button('Save as YAML', () => download(yaml))),
+        controls(button('Save as YAML', () => download('scenario.yaml', yaml, 'text/yaml'))),
         h('pre', { tabindex: 0 }, yaml),
       ),
     ),

@@ -1,5 +1,5 @@
 // Reads and changes single keys of a scenario's YAML, and keeps its comments and its order.
-import { isAlias, isCollection, isMap, isScalar, isSeq, parseDocument, YAMLMap } from 'yaml';
+import { isAlias, isCollection, isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
 import { normalName } from './schema.js';
 
 /** @import {Document, Node} from 'yaml' */
@@ -82,7 +82,7 @@ function collectionAt(document, keys, path) {
  * @param {Keys} keys
  * @param {Edit} edit
  */
-function apply(document, keys, { path, value, append }) {
+function apply(document, keys, { path, value }) {
   if (value === undefined && writtenAt(document.toJS(), keys, path) === undefined) return;
   const above = path.slice(0, -1);
   const parent = collectionAt(document, keys, above);
@@ -99,15 +99,8 @@ function apply(document, keys, { path, value, append }) {
   }
   const old = /** @type {Node | undefined} */ (parent.get(step, true));
   const node = document.createNode(value, { flow: true });
-  if (!append) {
-    // An anchor stays, since its aliases follow the value.
-    parent.set(step, Object.assign(node, { comment: old?.comment, anchor: old?.anchor }));
-  } else if (isSeq(old)) {
-    old.add(node);
-  } else {
-    // One item may stand for a list of one.
-    parent.set(step, document.createNode(isMap(old) ? [old, node] : [node]));
-  }
+  // An anchor stays, since its aliases follow the value.
+  parent.set(step, Object.assign(node, { comment: old?.comment, anchor: old?.anchor }));
 }
 
 /**

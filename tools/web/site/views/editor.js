@@ -58,13 +58,13 @@ export function editorView(parent, keys, onType) {
     },
     /** @param {import('../engine/error.js').Problem} [problem] */
     mark(problem) {
-      const marks = [];
+      /** @type {import('@codemirror/lint').Diagnostic[]} */
+      const errors = [];
       if (problem?.line !== undefined) {
         const { from, to, text } = lineAt(problem.line);
         const start = from + Math.max(text.search(/\S/), 0);
-        marks.push({ from: start, to, message: problem.message });
+        errors.push({ from: start, to, severity: 'error', message: problem.message });
       }
-      const errors = marks.map((mark) => ({ ...mark, severity: /** @type {const} */ ('error') }));
       view.dispatch(setDiagnostics(view.state, errors));
     },
     goTo(/** @type {number} */ line) {

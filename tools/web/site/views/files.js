@@ -1,9 +1,9 @@
 // The files beside the scenario, and the command that runs it all natively.
 import { button } from '../../../report/page/lib/controls.js';
 import { fill, h, note } from '../../../report/page/lib/dom.js';
+import { download } from '../../../report/page/lib/download.js';
 import { bytes, counted } from '../../../report/page/lib/format.js';
 import { inputsOf, nativeCommand } from '../work/work.js';
-import { download } from './download.js';
 
 /** @import {Files, Work} from '../work/work.js' */
 

@@ -12,11 +12,6 @@ import {
 
 /** @typedef {{label: string, value: number, format: (value: number) => string, text: string}} Figure */
 
-/** @param {number} value */
-function share(value) {
-  return highShare(value);
-}
-
 /**
  * None for the result of a study, whose own page leads with its answer.
  * @param {Partial<Schema.Result>} result
@@ -34,7 +29,7 @@ export function figuresOf({ step, run, memory, cost, serving, fleet }) {
     ['Latency, p99', serving?.latency_s?.p99, seconds, serving?.stable === false && 'and growing'],
     ['First token, p99', serving?.output_tokens ? serving.ttft_s?.p99 : undefined, seconds],
     ['Output tokens/s', serving?.output_tokens_per_s || undefined, largeCount],
-    ['Within the limits', serving?.slo_attainment, share],
+    ['Within the limits', serving?.slo_attainment, highShare],
     ['Memory', memory?.peak_bytes || undefined, binaryBytes],
     [`Cost of the ${cost?.per}`, serving ? undefined : cost?.dollars, dollars],
   ];
@@ -53,7 +48,7 @@ export function figuresOf({ step, run, memory, cost, serving, fleet }) {
 function change(before, after) {
   const difference = after.value - before.value;
   if (difference === 0) return 'same';
-  if ([percent, share].includes(after.format))
+  if ([percent, highShare].includes(after.format))
     return signed(percent)(difference).replace('%', ' points');
   return before.value > 0
     ? signed(percent)(difference / before.value)

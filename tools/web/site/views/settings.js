@@ -3,6 +3,7 @@ import { fill, h, note } from '../../../report/page/lib/dom.js';
 import { parsed, typedValue, writtenAt } from '../scenario/edit.js';
 import { keysOfFlags } from '../work/work.js';
 import { kindOf } from '../scenario/kinds.js';
+import { labelled, textBox } from './fields.js';
 
 /** @import {Edit} from '../../../report/page/lib/host.js' */
 /** @import {Keys} from '../scenario/schema.js' */
@@ -60,13 +61,7 @@ function menu(words, onChange) {
  */
 function field(words, id, onChange) {
   const list = words.length > 0 ? `words-${id}` : undefined;
-  const element = h('input', {
-    type: 'text',
-    list,
-    autocomplete: 'off',
-    autocapitalize: 'off',
-    spellcheck: 'false',
-  });
+  const element = textBox('', { list });
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let pause;
   const commit = () => {
@@ -125,8 +120,8 @@ export function settingsView(parent, keys, onEdit) {
         ? { ...menu(words, onChange), beside: undefined }
         : field(words, key, onChange);
     element.setAttribute('name', key);
-    const title = `${key}: ${keys.at(path)?.description}`;
-    const label = h('label', { class: 'field', title }, h('span', {}, name), element, beside);
+    const label = labelled(name, element, beside);
+    label.title = `${key}: ${keys.at(path)?.description}`;
     controls.set(key, { element, show, label });
     return label;
   };

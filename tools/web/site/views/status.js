@@ -59,7 +59,6 @@ export function statusView(parent, actions) {
       enter('done', `${first ?? ''}${second ?? ''}`);
       if (!first) words.textContent = 'The report is ready.';
       activity.textContent = `Simulated in ${seconds(time)}.`;
-      parent.dataset.seconds = String(time);
     },
     stopped() {
       enter('stopped', 'Stopped.');

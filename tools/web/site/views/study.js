@@ -4,6 +4,7 @@ import { button } from '../../../report/page/lib/controls.js';
 import { fill, h, note } from '../../../report/page/lib/dom.js';
 import { commandsFor, kindOf } from '../scenario/kinds.js';
 import { COMMANDS } from '../work/work.js';
+import { labelled, textBox } from './fields.js';
 
 /** @import {Command, Work} from '../work/work.js' */
 /** @import {Kind} from '../scenario/kinds.js' */
@@ -83,23 +84,6 @@ function firstFlags(command, scenario) {
 function take(words, flag) {
   const at = words.indexOf(flag);
   return at >= 0 && at + 1 < words.length ? words.splice(at, 2)[1] : undefined;
-}
-
-/**
- * @param {string} label
- * @param {HTMLElement} control
- */
-function labelled(label, control) {
-  return h('label', { class: 'field' }, h('span', {}, label), control);
-}
-
-/**
- * @param {string} value
- * @param {Record<string, string | undefined>} attributes
- */
-function textBox(value, attributes) {
-  const plain = { type: 'text', autocomplete: 'off', autocapitalize: 'off', spellcheck: 'false' };
-  return h('input', { ...plain, value, ...attributes });
 }
 
 /**
